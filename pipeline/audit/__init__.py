@@ -1,0 +1,1 @@
+"""Pages and figures for checking trials by eye and ear."""

@@ -1,0 +1,1 @@
+"""Each stage timed against a baseline."""

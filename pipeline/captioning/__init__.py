@@ -1,0 +1,1 @@
+"""The captioning models, their training and their decoding."""

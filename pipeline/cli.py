@@ -1,0 +1,61 @@
+"""The `gazecap` command."""
+
+import argparse
+import importlib
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from pipeline import __version__
+from pipeline.errors import GazecapError, describe
+
+# Each is a module of pipeline.commands with `add_arguments(parser)` and `run(args)`, imported on use.
+COMMANDS = {
+    "demo": "run the whole workflow on a generated corpus",
+    "init": "make a project folder for your own study",
+    "check": "list every problem of a study, before any long work",
+    "score": "score captions against references",
+    "align": "align one recording with its transcript",
+    "fixations": "list the fixations in one eye-tracker file",
+    "caption": "describe an image with a trained model",
+    "audit": "make the audit pages, or a figure of one trial",
+    "verify": "check the project's artifacts against their records",
+    "doctor": "say what this machine lacks, and how to get it",
+}
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    debug = argparse.ArgumentParser(add_help=False)
+    debug.add_argument("--debug", action="store_true", default=argparse.SUPPRESS, help="show tracebacks")
+    parser = argparse.ArgumentParser(
+        prog="gazecap", description="Gaze-guided image captioning, from recordings to tables.", parents=[debug]
+    )
+    parser.add_argument("--version", action="version", version=f"gazecap {__version__}")
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    chosen = next((word for word in argv if not word.startswith("-")), None)
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary, description=summary, parents=[debug])
+        if name == chosen:
+            command = importlib.import_module(f"pipeline.commands.{name}")
+            command.add_arguments(subparser)
+            subparser.set_defaults(run=command.run)
+    return parser.parse_args(argv)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = parse(sys.argv[1:] if argv is None else argv)
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("pipeline").setLevel(logging.INFO)
+    try:
+        return args.run(args) or 0
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # the reader, such as head, has left
+        return 0
+    except KeyboardInterrupt:
+        return 130
+    except (GazecapError, OSError) as error:
+        if "debug" in args:
+            raise
+        print(f"gazecap: {describe(error) if isinstance(error, OSError) else error}", file=sys.stderr)
+        return 2

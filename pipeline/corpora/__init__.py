@@ -1,0 +1,1 @@
+"""Sources and corpora, turned into one set of tables."""

@@ -1,0 +1,1 @@
+"""Runs Snakemake's jobs and records what each was made from."""

@@ -1,0 +1,1 @@
+"""Eye-tracker files, fixation windows and saliency maps."""

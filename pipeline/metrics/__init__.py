@@ -1,0 +1,1 @@
+"""Caption metrics, scanpath distance and statistics."""

@@ -1,0 +1,98 @@
+"""One table as CSV, Markdown and LaTeX, and figures as PNG. Users' text stays text in each."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from pipeline.files import atomic, write_text
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+LATEX_ESCAPES = str.maketrans(
+    {char: "\\" + char for char in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "\n": " "}
+    | {"±": r"$\pm$", "ρ": r"$\rho$", "τ": r"$\tau$", "κ": r"$\kappa$", "σ": r"$\sigma$", "×": r"$\times$"}
+    | {"−": "$-$", "–": "--", "↓": r"$\downarrow$", "↑": r"$\uparrow$"}
+)
+
+
+def csv_text(frame: pd.DataFrame) -> str:
+    """CSV in which text that a spreadsheet would run as a formula starts with an apostrophe."""
+
+    def defuse(value: object) -> object:
+        is_formula = isinstance(value, str) and re.match(r"\s*[=+\-@]|[\t\r]", value)
+        return f"'{value}" if is_formula else value
+
+    texts = {name: frame[name].map(defuse) for name in frame.select_dtypes(exclude=["number", "bool"])}
+    return frame.assign(**texts).to_csv(index=False, lineterminator="\n", float_format="%.8g")
+
+
+def write_csv(path: Path, frame: pd.DataFrame) -> None:
+    write_text(path, csv_text(frame))
+
+
+def cells(frame: pd.DataFrame) -> list[list[str]]:
+    """The header and the rows, as text for a reader."""
+
+    def show(value: object) -> str:
+        if pd.isna(value):
+            return ""
+        return f"{value:.4g}" if isinstance(value, float) and abs(value) < 1e4 else str(value)
+
+    rows = frame.astype(object).to_numpy()
+    return [[str(name) for name in frame.columns], *([show(value) for value in row] for row in rows)]
+
+
+def markdown(frame: pd.DataFrame, title: str, notes: Sequence[str]) -> str:
+    def escape(text: str) -> str:
+        return re.sub(r"([\\`*\[\]<>|&]|(?<!\w)_|_(?!\w))", r"\\\1", " ".join(text.split()))
+
+    header, *rows = ["| " + " | ".join(map(escape, row)) + " |" for row in cells(frame)]
+    table = "\n".join([header, "|" + "---|" * len(frame.columns), *rows])
+    remarks = "\n".join(f"- {escape(note)}" for note in notes)
+    return f"# {escape(title)}\n\n{table}\n\n{remarks}".rstrip() + "\n"
+
+
+def latex(frame: pd.DataFrame, title: str, notes: Sequence[str]) -> str:
+    header, *rows = [" & ".join(c.translate(LATEX_ESCAPES) for c in row) + r" \\" for row in cells(frame)]
+    alignment = "".join("r" if pd.api.types.is_numeric_dtype(kind) else "l" for kind in frame.dtypes)
+    caption = " ".join([f"{title}.", *notes]).translate(LATEX_ESCAPES)
+    lines = [r"% Needs \usepackage{booktabs}", r"\begin{table*}", r"\centering\small"]
+    lines += [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
+    return "\n".join([*lines, r"\end{tabular}", rf"\caption{{{caption}}}", r"\end{table*}", ""])
+
+
+def write_report(
+    paths: Sequence[Path],
+    frame: pd.DataFrame,
+    title: str,
+    notes: Sequence[str] = (),
+    shown: pd.DataFrame | None = None,
+) -> None:
+    """Write the .csv, .md and .tex in `paths`. The last two hold `shown`, if a reader needs another layout."""
+    csv_path, markdown_path, latex_path = paths
+    shown = frame if shown is None else shown
+    write_csv(csv_path, frame)
+    write_text(markdown_path, markdown(shown, title, notes))
+    write_text(latex_path, latex(shown, title, notes))
+
+
+@contextmanager
+def figure(path: Path, caption: str, size: tuple[float, float] = (8, 4.5)) -> Iterator["Figure"]:
+    """A figure to draw on, saved atomically with `caption` (what data it shows) at its foot."""
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    style = {"axes.spines.top": False, "axes.spines.right": False, "text.parse_math": False}
+    with matplotlib.rc_context(style):  # type: ignore[arg-type]
+        canvas = Figure(figsize=size, layout="constrained")
+        yield canvas
+        canvas.supxlabel(caption, fontsize=8, color="0.35")
+        with atomic(path) as partial:
+            canvas.savefig(partial, format="png", dpi=130, metadata={"Software": None})

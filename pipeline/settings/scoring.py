@@ -1,0 +1,28 @@
+"""Settings of the word vectors, the metrics and the statistics."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from pipeline.settings.section import Section
+
+
+class Vectors(Section):
+    file: Path | None = Field(None, description="A word2vec or fastText file; null trains skip-gram vectors")
+    dimensions: int = Field(100, ge=2, le=1024, description="Size of the trained vectors")
+    epochs: int = Field(10, ge=1, description="Passes over the training text")
+    min_count: int = Field(2, ge=1, description="Rarer words get no vector")
+
+
+class Scoring(Section):
+    conventions: Literal["plain", "authors"] = Field(
+        "plain", description="`authors` keeps <end>, turns unknown words into <unk> and scores silence 2"
+    )
+    green_weights: tuple[float, float, float, float] = Field(
+        (0.1, 0.2, 0.3, 0.4), description="GREEN's weights for n-grams of 1 to 4 words"
+    )
+
+
+class Statistics(Section):
+    seed: int = Field(0, ge=0, description="Seed of every resampling")

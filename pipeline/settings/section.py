@@ -1,0 +1,9 @@
+"""The base of every group of settings."""
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Section(BaseModel):
+    """Each field has a default and a one-line description, which becomes its comment in params.yaml."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)

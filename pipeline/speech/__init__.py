@@ -1,0 +1,1 @@
+"""Tokens, pronunciations and forced alignment."""

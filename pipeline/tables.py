@@ -1,0 +1,177 @@
+"""The Parquet tables in which the stages meet. Ids are strings, and units end the column names."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pipeline.errors import GazecapError
+from pipeline.files import atomic
+
+FORMAT_VERSION = 1
+
+TEXT, INT, REAL, BYTES = pa.string(), pa.int64(), pa.float64(), pa.binary()
+TEXTS, VECTOR = pa.list_(TEXT), pa.list_(pa.float32())
+
+
+def schema(name: str, /, **columns: pa.DataType) -> pa.Schema:
+    return pa.schema(columns, metadata={"gazecap.table": name, "gazecap.format": str(FORMAT_VERSION)})
+
+
+TRIALS = schema("trials", trial=TEXT, participant=TEXT, image=TEXT, split=TEXT, transcript=TEXT, words=TEXTS)
+# `content` is the image file. It is shown on the screen at (left, top), in the size `shown_*`.
+IMAGES = schema(
+    "images",
+    image=TEXT,
+    coco_id=TEXT,
+    width_px=INT,
+    height_px=INT,
+    left_px=REAL,
+    top_px=REAL,
+    shown_width_px=REAL,
+    shown_height_px=REAL,
+    sha256=TEXT,
+    content=BYTES,
+)
+# Boxes, windows and fixations are in screen pixels from the shown image's top left corner.
+BOXES = schema(
+    "boxes", image=TEXT, object=TEXT, label=TEXT, left_px=REAL, top_px=REAL, right_px=REAL, bottom_px=REAL
+)
+EXCLUSIONS = schema(
+    "exclusions", trial=TEXT, participant=TEXT, image=TEXT, stage=TEXT, reason=TEXT, detail=TEXT
+)
+# A trial's raw files. `offset_s` is the time on the audio's clock of the first gaze sample.
+RECORDINGS = schema(
+    "recordings",
+    trial=TEXT,
+    participant=TEXT,
+    image=TEXT,
+    words=TEXTS,
+    audio=TEXT,
+    gaze=TEXT,
+    gaze_trial=TEXT,
+    offset_s=REAL,
+    left_px=REAL,
+    top_px=REAL,
+    shown_width_px=REAL,
+    shown_height_px=REAL,
+)
+LEXICON = schema("lexicon", word=TEXT, ipa=TEXT, phones=TEXT, origin=TEXT)
+# Times are on the audio's clock, and `position` counts a trial's words from 0.
+WORDS = schema("words", trial=TEXT, position=INT, word=TEXT, start_s=REAL, end_s=REAL)
+# `origin` is imported, computed or corrected. Only computed alignments have a `score` and `audio_s`.
+ALIGNMENT_QUALITY = schema(
+    "alignment_quality", trial=TEXT, origin=TEXT, score=REAL, longest_word_s=REAL, audio_s=REAL, flags=TEXTS
+)
+WINDOWS = schema("windows", trial=TEXT, start_s=REAL, end_s=REAL, duration_s=REAL, x_px=REAL, y_px=REAL)
+# Counts of samples: `samples` is the sum of the six columns after it.
+GAZE_QUALITY = schema(
+    "gaze_quality",
+    trial=TEXT,
+    samples=INT,
+    kept=INT,
+    blink=INT,
+    saccade=INT,
+    off_image=INT,
+    lost=INT,
+    unlabelled=INT,
+    windows=INT,
+    windows_dropped=INT,
+)
+# One row a fixation, in order. `position` and `word` are null after the last word's onset. Object-level
+# gaze has no times or coordinates. `objects` and `labels` are those of the boxes that hold the fixation.
+WORD_GAZE = schema(
+    "word_gaze",
+    trial=TEXT,
+    participant=TEXT,
+    image=TEXT,
+    fixation=INT,
+    position=INT,
+    word=TEXT,
+    start_s=REAL,
+    end_s=REAL,
+    duration_s=REAL,
+    x_px=REAL,
+    y_px=REAL,
+    objects=TEXTS,
+    labels=TEXTS,
+)
+# `cells` is a raster over the whole image: height × width bytes, row by row, where 255 stands for 1.
+MAPS = schema("maps", image=TEXT, map=TEXT, height=INT, width=INT, cells=BYTES)
+# A word without fixations has no row here: its map is all zero.
+WORD_MAPS = schema("word_maps", trial=TEXT, position=INT, image=TEXT, map=TEXT)
+IMAGE_MAPS = schema("image_maps", image=TEXT, map=TEXT)
+VECTORS = schema("vectors", word=TEXT, vector=VECTOR)
+# One row for each test trial, model, seed and selection metric. BLEU is kept as counts, which add up.
+SCORES = schema(
+    "scores",
+    model=TEXT,
+    selected_by=TEXT,
+    seed=INT,
+    fold=TEXT,
+    trial=TEXT,
+    image=TEXT,
+    caption=TEXT,
+    ssd=REAL,
+    cider=REAL,
+    green=REAL,
+    rouge_l=REAL,
+    bleu_counts=pa.list_(INT),
+)
+CURVES = schema(
+    "curves", model=TEXT, seed=INT, fold=TEXT, epoch=INT, loss=REAL, val_ssd=REAL, val_cider=REAL
+)
+
+Rows = pd.DataFrame | pa.Table | Mapping[str, Any] | Sequence[Mapping[str, Any]]
+
+
+def to_arrow(rows: Rows, layout: pa.Schema) -> pa.Table:
+    if isinstance(rows, pd.DataFrame):
+        rows = pa.Table.from_pandas(rows, schema=layout, preserve_index=False) if len(rows) else []
+    if isinstance(rows, pa.Table):
+        return rows.select(layout.names).cast(layout).replace_schema_metadata(layout.metadata)
+    if isinstance(rows, Mapping):
+        return pa.Table.from_pydict(dict(rows), schema=layout)
+    return pa.Table.from_pylist(list(rows), schema=layout)
+
+
+def write_table(path: Path, rows: Rows, layout: pa.Schema, **notes: str) -> None:
+    """Write atomically. `notes` go into the file's metadata, where `read_notes` finds them."""
+    write_batches(path, [rows], layout, **notes)
+
+
+def write_batches(path: Path, batches: Iterable[Rows], layout: pa.Schema, **notes: str) -> None:
+    """Write a table too large to hold, each batch as its own row group."""
+    layout = layout.with_metadata(layout.metadata | {f"gazecap.{k}".encode(): v for k, v in notes.items()})
+    with atomic(path) as partial, pq.ParquetWriter(partial, layout, compression="zstd") as writer:
+        for rows in batches:
+            writer.write_table(to_arrow(rows, layout))
+
+
+def open_table(path: Path) -> pq.ParquetFile:
+    try:
+        file = pq.ParquetFile(path)
+    except (pa.ArrowException, OSError) as error:
+        cause = "is not a whole Parquet file" if path.exists() else "does not exist"
+        raise GazecapError(f"{path} {cause}; build it with `snakemake -j8 {path}`") from error
+    version = (file.schema_arrow.metadata or {}).get(b"gazecap.format", b"1").decode()
+    if version != str(FORMAT_VERSION):
+        raise GazecapError(f"{path} has format {version}, which needs a newer gazecap")
+    return file
+
+
+def read_table(path: Path, columns: Sequence[str] | None = None) -> pd.DataFrame:
+    return open_table(path).read(columns=columns).to_pandas()
+
+
+def read_tables(paths: Sequence[Path], layout: pa.Schema) -> pd.DataFrame:
+    """Shards of one table, one after the other."""
+    return pa.concat_tables([layout.empty_table(), *(open_table(path).read() for path in paths)]).to_pandas()
+
+
+def read_notes(path: Path) -> dict[str, str]:
+    metadata = open_table(path).schema_arrow.metadata or {}
+    return {key.decode().removeprefix("gazecap."): value.decode() for key, value in metadata.items()}

@@ -1,0 +1,1 @@
+"""Regions and masked-image features."""
