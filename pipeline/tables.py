@@ -59,7 +59,7 @@ RECORDINGS = schema(
     shown_width_px=REAL,
     shown_height_px=REAL,
 )
-LEXICON = schema("lexicon", word=TEXT, ipa=TEXT, phones=TEXT, origin=TEXT)
+LEXICON = schema("lexicon", word=TEXT, ipa=TEXT, phones=TEXT, origin=TEXT, problem=TEXT)
 # Times are on the audio's clock, and `position` counts a trial's words from 0.
 WORDS = schema("words", trial=TEXT, position=INT, word=TEXT, start_s=REAL, end_s=REAL)
 # `origin` is imported, computed or corrected. Only computed alignments have a `score` and `audio_s`.
@@ -103,7 +103,16 @@ WORD_GAZE = schema(
 MAPS = schema("maps", image=TEXT, map=TEXT, height=INT, width=INT, cells=BYTES)
 # A word without fixations has no row here: its map is all zero.
 WORD_MAPS = schema("word_maps", trial=TEXT, position=INT, image=TEXT, map=TEXT)
-IMAGE_MAPS = schema("image_maps", image=TEXT, map=TEXT)
+# `map` is the aggregated map, and `unmasked` the map that is 1 everywhere.
+IMAGE_MAPS = schema("image_maps", image=TEXT, map=TEXT, unmasked=TEXT)
+# `key` is a map's name (or "black") for masked images, and an image for regions, which lie end to end.
+FEATURES = schema("features", key=TEXT, vector=pa.list_(pa.float16()))
+# The keys of the rows of a memory-mapped array, in order.
+ARRAY_INDEX = schema("array_index", key=TEXT)
+# `status` is kept, empty, duplicate or untranslated.
+CAPTIONS = schema("captions", image=TEXT, split=TEXT, caption=TEXT, words=TEXTS, status=TEXT)
+SPLITS = schema("splits", image=TEXT, split=TEXT)
+VOCABULARY = schema("vocabulary", word=TEXT, count=INT)
 VECTORS = schema("vectors", word=TEXT, vector=VECTOR)
 # One row for each test trial, model, seed and selection metric. BLEU is kept as counts, which add up.
 SCORES = schema(
@@ -121,6 +130,7 @@ SCORES = schema(
     rouge_l=REAL,
     bleu_counts=pa.list_(INT),
 )
+HYPOTHESES = schema("hypotheses", model=TEXT, seed=INT, selected_by=TEXT, trial=TEXT, caption=TEXT)
 CURVES = schema(
     "curves", model=TEXT, seed=INT, fold=TEXT, epoch=INT, loss=REAL, val_ssd=REAL, val_cider=REAL
 )
@@ -146,7 +156,9 @@ def write_table(path: Path, rows: Rows, layout: pa.Schema, **notes: str) -> None
 def write_batches(path: Path, batches: Iterable[Rows], layout: pa.Schema, **notes: str) -> None:
     """Write a table too large to hold, each batch as its own row group."""
     layout = layout.with_metadata(layout.metadata | {f"gazecap.{k}".encode(): v for k, v in notes.items()})
-    with atomic(path) as partial, pq.ParquetWriter(partial, layout, compression="zstd") as writer:
+    texts = [field.name for field in layout if field.type == TEXT]
+    options = {"compression": "zstd", "use_dictionary": texts, "write_statistics": texts}
+    with atomic(path) as partial, pq.ParquetWriter(partial, layout, **options) as writer:
         for rows in batches:
             writer.write_table(to_arrow(rows, layout))
 

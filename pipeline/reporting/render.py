@@ -30,7 +30,7 @@ def csv_text(frame: pd.DataFrame) -> str:
         return f"'{value}" if is_formula else value
 
     texts = {name: frame[name].map(defuse) for name in frame.select_dtypes(exclude=["number", "bool"])}
-    return frame.assign(**texts).to_csv(index=False, lineterminator="\n", float_format="%.8g")
+    return frame.assign(**texts).to_csv(index=False, lineterminator="\n", float_format="%.10g")
 
 
 def write_csv(path: Path, frame: pd.DataFrame) -> None:

@@ -1,4 +1,4 @@
-"""Settings of the screen and of fixation detection."""
+"""Settings of the screen, of fixation detection and of the saliency maps."""
 
 import math
 from typing import Literal
@@ -19,11 +19,14 @@ class Screen(Section):
         return self.distance_cm * math.tan(math.radians(1)) * self.width_px / self.width_cm
 
 
-class Placement(Section):
-    scaling: Literal["none", "fit", "stretch"] = Field("none", description="How images were sized on screen")
-    left_px: float | None = Field(None, description="Left edge of the image on screen; null centres it")
-    top_px: float | None = Field(None, description="Top edge of the image on screen; null centres it")
-
-
 class Detection(Section):
-    min_duration_s: float = Field(0.04, ge=0, description="The shortest fixation that is detected")
+    max_speed_deg_s: float = Field(30.0, gt=0, description="Faster gaze is a saccade (files without events)")
+    min_duration_s: float = Field(0.04, ge=0, description="The shortest fixation (files without events)")
+    time_unit: Literal["s", "ms", "us"] | None = Field(
+        None, description="Of plain tables whose column names give no unit; null infers it"
+    )
+
+
+class Saliency(Section):
+    sigma_deg: float = Field(1.0, gt=0, description="The Gaussian's standard deviation, in visual angle")
+    sigma_px: float | None = Field(44.0, gt=0, description="The same in screen pixels; null derives it")

@@ -3,9 +3,11 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, NonNegativeFloat
 
 from pipeline.settings.section import Section
+
+GREEN_WEIGHTS = (0.1, 0.2, 0.3, 0.4)
 
 
 class Vectors(Section):
@@ -17,12 +19,19 @@ class Vectors(Section):
 
 class Scoring(Section):
     conventions: Literal["plain", "authors"] = Field(
-        "plain", description="`authors` keeps <end>, turns unknown words into <unk> and scores silence 2"
+        "plain", description="authors keeps <end>, turns unknown words into <unk> and scores silence 2"
     )
-    green_weights: tuple[float, float, float, float] = Field(
-        (0.1, 0.2, 0.3, 0.4), description="GREEN's weights for n-grams of 1 to 4 words"
+    green_weights: tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat, NonNegativeFloat] = Field(
+        GREEN_WEIGHTS, description="GREEN's weights for n-grams of 1 to 4 words"
     )
 
 
 class Statistics(Section):
     seed: int = Field(0, ge=0, description="Seed of every resampling")
+    resamples: int = Field(10000, ge=100, le=1_000_000, description="Bootstrap samples")
+    permutations: int = Field(999, ge=19, le=100_000, description="Permutations of each Mantel test")
+
+
+class Green(Section):
+    draws: int = Field(5, ge=1, le=1000, description="Random sets of references for each point of the curve")
+    vectors: Path | None = Field(None, description="English word vectors, to add SSD to the study")

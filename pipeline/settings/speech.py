@@ -9,7 +9,10 @@ from pipeline.settings.section import Section
 
 class Speech(Section):
     model: Path | None = Field(None, description="A Sphinx model folder; null is the bundled English model")
+    dictionary: Path | None = Field(None, description="Its dictionary; null looks in the model's folder")
+    phone_map: str = Field("auto", description="IPA to the model's phones: auto, arpabet, voxforge-nl or a file")
 
 
 class Suspects(Section):
     long_word_s: float = Field(2.0, gt=0, description="A longer word flags its trial")
+    min_score: float = Field(-30.0, description="A lower acoustic score flags its trial")

@@ -1,0 +1,98 @@
+"""Captions with what their speakers saw, and batches of them."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pipeline.captioning.vocabulary import PAD
+
+BLACK = 0
+# From the examples' numbers to their [examples, regions, features]. Stand-ins are drawn with the generator.
+RegionSource = Callable[[np.ndarray, np.random.Generator], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Step t of caption i reads `words[i, t]` and `gaze[gaze_rows[i, t]]`; a single column serves every step."""
+
+    words: Tensor
+    regions: Tensor
+    gaze: Tensor
+    gaze_rows: Tensor
+    weights: Tensor
+    live: Tensor  # [2, words]: the step and the caption of every word that is predicted
+    live_counts: list[int]
+
+    def moved(self, move: Callable[[Tensor], Tensor]) -> Self:
+        return replace(self, **{k: move(v) for k, v in vars(self).items() if isinstance(v, Tensor)})  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Examples:
+    """`gaze_rows` has, for each example, the row of `gaze` that each step reads. Later steps read black."""
+
+    images: Sequence[str]
+    encoded: Sequence[Sequence[int]]
+    regions: RegionSource
+    gaze: np.ndarray
+    gaze_rows: Sequence[Sequence[int]]
+    sequential: bool = False
+    weights: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.encoded)
+
+    def batch(self, rows: np.ndarray, rng: np.random.Generator, steps: int | None = None) -> Batch:
+        lengths = np.array([len(self.encoded[row]) - 1 for row in rows])
+        words = _padded([self.encoded[row] for row in rows], lengths.max() + 1, PAD)
+        columns = (steps or lengths.max()) if self.sequential else 1
+        maps = _padded([self.gaze_rows[row] for row in rows], columns, BLACK)
+        distinct, inverse = np.unique(maps, return_inverse=True)
+        live = np.arange(lengths.max())[:, None] < lengths
+        return Batch(
+            words=torch.from_numpy(words),
+            regions=torch.from_numpy(self.regions(rows, rng)).float(),
+            gaze=torch.from_numpy(self.gaze[distinct]).float(),
+            gaze_rows=torch.from_numpy(inverse.reshape(maps.shape)),
+            weights=torch.ones(len(rows)) if self.weights is None else torch.tensor(self.weights[rows]).float(),
+            live=torch.from_numpy(np.array(live.nonzero())),
+            live_counts=live.sum(axis=1).tolist(),
+        )
+
+    def epoch(self, batch_size: int, rng: np.random.Generator) -> Iterator[Batch]:
+        """Shuffled batches of similar length, which need fewer steps. Noise keeps them from being uniform."""
+        lengths = np.array([len(caption) for caption in self.encoded])
+        order = np.argsort(np.log(lengths) + rng.normal(0, 0.25, len(lengths)))
+        groups = [order[start : start + batch_size] for start in range(0, len(order), batch_size)]
+        for number in rng.permutation(len(groups)):
+            rows = groups[number]
+            yield self.batch(rows[np.argsort(-lengths[rows], kind="stable")], rng)
+
+
+def _padded(rows: Sequence[Sequence[int]], width: int, filler: int) -> np.ndarray:
+    array = np.full((len(rows), width), filler)
+    for number, row in enumerate(rows):
+        array[number, : len(row)] = row[:width]
+    return array
+
+
+def on_device(batches: Iterable[Batch], device: torch.device) -> Iterator[Batch]:
+    """For a GPU, the next batch is built and pinned while this one is in use."""
+    if device.type == "cpu":
+        yield from batches
+        return
+    for batch in prefetched(b.moved(Tensor.pin_memory) if device.type == "cuda" else b for b in batches):
+        yield batch.moved(lambda tensor: tensor.to(device, non_blocking=device.type == "cuda"))
+
+
+def prefetched(batches: Iterator[Batch]) -> Iterator[Batch]:
+    with ThreadPoolExecutor(1) as pool:
+        upcoming = pool.submit(next, batches, None)
+        while (batch := upcoming.result()) is not None:
+            upcoming = pool.submit(next, batches, None)
+            yield batch

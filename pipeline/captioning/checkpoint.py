@@ -1,0 +1,64 @@
+"""A model on disk: safetensors weights, with the settings and the vocabulary in the header."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from pipeline.captioning.model import Captioner, Shape
+from pipeline.captioning.vocabulary import Vocabulary
+from pipeline.errors import GazecapError
+from pipeline.files import atomic
+from pipeline.settings.learning import Model
+
+FORMAT_VERSION = 1
+
+
+def save_tensors(path: Path, tensors: Mapping[str, Tensor], header: Mapping[str, Any]) -> None:
+    # One key, because safetensors writes several in an order that varies between runs.
+    metadata = {"gazecap": json.dumps({"format": FORMAT_VERSION, **header}, sort_keys=True)}
+    with atomic(path) as partial:
+        partial.write_bytes(save({name: t.detach().cpu().contiguous() for name, t in tensors.items()}, metadata))
+
+
+def load_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    try:
+        with safe_open(path, "pt") as file:
+            header = json.loads((file.metadata() or {})["gazecap"])
+            tensors = {name: file.get_tensor(name) for name in file.offset_keys()}
+    except (SafetensorError, KeyError, ValueError, OSError) as error:
+        raise GazecapError(f"{path}: not a whole gazecap checkpoint ({error})") from error
+    if header["format"] > FORMAT_VERSION:
+        raise GazecapError(f"{path} has format {header['format']}, which needs a newer gazecap")
+    return tensors, header
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """`settings` holds what is needed to encode and describe a new image as in training."""
+
+    model: Captioner
+    vocabulary: Vocabulary
+    settings: dict[str, Any]
+
+
+def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
+    shape = checkpoint.model.shape
+    header = {
+        "shape": vars(shape) | {"settings": shape.settings.model_dump()},
+        "vocabulary": checkpoint.vocabulary.words,
+        "settings": checkpoint.settings,
+    }
+    save_tensors(path, checkpoint.model.state_dict(), header)
+
+
+def load_checkpoint(path: Path) -> Checkpoint:
+    tensors, header = load_tensors(path)
+    model = Captioner(Shape(**header["shape"] | {"settings": Model(**header["shape"]["settings"])}))
+    model.load_state_dict(tensors)
+    return Checkpoint(model, Vocabulary(header["vocabulary"]), header["settings"])

@@ -1,0 +1,186 @@
+"""Anderson et al.'s up-down decoder, with a choice of context: the paper's four models in one class."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from torch.nn.utils.parametrizations import weight_norm
+
+from pipeline.captioning.batches import Batch
+from pipeline.captioning.recurrence import StepLinear, lstm_step
+from pipeline.errors import GazecapError
+from pipeline.settings.learning import Model
+
+
+@dataclass(frozen=True)
+class Shape:
+    """`kind` is a model's name, such as gaze-seq or gaze-2seq+mean."""
+
+    kind: str
+    words: int
+    region_size: int
+    gaze_size: int
+    settings: Model
+
+
+class Dropout(NamedTuple):
+    features: float = 0.0
+    attention: float = 0.0
+    context: float = 0.0
+    region: float = 0.0
+
+
+NO_DROPOUT = Dropout()
+
+
+class State(NamedTuple):
+    attention_h: Tensor
+    attention_c: Tensor
+    language_h: Tensor
+    language_c: Tensor
+
+
+Step = Callable[[Tensor, Tensor, Tensor, State], State]
+
+
+class Captioner(nn.Module):
+    """Each LSTM's weights are split by what they read, so that all but the recurrence leaves the loop."""
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.shape, settings = shape, shape.settings
+        hidden, size = settings.hidden, settings.projection or shape.region_size
+        gates = 4 * hidden
+        self.uses_gaze = shape.kind != "no-gaze"
+        self.embedding = nn.Embedding(shape.words, settings.embedding, scale_grad_by_freq=not settings.tie_weights)
+        self.project_regions = _projection(shape.region_size, settings.projection)
+        self.word_gates = nn.Linear(settings.embedding, gates)
+        self.context_gates = nn.Linear(size, gates, bias=False)
+        self.attention_lstm = nn.Linear(2 * hidden, gates)
+        self.keys = nn.Linear(size, settings.attention)
+        self.query = nn.Linear(hidden, settings.attention)
+        self.relevance = nn.Linear(settings.attention, 1)
+        self.language_lstm = nn.Linear(size + 2 * hidden, gates)
+        self.language_bias = nn.Parameter(torch.zeros(gates))  # nn.LSTMCell has two biases
+        self.output = nn.Linear(hidden, settings.embedding if settings.tie_weights else shape.words)
+        self.output_bias = nn.Parameter(torch.zeros(shape.words)) if settings.tie_weights else None
+
+        gaze_size = settings.projection or shape.gaze_size
+        recurrent, concatenated = shape.kind.startswith("gaze-2seq"), shape.kind.endswith("+mean")
+        if self.uses_gaze and not recurrent and gaze_size != size:
+            raise GazecapError(
+                f"Regions have {size} features and masked images {gaze_size}; set model.projection above 0"
+            )
+        self.project_gaze = _projection(shape.gaze_size, settings.projection if self.uses_gaze else 0)
+        self.gaze_gates = nn.Linear(gaze_size, gates) if recurrent else None
+        self.gaze_lstm = nn.Linear(hidden, gates) if recurrent else None
+        self.gaze_output = nn.Linear(hidden, size) if recurrent else None
+        self.beside_gates = nn.Linear(size, gates, bias=False) if concatenated else None
+        self._initialise()
+
+    def _initialise(self) -> None:
+        nn.init.uniform_(self.embedding.weight, -0.1, 0.1)
+        lstm = [self.word_gates, self.context_gates, self.attention_lstm, self.language_lstm]
+        for layer in filter(None, [*lstm, self.gaze_gates, self.gaze_lstm, self.beside_gates]):
+            for parameter in layer.parameters():
+                nn.init.uniform_(parameter, -(self.shape.settings.hidden**-0.5), self.shape.settings.hidden**-0.5)
+        normed = [self.keys, self.query, self.relevance, self.output]
+        for layer in filter(None, [*normed, self.gaze_output]):
+            nn.init.uniform_(layer.weight, -0.1, 0.1)
+            nn.init.zeros_(layer.bias)
+        for layer in normed:
+            weight_norm(layer)
+
+    def see(self, batch: Batch, dropout: Dropout = NO_DROPOUT) -> tuple[Tensor, Tensor, Tensor]:
+        """Regions, their attention keys, and each step's context: [captions, steps or 1, size]."""
+        regions = batch.regions * _survivors(batch.regions, 2, dropout.region)
+        regions = F.dropout(self.project_regions(regions), dropout.features)
+        mean = regions.mean(dim=1, keepdim=True)
+        context = self._gaze_context(batch, dropout) if self.uses_gaze else mean
+        context = context * _survivors(context, 1, dropout.context)
+        if self.beside_gates:
+            context = torch.cat([mean.expand_as(context), context], dim=2)
+        return regions, self.keys(regions), context
+
+    def _gaze_context(self, batch: Batch, dropout: Dropout) -> Tensor:
+        """Whatever reads a single map is computed once for each distinct map."""
+        maps = F.dropout(self.project_gaze(F.dropout(batch.gaze, dropout.features)), dropout.features)
+        if not (self.gaze_gates and self.gaze_lstm and self.gaze_output):
+            return F.embedding(batch.gaze_rows, maps)
+        inputs = F.embedding(batch.gaze_rows, self.gaze_gates(maps) + self.gaze_lstm.bias)
+        recur = StepLinear(self.gaze_lstm.weight)
+        h = c = inputs.new_zeros(len(inputs), self.shape.settings.hidden)
+        outputs = []
+        for gates in inputs.unbind(1):
+            h, c = lstm_step(gates + recur(h), c)
+            outputs.append(h)
+        return self.gaze_output(torch.stack(outputs, dim=1))
+
+    def read_context(self, context: Tensor) -> Tensor:
+        """The context's share of the attention LSTM's gates."""
+        if self.beside_gates:
+            mean, gaze = context.chunk(2, dim=-1)
+            return self.context_gates(mean) + self.beside_gates(gaze)
+        return self.context_gates(context)
+
+    def read_words(self, words: Tensor, dropout: float = 0.0) -> Tensor:
+        return self.word_gates(F.dropout(self.embedding(words), dropout)) + self.attention_lstm.bias
+
+    def first_state(self, like: Tensor) -> State:
+        return State(*[like.new_zeros(len(like), self.shape.settings.hidden)] * 4)
+
+    def stepper(self, dropout: float = 0.0) -> Step:
+        """The recurrence: (gates from word and context, regions, keys, state) → state."""
+        attention_lstm, query = StepLinear(self.attention_lstm.weight), StepLinear(self.query.weight)
+        language_lstm = StepLinear(self.language_lstm.weight)
+        relevance, language_bias = self.relevance.weight[0], self.language_lstm.bias + self.language_bias
+
+        def step(gates: Tensor, regions: Tensor, keys: Tensor, state: State) -> State:
+            gates = gates + attention_lstm(torch.cat([state.language_h, state.attention_h], dim=1))
+            h, c = lstm_step(gates, state.attention_c)
+            match = F.dropout((keys + (query(h) + self.query.bias)[:, None]).relu_(), dropout)
+            weights = (match @ relevance).softmax(dim=1)  # its bias would cancel here
+            attended = torch.bmm(weights[:, None], regions)[:, 0]
+            gates = language_lstm(torch.cat([attended, h, state.language_h], dim=1)) + language_bias
+            return State(h, c, *lstm_step(gates, state.language_c))
+
+        return step
+
+    def predict(self, language_h: Tensor) -> Tensor:
+        output = self.output(language_h)
+        return output if self.output_bias is None else F.linear(output, self.embedding.weight, self.output_bias)
+
+    def forward(self, batch: Batch, dropout: Dropout = NO_DROPOUT) -> Tensor:
+        """The loss of each word, step by step, for captions sorted from long to short."""
+        regions, keys, context = self.see(batch, dropout)
+        step, caption = batch.live
+        if context.shape[1] == 1:
+            gates = self.read_context(context[:, 0])[caption]
+        else:
+            gates = self.read_context(context[caption, step])
+        gates = gates + self.read_words(batch.words[caption, step], dropout.features)
+
+        advance, state, outputs = self.stepper(dropout.attention), self.first_state(regions), []
+        for now in gates.split(batch.live_counts):
+            if len(now) < len(regions):
+                regions, keys = regions[: len(now)], keys[: len(now)]
+                state = State(*(part[: len(now)] for part in state))
+            state = advance(now, regions, keys, state)
+            outputs.append(state.language_h)
+        logits = self.predict(F.dropout(torch.cat(outputs), dropout.features))
+        return F.cross_entropy(logits, batch.words[caption, step + 1], reduction="none")
+
+
+def _projection(size: int, projected: int) -> nn.Module:
+    return nn.Sequential(nn.Linear(size, projected), nn.ReLU()) if projected else nn.Identity()
+
+
+def _survivors(values: Tensor, dimensions: int, share: float) -> Tensor | float:
+    """A mask that blanks whole slices, without rescaling the rest."""
+    if not share:
+        return 1.0
+    shape = (*values.shape[:dimensions], *[1] * (values.dim() - dimensions))
+    return torch.rand(shape, device=values.device) >= share

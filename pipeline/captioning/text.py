@@ -1,0 +1,66 @@
+"""The text that one fold may learn from: its splits, pre-training captions, vocabulary and word vectors."""
+
+import logging
+from collections import Counter
+from itertools import chain
+from pathlib import Path
+
+import pandas as pd
+
+from pipeline import tables
+from pipeline.captioning.vocabulary import SPECIALS
+from pipeline.corpora.splits import MAIN, split_for_fold
+from pipeline.metrics.examples import PAPER_EXAMPLES
+from pipeline.metrics.vectors import read_vectors, train_vectors
+from pipeline.settings.scoring import Vectors
+
+log = logging.getLogger(__name__)
+
+
+def prepare_fold(
+    trials: Path,
+    images: Path,
+    captions: Path,
+    fold: str,
+    folds: int | None,
+    min_word_count: int,
+    splits: Path,
+    allowed: Path,
+    vocabulary: Path,
+) -> None:
+    corpus = tables.read_table(trials)
+    split_of = dict(zip(corpus.image, corpus.split, strict=True))
+    if fold != MAIN and folds:
+        split_of = split_for_fold(split_of, int(fold), folds)
+    tables.write_table(splits, [{"image": i, "split": s} for i, s in sorted(split_of.items())], tables.SPLITS)
+
+    stimuli = tables.read_table(images, ["image", "coco_id"])
+    held_out = stimuli.coco_id[stimuli.image.map(split_of).isin(["val", "test"])]
+    translated = tables.read_table(captions).query("status == 'kept'")
+    leaking = translated.image.isin(held_out)
+    log.info("Left out the captions of %d validation and test images", translated.image[leaking].nunique())
+    translated = translated[~leaking]
+    tables.write_table(allowed, translated, tables.CAPTIONS)
+
+    spoken = Counter(chain.from_iterable(corpus.words[corpus.image.map(split_of) == "train"]))
+    written = Counter(chain.from_iterable(translated.words[translated.split == "train"]))
+    counts = spoken + Counter({w: n for w, n in written.items() if n >= min_word_count or w in spoken})
+    words = [*SPECIALS, *sorted(counts, key=lambda word: (-counts[word], word))]
+    tables.write_table(vocabulary, {"word": words, "count": [counts[w] for w in words]}, tables.VOCABULARY)
+
+
+def in_split(trials: pd.DataFrame, splits: Path, split: str) -> pd.DataFrame:
+    images = tables.read_table(splits)
+    return trials[trials.image.isin(images.image[images.split == split])].reset_index(drop=True)
+
+
+def write_vectors(
+    trials: Path, splits: Path, allowed: Path, settings: Vectors, vectors: Path, file: Path | None = None
+) -> None:
+    corpus, translated = tables.read_table(trials), tables.read_table(allowed, ["words"]).words
+    if file:
+        quoted = (text.split() for example in PAPER_EXAMPLES for text in example[:2])
+        read_vectors(file, set(chain(*corpus.words, *translated, *quoted))).save(vectors)
+    else:
+        sentences = chain(translated, in_split(corpus, splits, "train").words)
+        train_vectors([list(words) for words in sentences], settings).save(vectors)

@@ -1,0 +1,21 @@
+"""Words as numbers."""
+
+from collections.abc import Iterable, Sequence
+
+SPECIALS = ("<pad>", "<start>", "<unk>", "<end>")
+PAD, START, UNK, END = range(4)
+
+
+class Vocabulary:
+    def __init__(self, words: Iterable[str]) -> None:
+        self.words = list(words)
+        self._ids = {word: number for number, word in enumerate(self.words)}
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def encode(self, words: Sequence[str]) -> list[int]:
+        return [START, *(self._ids.get(word, UNK) for word in words), END]
+
+    def decode(self, ids: Iterable[int]) -> list[str]:
+        return [self.words[number] for number in ids]

@@ -1,0 +1,79 @@
+"""Translated COCO captions, cleaned and split, with an account of the rows that are left out."""
+
+import html
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pipeline import tables
+from pipeline.corpora.captions import Caption, read_captions
+from pipeline.corpora.sources import source_folder
+from pipeline.corpora.splits import shuffled
+from pipeline.reporting.render import write_csv
+from pipeline.speech.tokens import tokenize
+
+log = logging.getLogger(__name__)
+
+SAMPLE = {
+    "train": ("captions_train2017_NL3.json", "train_cap_img_ids3.json"),
+    "val": ("captions_val2017_NL.json", "val_cap_img_ids.json"),
+}
+# Frequent in English captions. "a", "in", "is", "of", "on" and "to" are words of other languages too.
+ENGLISH = frozenset("the with and at next sitting standing some his their that from while there top".split())
+ENGLISH_PAIRS = frozenset((word, "a") for word in ("in", "on", "of", "to", "by"))
+
+
+def coco_id(name: str) -> str:
+    """`139`, `000000000139.jpg` and `COCO_val2014_000000000139.jpg` are one image."""
+    match = re.fullmatch(r"(?:COCO_[a-z]+\d+_)?0*(\d+)(?:\.0|\.jpe?g)?", name, re.IGNORECASE)
+    return match[1] if match else name
+
+
+def looks_english(words: list[str]) -> bool:
+    signs = sum(word in ENGLISH for word in words) + sum(pair in ENGLISH_PAIRS for pair in pairwise(words))
+    return signs + (words[0] == "a") >= 2
+
+
+def clean(captions: Iterable[Caption], split_of: dict[str, str], language: str) -> Iterator[dict[str, Any]]:
+    seen = set()
+    for name, text in captions:
+        image, text = coco_id(name), html.unescape(text)
+        words = tokenize(text)
+        key = (image, " ".join(words))
+        if not words:
+            status = "empty"
+        elif not language.startswith("en") and looks_english(words):
+            status = "untranslated"
+        else:
+            status = "duplicate" if key in seen else "kept"
+        seen.add(key)
+        split = split_of.get(image, "train")
+        yield {"image": image, "split": split, "caption": text, "words": words, "status": status}
+
+
+def ingest(
+    language: str,
+    captions: Path,
+    dropped: Path,
+    receipt: Path | None = None,
+    train: list[Path] | None = None,
+    val: list[Path] | None = None,
+) -> None:
+    """With neither a receipt nor files, the table is empty."""
+    if receipt:
+        folder = source_folder(receipt) / "coconl"
+        train, val = ([folder / name for name in SAMPLE[split]] for split in ("train", "val"))
+    training, held_out = (read_captions(paths) if paths else [] for paths in (train, val))
+    images = shuffled({coco_id(caption.image) for caption in held_out})
+    halves = {image: "val" if 2 * rank < len(images) else "test" for rank, image in enumerate(images)}
+    rows = list(clean([*training, *held_out], halves, language))
+    log.info("Captions: %s", dict(Counter(row["status"] for row in rows)))
+    tables.write_table(captions, rows, tables.CAPTIONS)
+    left_out = [row for row in rows if row["status"] != "kept"]
+    write_csv(dropped, pd.DataFrame(left_out, columns=["image", "split", "status", "caption"]))

@@ -1,0 +1,52 @@
+"""Reading pictures, from files and from the images table."""
+
+import hashlib
+import io
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from PIL import Image, ImageOps
+
+from pipeline.errors import GazecapError, TrialError
+from pipeline.tables import open_table
+from pipeline.userfiles import MB, read_bytes
+
+MAX_IMAGE_BYTES = 64 * MB
+MAX_PIXELS = 50_000_000
+
+
+def decode(content: bytes, name: object = "an image") -> Image.Image:
+    """As a viewer shows it: upright, in RGB, and on white where it is transparent."""
+    try:
+        picture: Image.Image = Image.open(io.BytesIO(content), formats=["JPEG", "PNG", "BMP", "TIFF", "WEBP", "GIF"])
+        if picture.width * picture.height > MAX_PIXELS:
+            raise ValueError(f"more than the limit of {MAX_PIXELS:,} pixels")
+        picture = ImageOps.exif_transpose(picture)
+        if picture.has_transparency_data:
+            picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
+        return picture.convert("RGB")
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        cause = "not JPEG, PNG, BMP, TIFF, WebP or GIF" if "identify" in str(error) else error
+        raise TrialError("bad_image", f"{name}: not a readable image ({cause})") from error
+
+
+def image_row(path: Path) -> dict[str, Any]:
+    """The columns of the images table that a file alone decides."""
+    try:
+        content = read_bytes(path, MAX_IMAGE_BYTES)
+    except GazecapError as error:
+        raise TrialError("bad_image" if path.exists() else "missing_image", str(error)) from error
+    width, height = decode(content, path).size
+    digest = hashlib.sha256(content).hexdigest()
+    return {"width_px": width, "height_px": height, "sha256": digest, "content": content}
+
+
+def stored_images(table: Path) -> Iterator[dict[str, Any]]:
+    """The rows of an images table, a few in memory at a time."""
+    for batch in open_table(table).iter_batches(batch_size=16):
+        yield from batch.to_pylist()
+
+
+def stored_picture(table: Path, image: str) -> Image.Image:
+    return decode(next(row["content"] for row in stored_images(table) if row["image"] == image))

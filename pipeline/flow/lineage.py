@@ -1,0 +1,42 @@
+"""All that stands behind a report, gathered from the records upstream of it."""
+
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from pipeline import __version__
+from pipeline.files import value_digest
+from pipeline.flow.records import Record, read_record
+
+LIBRARIES = ("torch", "torchvision", "transformers", "gensim", "pocketsphinx", "numpy", "snakemake")
+
+
+def lineage(record: Record) -> dict[str, Any]:
+    records, seen = [record], set()
+    for current in records:
+        fresh = [path for path in current.get("upstream", []) if path not in seen]
+        seen.update(fresh)
+        records += filter(None, (read_record(Path(path)) for path in fresh))
+
+    made = {path for each in records for path in each["outputs"]}
+    inputs = {p: digest for each in records for p, digest in (each["inputs"] | each["watched"]).items() if digest}
+    sources = {
+        each["settings"]["source"]: each["settings"]["checksums"] for each in records if each["rule"] == "fetch"
+    }
+    settings: dict[str, dict[str, list[Any]]] = {}
+    for each in records:
+        for name, value in each["settings"].items():
+            values = settings.setdefault(each["rule"], {}).setdefault(name, [])
+            values += [value] * (value not in values)
+    code = {each["call"]: each["code"] for each in records}
+    return {
+        "gazecap": __version__,
+        "code_version": value_digest(code)[:12],
+        "code": code,
+        "libraries": {name: metadata.version(name) for name in LIBRARIES},
+        "settings": settings,
+        "seeds": sorted({int(each["settings"]["seed"]) for each in records if "seed" in each["settings"]}),
+        "sources": sources,
+        "inputs": {path: digest for path, digest in inputs.items() if path not in made},
+        "weights": {next(iter(each["outputs"])): each["weights"] for each in records if each.get("weights")},
+    }

@@ -1,0 +1,50 @@
+"""The files that the settings name, checked before any work starts."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from pipeline.errors import GazecapError
+from pipeline.settings.project import Settings
+
+AUTHORS = "coconl/ in https://github.com/dmg-illc/didec-seq-gen"
+
+
+def named_inputs(settings: Settings) -> Iterator[tuple[str, Path | None, str]]:
+    """Each input that gazecap does not fetch: its setting, its path, and where to get it."""
+    if settings.corpus == "study":
+        yield "study.sheet", settings.study.sheet, "`gazecap init` writes an empty one"
+        yield "study.boxes", settings.study.boxes, "a sheet of image, label, left, top, right, bottom"
+    elif settings.gaze == "samples":
+        hint = "https://didec.uvt.nl/corpus/DIDEC_only_the_eyetracking_data.zip, or set it to null to fetch that"
+        yield "didec.gaze_archive", settings.didec.gaze_archive, hint
+    if settings.alignments == "computed":
+        if settings.corpus == "didec":
+            yield "didec.audio", settings.didec.audio, "https://didec.uvt.nl/pages/download.html"
+        hint = "Sphinx models are at https://sourceforge.net/projects/cmusphinx/files/"
+        yield "speech.model", settings.speech.model, hint
+        yield "speech.dictionary", settings.speech.dictionary, hint
+    if settings.coco.source == "files":
+        hint = "https://cocodataset.org" if settings.coco.translator else AUTHORS
+        yield from (("coco.train", path, hint) for path in settings.coco.train)
+        yield from (("coco.val", path, hint) for path in settings.coco.val)
+    if settings.regions.source == "bottom-up":
+        hint = "https://imagecaption.blob.core.windows.net/imagecaption/trainval_36.zip"
+        yield "regions.bottom_up", settings.regions.bottom_up, hint
+    elif settings.pretraining.regions == "images":
+        yield "coco.images", settings.coco.images, "train2017 and val2017 from https://cocodataset.org"
+    hint = "the paper's are cow-big, listed at https://github.com/clips/dutchembeddings"
+    yield "vectors.file", settings.vectors.file, hint
+    yield "green.vectors", settings.green.vectors, "any English word2vec or fastText file"
+
+
+def missing_inputs(settings: Settings) -> list[str]:
+    return [
+        f"{setting}: {path} does not exist ({hint})"
+        for setting, path, hint in named_inputs(settings)
+        if path and not path.exists()
+    ]
+
+
+def require_inputs(settings: Settings) -> None:
+    if missing := missing_inputs(settings):
+        raise GazecapError("These inputs are missing:\n" + "\n".join(f"  {line}" for line in missing))

@@ -1,0 +1,1 @@
+"""Eye-tracker formats. Each module turns one into GazeTrials."""

@@ -1,0 +1,14 @@
+"""Where things lie: in the package, and in a project's folder."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).parent
+# A wheel carries the workflow inside the package; a checkout has it beside the package.
+WORKFLOW = PACKAGE / "workflow" if (PACKAGE / "workflow").is_dir() else PACKAGE.parent / "workflow"
+SNAKEFILE = WORKFLOW / "main.smk"
+
+PARAMS = Path("params.yaml")
+ARTIFACTS = Path("artifacts")
+REPORTS = Path("reports")
+# Caches, locks and resume points. Deleting it costs time and never changes a result.
+SCRATCH = Path(".gazecap")

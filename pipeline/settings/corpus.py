@@ -1,0 +1,44 @@
+"""Settings of the data that goes in."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from pipeline.settings.section import Section
+
+
+class Didec(Section):
+    gaze_archive: Path | None = Field(None, description="Your download of the gaze (zip or folder); null fetches")
+    audio: Path | None = Field(None, description="The folder with DIDEC's recordings, to compute alignments")
+    images_per_split: int | None = Field(None, ge=2, description="Use only so many images, for a quick trial")
+
+
+class Study(Section):
+    name: str = Field("study", min_length=1, description="What reports call the corpus")
+    generated: bool = Field(False, description="Label every report as made from generated data")
+    sheet: Path = Field(Path("samples.csv"), description="The sample sheet: CSV, TSV or xlsx")
+    boxes: Path | None = Field(None, description="Object boxes, for Table 1 and the eye-voice span")
+    held_out_share: float = Field(0.1, gt=0, lt=0.5, description="Images for validation, and again for test")
+    image_scaling: Literal["none", "fit", "stretch"] = Field("none", description="How images were sized on screen")
+    image_left_px: float | None = Field(None, description="Left edge of the image on screen; null centres it")
+    image_top_px: float | None = Field(None, description="Top edge of the image on screen; null centres it")
+
+
+class Corrections(Section):
+    exclude: Path = Field(Path("corrections/exclude.csv"), description="Trials to leave out: trial, reason")
+    pronunciations: Path = Field(
+        Path("corrections/pronunciations.csv"), description="Overrides: word, and ipa or phones"
+    )
+    textgrids: Path = Field(Path("corrections/textgrids"), description="Corrected <trial>.TextGrid files")
+
+
+class Coco(Section):
+    source: Literal["sample", "files", "none"] = Field(
+        "sample", description="Translated captions: the authors' 82,298, the files below, or none"
+    )
+    train: list[Path] = Field([], max_length=2, description="One captions file, or parallel [captions, ids]")
+    val: list[Path] = Field([], max_length=2, description="The same for val2017, which is split in halves")
+    translator: str | None = Field(None, description="A Marian model (hub name or folder) for English captions")
+    translator_prefix: str = Field("", description="Put before each caption, for models that need a prompt")
+    images: Path | None = Field(None, description="The folder with COCO's pictures, to compute their regions")

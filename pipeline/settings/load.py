@@ -1,0 +1,147 @@
+"""Reading, checking and writing params.yaml."""
+
+import difflib
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import BaseModel, ValidationError
+from pydantic.fields import FieldInfo
+
+from pipeline.errors import GazecapError
+from pipeline.layout import PARAMS, WORKFLOW
+from pipeline.settings.project import Settings
+from pipeline.userfiles import MB, read_text
+
+BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
+
+
+def fields(model: type[BaseModel] = Settings, prefix: str = "") -> Iterator[tuple[str, FieldInfo]]:
+    """Every setting, by its dotted name."""
+    for name, field in model.model_fields.items():
+        if isinstance(field.default, BaseModel):
+            yield from fields(type(field.default), f"{name}.")
+        else:
+            yield prefix + name, field
+
+
+def flat(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Sections opened into dotted names."""
+    sections = {name for name, field in Settings.model_fields.items() if isinstance(field.default, BaseModel)}
+    opened: dict[str, Any] = {}
+    for name, value in values.items():
+        if name in sections and isinstance(value, Mapping | None):
+            opened |= {f"{name}.{key}": inner for key, inner in (value or {}).items()}
+        else:
+            opened[str(name)] = value
+    return opened
+
+
+def build(values: Mapping[str, Any], origin: object) -> Settings:
+    """Settings from dotted names, or one error that lists all that is wrong with them."""
+    known = dict(fields())
+    problems = [f"{name} is not a setting{_suggestion(name, known)}" for name in values if name not in known]
+    nested: dict[str, Any] = {}
+    for name in known.keys() & values.keys():
+        section, _, key = name.rpartition(".")
+        (nested.setdefault(section, {}) if section else nested)[key] = values[name]
+    try:
+        settings = Settings(**nested)
+    except ValidationError as error:
+        problems += [_explain(detail, known) for detail in error.errors()]
+    if problems:
+        raise GazecapError(f"{origin}: " + "; ".join(dict.fromkeys(problems)))
+    return settings
+
+
+def changed(settings: Settings, values: Mapping[str, Any], origin: object) -> Settings:
+    return build(flat(settings.model_dump(mode="json")) | dict(values), origin)
+
+
+def preset(name: str) -> dict[str, Any]:
+    return flat(_read_yaml(WORKFLOW / "presets" / f"{name}.yaml"))
+
+
+def load_settings(path: Path = PARAMS, overrides: Mapping[str, Any] | None = None) -> Settings:
+    """A preset replaces the defaults. Values that the file changes stand, and `overrides` come last."""
+    if not path.exists():
+        raise GazecapError(f"{path} does not exist; go to a project's folder, or make one with `gazecap init`")
+    values, extra = flat(_read_yaml(path)), flat(overrides or {})
+    if (values | extra).get("preset") == "paper":
+        defaults = flat(Settings().model_dump(mode="json"))
+        values = preset("paper") | {k: v for k, v in values.items() if k not in defaults or v != defaults[k]}
+    return build(values | extra, f"{path} with --config" if extra else path)
+
+
+def settings_for_command(options: Mapping[str, Any]) -> Settings:
+    """The project's settings if this folder has any, under the options that were given."""
+    is_project = PARAMS.exists() and Path("Snakefile").exists() and "pipeline.layout" in read_text(Path("Snakefile"))
+    given = {name: value for name, value in options.items() if value is not None}
+    return changed(load_settings() if is_project else Settings(), given, "the options")
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a key that stands twice; YAML would silently keep the last."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(problem=f"{key.value} is set twice", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def _read_yaml(path: Path) -> Mapping[str, Any]:
+    try:
+        content = yaml.load(read_text(path, MB), _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise GazecapError(f"{path}, line {line}: {error.problem}") from error
+    except (yaml.YAMLError, ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+        raise GazecapError(f"{path}: not valid YAML ({' '.join(str(error).split())})") from error
+    if not isinstance(content, dict | None):
+        raise GazecapError(f"{path}: expected lines of the form `name: value`")
+    return content or {}
+
+
+def _suggestion(name: str, known: Mapping[str, FieldInfo]) -> str:
+    if inside := [other for other in known if other.startswith(f"{name}.")]:
+        return f" but a section, with settings such as {inside[0]}"
+    elsewhere = [other for other in known if other.rpartition(".")[2] == name.rpartition(".")[2]]
+    close = difflib.get_close_matches(name, elsewhere or known, 1, 0 if elsewhere else 0.6)
+    return f" (did you mean {close[0]}?)" if close else ""
+
+
+def allowed_range(field: FieldInfo) -> str:
+    limits = [f"{text} {getattr(m, key)}" for m in field.metadata for key, text in BOUNDS.items() if hasattr(m, key)]
+    return " and ".join(limits)
+
+
+def _explain(detail: Any, known: Mapping[str, FieldInfo]) -> str:
+    if not detail["loc"]:
+        return detail["msg"].removeprefix("Value error, ")
+    name = next(n for n in (".".join(map(str, detail["loc"][:2])), detail["loc"][0]) if n in known)
+    rule = detail["msg"].replace("Input should", "it should")
+    if limits := allowed_range(known[name]):
+        rule = f"it should be {'a whole' if 'int' in str(known[name].annotation) else 'a'} number, {limits}"
+    return f"{name} is {repr(detail['input'])[:60]}, but {rule}"
+
+
+def _inline(value: Any) -> str:
+    text = yaml.safe_dump([value], default_flow_style=True, width=1000, allow_unicode=True, sort_keys=False)
+    return json.dumps(value) if "\n" in text.strip() else text.strip()[1:-1]
+
+
+def params_text(settings: Settings) -> str:
+    """params.yaml: every setting, each with its one-line comment."""
+    values, lines, current = flat(settings.model_dump(mode="json")), [], ""
+    for name, field in fields():
+        section, _, key = name.rpartition(".")
+        if section != current:
+            lines += ["", f"{section}:"]
+            current = section
+        lines.append(f"{'  ' * bool(section)}{key}: {_inline(values[name])}".ljust(34) + f"  # {field.description}")
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,111 @@
+"""All the settings of a project."""
+
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, NonNegativeInt, model_validator
+
+from pipeline.settings.corpus import Coco, Corrections, Didec, Study
+from pipeline.settings.gaze import Detection, Saliency, Screen
+from pipeline.settings.label import Label
+from pipeline.settings.learning import (
+    Backbone,
+    Decoding,
+    Device,
+    Model,
+    ModelName,
+    Pretraining,
+    Regions,
+    Sweep,
+    Training,
+)
+from pipeline.settings.scoring import Green, Scoring, Statistics, Vectors
+from pipeline.settings.section import Section
+from pipeline.settings.speech import Speech, Suspects
+
+
+class Settings(Section):
+    version: Literal[1] = Field(1, description="The format of this file")
+    preset: Literal["none", "paper"] = Field("none", description="paper lays the paper's settings over these")
+    corpus: Literal["didec", "study"] = Field("didec", description="DIDEC, or the study in your sample sheet")
+    language: str = Field("nl", pattern=r"^[A-Za-z][\w-]*$", description="An eSpeak NG language code")
+    gaze: Literal["objects", "samples"] = Field("objects", description="Fixated boxes, or tracker samples")
+    alignments: Literal["imported", "computed"] = Field("imported", description="The authors', or from audio")
+    mirrors: list[Path] = Field([Path("../shared/data")], description="Folders to look in before downloading")
+    max_excluded_share: float = Field(0.1, ge=0, le=1, description="Stop if more trials than this are unusable")
+    models: list[ModelName] = Field(
+        ["no-gaze", "gaze-agg", "gaze-seq", "gaze-2seq"],
+        min_length=1,
+        description="The rows of Table 2; gaze-seq+mean and the like keep the regions' mean too",
+    )
+    seeds: list[NonNegativeInt] = Field([1, 2, 3, 4, 5], min_length=1, description="One run of each model a seed")
+    folds: int | None = Field(None, ge=3, description="Cross-validate over all images; null uses the splits")
+    control_model: Literal["gaze-seq", "gaze-2seq"] = Field("gaze-seq", description="What the controls retrain")
+    min_word_count: int = Field(3, ge=1, description="Rarer words of the translated captions are <unk>")
+    neighbours: int = Field(5, ge=1, description="Training images that the retrieval baseline consults")
+    device: Device = Field("auto", description="auto takes CUDA or MPS if there is one")
+    didec: Didec = Didec()
+    study: Study = Study()
+    corrections: Corrections = Corrections()
+    speech: Speech = Speech()
+    suspects: Suspects = Suspects()
+    screen: Screen = Screen()
+    detection: Detection = Detection()
+    saliency: Saliency = Saliency()
+    backbone: Backbone = Backbone()
+    regions: Regions = Regions()
+    coco: Coco = Coco()
+    vectors: Vectors = Vectors()
+    model: Model = Model()
+    pretraining: Pretraining = Pretraining()
+    training: Training = Training()
+    decoding: Decoding = Decoding()
+    scoring: Scoring = Scoring()
+    statistics: Statistics = Statistics()
+    green: Green = Green()
+    sweep: Sweep = Sweep()
+
+    @model_validator(mode="after")
+    def check_combinations(self) -> Self:
+        pretrains = self.pretraining.regions
+        conflicts = {
+            "corpus: study needs gaze: samples and alignments: computed": (
+                self.corpus == "study" and (self.gaze, self.alignments) != ("samples", "computed")
+            ),
+            "alignments: computed needs didec.audio, the folder with the recordings": (
+                self.corpus == "didec" and self.alignments == "computed" and not self.didec.audio
+            ),
+            "coco.source: none needs pretraining.regions: none": (
+                self.coco.source == "none" and pretrains != "none"
+            ),
+            "coco.source: sample is Dutch; name your own captions, or set it to none": (
+                self.coco.source == "sample" and self.language != "nl"
+            ),
+            "coco.source: files needs coco.train and coco.val": (
+                self.coco.source == "files" and not (self.coco.train and self.coco.val)
+            ),
+            "coco.translator needs coco.source: files": self.coco.translator and self.coco.source != "files",
+            "pretraining.regions: captions needs regions.source: detector; or set it to none": (
+                pretrains == "captions" and self.regions.source != "detector"
+            ),
+            "pretraining.regions: images needs coco.images, or regions.source: bottom-up": (
+                pretrains == "images" and self.regions.source != "bottom-up" and not self.coco.images
+            ),
+            "regions.source: bottom-up needs regions.bottom_up": (
+                self.regions.source == "bottom-up" and not self.regions.bottom_up
+            ),
+            "seeds and models may not repeat": any(len(set(v)) < len(v) for v in (self.seeds, self.models)),
+        }
+        if problems := [problem for problem, holds in conflicts.items() if holds]:
+            raise ValueError("; ".join(problems))
+        return self
+
+    @property
+    def sigma_px(self) -> float:
+        return self.saliency.sigma_px or self.saliency.sigma_deg * self.screen.px_per_degree
+
+    @property
+    def label(self) -> Label:
+        if self.corpus == "study":
+            return Label(corpus=self.study.name, gaze=self.gaze, generated=self.study.generated)
+        return Label(corpus="didec-slice" if self.didec.images_per_split else "didec", gaze=self.gaze)

@@ -1,0 +1,101 @@
+"""Pronunciations: from overrides, then the model's dictionary, then eSpeak NG."""
+
+import logging
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from pipeline.errors import GazecapError, TrialError
+from pipeline.sheets import read_sheet
+from pipeline.speech.acoustic import AcousticModel
+from pipeline.speech.espeak import to_ipa
+from pipeline.speech.tokens import tokenize
+
+UNMAPPED = "unmapped"
+
+
+class Pronunciation(NamedTuple):
+    """A word has one for each variant. If its origin is `unmapped`, `problem` says why it has no phones."""
+
+    word: str
+    ipa: str
+    phones: str
+    origin: str
+    problem: str = ""
+
+
+def read_overrides(path: Path, model: AcousticModel) -> list[Pronunciation]:
+    overrides = []
+    for row in read_sheet(path, {"word": []}, {"ipa": [], "phones": [], "language": []}):
+        if row["language"] not in ("", model.language):
+            continue
+        words, ipa = tokenize(row["word"]), re.sub(r"[/\[\]ˈˌ]", "", row["ipa"])
+        if len(words) != 1:
+            raise GazecapError(f"{row.place}: {row['word']!r} is not one word")
+        spelling = {phone.lower(): phone for phone in model.phones} | {phone: phone for phone in model.phones}
+        phones = [spelling.get(phone, phone) for phone in row["phones"].split()]
+        try:
+            phones = phones or model.phone_map.convert(ipa, words[0])
+        except TrialError as error:
+            raise GazecapError(f"{row.place}: {error}") from error
+        if not phones or not set(phones) <= model.phones:
+            known = " ".join(sorted(model.phones))
+            raise GazecapError(f"{row.place}: give {words[0]!r} an ipa, or phones from these: {known}")
+        overrides.append(Pronunciation(words[0], ipa, " ".join(phones), "override"))
+    return overrides
+
+
+def is_fragment(word: str) -> bool:
+    """Letters without a vowel: a broken-off word (gr), or else an abbreviation (tv)."""
+    return bool(re.fullmatch("[b-df-hj-np-tv-xz]+", unicodedata.normalize("NFD", word)))
+
+
+def _from_espeak(words: Sequence[str], model: AcousticModel) -> Iterable[Pronunciation]:
+    """eSpeak spells a fragment out by letter names, so it gets its plain sounds as a second variant."""
+    fragments = list(filter(is_fragment, words))
+    ipas = to_ipa([*words, *(f"{fragment}a" for fragment in fragments)], model.language)
+    sounded = [" ".join(ipa.split()[:-1]) for ipa in ipas[len(words) :]]
+    for word, ipa in zip([*words, *fragments], ipas[: len(words)] + sounded, strict=True):
+        try:
+            phones = " ".join(model.phone_map.convert(ipa, word))
+            problem = "" if phones else f"eSpeak has no sounds for {word!r}"
+        except TrialError as error:
+            phones, problem = "", str(error)
+        yield Pronunciation(word, ipa, phones, UNMAPPED if problem else "espeak", problem)
+
+
+def build_lexicon(words: Iterable[str], model: AcousticModel, overrides: Path | None = None) -> list[Pronunciation]:
+    wanted, entries = set(words), list[Pronunciation]()
+
+    def take(found: Iterable[Pronunciation]) -> None:
+        new = [entry for entry in dict.fromkeys(found) if entry.word in wanted]
+        entries.extend(new)
+        wanted.difference_update(entry.word for entry in new)
+
+    if overrides:
+        take(read_overrides(overrides, model))
+    # An override for the language replaces eSpeak's guess, but not a native dictionary's entry.
+    listed = model.look_up(wanted).items()
+    take(Pronunciation(w, "", " ".join(phones), "dictionary") for w, variants in listed for phones in variants)
+    take(read_overrides(Path(__file__).with_name("overrides.tsv"), model))
+    guesses = list(_from_espeak(sorted(wanted), model))
+    take(guess for guess in guesses if guess.phones)
+    take(guesses)
+    return sorted(entries, key=lambda entry: entry.word)
+
+
+def sphinx_dictionary(lexicon: Iterable[Pronunciation]) -> str:
+    lines, variants = [], dict[str, int]()
+    for entry in lexicon:
+        if entry.phones:  # an empty pronunciation crashes pocketsphinx
+            number = variants[entry.word] = variants.get(entry.word, 0) + 1
+            lines.append(f"{entry.word}{f'({number})' * (number > 1)} {entry.phones}\n")
+    return "".join(lines)
+
+
+def log_unmapped(lexicon: Iterable[Pronunciation]) -> None:
+    for entry in lexicon:
+        if entry.problem:
+            logging.getLogger(__name__).warning("No pronunciation: %s", entry.problem)

@@ -1,0 +1,61 @@
+"""The lexicon and alignment jobs."""
+
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pipeline import tables
+from pipeline.corpora.exclusions import exclusion
+from pipeline.errors import TrialError
+from pipeline.files import write_text
+from pipeline.settings.speech import Speech
+from pipeline.speech.acoustic import AcousticModel
+from pipeline.speech.aligner import Aligner
+from pipeline.speech.lexicon import Pronunciation, build_lexicon, log_unmapped, sphinx_dictionary
+
+
+def write_lexicon(
+    recordings: list[Path],
+    language: str,
+    speech: Speech,
+    overrides: Path,
+    lexicon: Path,
+    dictionary: Path,
+    shards: list[Path],
+) -> list[Path]:
+    """Each participant also gets a lexicon of their own words, so an override realigns only who says it."""
+    model = AcousticModel(speech, language)
+    spoken = [set(chain(*tables.read_table(path, ["words"]).words)) for path in recordings]
+    entries = build_lexicon(set().union(*spoken), model, overrides if overrides.exists() else None)
+    log_unmapped(entries)
+    tables.write_table(lexicon, pd.DataFrame(entries), tables.LEXICON)
+    write_text(dictionary, sphinx_dictionary(entries))
+    for words, shard in zip(spoken, shards, strict=True):
+        tables.write_table(shard, [entry._asdict() for entry in entries if entry.word in words], tables.LEXICON)
+    return [overrides, *model.user_files]
+
+
+def align_participant(
+    recordings: Path, lexicon: Path, language: str, speech: Speech, words: Path, quality: Path, exclusions: Path
+) -> list[Path]:
+    trials, model = tables.read_table(recordings), AcousticModel(speech, language)
+    entries = [Pronunciation(*row) for row in tables.read_table(lexicon).itertuples(index=False)]
+    aligner = Aligner(model, entries)
+    word_rows: list[dict[str, Any]] = []
+    quality_rows, excluded = [], []
+    for trial in trials.itertuples():
+        try:
+            if not trial.audio:
+                raise TrialError("missing_audio", "no audio file was named or found for it")
+            found = aligner.align(Path(trial.audio), list(trial.words))
+        except TrialError as error:
+            excluded.append(exclusion(trial, "alignment", error))
+            continue
+        word_rows += [{"trial": trial.trial, "position": n} | w._asdict() for n, w in enumerate(found.words)]
+        quality_rows.append({"trial": trial.trial, "origin": "computed", "score": found.score, "audio_s": found.audio_s})
+    tables.write_table(words, word_rows, tables.WORDS)
+    tables.write_table(quality, quality_rows, tables.ALIGNMENT_QUALITY)
+    tables.write_table(exclusions, excluded, tables.EXCLUSIONS)
+    return [*map(Path, filter(None, trials.audio)), *model.user_files]

@@ -1,0 +1,134 @@
+"""A frozen ResNet, with batch norm folded in, in channels-last layout."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from PIL import Image
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from torch.nn import functional as F
+from torch.nn.utils.fusion import fuse_conv_bn_eval
+
+from pipeline.devices import has_bfloat16
+from pipeline.errors import GazecapError
+from pipeline.files import file_digest
+from pipeline.gaze.saliency import SIZE
+from pipeline.hub import weights_file
+from pipeline.settings.learning import Backbone
+
+MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+# Part of the cache's key: change it whenever the same input would come out differently.
+PREPROCESSING = f"bilinear {SIZE}x{SIZE}, times the map, ImageNet mean and std; 1"
+
+
+def resized(picture: Image.Image, size: tuple[int, int] = (SIZE, SIZE)) -> np.ndarray:
+    return np.asarray(picture.resize(size, Image.Resampling.BILINEAR), np.float32) / 255
+
+
+def masked(pixels: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    return pixels * (cells[..., None] * np.float32(1 / 255))
+
+
+def normalised(pixels: np.ndarray, device: torch.device) -> Tensor:
+    """From [images, height, width, RGB] in [0, 1] to a network's input, in channels-last layout."""
+    batch = torch.from_numpy(pixels)
+    if device.type == "cuda":
+        batch = batch.pin_memory()
+    batch = batch.to(device, non_blocking=device.type == "cuda")
+    return ((batch - batch.new_tensor(MEAN)) / batch.new_tensor(STD)).permute(0, 3, 1, 2)
+
+
+def load_resnet(settings: Backbone) -> Any:
+    """torchvision's ResNet with these weights, ending at its average pool."""
+    from torchvision.models import get_model
+
+    with torch.device("meta"):
+        network = get_model(settings.architecture)
+    network.fc = nn.Identity()
+    path = weights_file(settings.weights, "backbone.weights")
+    try:
+        weights = {name: value for name, value in load_file(path).items() if not name.startswith("fc.")}
+        network.load_state_dict(weights, assign=True)
+    except (SafetensorError, RuntimeError) as error:
+        raise GazecapError(f"{path}: not the safetensors weights of a {settings.architecture}") from error
+    return network.eval().requires_grad_(False)
+
+
+class Encoder:
+    def __init__(self, settings: Backbone, device: torch.device) -> None:
+        self.settings, self.device = settings, device
+        automatic = "bfloat16" if has_bfloat16(device) else "float32"
+        precision = automatic if settings.precision == "auto" else settings.precision
+        self.dtype = getattr(torch, precision)
+        self.batch_size = 8 if device.type == "cpu" else 128  # a CPU is fastest while a batch fits its cache
+        self.recipe = {
+            "architecture": settings.architecture,
+            "weights_sha256": file_digest(weights_file(settings.weights, "backbone.weights")),
+            "preprocessing": PREPROCESSING,
+            "precision": precision,
+            "device": device.type,
+        }
+
+    @cached_property
+    def _layers(self) -> Callable[[Tensor], Tensor]:
+        network = load_resnet(self.settings)
+        stem = _Convolution(network.conv1, network.bn1, self)
+        blocks = []
+        for block in (*network.layer1, *network.layer2, *network.layer3, *network.layer4):
+            depth = 3 if hasattr(block, "conv3") else 2
+            chain = [(getattr(block, f"conv{n}"), getattr(block, f"bn{n}")) for n in range(1, depth + 1)]
+            shortcut = _Convolution(block.downsample[0], block.downsample[1], self) if block.downsample else None
+            blocks.append(([_Convolution(conv, norm, self) for conv, norm in chain], shortcut))
+
+        def forward(x: Tensor) -> Tensor:
+            x = network.maxpool(stem(x))
+            for (*inner, last), shortcut in blocks:
+                residual = shortcut(x, "none") if shortcut else x
+                for convolution in inner:
+                    x = convolution(x)
+                x = last.added_to(residual, x)
+            return x
+
+        return forward
+
+    @torch.no_grad()
+    def _pooled(self, pixels: np.ndarray, side: int) -> np.ndarray:
+        maps = self._layers(normalised(pixels, self.device).to(self.dtype)).float()
+        pooled = maps.mean((2, 3), keepdim=True) if side == 1 else F.adaptive_avg_pool2d(maps.cpu(), side)
+        return pooled.flatten(2).transpose(1, 2).cpu().numpy()
+
+    def pool(self, images: list[np.ndarray]) -> np.ndarray:
+        return self._pooled(np.stack(images), 1)[:, 0]
+
+    def grid(self, images: list[np.ndarray]) -> np.ndarray:
+        """[images, 36, features]: the last feature map, pooled to 6×6."""
+        return self._pooled(np.stack(images), 6)
+
+
+class _Convolution:
+    """On x86 in float32, oneDNN keeps the weights packed and applies the sum and ReLU in the same pass."""
+
+    def __init__(self, conv: nn.Conv2d, norm: nn.BatchNorm2d, encoder: Encoder) -> None:
+        self.plain = fuse_conv_bn_eval(conv, norm).to(encoder.device, encoder.dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.geometry = (conv.padding, conv.stride, conv.dilation, 1)
+        self.packed = None
+        on_x86 = encoder.device.type == "cpu" and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+        if on_x86 and encoder.dtype == torch.float32 and hasattr(torch.ops.mkldnn, "_convolution_pointwise_"):
+            weight = torch.ops.mkldnn._reorder_convolution_weight(self.plain.weight, *self.geometry)
+            self.packed = (weight, self.plain.bias, *self.geometry)
+
+    def __call__(self, x: Tensor, activation: str = "relu") -> Tensor:
+        if self.packed:
+            return torch.ops.mkldnn._convolution_pointwise(x, *self.packed, activation, [], "")
+        return self.plain(x).relu_() if activation == "relu" else self.plain(x)
+
+    def added_to(self, residual: Tensor, x: Tensor) -> Tensor:
+        """relu(residual + conv(x)); `residual` may be overwritten."""
+        if self.packed:
+            fused = torch.ops.mkldnn._convolution_pointwise_.binary
+            return fused(residual, x, *self.packed, "add", None, "relu", [], "")
+        return self.plain(x).add_(residual).relu_()

@@ -1,0 +1,118 @@
+"""The region stages: 36 vectors for each image of the corpus, and for each pre-training image."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image
+
+from pipeline import tables
+from pipeline.corpora.coco import coco_id
+from pipeline.corpora.images import MAX_IMAGE_BYTES, decode, stored_images
+from pipeline.devices import claim
+from pipeline.errors import GazecapError
+from pipeline.files import file_digest
+from pipeline.settings.learning import Backbone, Regions
+from pipeline.userfiles import read_bytes
+from pipeline.vision.backbone import Encoder, resized
+from pipeline.vision.bottom_up import read_bottom_up
+from pipeline.vision.cache import FeatureCache, chunks
+from pipeline.vision.detector import Detector
+from pipeline.vision.store import feature_rows, write_array
+
+SHARD_SIZE = 32
+Picture = Callable[[], Image.Image]
+
+
+class RegionFinder:
+    """Computes regions from pixels: with the backbone's grid if it is given, or else with the detector."""
+
+    def __init__(self, settings: Regions, backbone: Backbone | None, device: torch.device) -> None:
+        self.prepare: Callable[[Image.Image], np.ndarray]
+        network: Encoder | Detector
+        if backbone:
+            network = Encoder(backbone, device)
+            self.prepare, self.encode, self.weights = resized, network.grid, backbone.weights
+        else:
+            network = Detector(settings.detector, device)
+            self.prepare, self.encode, self.weights = network.prepare, network.detect, settings.detector
+        self.batch_size, self.recipe = network.batch_size, network.recipe | {"source": settings.source}
+        self.notes = self.recipe | {"regions": settings.model_dump_json()}
+        if backbone:
+            self.notes["backbone"] = backbone.model_dump_json()
+
+    def cached(self, pictures: Iterable[tuple[str, Picture]]) -> FeatureCache:
+        def load(picture: Picture) -> np.ndarray:
+            return self.prepare(picture())
+
+        cache = FeatureCache(self.recipe)
+        items = ((digest, partial(load, picture)) for digest, picture in pictures)
+        cache.fill(items, self.encode, self.batch_size, SHARD_SIZE)
+        return cache
+
+
+def _write(features: Path, rows: Iterable[tuple[str, np.ndarray]], notes: dict[str, str]) -> None:
+    parts = (zip(*part, strict=True) for part in chunks(rows, 64))
+    batches = (feature_rows(keys, np.stack(vectors)) for keys, vectors in parts)
+    tables.write_batches(features, batches, tables.FEATURES, **notes)
+
+
+def write_regions(
+    images: Path,
+    settings: Regions,
+    backbone: Backbone | None,
+    device: str,
+    features: Path,
+    bottom_up: Path | None = None,
+) -> list[Path]:
+    stimuli = tables.read_table(images, ["image", "coco_id", "sha256"])
+    if bottom_up:
+        found = dict(read_bottom_up(bottom_up, set(stimuli.coco_id)))
+        if missing := list(stimuli.image[~stimuli.coco_id.isin(found)]):
+            raise GazecapError(f"{bottom_up} has no features for {len(missing)} images, such as {missing[0]}")
+        rows = zip(stimuli.image, map(found.__getitem__, stimuli.coco_id), strict=True)
+        _write(features, rows, {"source": settings.source})
+        return []
+    with claim(device) as processor:
+        finder = RegionFinder(settings, backbone, processor)
+        cache = finder.cached((row["sha256"], partial(decode, row["content"])) for row in stored_images(images))
+    _write(features, zip(stimuli.image, map(cache.__getitem__, stimuli.sha256), strict=True), finder.notes)
+    return [Path(finder.weights)]
+
+
+def write_coco_regions(
+    captions: Path,
+    settings: Regions,
+    backbone: Backbone | None,
+    device: str,
+    folder: Path | None,
+    array: Path,
+    index: Path,
+    bottom_up: Path | None = None,
+) -> list[Path]:
+    wanted = set(tables.read_table(captions, ["image", "split"]).query("split != 'test'").image)
+    if bottom_up:
+        write_array(array, index, _some(read_bottom_up(bottom_up, wanted), bottom_up), source=settings.source)
+        return []
+    if not folder or not folder.is_dir():
+        raise GazecapError(f"coco.images: {folder} is not a folder")
+
+    def picture(path: Path) -> Image.Image:
+        return decode(read_bytes(path, MAX_IMAGE_BYTES), path)
+
+    files = {coco_id(path.name): path for path in sorted(folder.rglob("*")) if coco_id(path.name) in wanted}
+    digests = {image: file_digest(path) for image, path in files.items()}
+    with claim(device) as processor:
+        finder = RegionFinder(settings, backbone, processor)
+        cache = finder.cached((digests[image], partial(picture, path)) for image, path in files.items())
+    write_array(array, index, _some(((image, cache[digests[image]]) for image in files), folder), **finder.notes)
+    return [folder, Path(finder.weights)]
+
+
+def _some(rows: Iterator[tuple[str, np.ndarray]], origin: Path) -> Iterator[tuple[str, np.ndarray]]:
+    if (first := next(rows, None)) is None:
+        raise GazecapError(f"{origin} has none of the images that the translated captions describe")
+    yield first
+    yield from rows

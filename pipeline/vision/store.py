@@ -1,0 +1,69 @@
+"""Feature matrices on disk: Parquet tables, and one memory-mapped array for COCO's regions."""
+
+import mmap
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from pipeline import tables
+from pipeline.files import atomic
+
+BLACK_KEY = "black"
+
+
+@dataclass(frozen=True)
+class Features:
+    row_of: dict[str, int]
+    matrix: np.ndarray
+    notes: dict[str, str]
+
+    def rows(self, keys: Iterable[str]) -> np.ndarray:
+        return np.array([self.row_of[key] for key in keys], np.int64)
+
+
+def feature_rows(keys: Sequence[str], vectors: np.ndarray) -> pa.Table:
+    flat = np.ascontiguousarray(vectors, np.float16).reshape(len(keys), -1)
+    offsets = np.arange(len(keys) + 1, dtype=np.int32) * flat.shape[1]
+    return pa.table({"key": keys, "vector": pa.ListArray.from_arrays(offsets, flat.ravel())})
+
+
+def read_features(path: Path) -> Features:
+    file = tables.open_table(path)
+    keys: list[str] = []
+    matrix = np.empty((0, 0), np.float16)
+    for group in map(file.read_row_group, range(file.num_row_groups)):
+        vectors = group["vector"].combine_chunks().flatten().to_numpy().reshape(len(group), -1)
+        if not keys:
+            matrix = np.empty((file.metadata.num_rows, vectors.shape[1]), np.float16)
+        matrix[len(keys) : len(keys) + len(group)] = vectors
+        keys += group["key"].to_pylist()
+    return Features({key: row for row, key in enumerate(keys)}, matrix, tables.read_notes(path))
+
+
+def write_array(array: Path, index: Path, rows: Iterable[tuple[str, np.ndarray]], **notes: str) -> None:
+    """Float16 rows end to end in `array`, and their keys, in order, in the table `index`."""
+    keys, size = [], 0
+    with atomic(array) as partial, partial.open("wb") as stream:
+        for key, values in rows:
+            stream.write(values.astype("<f2").tobytes())
+            keys.append(key)
+            size = values.size
+    tables.write_table(index, {"key": keys}, tables.ARRAY_INDEX, size=str(size), **notes)
+
+
+class MappedArray:
+    """Reads rows of `write_array`'s file without keeping them in memory."""
+
+    def __init__(self, array: Path, index: Path) -> None:
+        self.row_of = {key: row for row, key in enumerate(tables.read_table(index).key)}
+        with array.open("rb") as stream:
+            self._map = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+        self._matrix = np.frombuffer(self._map, "<f2").reshape(len(self.row_of), -1)
+
+    def __getitem__(self, rows: np.ndarray) -> np.ndarray:
+        values = self._matrix[rows]
+        self._map.madvise(mmap.MADV_DONTNEED)  # or every page once read would count as this job's memory
+        return values
