@@ -1,8 +1,9 @@
 """The Parquet tables in which the stages meet. Ids are strings, and units end the column names."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 import pyarrow as pa
@@ -135,6 +136,7 @@ CURVES = schema(
     "curves", model=TEXT, seed=INT, fold=TEXT, epoch=INT, loss=REAL, val_ssd=REAL, val_cider=REAL
 )
 
+Item = TypeVar("Item")
 Rows = pd.DataFrame | pa.Table | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
 
@@ -151,6 +153,12 @@ def to_arrow(rows: Rows, layout: pa.Schema) -> pa.Table:
 def write_table(path: Path, rows: Rows, layout: pa.Schema, **notes: str) -> None:
     """Write atomically. `notes` go into the file's metadata, where `read_notes` finds them."""
     write_batches(path, [rows], layout, **notes)
+
+
+def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    iterator = iter(items)
+    while chunk := list(islice(iterator, size)):
+        yield chunk
 
 
 def write_batches(path: Path, batches: Iterable[Rows], layout: pa.Schema, **notes: str) -> None:

@@ -1,18 +1,13 @@
 """Users' files as bytes, text and JSON."""
 
-import csv
 import gzip
 import io
 import json
 import math
 import re
-import unicodedata
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
 from pathlib import Path
 from typing import Any
 

@@ -34,7 +34,11 @@ def beam_search(model: Captioner, batch: Batch, decoding: Decoding) -> list[list
         captions, slot = caption.unique_consecutive(return_inverse=True)
         gates = model.read_context(context[captions, step])[slot] if constant is None else constant[caption]
         state = advance(gates + model.read_words(history[:, -1]), regions[caption], keys[caption], state)
-        logprobs = model.predict(state.language_h).float().log_softmax(dim=1)[:, END:]  # no <unk> or padding
+        logprobs = model.predict(state.language_h).float().log_softmax(dim=1)
+        if decoding.block_repeats:
+            rows, earlier = (history[:, :-1] == history[:, -1:]).nonzero(as_tuple=True)
+            logprobs[rows, history[rows, earlier + 1]] = -torch.inf
+        logprobs = logprobs[:, END:]  # no <unk> or padding
         choices = min(width, logprobs.shape[1])
         top, words = logprobs.topk(choices, dim=1)
 

@@ -13,6 +13,7 @@ from pipeline.captioning.batches import Batch
 from pipeline.captioning.recurrence import StepLinear, lstm_step
 from pipeline.errors import GazecapError
 from pipeline.settings.learning import Model
+from pipeline.vision.detections import APPEARANCE_SIZE, SYMBOLIC_SIZE
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,11 @@ class Shape:
     region_size: int
     gaze_size: int
     settings: Model
+
+    @property
+    def symbolic(self) -> bool:
+        """Whether the regions are detections."""
+        return self.region_size in (SYMBOLIC_SIZE, SYMBOLIC_SIZE + APPEARANCE_SIZE)
 
 
 class Dropout(NamedTuple):
@@ -93,17 +99,25 @@ class Captioner(nn.Module):
             nn.init.zeros_(layer.bias)
         for layer in normed:
             weight_norm(layer)
+        if isinstance(self.project_regions, nn.Sequential) and self.shape.symbolic:
+            # A class score is one large value among zeros, so its column starts like an embedding.
+            nn.init.normal_(self.project_regions[0].weight[:, :SYMBOLIC_SIZE], std=0.7)  # type: ignore[index]
+            nn.init.zeros_(self.project_regions[0].bias)  # type: ignore[arg-type]
 
     def see(self, batch: Batch, dropout: Dropout = NO_DROPOUT) -> tuple[Tensor, Tensor, Tensor]:
         """Regions, their attention keys, and each step's context: [captions, steps or 1, size]."""
         regions = batch.regions * _survivors(batch.regions, 2, dropout.region)
         regions = F.dropout(self.project_regions(regions), dropout.features)
-        mean = regions.mean(dim=1, keepdim=True)
+        mean = self._level(regions.mean(dim=1, keepdim=True))
         context = self._gaze_context(batch, dropout) if self.uses_gaze else mean
         context = context * _survivors(context, 1, dropout.context)
         if self.beside_gates:
             context = torch.cat([mean.expand_as(context), context], dim=2)
         return regions, self.keys(regions), context
+
+    def _level(self, context: Tensor) -> Tensor:
+        """Projected contexts are standardised: one detection among 36 would hardly move their mean."""
+        return F.layer_norm(context, context.shape[-1:]) if self.shape.settings.projection else context
 
     def _gaze_context(self, batch: Batch, dropout: Dropout) -> Tensor:
         """Whatever reads a single map is computed once for each distinct map."""

@@ -1,14 +1,18 @@
 """Stand-in detections for captions without a picture: the classes that the image's other captions name."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from pipeline.corpora.categories import CLASS_COUNT, class_words
+from pipeline.corpora.splits import shuffled
 from pipeline.vision.detections import REGION_COUNT, describe_detections
 
 MAX_CLUTTER = 12
+PERSON = 1
+CLASSLESS_SHARE = 4  # streets, markets and other scenes with at most people, as a multiple of one class
 
 
 class StandIns:
@@ -55,3 +59,21 @@ class StandIns:
         centre = rng.uniform(0.15, 0.85, (2, *named.shape))
         boxes = np.stack([*centre, size * aspect, size / aspect], axis=-1).clip(0, 1).astype(np.float32)
         return describe_detections(np.eye(CLASS_COUNT, dtype="f4")[category] * score[..., None].astype("f4"), boxes)
+
+
+def balanced(captions: pd.DataFrame, limit: int, language: str) -> list[str]:
+    """Images in a random order, each taken while some class that two of its captions name is under the limit.
+
+    COCO's captions are stored by topic, so a part of them is mostly tennis and pizza.
+    """
+    names = class_words(language)
+    mentions: dict[str, Counter[int]] = {}
+    for image, words in zip(captions.image, captions.words, strict=True):
+        mentions.setdefault(image, Counter()).update({c for word in words for c, _ in names.get(word, ())})
+    taken, chosen = Counter[int](), []
+    for image in shuffled(mentions):
+        classes = [c for c, count in mentions[image].items() if count > 1 and c != PERSON] or [PERSON]
+        if min(taken[c] / (CLASSLESS_SHARE if c == PERSON else 1) for c in classes) < limit:
+            taken.update(classes)
+            chosen.append(image)
+    return chosen

@@ -15,11 +15,10 @@ from pipeline.captioning.beam import decode
 from pipeline.captioning.checkpoint import Checkpoint, load_tensors, save_checkpoint
 from pipeline.captioning.inputs import Gaze, region_source, trial_examples
 from pipeline.captioning.model import Captioner, Shape
-from pipeline.captioning.standins import StandIns
+from pipeline.captioning.standins import StandIns, balanced
 from pipeline.captioning.text import in_split
 from pipeline.captioning.trainer import fit
 from pipeline.captioning.vocabulary import Vocabulary
-from pipeline.corpora.splits import shuffled
 from pipeline.devices import claim
 from pipeline.errors import GazecapError
 from pipeline.metrics.scorer import Scorer, consensus, corpus_scores
@@ -79,8 +78,10 @@ def pretrain(
         has_regions = captions.image.isin(pictures.row_of.keys())
         log.info("%d images have no regions, and are left out", captions.image[~has_regions].nunique())
         captions = captions[has_regions]
-    chosen = shuffled(set(captions.image[captions.split == "val"]))[: settings.val_images]
-    training, validation = captions[captions.split == "train"], captions[captions.image.isin(chosen)]
+    training, validation = captions[captions.split == "train"], captions[captions.split == "val"]
+    if settings.images_per_class:
+        training = training[training.image.isin(balanced(training, settings.images_per_class, language))]
+    log.info("Pre-training on %d captions of %d images", len(training), training.image.nunique())
     if training.empty or validation.empty:
         raise GazecapError(f"{allowed}: pre-training needs train and val captions whose images have regions")
 

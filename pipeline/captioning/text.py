@@ -5,11 +5,12 @@ from collections import Counter
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from pipeline import tables
 from pipeline.captioning.vocabulary import SPECIALS
-from pipeline.corpora.splits import MAIN, split_for_fold
+from pipeline.corpora.splits import MAIN, shuffled, split_for_fold
 from pipeline.metrics.examples import PAPER_EXAMPLES
 from pipeline.metrics.vectors import read_vectors, train_vectors
 from pipeline.settings.scoring import Vectors
@@ -24,6 +25,7 @@ def prepare_fold(
     fold: str,
     folds: int | None,
     min_word_count: int,
+    val_images: int | None,
     splits: Path,
     allowed: Path,
     vocabulary: Path,
@@ -40,6 +42,9 @@ def prepare_fold(
     leaking = translated.image.isin(held_out)
     log.info("Left out the captions of %d validation and test images", translated.image[leaking].nunique())
     translated = translated[~leaking]
+    if val_images:
+        checking = shuffled(set(translated.image[translated.split == "val"]))[:val_images]
+        translated = translated.assign(split=np.where(translated.image.isin(checking), "val", "train"))
     tables.write_table(allowed, translated, tables.CAPTIONS)
 
     spoken = Counter(chain.from_iterable(corpus.words[corpus.image.map(split_of) == "train"]))

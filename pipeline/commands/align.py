@@ -35,7 +35,7 @@ def run(args: Namespace) -> None:
     model = AcousticModel(settings.speech, args.language.lower())
     found = Aligner(model, build_lexicon(spoken, model, args.pronunciations)).align(args.audio, spoken)
     words = pd.DataFrame(found.words)
-    if doubts := flags(words, found.score, settings.suspects):
+    if doubts := flags((words.end_s - words.start_s).to_numpy(), len("".join(spoken)), found.score, settings.suspects):
         logging.warning("%s: a suspect alignment (%s; score %.1f)", args.audio, ", ".join(doubts), found.score)
     if args.textgrid:
         write_textgrid(args.textgrid, found.words, found.audio_s)

@@ -31,7 +31,7 @@ ENGLISH_PAIRS = frozenset((word, "a") for word in ("in", "on", "of", "to", "by")
 
 def coco_id(name: str) -> str:
     """`139`, `000000000139.jpg` and `COCO_val2014_000000000139.jpg` are one image."""
-    match = re.fullmatch(r"(?:COCO_[a-z]+\d+_)?0*(\d+)(?:\.0|\.jpe?g)?", name, re.IGNORECASE)
+    match = re.fullmatch(r"(?:COCO_[a-z]+\d+_)?0*(\d+)(?:\.0|\.jpe?g|\.png)?", name, re.IGNORECASE)
     return match[1] if match else name
 
 

@@ -31,6 +31,10 @@ def decode(content: bytes, name: object = "an image") -> Image.Image:
         raise TrialError("bad_image", f"{name}: not a readable image ({cause})") from error
 
 
+def read_picture(path: Path) -> Image.Image:
+    return decode(read_bytes(path, MAX_IMAGE_BYTES), path)
+
+
 def image_row(path: Path) -> dict[str, Any]:
     """The columns of the images table that a file alone decides."""
     try:
@@ -50,3 +54,10 @@ def stored_images(table: Path) -> Iterator[dict[str, Any]]:
 
 def stored_picture(table: Path, image: str) -> Image.Image:
     return decode(next(row["content"] for row in stored_images(table) if row["image"] == image))
+
+
+def as_jpeg(content: bytes, longest_side: int) -> bytes:
+    picture, stream = decode(content), io.BytesIO()
+    picture.thumbnail((longest_side, longest_side))
+    picture.save(stream, "JPEG", quality=80)
+    return stream.getvalue()

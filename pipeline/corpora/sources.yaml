@@ -30,13 +30,6 @@ coco-nl:
     coconl/train_cap_img_ids3.json: sha256:30d7d6cf31d259712b788f6713ac8433598f60dc2107721f7410e62921988064
     coconl/captions_val2017_NL.json: sha256:bd627a381795c38b8db87d8c9973af6b516cc1e42df64e8f380f5bd0712e2be5
     coconl/val_cap_img_ids.json: sha256:ec140cc44e0f43ccfc7d4d64dc1b9db9523998de4d8c5f4ff23aa4c4a0713804
-abstract:
-  folder: cider
-  url: https://raw.githubusercontent.com/vrama91/cider/f281464c60d496b8fabb89a7a8c120f655a3a2bd/
-  files:
-    data/abstract48S.json: sha256:dcce550703d975d64307d0df85eacf73c3e80b17172b1564aec91ca2a6b37405
-    data/abstract_candsB.json: sha256:7ae03ea770eddcb2cdde3e27cc03205e49f92e134127f9ab92f911d81f608be8
-    data/abstract_candsC.json: sha256:ed0b0561c9a50925345b41ae9e6eaed89b1c1a2c0ad804d3d6c207eb4996db12
 pascal-references:
   folder: cider-matlab
   url: https://raw.githubusercontent.com/vrama91/cider-matlab/734089da05b495bb7a36cece2cd8ddb548d128aa/

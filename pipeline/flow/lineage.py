@@ -35,7 +35,7 @@ def lineage(record: Record) -> dict[str, Any]:
         "code": code,
         "libraries": {name: metadata.version(name) for name in LIBRARIES},
         "settings": settings,
-        "seeds": sorted({int(each["settings"]["seed"]) for each in records if "seed" in each["settings"]}),
+        "seeds": sorted({int(each["settings"]["seed"]) for each in records if each["rule"].endswith("train") and "seed" in each["settings"]}),
         "sources": sources,
         "inputs": {path: digest for path, digest in inputs.items() if path not in made},
         "weights": {next(iter(each["outputs"])): each["weights"] for each in records if each.get("weights")},

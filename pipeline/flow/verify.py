@@ -9,7 +9,7 @@ from pipeline.flow.records import FOLDER, read_record
 from pipeline.layout import ARTIFACTS, REPORTS
 
 # What a project keeps under reports/ that no rule makes.
-HANDWRITTEN = {"README.md", "dvc.yaml", "dvc.lock"}
+HANDWRITTEN = {"dvc.yaml", "dvc.lock", "curves.vega.json"}
 
 
 def problems() -> tuple[int, dict[str, str]]:

@@ -10,9 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline import tables
-from pipeline.gaze.saliency import SIZE, Canvas, aggregated, scaled, to_cells
-
-EDGES = ["left_px", "top_px", "right_px", "bottom_px"]
+from pipeline.gaze.saliency import EDGES, SIZE, Canvas, aggregated, scaled, to_cells
 
 
 def painter(fixations: pd.DataFrame, boxes: pd.DataFrame, canvas: Canvas) -> Callable[[np.ndarray], np.ndarray]:

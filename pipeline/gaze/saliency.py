@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import ndtr
 
 SIZE = 224
+EDGES = ["left_px", "top_px", "right_px", "bottom_px"]
 
 
 class Canvas:

@@ -44,6 +44,7 @@ class Comparison:
         self.first_pair = np.searchsorted(self.item, np.arange(len(keys)))
         self.left, self.right = self.hypothesis[self.item], self.reference[self.slot]
         self.counts, self.order = _count_ngrams(self.sentences)
+        self._weighed_for, self._weighed = np.zeros(0, bool), (np.zeros(0), np.zeros(0))
 
     @cached_property
     def _shared(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -60,21 +61,40 @@ class Comparison:
     def _mask(self, used: np.ndarray | None) -> np.ndarray:
         return np.ones(len(self.reference), bool) if used is None else used
 
-    def _mean_by_item(self, values: np.ndarray, used: np.ndarray) -> np.ndarray:
-        active = used[self.slot]
-        return np.bincount(self.item, values * active) / np.maximum(np.bincount(self.item, active), 1)
+    def mean_by_item(self, values: np.ndarray, used: np.ndarray | None = None) -> np.ndarray:
+        """The mean of the pairs' `values` over each hypothesis's references."""
+        active = self._mask(used)[self.slot].astype(float)
+        totals = np.add.reduceat(values.T * active, self.first_pair, axis=-1)
+        return (totals / np.maximum(np.add.reduceat(active, self.first_pair), 1)).T
 
     def _cosines(self, products: np.ndarray, used: np.ndarray) -> np.ndarray:
         """Per pair and order: the sum of idf² × `products` over shared n-grams, over the TF-IDF norms."""
-        members = (np.ones(used.sum()), (self.group_of_reference[used], self.reference[used]))
-        groups = sparse.csr_array(members, shape=(len(self.items_in_group), self.counts.shape[0]))
-        frequency = self.items_in_group @ (groups @ self.counts).astype(bool)
-        idf2 = np.log(len(self.hypothesis) / np.maximum(frequency, 1)) ** 2
-        norms = np.sqrt(self.counts.power(2) @ (np.eye(ORDERS)[self.order] * idf2[:, None]))
-        norms[norms == 0] = 1
+        if not np.array_equal(used, self._weighed_for):  # CIDEr and GREEN share this
+            self._weighed_for, self._weighed = used.copy(), self._weigh(used)
+        weights, norms = self._weighed
+        return np.bincount(self._cell, products * weights, norms.size).reshape(norms.shape) / norms
+
+    @cached_property
+    def _cell(self) -> np.ndarray:
         pair, gram, _, _ = self._shared
-        sums = np.bincount(pair * ORDERS + self.order[gram], products * idf2[gram], len(self.item) * ORDERS)
-        return sums.reshape(-1, ORDERS) / (norms[self.left] * norms[self.right])
+        return pair * ORDERS + self.order[gram]
+
+    def _weigh(self, used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        members = (np.ones(used.sum(), np.float32), (self.group_of_reference[used], self.reference[used]))
+        groups = sparse.csr_array(members, shape=(len(self.items_in_group), self.counts.shape[0]))
+        found = groups @ self.counts
+        frequency = np.bincount(found.indices, np.repeat(self.items_in_group, np.diff(found.indptr)), len(self.order))
+        idf2 = np.log(len(self.hypothesis) / np.maximum(frequency, 1)) ** 2
+        norms = np.sqrt(self._squares @ idf2).reshape(-1, ORDERS)
+        norms[norms == 0] = 1
+        return idf2[self._shared[1]], norms.take(self.left, axis=0) * norms.take(self.right, axis=0)
+
+    @cached_property
+    def _squares(self) -> sparse.csr_array:
+        """Squared counts, with a row for each sentence and order."""
+        counts = self.counts.tocoo()
+        cells = (counts.row * ORDERS + self.order[counts.col], counts.col)
+        return sparse.csr_array((counts.data.astype(float) ** 2, cells), shape=(counts.shape[0] * ORDERS, counts.shape[1]))
 
     def cider_pairs(self, used: np.ndarray | None = None) -> np.ndarray:
         _, _, in_left, in_right = self._shared
@@ -84,12 +104,15 @@ class Comparison:
         return 10 * cosines.mean(axis=1) * np.exp(-(gap**2) / (2 * CIDER_SIGMA**2))
 
     def cider(self, used: np.ndarray | None = None) -> np.ndarray:
-        return self._mean_by_item(self.cider_pairs(used), self._mask(used))
+        return self.mean_by_item(self.cider_pairs(used), used)
 
-    def green(self, weights: Sequence[float] = GREEN_WEIGHTS, used: np.ndarray | None = None) -> np.ndarray:
+    def green_orders(self, used: np.ndarray | None = None) -> np.ndarray:
+        """GREEN_n for each item and order: the mean TF-IDF cosine, without clipping or a length penalty."""
         _, _, in_left, in_right = self._shared
-        used = self._mask(used)
-        return self._mean_by_item(self._cosines(in_left * in_right, used) @ np.array(weights), used)
+        return self.mean_by_item(self._cosines(in_left * in_right, self._mask(used)), used)
+
+    def green(self, weights: Sequence[float] = GREEN_WEIGHTS) -> np.ndarray:
+        return self.green_orders() @ np.array(weights)
 
     def rouge_l(self, used: np.ndarray | None = None) -> np.ndarray:
         common = self._common_lengths * self._mask(used)[self.slot]

@@ -1,12 +1,13 @@
 """Semantic and Sequential Distance (Takmaz et al. 2020, section 4 and appendix B)."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from pipeline.metrics.subsequence import Sentences
 from pipeline.metrics.vectors import WordVectors
+from pipeline.tables import chunks
 
 WORST_COST = 2.0
 # A word's match is the least (cosine distance, gap in position). Both go into one integer, the distance in
@@ -14,6 +15,7 @@ WORST_COST = 2.0
 DISTANCE_STEPS = 1 << 36
 GAP_BITS = 20
 BLOCK = 1 << 22
+GROUP = 16
 Words = Sequence[str]
 
 
@@ -53,6 +55,22 @@ def all_pairs(sentences: Sequence[Words], vectors: WordVectors) -> np.ndarray:
 
 def ssd(generated: Words, reference: Words, vectors: WordVectors) -> float:
     return float(all_pairs([generated, reference], vectors)[0, 1])
+
+
+def to_references(
+    hypotheses: Sequence[Words], keys: Sequence[str], references: Mapping[str, Sequence[Words]], vectors: WordVectors
+) -> np.ndarray:
+    """Each hypothesis's SSD to each reference of its key, hypothesis by hypothesis."""
+    items: dict[str, list[int]] = {}
+    for item, key in enumerate(keys):
+        items.setdefault(key, []).append(item)
+    rows = {}
+    for key, own in items.items():
+        # All pairs of a few sentences cost less than one pair at a time, but grow with the square.
+        for few in chunks(own, GROUP):
+            parts = [all_pairs([*(hypotheses[i] for i in few), *some], vectors) for some in chunks(references[key], GROUP)]
+            rows.update(zip(few, np.hstack([part[: len(few), len(few) :] for part in parts]), strict=True))
+    return np.concatenate([rows[item] for item in range(len(keys))])
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,8 @@ class WordVectors:
 
     @classmethod
     def load(cls, path: Path) -> Self:
+        if tables.read_notes(path).get("table") != "vectors":
+            raise GazecapError(f"{path}: not a table of word vectors that gazecap wrote")
         table = tables.read_table(path)
         matrix = np.stack(table.vector.to_numpy())
         return cls(list(table.word[:-1]), matrix[:-1], tables.read_notes(path)["vectors"], matrix[-1])
@@ -61,6 +63,8 @@ def train_vectors(sentences: Sequence[Sequence[str]], settings: Vectors) -> Word
 
 def read_vectors(path: Path, needed: Collection[str]) -> WordVectors:
     """The vectors of the `needed` words, and the mean of all that the file holds."""
+    if path.suffix == ".parquet":
+        return WordVectors.load(path)
     try:
         keyed = _read_keyed(path)
     except (ValueError, EOFError, IndexError, NotImplementedError, AssertionError, struct.error) as error:

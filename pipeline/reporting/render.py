@@ -1,5 +1,6 @@
 """One table as CSV, Markdown and LaTeX, and figures as PNG. Users' text stays text in each."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -37,6 +38,12 @@ def write_csv(path: Path, frame: pd.DataFrame) -> None:
     write_text(path, csv_text(frame))
 
 
+def write_script(path: Path, name: str, value: object) -> None:
+    """Data for a page opened from disk, which may load scripts but not fetch JSON."""
+    text = json.dumps(value, separators=(",", ":"), allow_nan=False)
+    write_text(path, f"gazecap.receive({json.dumps(name)}, JSON.parse({json.dumps(text)}));\n")
+
+
 def cells(frame: pd.DataFrame) -> list[list[str]]:
     """The header and the rows, as text for a reader."""
 
@@ -57,6 +64,18 @@ def markdown(frame: pd.DataFrame, title: str, notes: Sequence[str]) -> str:
     table = "\n".join([header, "|" + "---|" * len(frame.columns), *rows])
     remarks = "\n".join(f"- {escape(note)}" for note in notes)
     return f"# {escape(title)}\n\n{table}\n\n{remarks}".rstrip() + "\n"
+
+
+def parse_markdown(text: str) -> tuple[str, list[list[str]], list[str]]:
+    """The title, the cells and the notes that `markdown` wrote."""
+
+    def unescape(escaped: str) -> str:
+        return re.sub(r"\\(.)", r"\1", escaped)
+
+    title, *lines = text.splitlines()
+    rows = [re.split(r"(?<= )\| ", line[2:-1]) for line in lines if line.startswith("| ")]
+    notes = [unescape(line[2:]) for line in lines if line.startswith("- ")]
+    return unescape(title[2:]), [[unescape(cell.strip()) for cell in row] for row in rows], notes
 
 
 def latex(frame: pd.DataFrame, title: str, notes: Sequence[str]) -> str:

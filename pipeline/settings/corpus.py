@@ -39,6 +39,9 @@ class Coco(Section):
     )
     train: list[Path] = Field([], max_length=2, description="One captions file, or parallel [captions, ids]")
     val: list[Path] = Field([], max_length=2, description="The same for val2017, which is split in halves")
+    val_images: int | None = Field(
+        200, ge=2, description="Validate on so many and train on the rest of val2017; null keeps its halves"
+    )
     translator: str | None = Field(None, description="A Marian model (hub name or folder) for English captions")
     translator_prefix: str = Field("", description="Put before each caption, for models that need a prompt")
     images: Path | None = Field(None, description="The folder with COCO's pictures, to compute their regions")

@@ -9,6 +9,11 @@ class Label(Section):
     generated: bool = False
 
     @property
+    def is_didec(self) -> bool:
+        """Whether the published figures are about this corpus."""
+        return self.corpus == "didec"
+
+    @property
     def columns(self) -> dict[str, str]:
         return {"corpus": self.corpus + (" (generated)" if self.generated else ""), "gaze": self.gaze}
 

@@ -38,16 +38,16 @@ class Model(Section):
     projection: int = Field(96, ge=0, le=4096, description="Size that features are projected to; 0 keeps them")
     tie_weights: bool = Field(True, description="The output layer shares the embeddings")
     init_from_vectors: bool = Field(True, description="Embeddings start from the word vectors")
-    appearance: bool = Field(False, description="Detections carry their appearance beside class and box")
+    appearance: bool = Field(True, description="Detections carry their appearance beside class and box")
 
 
 class Fitting(Section):
     """What pre-training and fine-tuning share."""
 
-    epochs: int = Field(6, ge=1, description="The most passes over the training captions")
+    epochs: int = Field(3, ge=1, description="The most passes over the training captions")
     patience: int = Field(3, ge=1, description="Stop after so many epochs without a better validation score")
-    batch_size: int = Field(64, ge=1, description="Captions in a step")
-    learning_rate: float = Field(0.001, gt=0, description="Adam's step size")
+    batch_size: int = Field(32, ge=1, description="Captions in a step")
+    learning_rate: float = Field(0.003, gt=0, description="Adam's step size")
     decay: bool = Field(True, description="Lower the step size linearly to zero")
     clip_norm: float = Field(5.0, gt=0, description="The largest gradient norm")
     dropout: float = Field(0.2, ge=0, lt=1, description="On embeddings, projected features and the output")
@@ -61,16 +61,16 @@ class Pretraining(Fitting):
     regions: Literal["captions", "images", "none"] = Field(
         "captions", description="Classes named by an image's other captions, real regions, or no pre-training"
     )
-    val_images: int = Field(300, ge=2, description="Validation images on which the checkpoint is chosen")
+    images_per_class: int | None = Field(200, ge=1, description="Thin out common classes to this; null keeps all")
     epochs: int = Field(3, ge=1, description="The most passes over the training captions")
-    batch_size: int = Field(128, ge=1, description="Captions in a step")
-    learning_rate: float = Field(0.004, gt=0, description="Adam's step size")
-    dropout: float = Field(0.1, ge=0, lt=1, description="On embeddings, projected features and the output")
+    batch_size: int = Field(96, ge=1, description="Captions in a step")
+    learning_rate: float = Field(0.008, gt=0, description="Adam's step size")
+    dropout: float = Field(0.05, ge=0, lt=1, description="On embeddings, projected features and the output")
     context_dropout: float = Field(0.5, ge=0, lt=1, description="Share of captions whose context is zeroed")
 
 
 class Training(Fitting):
-    consensus: float = Field(0.0, ge=0, le=4, description="Weigh captions by their CIDEr to this power; 0 is off")
+    consensus: float = Field(1.0, ge=0, le=4, description="Weigh captions by their CIDEr to this power; 0 is off")
     gaze_timing: Literal["same-word", "next-word"] = Field(
         "same-word", description="The step that reads a word gets that word's map, or the next one's"
     )
@@ -79,7 +79,8 @@ class Training(Fitting):
 class Decoding(Section):
     beam: int = Field(5, ge=1, le=100, description="Beam width")
     max_steps: int = Field(42, ge=1, le=500, description="The longest caption, its end included")
-    word_bonus: float = Field(0.0, ge=0, description="Added to a finished caption's log probability, per word")
+    block_repeats: bool = Field(True, description="No pair of words may occur twice in a caption")
+    word_bonus: float = Field(1.0, ge=0, description="Added to a finished caption's log probability, per word")
 
 
 class Sweep(Section):

@@ -47,7 +47,7 @@ class Aligner:
             except RuntimeError as error:
                 raise GazecapError(f"speech.model: pocketsphinx cannot load {model.folder}") from error
 
-    def align(self, audio: Path, words: Sequence[str]) -> Alignment:
+    def align(self, audio: str | Path, words: Sequence[str]) -> Alignment:
         """Exactly these words, in order and inside the audio, or a TrialError."""
         require_speakable(words)
         if problems := [self._problems[word] for word in words if word in self._problems]:

@@ -1,5 +1,6 @@
 """Recordings as mono samples."""
 
+import os
 import re
 from pathlib import Path
 
@@ -14,10 +15,10 @@ SILENCE_PEAK = 10 ** (-70 / 20)
 STREAMED_SIZE = 0x7FFF0000  # a program that writes to a pipe leaves a huge size in the header
 
 
-def read_audio(path: Path) -> tuple[np.ndarray, int]:
+def read_audio(name: str | Path) -> tuple[np.ndarray, int]:
     """Samples in [-1, 1] and their rate, from wav, mp3, flac or whatever else libsndfile reads."""
-    if not path.is_file():
-        raise TrialError("missing_audio", f"{path}: no such file")
+    if not os.path.isfile(path := Path(name)):  # noqa: PTH113 (Path.is_file raises on an overlong name)
+        raise TrialError("missing_audio", f"{name}: no such file" if name else "no audio was named or found")
     try:
         with soundfile.SoundFile(path) as file:
             rate, promised, notes = file.samplerate, file.frames, file.extra_info

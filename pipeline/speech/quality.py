@@ -1,6 +1,6 @@
 """Which alignments deserve a look. A wrong transcript can align completely, so success proves little."""
 
-import pandas as pd
+import numpy as np
 
 from pipeline.settings.speech import Suspects
 
@@ -8,12 +8,11 @@ from pipeline.settings.speech import Suspects
 RUSHED_S_PER_LETTER = 0.035
 
 
-def flags(words: pd.DataFrame, score: float, suspects: Suspects) -> list[str]:
-    """`words` is one trial's rows of the words table. An imported alignment's `score` is NaN."""
-    durations = (words.end_s.to_numpy() - words.start_s.to_numpy()).round(6)
+def flags(durations: np.ndarray, letters: int, score: float, suspects: Suspects) -> list[str]:
+    """From one trial's word durations and its number of letters. An imported alignment's `score` is NaN."""
     found = {
         "low_score": score < suspects.min_score,
         "long_word": durations.max() > suspects.long_word_s,
-        "rushed": durations.sum() < RUSHED_S_PER_LETTER * sum(map(len, words.word)),
+        "rushed": durations.sum() < RUSHED_S_PER_LETTER * letters,
     }
     return [name for name, holds in found.items() if holds]

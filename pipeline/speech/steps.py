@@ -47,9 +47,7 @@ def align_participant(
     quality_rows, excluded = [], []
     for trial in trials.itertuples():
         try:
-            if not trial.audio:
-                raise TrialError("missing_audio", "no audio file was named or found for it")
-            found = aligner.align(Path(trial.audio), list(trial.words))
+            found = aligner.align(trial.audio, list(trial.words))
         except TrialError as error:
             excluded.append(exclusion(trial, "alignment", error))
             continue

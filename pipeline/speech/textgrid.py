@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -56,3 +57,13 @@ def read_textgrid(path: Path) -> list[Span]:
 def file_stem(trial: str) -> str:
     """A trial's id as a file name: what a file system could misread is percent-encoded."""
     return re.sub(r"[^\w\- .]|^\.", lambda match: "".join(f"%{b:02X}" for b in match[0].encode()), trial)
+
+
+def read_corrections(folder: Path, trials: Iterable[str]) -> dict[str, list[Span]]:
+    trial_of, grids = {file_stem(trial): trial for trial in trials}, {}
+    for path in sorted(folder.iterdir()) if folder.is_dir() else []:
+        if path.suffix.lower() == ".textgrid" and not path.name.startswith("."):
+            if (trial := trial_of.pop(unicodedata.normalize("NFC", path.stem), None)) is None:
+                raise GazecapError(f"{path}: names no trial, or one twice; call it <participant>_<image>.TextGrid")
+            grids[trial] = read_textgrid(path)
+    return grids

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
-from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,17 +12,12 @@ from pipeline import tables
 from pipeline.errors import GazecapError
 from pipeline.files import file_digest, value_digest
 from pipeline.layout import SCRATCH
+from pipeline.tables import chunks
 from pipeline.vision.store import feature_rows, read_features
 
 log = logging.getLogger(__name__)
 CACHE = SCRATCH / "cache"
 Item = TypeVar("Item")
-
-
-def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    iterator = iter(items)
-    while chunk := list(islice(iterator, size)):
-        yield chunk
 
 
 class FeatureCache:

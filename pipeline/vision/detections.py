@@ -7,6 +7,7 @@ from pipeline.corpora.categories import CLASS_COUNT
 REGION_COUNT = 36
 # Class scores, class scores × size, then the box's centre, width and height × the score. Appearance follows.
 SYMBOLIC_SIZE = 2 * CLASS_COUNT + 4
+APPEARANCE_SIZE = 256
 
 
 def describe_detections(scores: np.ndarray, boxes: np.ndarray) -> np.ndarray:

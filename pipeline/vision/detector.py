@@ -32,8 +32,10 @@ class Detector:
 
     @cached_property
     def _network(self) -> Any:
-        from transformers import DetrForObjectDetection
+        from transformers import DetrForObjectDetection, logging
 
+        logging.disable_progress_bar()
+        logging.set_verbosity_error()
         with loading(self.name, "regions.detector"):
             network = DetrForObjectDetection.from_pretrained(self.name, use_safetensors=True)
         if network.config.num_labels != CLASS_COUNT or network.config.num_queries < REGION_COUNT:

@@ -11,8 +11,9 @@ from pipeline.corpora.images import decode, stored_images
 from pipeline.devices import claim
 from pipeline.gaze.saliency import SIZE, from_cells
 from pipeline.settings.learning import Backbone
+from pipeline.tables import chunks
 from pipeline.vision.backbone import Encoder, masked, resized
-from pipeline.vision.cache import FeatureCache, chunks
+from pipeline.vision.cache import FeatureCache
 from pipeline.vision.store import BLACK_KEY, feature_rows
 
 Loader = Callable[[], np.ndarray]

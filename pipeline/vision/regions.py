@@ -10,15 +10,15 @@ from PIL import Image
 
 from pipeline import tables
 from pipeline.corpora.coco import coco_id
-from pipeline.corpora.images import MAX_IMAGE_BYTES, decode, stored_images
+from pipeline.corpora.images import decode, read_picture, stored_images
 from pipeline.devices import claim
 from pipeline.errors import GazecapError
 from pipeline.files import file_digest
 from pipeline.settings.learning import Backbone, Regions
-from pipeline.userfiles import read_bytes
+from pipeline.tables import chunks
 from pipeline.vision.backbone import Encoder, resized
 from pipeline.vision.bottom_up import read_bottom_up
-from pipeline.vision.cache import FeatureCache, chunks
+from pipeline.vision.cache import FeatureCache
 from pipeline.vision.detector import Detector
 from pipeline.vision.store import feature_rows, write_array
 
@@ -89,25 +89,21 @@ def write_coco_regions(
     device: str,
     folder: Path | None,
     array: Path,
-    index: Path,
+    row_keys: Path,
     bottom_up: Path | None = None,
 ) -> list[Path]:
     wanted = set(tables.read_table(captions, ["image", "split"]).query("split != 'test'").image)
     if bottom_up:
-        write_array(array, index, _some(read_bottom_up(bottom_up, wanted), bottom_up), source=settings.source)
+        write_array(array, row_keys, _some(read_bottom_up(bottom_up, wanted), bottom_up), source=settings.source)
         return []
     if not folder or not folder.is_dir():
         raise GazecapError(f"coco.images: {folder} is not a folder")
-
-    def picture(path: Path) -> Image.Image:
-        return decode(read_bytes(path, MAX_IMAGE_BYTES), path)
-
     files = {coco_id(path.name): path for path in sorted(folder.rglob("*")) if coco_id(path.name) in wanted}
     digests = {image: file_digest(path) for image, path in files.items()}
     with claim(device) as processor:
         finder = RegionFinder(settings, backbone, processor)
-        cache = finder.cached((digests[image], partial(picture, path)) for image, path in files.items())
-    write_array(array, index, _some(((image, cache[digests[image]]) for image in files), folder), **finder.notes)
+        cache = finder.cached((digests[image], partial(read_picture, path)) for image, path in files.items())
+    write_array(array, row_keys, _some(((image, cache[digests[image]]) for image in files), folder), **finder.notes)
     return [folder, Path(finder.weights)]
 
 

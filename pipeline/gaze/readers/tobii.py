@@ -70,6 +70,10 @@ def _fixations(index: np.ndarray, time: np.ndarray, x: np.ndarray, y: np.ndarray
 def read_sdk(path: Path, text: str, header: Header, screen: Screen) -> Iterator[GazeTrial]:
     """Points are shares of the screen, whose size the file does not give."""
     table, find = Table.parse(path, text, header), header.find
+    if not table.ends_in_newline and len(table) > 1 and table.widths[-1] < table.widths[-2]:
+        # These files are written while recording, and a script that is stopped leaves half a line.
+        log.warning("%s: this last line is incomplete, and is ignored", table.place(-1))
+        table = table.rows(np.arange(len(table) - 1))
     stamp = find("device_time_stamp", "system_time_stamp") or 0
     points = [(find(f"{eye}_gaze_point_on_display_area"), find(f"{eye}_gaze_point_validity")) for eye in EYES]
     table.require_whole_rows([stamp, *(column for eye in points for column in eye)])

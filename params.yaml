@@ -1,0 +1,148 @@
+version: 1                          # The format of this file
+preset: none                        # paper lays the paper's settings over these
+corpus: didec                       # DIDEC, or the study in your sample sheet
+language: nl                        # An eSpeak NG language code
+gaze: objects                       # Fixated boxes, or tracker samples
+alignments: imported                # The authors', or from audio
+mirrors: [../shared/data]           # Folders to look in before downloading
+max_excluded_share: 0.1             # Stop if more trials than this are unusable
+models: [no-gaze, gaze-agg, gaze-seq, gaze-2seq]  # The rows of Table 2; gaze-seq+mean and the like keep the regions' mean too
+seeds: [1, 2, 3, 4, 5]              # One run of each model a seed
+folds: null                         # Cross-validate over all images; null uses the splits
+control_model: gaze-seq             # What the controls retrain
+min_word_count: 4                   # Rarer words of the translated captions are <unk>
+neighbours: 5                       # Training images that the retrieval baseline consults
+ssd_pair: null                      # [generated, reference], for reports/ssd_pair.png
+device: auto                        # auto takes CUDA or MPS if there is one
+
+didec:
+  gaze_archive: null                # Your download of the gaze (zip or folder); null fetches
+  audio: null                       # The folder with DIDEC's recordings, to compute alignments
+  images_per_split: null            # Use only so many images, for a quick trial
+
+study:
+  name: study                       # What reports call the corpus
+  generated: false                  # Label every report as made from generated data
+  sheet: samples.csv                # The sample sheet: CSV, TSV or xlsx
+  boxes: null                       # Object boxes, for Table 1 and the eye-voice span
+  held_out_share: 0.1               # Images for validation, and again for test
+  image_scaling: none               # How images were sized on screen
+  image_left_px: null               # Left edge of the image on screen; null centres it
+  image_top_px: null                # Top edge of the image on screen; null centres it
+
+corrections:
+  exclude: corrections/exclude.csv  # Trials to leave out: trial, reason
+  pronunciations: corrections/pronunciations.csv  # Overrides: word, and ipa or phones
+  textgrids: corrections/textgrids  # Corrected <trial>.TextGrid files
+
+speech:
+  model: null                       # A Sphinx model folder; null is the bundled English model
+  dictionary: null                  # Its dictionary; null looks in the model's folder
+  phone_map: auto                   # IPA to the model's phones: auto, arpabet, voxforge-nl or a file
+
+suspects:
+  long_word_s: 2.0                  # A longer word flags its trial
+  min_score: -30.0                  # A lower acoustic score flags its trial
+
+screen:
+  width_px: 1680                    # Horizontal resolution
+  height_px: 1050                   # Vertical resolution
+  width_cm: 47.4                    # Width of the display area
+  distance_cm: 70.0                 # From the eyes to the screen
+
+detection:
+  max_speed_deg_s: 30.0             # Faster gaze is a saccade (files without events)
+  min_duration_s: 0.04              # The shortest fixation (files without events)
+  time_unit: null                   # Of plain tables whose column names give no unit; null infers it
+
+saliency:
+  sigma_deg: 1.0                    # The Gaussian's standard deviation, in visual angle
+  sigma_px: 44.0                    # The same in screen pixels; null derives it
+
+backbone:
+  architecture: resnet50            # The ResNet that encodes masked images
+  weights: timm/resnet50.a1_in1k    # A Hugging Face name or a safetensors file
+  precision: auto                   # auto is bfloat16 where the processor has it
+
+regions:
+  source: detector                  # 36 detections, a 6×6 grid of the backbone, or Anderson et al.'s features
+  detector: facebook/detr-resnet-50  # A DETR model: Hugging Face name or folder
+  bottom_up: null                   # The bottom-up features: a TSV, or the zip that holds it
+
+coco:
+  source: sample                    # Translated captions: the authors' 82,298, the files below, or none
+  train: []                         # One captions file, or parallel [captions, ids]
+  val: []                           # The same for val2017, which is split in halves
+  val_images: 200                   # Validate on so many and train on the rest of val2017; null keeps its halves
+  translator: null                  # A Marian model (hub name or folder) for English captions
+  translator_prefix: ''             # Put before each caption, for models that need a prompt
+  images: null                      # The folder with COCO's pictures, to compute their regions
+
+vectors:
+  file: null                        # A word2vec or fastText file; null trains skip-gram vectors
+  dimensions: 100                   # Size of the trained vectors
+  epochs: 10                        # Passes over the training text
+  min_count: 2                      # Rarer words get no vector
+
+model:
+  hidden: 192                       # Units of each LSTM
+  embedding: 100                    # Size of the word embeddings
+  attention: 48                     # Size of the attention layer
+  projection: 96                    # Size that features are projected to; 0 keeps them
+  tie_weights: true                 # The output layer shares the embeddings
+  init_from_vectors: true           # Embeddings start from the word vectors
+  appearance: true                  # Detections carry their appearance beside class and box
+
+pretraining:
+  epochs: 3                         # The most passes over the training captions
+  patience: 3                       # Stop after so many epochs without a better validation score
+  batch_size: 96                    # Captions in a step
+  learning_rate: 0.008              # Adam's step size
+  decay: true                       # Lower the step size linearly to zero
+  clip_norm: 5.0                    # The largest gradient norm
+  dropout: 0.05                     # On embeddings, projected features and the output
+  attention_dropout: 0.0            # Inside the attention layer
+  context_dropout: 0.5              # Share of captions whose context is zeroed
+  region_dropout: 0.0               # Share of regions that are blanked
+  threads: 1                        # CPU threads of one run; results depend on it in the last digits
+  regions: captions                 # Classes named by an image's other captions, real regions, or no pre-training
+  images_per_class: 200             # Thin out common classes to this; null keeps all
+
+training:
+  epochs: 3                         # The most passes over the training captions
+  patience: 3                       # Stop after so many epochs without a better validation score
+  batch_size: 32                    # Captions in a step
+  learning_rate: 0.003              # Adam's step size
+  decay: true                       # Lower the step size linearly to zero
+  clip_norm: 5.0                    # The largest gradient norm
+  dropout: 0.2                      # On embeddings, projected features and the output
+  attention_dropout: 0.0            # Inside the attention layer
+  context_dropout: 0.0              # Share of captions whose context is zeroed
+  region_dropout: 0.0               # Share of regions that are blanked
+  threads: 1                        # CPU threads of one run; results depend on it in the last digits
+  consensus: 1.0                    # Weigh captions by their CIDEr to this power; 0 is off
+  gaze_timing: same-word            # The step that reads a word gets that word's map, or the next one's
+
+decoding:
+  beam: 5                           # Beam width
+  max_steps: 42                     # The longest caption, its end included
+  block_repeats: true               # No pair of words may occur twice in a caption
+  word_bonus: 1.0                   # Added to a finished caption's log probability, per word
+
+scoring:
+  conventions: plain                # authors keeps <end>, turns unknown words into <unk> and scores silence 2
+  green_weights: [0.1, 0.2, 0.3, 0.4]  # GREEN's weights for n-grams of 1 to 4 words
+
+statistics:
+  seed: 0                           # Seed of every resampling
+  resamples: 10000                  # Bootstrap samples
+  permutations: 999                 # Permutations of each Mantel test
+
+green:
+  draws: 5                          # Random sets of references for each point of the curve
+  vectors: null                     # English word vectors, to add SSD to the study
+
+sweep:
+  model: no-gaze                    # The model that sweeps and ablations train
+  seeds: [1, 2]                     # Runs to average for each setting
+  grid: {training.learning_rate: [0.001, 0.0001], model.hidden: [96, 192], training.batch_size: [64, 128]}  # Values to cross, from model, pretraining, training and decoding

@@ -1,0 +1,68 @@
+"""One trial as a figure for a paper: the scanpath, the timing, and each word's masked image."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pipeline.audit.trials import Aligned
+from pipeline.corpora.images import decode, stored_images
+from pipeline.errors import GazecapError
+from pipeline.gaze.saliency import SIZE, from_cells
+from pipeline.reporting.render import figure
+from pipeline.settings.label import Label
+
+COLUMNS, MAX_WORDS_SHOWN = 6, 60
+ALIGNED = ("trials", "words", "word_gaze", "alignment_quality", "gaze_quality", "exclusions")
+INPUTS = [
+    *(Path(f"artifacts/aligned/{name}.parquet") for name in ALIGNED),
+    Path("artifacts/corpus/images.parquet"),
+    Path("artifacts/vision/maps.parquet"),
+    Path("artifacts/vision/word_maps.parquet"),
+]
+
+
+def draw_trial(trial: str, label: Label, picture: Path) -> None:
+    *aligned, images, maps, word_maps = INPUTS
+    corpus = Aligned.read(aligned)
+    for dropped in corpus.exclusions[corpus.exclusions.trial == trial].itertuples():
+        raise GazecapError(f"The trial {trial} is excluded: {dropped.reason} ({dropped.detail})")
+    if (found := corpus.trials[corpus.trials.trial == trial]).empty:
+        raise GazecapError(f"There is no trial {trial!r}; ids look like {corpus.trials.trial[0]}")
+    image = next(row for row in stored_images(images) if row["image"] == found.image.iloc[0])
+    words, gaze = corpus.words[corpus.words.trial == trial], corpus.gaze[corpus.gaze.trial == trial]
+    cells = pd.read_parquet(maps, filters=[("image", "==", image["image"])]).set_index("map").cells
+    map_of = pd.read_parquet(word_maps, filters=[("trial", "==", trial)]).set_index("position")["map"]
+    width, height, whole = image["shown_width_px"], image["shown_height_px"], decode(image["content"])
+    extent, small = (0, width, height, 0), np.asarray(whole.resize((SIZE, SIZE))) / 255
+
+    shown = words[:MAX_WORDS_SHOWN]
+    rows = math.ceil(len(shown) / COLUMNS)
+    caption = f"Trial {trial}. {label.caption}" + f". The first {len(shown)} words" * (len(shown) < len(words))
+    with figure(picture, caption, (11, 3.4 + 1.65 * rows)) as canvas:
+        grid = canvas.add_gridspec(1 + rows, COLUMNS, height_ratios=[2.1] + [1] * rows)
+        scene = canvas.add_subplot(grid[0, :2])
+        scene.imshow(whole, extent=extent)
+        scene.axis("off")
+        if gaze.x_px.notna().any():
+            scene.plot(gaze.x_px, gaze.y_px, color="gold", linewidth=1)
+            scene.scatter(gaze.x_px, gaze.y_px, 20 + 200 * gaze.duration_s, "gold", edgecolors="black", alpha=0.7)
+        _timing(canvas.add_subplot(grid[0, 2:]), words, gaze)
+        for position, word in zip(shown.position, shown.word, strict=True):
+            axes = canvas.add_subplot(grid[1 + position // COLUMNS, position % COLUMNS])
+            mask = from_cells(cells[map_of[position]])[..., None] / 255 if position in map_of.index else 0
+            axes.imshow(small * mask, extent=extent)
+            axes.set_title(word, size=11)
+            axes.axis("off")
+
+
+def _timing(axes: Any, words: pd.DataFrame, gaze: pd.DataFrame) -> None:
+    for lane, rows in enumerate((gaze.dropna(subset="start_s"), words)):
+        colours = ["0.7" if pd.isna(position) else f"C{int(position) % 10}" for position in rows.position]
+        axes.barh([lane] * len(rows), rows.end_s - rows.start_s, 0.5, rows.start_s, color=colours, edgecolor="white")
+    for word in words.itertuples():
+        axes.text((word.start_s + word.end_s) / 2, 1.3, word.word, rotation=55, size=8, rotation_mode="anchor")
+    fixations = "fixations" if gaze.start_s.notna().any() else "(no fixation times)"
+    axes.set(yticks=[0, 1], yticklabels=[fixations, "words"], ylim=(-0.5, 2.4), xlim=(0, None), xlabel="Seconds")

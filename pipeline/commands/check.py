@@ -1,0 +1,20 @@
+"""gazecap check"""
+
+from argparse import ArgumentParser, Namespace
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.epilog = "Run it in the project's folder. The exit status is 2 if there is a problem."
+
+
+def run(args: Namespace) -> int:
+    from pipeline.corpora.check import check_study
+    from pipeline.settings.load import load_settings
+
+    settings = load_settings()
+    found = check_study(settings)
+    for line in (*found.problems, *(f"Note: {note}" for note in found.notes)):
+        print(line)
+    checked = f"{found.trials} trials" if settings.corpus == "study" else "The settings and the files they name"
+    print(f"{checked} checked: {len(found.problems) or 'no'} problem{'s' * (len(found.problems) != 1)}.")
+    return 2 if found.problems else 0

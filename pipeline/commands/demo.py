@@ -1,0 +1,29 @@
+"""gazecap demo"""
+
+import logging
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+log = logging.getLogger(__name__)
+TARGETS = ["reports/table2.csv", "reports/eye_voice.csv", "reports/audit"]
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, nargs="?", default=Path("gazecap-demo"), metavar="DIR")
+    parser.add_argument("--small", action="store_true", help="half the trials and two seeds")
+
+
+def run(args: Namespace) -> None:
+    from pipeline.demo.project import make_demo
+    from pipeline.flow.project import build
+
+    if (args.folder / "GENERATED.txt").exists():
+        log.info("Going on with the demo in %s", args.folder)
+    else:
+        log.info("Generating a corpus in %s", args.folder)
+        make_demo(args.folder, *((25, 4, {"seeds": [1, 2]}) if args.small else (30, 6, {})))
+    build(TARGETS, args.folder)
+    print((args.folder / "reports/table2.md").read_text(encoding="utf-8").partition("\n- ")[0])
+    print("The gaze here is planted: the sequential models should beat no-gaze on SSD by far.")
+    print(f"Open {args.folder / 'reports/audit/index.html'} to see and hear each trial.")
+    print(f"{args.folder} is an ordinary project: in it, `snakemake -j8` builds every other report.")

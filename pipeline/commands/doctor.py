@@ -1,0 +1,86 @@
+"""gazecap doctor"""
+
+import shutil
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from importlib import import_module, util
+
+MIN_FREE_GB = 5
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.epilog = "The exit status is 1 if something that is needed is missing. Nothing is downloaded."
+
+
+def _libraries() -> str:
+    for name in ("torch", "torchvision", "pyarrow", "pocketsphinx", "soundfile", "gensim", "snakemake", "dvc"):
+        try:
+            import_module(name)
+        except Exception as error:  # a mismatched binary can raise anything
+            raise LookupError(f"{name} does not import ({error}); run `pip install --force-reinstall {name}`") from error
+    return f"all import, under Python {sys.version.split()[0]}"
+
+
+def _espeak() -> str:
+    from pipeline.speech.espeak import to_ipa
+
+    return f"speaks Dutch (bal is /{to_ipa(['bal'], 'nl')[0]}/)"
+
+
+def _git() -> str:
+    if not (path := shutil.which("git")):
+        raise LookupError("DVC needs it; install it with `sudo apt-get install git` or `brew install git`")
+    return path
+
+
+def _disk() -> str:
+    if (free := shutil.disk_usage(".").free >> 30) < MIN_FREE_GB:
+        raise LookupError(f"{free} GB free here; free up to {MIN_FREE_GB} GB")
+    return f"{free} GB free"
+
+
+def _settings() -> str:
+    from pipeline.flow.preflight import require_inputs
+    from pipeline.settings.load import settings_for_command
+
+    require_inputs(settings_for_command({}))
+    return "valid, and the files that they name exist"
+
+
+def _notes() -> list[str]:
+    from huggingface_hub import try_to_load_from_cache
+
+    from pipeline.flow import machine
+    from pipeline.hub import WEIGHTS_FILE
+    from pipeline.settings.learning import Backbone, Regions
+
+    notes = [f"{machine.cores()} cores, {machine.memory_mb() >> 10} GB of memory, {machine.gpus()} GPUs"]
+    for name in (Backbone().weights, Regions().detector):
+        if not isinstance(try_to_load_from_cache(name, WEIGHTS_FILE), str):
+            notes.append(f"{name} is not here yet; a run that needs it downloads it from huggingface.co")
+    extras = {"translate": "sentencepiece", "slurm": "snakemake_executor_plugin_slurm", "benchmarks": "pymovements"}
+    absent = [extra for extra, module in extras.items() if not util.find_spec(module)]
+    return notes + [f"the optional extra is not installed; in a clone, run `pip install '.[{e}]'`" for e in absent]
+
+
+def run(args: Namespace) -> int:
+    from pipeline.errors import GazecapError
+
+    checks: dict[str, Callable[[], str]] = {
+        "libraries": _libraries,
+        "espeak-ng": _espeak,
+        "git": _git,
+        "disk": _disk,
+        "settings": _settings,
+    }
+    failed = False
+    for name, check in checks.items():
+        try:
+            print(f"ok       {name}: {check()}")
+        except (LookupError, GazecapError) as error:
+            print(f"MISSING  {name}: {error}")
+            failed = True
+    for note in _notes():
+        print(f"note     {note}")
+    return int(failed)

@@ -1,0 +1,28 @@
+"""gazecap init"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR")
+    parser.add_argument(
+        "--preset",
+        choices=["study", "didec", "paper"],
+        default="study",
+        help="your own recordings (the default), DIDEC on a laptop, or the paper's experiment",
+    )
+
+
+def run(args: Namespace) -> None:
+    from pipeline.flow.project import create, start_git
+    from pipeline.settings.load import build, preset
+
+    create(args.folder, build({} if args.preset == "didec" else preset(args.preset), "the preset"))
+    start_git(args.folder)
+    print(f"Made {args.folder}. In that folder:")
+    if args.preset == "study":
+        print("  list your trials in samples.csv, and set the language and the screen in params.yaml")
+    print("  gazecap check                          # every problem, before any long work")
+    print("  snakemake -j8 reports/word_gaze.csv    # the word-aligned gaze, without training")
+    print("  snakemake -j8 reports/table2.csv       # the models")

@@ -1,0 +1,81 @@
+"""Each participant's raw files, in a table of their own so that only new participants are processed."""
+
+import logging
+import re
+import zipfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from pipeline import tables
+from pipeline.corpora.didec import PLACEMENT
+from pipeline.corpora.sources import manifest, source_folder
+from pipeline.errors import GazecapError
+from pipeline.userfiles import enclosing_zip, read_text
+
+log = logging.getLogger(__name__)
+GAZE_NAME = re.compile(r"[^.].*_ppn0*(\d+)_.*Samples\.txt", re.IGNORECASE)
+AUDIO_NAME = re.compile(r"Scan_Path_ppn0*(\d+)_(\d+)\.(?:mp3|wav|flac)", re.IGNORECASE)
+STIMULUS = re.compile(r"(?:Message:\s*|[\t;,\\])(\d+)\.(?:jpe?g|png|bmp)\b", re.IGNORECASE)
+
+
+def write_shards(recordings: pd.DataFrame, participants: Sequence[str], shards: Sequence[Path]) -> None:
+    recordings = recordings.sort_values("trial")
+    rows = recordings.groupby("participant").indices
+    for participant, shard in zip(participants, shards, strict=True):
+        tables.write_table(shard, recordings.iloc[rows.get(participant, [])], tables.RECORDINGS)
+
+
+def _files(root: Path) -> Iterator[Path]:
+    """Every file under a folder or inside a zip, and inside the zips of a folder."""
+    for path in sorted(root.rglob("*")) if root.is_dir() else [root]:
+        if path.suffix.lower() != ".zip":
+            yield path
+            continue
+        try:
+            with zipfile.ZipFile(path) as archive:
+                names = sorted(archive.namelist())
+        except zipfile.BadZipFile as error:
+            raise GazecapError(f"{path}: not a whole zip archive; download it again") from error
+        yield from (path / name for name in names if ".." not in name.split("/") and not name.startswith("/"))
+
+
+def _gaze_files(root: Path, participants: Sequence[str]) -> dict[str, str]:
+    """A name gives the participant, and the content the image. Free-viewing participants are passed over."""
+    found: dict[str, Path] = {}
+    for path in _files(root):
+        if (name := GAZE_NAME.fullmatch(path.name)) and name[1] in participants:
+            try:
+                text = read_text(path)
+            except GazecapError as error:
+                log.warning("%s", error)
+                continue
+            if not (image := STIMULUS.search(text, 0, 100_000)):
+                log.warning("%s names no stimulus, so it belongs to no trial", path)
+            elif (other := found.setdefault(f"{name[1]}_{image[1]}", path)) != path and read_text(other) != text:
+                raise GazecapError(f"{other} and {path} differ, but both are image {image[1]}; keep one")
+    if not found:
+        raise GazecapError(f"{root}: holds no file named like `…_ppn106_008_Trial041 Samples.txt`")
+    return {trial: str(path) for trial, path in found.items()}
+
+
+def locate_didec(
+    trials: Path,
+    participants: list[str],
+    gaze_archive: Path | None,
+    audio: Path | None,
+    shards: list[Path],
+    receipt: Path | None = None,
+) -> list[Path]:
+    if receipt:
+        gaze_archive = source_folder(receipt) / next(iter(manifest()["didec-gaze"].files))
+    gaze = _gaze_files(gaze_archive, participants) if gaze_archive else {}
+    names = ((AUDIO_NAME.fullmatch(path.name), path) for path in (_files(audio) if audio else []))
+    sounds = {f"{name[1]}_{name[2]}": str(path) for name, path in names if name and not enclosing_zip(path)}
+    if audio and not sounds:
+        raise GazecapError(f"{audio}: holds no file named like Scan_Path_ppn106_713760.mp3; unpack the download")
+    corpus = tables.read_table(trials)
+    located = {"audio": [sounds.get(t, "") for t in corpus.trial], "gaze": [gaze.get(t, "") for t in corpus.trial]}
+    write_shards(corpus.assign(**located, **PLACEMENT, gaze_trial="", offset_s=0.0), participants, shards)
+    return list(filter(None, [gaze_archive, audio]))

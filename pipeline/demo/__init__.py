@@ -1,0 +1,1 @@
+"""A generated corpus in raw form, with planted truth."""

@@ -1,0 +1,25 @@
+"""The demo as a project folder."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pipeline.demo.corpus import generate
+from pipeline.errors import GazecapError
+from pipeline.files import atomic
+from pipeline.flow.project import create, start_git
+from pipeline.settings.load import build, preset
+
+
+def make_demo(folder: Path, images: int, speakers: int, changes: Mapping[str, Any]) -> None:
+    if folder.exists() and any(folder.iterdir()):
+        raise GazecapError(f"{folder} is not empty, and holds no demo; choose another folder")
+    settings = build(preset("study") | preset("demo") | dict(changes), "the demo")
+    with atomic(folder / "demo") as partial:
+        generate(partial, settings.screen, images, speakers)
+        create(partial, settings)
+    # Moved in one by one, since the folder may be the shell's own; the mark of a whole demo comes last.
+    for path in sorted((folder / "demo").iterdir(), key=lambda path: path.name == "GENERATED.txt"):
+        path.rename(folder / path.name)
+    (folder / "demo").rmdir()
+    start_git(folder)

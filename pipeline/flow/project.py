@@ -1,0 +1,52 @@
+"""Making a project's folder, and running Snakemake in one."""
+
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from pipeline.corpora.sheet import OPTIONAL, REQUIRED
+from pipeline.errors import GazecapError
+from pipeline.files import write_text
+from pipeline.flow.machine import cores
+from pipeline.layout import PARAMS, WORKFLOW
+from pipeline.settings.load import params_text
+from pipeline.settings.project import Settings
+
+
+def template_files() -> dict[Path, str]:
+    """Their stored names are disguised, or Git, DVC and Snakemake would act on them where they lie."""
+    root = WORKFLOW / "project"
+    return {
+        Path(str(path.relative_to(root)).replace("dot-", ".").removesuffix(".in")): path.read_text(encoding="utf-8")
+        for path in sorted(root.rglob("*"))
+        if path.is_file()
+    }
+
+
+def create(folder: Path, settings: Settings) -> None:
+    """Nothing that exists is overwritten. A sample sheet and a .gitignore that are already there are kept."""
+    files = template_files() | {PARAMS: params_text(settings)}
+    if settings.corpus == "study":
+        files[settings.study.sheet] = ",".join([*REQUIRED, *list(OPTIONAL)[:3]]) + "\n"
+    taken = [name for name in files if (folder / name).exists()]
+    if clashes := [name for name in taken if name not in (settings.study.sheet, Path(".gitignore"))]:
+        raise GazecapError(f"{folder / clashes[0]} exists already; choose another folder")
+    for name, text in files.items():
+        if name not in taken:
+            write_text(folder / name, text)
+
+
+def start_git(folder: Path) -> None:
+    """DVC needs a Git repository of the project's own."""
+    if not (folder / ".git").exists() and shutil.which("git"):
+        subprocess.run(["git", "init", "--quiet", "."], cwd=folder, check=False, capture_output=True)
+
+
+def build(targets: Sequence[str], folder: Path = Path()) -> None:
+    if not (folder / PARAMS).exists():
+        raise GazecapError(f"{folder / PARAMS} does not exist; go to a project's folder")
+    command = [sys.executable, "-P", "-m", "snakemake", *targets, "--cores", str(cores()), "--quiet", "rules", "host"]
+    if subprocess.run(command, cwd=folder, stdout=sys.__stderr__, check=False).returncode:
+        raise GazecapError(f"The workflow stopped; the cause is above, and each job's log is in {folder / 'logs'}")

@@ -1,0 +1,88 @@
+"""Joins words and gaze: the trials that are left, and the table of which fixation belongs to which word."""
+
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pipeline import tables
+from pipeline.corpora.exclusions import STAGES, check_share, excluded_by_user
+from pipeline.gaze.saliency import EDGES, boxes_holding
+from pipeline.gaze.windows import word_positions
+from pipeline.tables import chunks
+
+
+def join_words_and_gaze(
+    corpus_trials: Path,
+    words: Path,
+    boxes: Path,
+    dropped: list[Path],
+    windows: list[Path],
+    window_counts: list[Path],
+    exclude: Path,
+    max_excluded_share: float,
+    trials: Path,
+    word_gaze: Path,
+    gaze_quality: Path,
+    exclusions: Path,
+    object_gaze: Path | None = None,
+    imported_words: Path | None = None,
+) -> list[Path]:
+    corpus, spoken = tables.read_table(corpus_trials), tables.read_table(words)
+    excluded = tables.read_tables(dropped, tables.EXCLUSIONS)
+    known = pd.concat([corpus, excluded])[["trial", "participant", "image"]]
+    # A corrected TextGrid brings back a trial that the aligner gave up on.
+    excluded = excluded[~((excluded.stage == "alignment") & excluded.trial.isin(spoken.trial))]
+    excluded = pd.concat([excluded, pd.DataFrame(excluded_by_user(exclude, known))])
+    # One row a trial: the user's own reason, or else that of the first stage to drop it.
+    order = {stage: number for number, stage in enumerate((STAGES[-1], *STAGES[:-1]))}
+    excluded = excluded.sort_values("stage", key=lambda s: s.map(order), kind="stable").drop_duplicates("trial")
+    kept = corpus[~corpus.trial.isin(excluded.trial)]
+    check_share(excluded, len(kept) + len(excluded), max_excluded_share)
+
+    final_words = spoken.groupby("trial").word.agg(list)
+    kept = kept.assign(words=kept.trial.map(final_words))
+    if object_gaze and imported_words:
+        before = tables.read_table(imported_words).groupby("trial").word.agg(list)
+        gaze = _follow_words(tables.read_table(object_gaze), before, kept)
+        tables.write_table(word_gaze, gaze, tables.WORD_GAZE)
+    else:
+        rows = _assign(kept, spoken, tables.read_tables(windows, tables.WINDOWS), tables.read_table(boxes))
+        tables.write_batches(word_gaze, chunks(rows, 50_000), tables.WORD_GAZE)
+    tables.write_table(trials, kept, tables.TRIALS)
+    tables.write_table(gaze_quality, tables.read_tables(window_counts, tables.GAZE_QUALITY), tables.GAZE_QUALITY)
+    tables.write_table(exclusions, excluded.sort_values("trial"), tables.EXCLUSIONS)
+    return [exclude]
+
+
+def _assign(trials: pd.DataFrame, words: pd.DataFrame, windows: pd.DataFrame, boxes: pd.DataFrame) -> Iterator[dict]:
+    word_rows, window_rows = words.groupby("trial").indices, windows.groupby("trial").indices
+    onsets, columns = words.start_s.to_numpy(), tables.WINDOWS.names[1:]
+    values, box_rows = windows[columns].to_numpy(), boxes.groupby("image").indices
+    edges, objects, labels = boxes[EDGES].to_numpy(), boxes.object.to_numpy(), boxes.label.to_numpy()
+    for trial in trials.itertuples():
+        own, shown = values[window_rows[trial.trial]], box_rows.get(trial.image, np.zeros(0, int))
+        positions = word_positions(own[:, 0], onsets[word_rows[trial.trial]]).tolist()
+        holders = boxes_holding(edges[shown], own[:, 3], own[:, 4])
+        ids = {"trial": trial.trial, "participant": trial.participant, "image": trial.image}
+        for number, (window, position, held) in enumerate(zip(own.tolist(), positions, holders, strict=True)):
+            word = {"position": position, "word": trial.words[position]} if position < len(trial.words) else {}
+            names = {"objects": list(objects[shown[held]]), "labels": list(labels[shown[held]])}
+            yield ids | {"fixation": number} | word | dict(zip(columns, window, strict=True)) | names
+
+
+def _follow_words(gaze: pd.DataFrame, before: pd.Series, trials: pd.DataFrame) -> pd.DataFrame:
+    """Object-level gaze hangs on the imported words. Where the words now differ, it moves with them."""
+    gaze = gaze[gaze.trial.isin(trials.trial)]
+    positions, names, rows_of = gaze.position.to_numpy().copy(), gaze.word.to_numpy().copy(), gaze.groupby("trial").indices
+    for trial, now in zip(trials.trial, trials.words, strict=True):
+        if trial in rows_of and now != before[trial]:
+            moved = np.zeros(len(before[trial]), int)
+            for _, old, old_end, new, new_end in SequenceMatcher(None, before[trial], now, False).get_opcodes():
+                moved[old:old_end] = np.minimum(new + np.arange(old_end - old), max(new_end - 1, new))
+            rows = rows_of[trial]
+            positions[rows] = np.minimum(moved[positions[rows]], len(now) - 1)
+            names[rows] = [now[position] for position in positions[rows]]
+    return gaze.assign(position=positions, word=names)

@@ -1,0 +1,55 @@
+"""A bootstrap over images and seeds, for a mean score or a paired difference."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+
+class Estimate(NamedTuple):
+    """A 95% interval, and the two-sided p of the mean being zero."""
+
+    mean: float
+    low: float
+    high: float
+    p: float
+
+
+def bootstrap(values: np.ndarray, weights: np.ndarray, resamples: int, rng: np.random.Generator) -> Estimate:
+    """`values` is [images, seeds], each an image's mean over its trials; `weights` counts those trials.
+
+    Resampling both at once counts the image × seed noise three times, and the percentiles of five seeds are
+    too narrow. So the variances from resampling images, seeds and both are combined to count that noise once,
+    and the mean is referred to Student's t with Satterthwaite's degrees of freedom.
+    """
+    images, seeds = values.shape
+    by_image = weights @ values / weights.sum()
+    mean = float(by_image.mean())
+    if images < 2:
+        return Estimate(mean, np.nan, np.nan, np.nan)
+    image_draws = rng.multinomial(images, np.full(images, 1 / images), resamples) * weights
+    seed_draws = rng.multinomial(seeds, np.full(seeds, 1 / seeds), resamples) / seeds
+    resampled = image_draws @ values / image_draws.sum(axis=1, keepdims=True)
+    of_images, of_seeds = resampled.mean(axis=1), seed_draws @ by_image
+    of_interaction = (resampled * seed_draws).sum(axis=1) - of_images - of_seeds
+
+    image_part = of_images.var() * images / (images - 1)
+    variance, freedom = image_part, images - 1.0
+    if seeds > 1:
+        seed_part = of_seeds.var() * seeds / (seeds - 1)
+        shared = of_interaction.var() * images / (images - 1) * seeds / (seeds - 1)
+        variance = max(image_part + seed_part - shared, min(image_part, seed_part))
+        noise = image_part**2 / (images - 1) + seed_part**2 / (seeds - 1)
+        freedom = (image_part + seed_part) ** 2 / noise if noise > 1e-40 else np.inf
+    error = np.sqrt(variance)
+    if error < 1e-12:
+        return Estimate(mean, mean, mean, float(abs(mean) < 1e-12))
+    margin = stats.t.ppf(0.975, freedom) * error
+    return Estimate(mean, mean - margin, mean + margin, float(2 * stats.t.sf(abs(mean) / error, freedom)))
+
+
+def holm(p: np.ndarray) -> np.ndarray:
+    """Adjusted p-values that keep the chance of any false rejection at the nominal level."""
+    order, adjusted = np.argsort(p), np.empty(len(p))
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)).clip(max=1)
+    return adjusted

@@ -1,0 +1,57 @@
+"""The two self-contained pages: the index of all reports, and the gallery of captions."""
+
+import base64
+import json
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from pipeline import tables
+from pipeline.captioning.scores import one_run
+from pipeline.corpora.images import as_jpeg, stored_images
+from pipeline.files import write_text
+from pipeline.flow.records import FOLDER, read_record
+from pipeline.reporting.render import parse_markdown
+from pipeline.settings.label import Label
+
+FIGURE_TITLES = {
+    "table2": "Table 2 with its intervals",
+    "curves": "Learning curves",
+    "ssd_pair": "How one SSD is made up",
+    "eye_voice": "Eye–voice spans",
+    "green_references": "Agreement by the number of references",
+}
+
+
+def _render(page: Path, template: str, **values: Any) -> None:
+    loader = jinja2.FileSystemLoader(Path(__file__).with_name("templates"))
+    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
+    write_text(page, environment.get_template(template).render(**values))
+
+
+def write_index(shown: list[Path], label: Label, page: Path) -> None:
+    records = filter(None, map(read_record, sorted((page.parent / FOLDER).glob("*.json"))))
+    made_from = {output: record.get("made_from", {}) for record in records for output in record["outputs"]}
+    sections = []
+    for path in shown:
+        origin = made_from[str(path)]
+        section = {"file": path, "origin": origin, "settings": json.dumps(origin["settings"], ensure_ascii=False)}
+        if path.suffix == ".png":
+            sections.append(section | {"title": FIGURE_TITLES[path.stem], "picture": path.read_bytes()})
+        else:
+            title, rows, notes = parse_markdown(path.read_text(encoding="utf-8"))
+            sections.append(section | {"title": title.removesuffix(f" ({label.caption})"), "rows": rows, "notes": notes})
+    _render(page, "index.html", label=label, sections=sections)
+
+
+def write_gallery(scores: list[Path], images: Path, label: Label, page: Path) -> None:
+    captions = one_run(tables.read_tables(scores, tables.SCORES))
+    rows_of, entries = captions.groupby("image").indices, []
+    for image in stored_images(images):
+        if image["image"] in rows_of:
+            by_model = captions.iloc[rows_of[image["image"]]].groupby("model", sort=False).caption
+            counts = {model: texts.value_counts().to_dict() for model, texts in by_model}
+            entries.append({"image": image["image"], "picture": as_jpeg(image["content"], 480), "models": counts})
+    _render(page, "gallery.html", label=label, entries=entries)

@@ -1,0 +1,73 @@
+"""The settings of a sweep's and the ablation's runs."""
+
+from itertools import product
+from typing import Any, NamedTuple
+
+from pipeline.errors import GazecapError
+from pipeline.files import value_digest
+from pipeline.settings.learning import Decoding
+from pipeline.settings.load import changed, flat
+from pipeline.settings.project import Settings
+
+SWEEPABLE = ("model", "pretraining", "training", "decoding")
+MAX_VARIANTS = 500
+# Each undoes one of the choices in which the defaults differ from the paper's plain model.
+ABLATIONS: dict[str, dict[str, Any]] = {
+    "all choices": {},
+    "no pre-training": {"pretraining.regions": "none"},
+    "no pre-training, and a grid in place of the detector": {"pretraining.regions": "none", "regions.source": "grid"},
+    "pre-training classes not balanced": {"pretraining.images_per_class": None, "pretraining.epochs": 1},
+    "embeddings not from the word vectors": {"model.init_from_vectors": False},
+    "output layer not tied": {"model.tie_weights": False},
+    "detections without appearance": {"model.appearance": False},
+    "no dropout": {"training.dropout": 0.0},
+    "no consensus weights": {"training.consensus": 0.0},
+    "no word bonus": {"decoding.word_bonus": 0.0},
+    "repeats allowed": {"decoding.block_repeats": False},
+}
+
+
+class Variant(NamedTuple):
+    columns: dict[str, Any]
+    settings: Settings
+
+
+def pretraining_arguments(settings: Settings) -> dict[str, Any]:
+    """Only what pre-training depends on, so that variants can share a checkpoint."""
+    model, decoding = settings.model, settings.decoding
+    if settings.pretraining.regions == "captions":
+        model = model.model_copy(update={"appearance": False})
+    search = Decoding(beam=decoding.beam, max_steps=decoding.max_steps, word_bonus=0, block_repeats=False)
+    common = {"language": settings.language, "device": settings.device}
+    return {"model": model, "settings": settings.pretraining, "decoding": search} | common
+
+
+def pretraining_key(settings: Settings) -> str:
+    return value_digest({name: repr(value) for name, value in pretraining_arguments(settings).items()})[:10]
+
+
+def variant_key(settings: Settings) -> str:
+    dump = settings.model_dump(mode="json")
+    return value_digest([settings.sweep.model, settings.regions.source, *(dump[name] for name in SWEEPABLE)])[:10]
+
+
+def sweep_variants(settings: Settings) -> list[Variant]:
+    grid, variants = settings.sweep.grid, list[Variant]()
+    for values in product(*grid.values()):
+        columns = dict(zip(grid, values, strict=True))
+        variants.append(Variant(columns, changed(settings, columns, "sweep.grid")))
+        if len(variants) > MAX_VARIANTS:
+            raise GazecapError(f"sweep.grid: more than the limit of {MAX_VARIANTS} combinations")
+    if foreign := [name for name in grid if name.partition(".")[0] not in SWEEPABLE or not grid[name]]:
+        raise GazecapError(f"sweep.grid: {foreign[0]} needs values, and must be in {', '.join(SWEEPABLE)}")
+    return variants
+
+
+def ablation_variants(settings: Settings) -> list[Variant]:
+    """Choices that these settings do not make have no row."""
+    now, variants = flat(settings.model_dump(mode="json")), []
+    for name, values in ABLATIONS.items():
+        first = next(iter(values), None)
+        if first is None or now[first] != values[first]:
+            variants.append(Variant({"variant": name}, changed(settings, values, "the ablation")))
+    return variants

@@ -1,0 +1,44 @@
+"""All trials' words in one table, with the user's corrections; and their export to Praat."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pipeline import tables
+from pipeline.files import atomic
+from pipeline.settings.speech import Suspects
+from pipeline.speech.quality import flags
+from pipeline.speech.textgrid import file_stem, read_corrections, write_textgrid
+
+
+def collect_words(
+    trials: Path, shards: list[Path], scores: list[Path], textgrids: Path, suspects: Suspects, words: Path, quality: Path
+) -> list[Path]:
+    spoken = tables.read_tables(shards, tables.WORDS)
+    grids = read_corrections(textgrids, tables.read_table(trials).trial)
+    spans = [(trial, n, *span) for trial, grid in grids.items() for n, span in enumerate(grid)]
+    fixes = tables.to_arrow(pd.DataFrame(spans, columns=tables.WORDS.names), tables.WORDS).to_pandas()
+    spoken = pd.concat([spoken[~spoken.trial.isin(fixes.trial)], fixes]).sort_values(["trial", "position"])
+    tables.write_table(words, spoken, tables.WORDS)
+
+    computed = {row["trial"]: row for row in tables.read_tables(scores, tables.ALIGNMENT_QUALITY).to_dict("records")}
+    rows = []
+    durations, letters = (spoken.end_s - spoken.start_s).to_numpy().round(6), spoken.word.str.len().to_numpy()
+    for trial, own in spoken.groupby("trial").indices.items():
+        row = computed.get(trial, {"trial": trial, "origin": "imported", "score": np.nan})
+        found = flags(durations[own], letters[own].sum(), row["score"], suspects)
+        if trial in grids:  # a person has looked at it
+            row, found = row | {"origin": "corrected", "score": None}, []
+        rows.append(row | {"longest_word_s": durations[own].max(), "flags": found})
+    tables.write_table(quality, pd.DataFrame(rows, columns=tables.ALIGNMENT_QUALITY.names), tables.ALIGNMENT_QUALITY)
+    return [textgrids]
+
+
+def export_textgrids(words: Path, quality: Path, folder: Path) -> None:
+    spoken, seconds = tables.read_table(words), tables.read_table(quality).set_index("trial").audio_s.fillna(0)
+    spans = spoken[["word", "start_s", "end_s"]].to_numpy()
+    with atomic(folder) as partial:
+        partial.mkdir()
+        for trial, rows in spoken.groupby("trial").indices.items():
+            write_textgrid(partial / f"{file_stem(trial)}.TextGrid", spans[rows], seconds[trial])

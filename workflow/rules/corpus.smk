@@ -1,0 +1,79 @@
+"""Public sources, and a corpus as tables."""
+
+CORPUS_TRIALS = "artifacts/corpus/trials.parquet"
+IMAGES = "artifacts/corpus/images.parquet"
+BOXES = "artifacts/corpus/boxes.parquet"
+NOT_INGESTED = "artifacts/corpus/exclusions.parquet"
+IMPORTED_WORDS = "artifacts/corpus/imported_words.parquet"
+OBJECT_GAZE = "artifacts/corpus/object_gaze.parquet"
+RECORDINGS = "artifacts/corpus/recordings/{shard}.parquet"
+
+
+rule fetch:
+    output:
+        receipt="artifacts/{area,corpus|text|judgments}/sources/{source,[a-z0-9-]+}.json",
+    params:
+        call="corpora.sources:fetch",
+        source="{source}",
+        checksums=lambda w: manifest()[w.source].files,
+        mirrors=S.mirrors,
+    log: "logs/fetch/{area}-{source}.log"
+    resources: **needs(minutes=120)
+    shell: RUN
+
+
+if S.corpus == "didec":
+
+    rule ingest_didec:
+        input:
+            receipt="artifacts/corpus/sources/didec.json",
+        output:
+            trials=CORPUS_TRIALS,
+            images=IMAGES,
+            boxes=BOXES,
+            exclusions=NOT_INGESTED,
+            words=IMPORTED_WORDS,
+            object_gaze=OBJECT_GAZE,
+        params:
+            call="corpora.didec:ingest",
+            images_per_split=S.didec.images_per_split,
+            use_aligned_words=S.alignments == "imported",
+        log: "logs/ingest.log"
+        resources: **needs()
+        shell: RUN
+
+    rule locate_recordings:
+        input:
+            trials=CORPUS_TRIALS,
+            receipt=when(S.gaze == "samples" and not S.didec.gaze_archive, "artifacts/corpus/sources/didec-gaze.json"),
+        output:
+            shards=shards(RECORDINGS),
+        params:
+            call="corpora.recordings:locate_didec",
+            participants=PARTICIPANTS,
+            gaze_archive=S.didec.gaze_archive if S.gaze == "samples" else None,
+            audio=S.didec.audio,
+        log: "logs/locate_recordings.log"
+        resources: **needs()
+        shell: RUN
+
+else:
+
+    rule ingest_study:
+        input:
+            sheet=literal(S.study.sheet),
+            box_sheet=literal(S.study.boxes),
+        output:
+            trials=CORPUS_TRIALS,
+            images=IMAGES,
+            boxes=BOXES,
+            exclusions=NOT_INGESTED,
+            shards=shards(RECORDINGS),
+        params:
+            call="corpora.study:ingest",
+            study=S.study,
+            screen=S.screen,
+            participants=literal(PARTICIPANTS),
+        log: "logs/ingest.log"
+        resources: **needs(minutes=30)
+        shell: RUN

@@ -1,0 +1,256 @@
+"""Tables and figures."""
+
+from pipeline.settings.differences import differences
+
+HAS_BOXES = S.corpus == "didec" or S.study.boxes is not None
+RESAMPLING = {"resamples": S.statistics.resamples, "seed": S.statistics.seed, "label": S.label}
+
+
+rule word_gaze_table:
+    input:
+        word_gaze=WORD_GAZE,
+        words=WORDS,
+        exclusions=EXCLUSIONS,
+    output:
+        table="reports/word_gaze.csv",
+        dropped="reports/exclusions.csv",
+    params:
+        call="reporting.word_gaze:export_word_gaze",
+        label=S.label,
+    log: "logs/reports/word_gaze.log"
+    resources: **needs(3000)
+    shell: RUN
+
+
+rule table1:
+    input:
+        trials=TRIALS,
+        word_gaze=WORD_GAZE,
+        vectors=MAIN_VECTORS,
+    output:
+        report=report_files("table1"),
+        images="reports/table1_images.csv",
+    params:
+        call="reporting.table1:write_table1",
+        seed=S.statistics.seed,
+        permutations=S.statistics.permutations,
+        label=S.label,
+    log: "logs/reports/table1.log"
+    resources: **needs(2000)
+    shell: RUN
+
+
+rule table2:
+    input:
+        scores=SCORES,
+        curves=CURVES,
+    output:
+        report=report_files("table2"),
+        runs="reports/table2_seeds.csv",
+        metrics="reports/table2.json",
+        curve_table="reports/curves.csv",
+        audit_captions="reports/captions.js",
+    params:
+        call="reporting.table2:write_table2",
+        label=S.label,
+        differences=literal(differences(S)),
+    log: "logs/reports/table2.log"
+    resources: **needs()
+    shell: RUN
+
+
+rule table3:
+    input:
+        trials=TRIALS,
+        vectors=VECTORS.format(fold=FOLDS[0]),
+        hypotheses=run_files("hypotheses.parquet", "models", "gaze-2seq", FOLDS)[0],
+    output:
+        report=report_files("table3"),
+    params:
+        call="reporting.table3:write_table3",
+        label=S.label,
+    log: "logs/reports/table3.log"
+    resources: **needs()
+    shell: RUN
+
+
+rule ssd_pair:
+    input:
+        trials=TRIALS,
+        vectors=MAIN_VECTORS,
+    output:
+        picture="reports/ssd_pair.png",
+    params:
+        call="reporting.table3:draw_ssd",
+        pair=lambda _: S.ssd_pair,
+        label=S.label,
+    log: "logs/reports/ssd_pair.log"
+    resources: **needs()
+    shell: RUN
+
+
+rule split_table:
+    input:
+        trials=TRIALS,
+    output:
+        report=report_files("table{number,4|5}"),
+    params:
+        call="reporting.splits:write_split_table",
+        number="{number}",
+        label=S.label,
+    log: "logs/reports/table{number}.log"
+    resources: **needs()
+    shell: RUN
+
+
+rule analysis:
+    input:
+        scores=SCORES,
+        table1_images=when(HAS_BOXES, "reports/table1_images.csv"),
+    output:
+        report=report_files("analysis"),
+    params:
+        call="reporting.analysis:write_analysis",
+        label=S.label,
+    log: "logs/reports/analysis.log"
+    resources: **needs()
+    shell: RUN
+
+
+rule gallery:
+    input:
+        scores=SCORES,
+        images=IMAGES,
+    output:
+        page="reports/gallery.html",
+    params:
+        call="reporting.pages:write_gallery",
+        label=S.label,
+    log: "logs/reports/gallery.log"
+    resources: **needs()
+    shell: RUN
+
+
+rule table2_plot:
+    input:
+        scores=SCORES,
+    output:
+        picture="reports/table2.png",
+    params:
+        call="reporting.plots:draw_table2",
+        **RESAMPLING,
+    log: "logs/reports/table2_plot.log"
+    resources: **needs()
+    shell: RUN
+
+
+rule curves_plot:
+    input:
+        curves=CURVES,
+    output:
+        picture="reports/curves.png",
+    params:
+        call="reporting.plots:draw_curves",
+        label=S.label,
+    log: "logs/reports/curves_plot.log"
+    resources: **needs()
+    shell: RUN
+
+
+rule significance:
+    input:
+        scores=SCORES,
+    output:
+        report=report_files("significance"),
+    params:
+        call="reporting.comparisons:write_significance",
+        **RESAMPLING,
+    log: "logs/reports/significance.log"
+    resources: **needs()
+    shell: RUN
+
+
+rule controls:
+    input:
+        scores=SCORES + CONTROL_SCORES,
+    output:
+        report=report_files("controls"),
+    params:
+        call="reporting.comparisons:write_controls",
+        model=S.control_model,
+        **RESAMPLING,
+    log: "logs/reports/controls.log"
+    resources: **needs()
+    shell: RUN
+
+
+rule eye_voice:
+    input:
+        word_gaze=WORD_GAZE,
+        words=WORDS,
+    output:
+        report=report_files("eye_voice"),
+        namings="reports/eye_voice_namings.csv",
+        picture="reports/eye_voice.png",
+    params:
+        call="reporting.eye_voice:write_eye_voice",
+        language=S.language,
+        label=S.label,
+    log: "logs/reports/eye_voice.log"
+    resources: **needs(2000)
+    shell: RUN
+
+
+if S.corpus == "didec" and COMPUTED:
+
+    rule compare_alignments:
+        input:
+            words=WORDS,
+            imported=IMPORTED_WORDS,
+        output:
+            report=report_files("alignments"),
+            by_trial="reports/alignments_by_trial.csv",
+        params:
+            call="reporting.alignments:compare_alignments",
+            label=S.label,
+        log: "logs/reports/alignments.log"
+        resources: **needs()
+        shell: RUN
+
+
+rule green:
+    input:
+        receipts=expand("artifacts/judgments/sources/{name}.json", name=["pascal-labels", "pascal-references", "votes", "flickr8k"]),
+        vectors=literal(S.green.vectors),
+    output:
+        report=report_files("green"),
+        curve_report=report_files("green_references"),
+        systems_report=report_files("green_systems"),
+        picture="reports/green_references.png",
+    params:
+        call="reporting.green:write_green",
+        weights=list(S.scoring.green_weights),
+        draws=S.green.draws,
+        seed=S.statistics.seed,
+    log: "logs/reports/green.log"
+    resources: **needs(12000 if S.green.vectors else 2000, 30)
+    shell: RUN
+
+
+rule benchmarks:
+    input:
+        trials=TRIALS,
+        images=IMAGES,
+        maps=MAPS,
+        word_maps=WORD_MAPS,
+        vectors=MAIN_VECTORS,
+    output:
+        report=report_files("benchmarks"),
+    params:
+        call="benchmarks.report:write_benchmarks",
+        backbone=S.backbone,
+        device=S.device,
+    log: "logs/reports/benchmarks.log"
+    threads: limits["cpu"]
+    resources: **needs(12000, 60, limits["cpu"], gpu=True)
+    shell: RUN

@@ -1,0 +1,101 @@
+"""Variants of the settings, ranked on validation data. None of these rules touches the test split."""
+
+from pipeline.settings.variants import ablation_variants, pretraining_key, sweep_variants, variant_key
+
+with plain_errors():
+    STUDIES = {"sweep": sweep_variants(S), "ablation": ablation_variants(S)}
+VARIANTS = {variant_key(v.settings): v.settings for variants in STUDIES.values() for v in variants}
+PRETRAININGS = {pretraining_key(settings): settings for settings in VARIANTS.values()}
+
+
+def variant_checkpoint(wildcards):
+    settings = VARIANTS[wildcards.key]
+    if settings.pretraining.regions == "none":
+        return []
+    if pretraining_key(settings) == pretraining_key(S):
+        return PRETRAINED.format(fold="main")
+    return f"artifacts/variants/pretrained/{pretraining_key(settings)}.safetensors"
+
+
+def pretraining_argument(name):
+    return lambda w: pretraining_arguments(PRETRAININGS[w.key])[name]
+
+
+rule variant_grid:
+    input:
+        images=IMAGES,
+    output:
+        features="artifacts/variants/grid_regions.parquet",
+    params:
+        call="vision.regions:write_regions",
+        settings=S.regions.model_copy(update={"source": "grid"}),
+        backbone=S.backbone,
+        device=S.device,
+    log: "logs/variants/grid_regions.log"
+    resources: **needs(3000, 120, gpu=True)
+    shell: RUN
+
+
+rule variant_pretrain:
+    input:
+        allowed=ALLOWED.format(fold="main"),
+        vocabulary=VOCABULARY.format(fold="main"),
+        vectors=MAIN_VECTORS,
+        region_array=lambda w: when(PRETRAININGS[w.key].pretraining.regions == "images", COCO_REGIONS),
+        region_index=lambda w: when(PRETRAININGS[w.key].pretraining.regions == "images", COCO_INDEX),
+    output:
+        checkpoint="artifacts/variants/pretrained/{key,[0-9a-f]+}.safetensors",
+        curve="artifacts/variants/pretrained/{key,[0-9a-f]+}.parquet",
+    params:
+        call="captioning.steps:pretrain",
+        **{name: pretraining_argument(name) for name in pretraining_arguments(S)},
+    log: "logs/variants/pretrain-{key}.log"
+    threads: S.pretraining.threads
+    resources: **training_needs(S.pretraining, 2880)
+    shell: RUN
+
+
+rule variant_train:
+    input:
+        trials=TRIALS,
+        splits=SPLITS.format(fold="main"),
+        vocabulary=VOCABULARY.format(fold="main"),
+        vectors=MAIN_VECTORS,
+        regions=lambda w: REGIONS if VARIANTS[w.key].regions == S.regions else "artifacts/variants/grid_regions.parquet",
+        pretrained=variant_checkpoint,
+        gaze=when(S.sweep.model != "no-gaze", GAZE_INPUTS),
+    output:
+        curve="artifacts/variants/runs/{key,[0-9a-f]+}-seed{seed}.parquet",
+    params:
+        call="captioning.steps:train",
+        name=S.sweep.model,
+        seed=lambda w: int(w.seed),
+        fold="main",
+        model=lambda w: VARIANTS[w.key].model,
+        settings=lambda w: VARIANTS[w.key].training,
+        decoding=lambda w: VARIANTS[w.key].decoding,
+        scoring=S.scoring,
+        device=S.device,
+    log: "logs/variants/train-{key}-seed{seed}.log"
+    threads: S.training.threads
+    resources: **training_needs(S.training, 480)
+    shell: RUN
+
+
+rule rank_variants:
+    input:
+        curves=lambda w: [
+            f"artifacts/variants/runs/{variant_key(variant.settings)}-seed{seed}.parquet"
+            for variant in STUDIES[w.study]
+            for seed in S.sweep.seeds
+        ],
+    output:
+        report=report_files("{study,sweep|ablation}"),
+    params:
+        call="reporting.variants:rank_variants",
+        study="{study}",
+        variants=lambda w: [variant.columns for variant in STUDIES[w.study]],
+        label=S.label,
+    log: "logs/reports/{study}.log"
+    resources: **needs()
+    shell: RUN

@@ -1,0 +1,60 @@
+"""What the corpus and the settings allow, and the page that shows it all."""
+
+HAS_BASELINE = "no-gaze" in S.models and len(S.models) > 1
+SHOWN = [
+    "reports/table2.md",
+    "reports/table2.png",
+    "reports/curves.png",
+    *when(HAS_BASELINE, ["reports/significance.md"]),
+    *when(HAS_BASELINE and S.control_model in S.models, ["reports/controls.md"]),
+    *when(HAS_BOXES, ["reports/table1.md"]),
+    *when(HAS_BOXES and SAMPLES, ["reports/eye_voice.md", "reports/eye_voice.png"]),
+    *when("gaze-2seq" in S.models, ["reports/table3.md"]),
+    "reports/ssd_pair.png",
+    "reports/table4.md",
+    "reports/table5.md",
+    "reports/analysis.md",
+    *when(S.corpus == "didec" and COMPUTED, ["reports/alignments.md"]),
+    *when(S.corpus == "didec", ["reports/green.md", "reports/green_references.png", "reports/green_systems.md"]),
+]
+
+
+rule index:
+    input:
+        shown=SHOWN,
+    output:
+        page="reports/index.html",
+    params:
+        call="reporting.pages:write_index",
+        label=S.label,
+    log: "logs/reports/index.log"
+    resources: **needs()
+    shell: RUN
+
+
+rule reports:
+    localrule: True
+    input:
+        "reports/index.html",
+        "reports/gallery.html",
+        "reports/word_gaze.csv",
+        "reports/audit",
+
+
+rule data:
+    localrule: True
+    input:
+        WORD_GAZE,
+        expand(VECTORS, fold={"main", *FOLDS}),
+
+
+rule sweep:
+    localrule: True
+    input:
+        "reports/sweep.csv",
+
+
+rule audit:
+    localrule: True
+    input:
+        "reports/audit",

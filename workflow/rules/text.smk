@@ -1,0 +1,82 @@
+"""Translated captions, and each fold's splits, vocabulary and word vectors."""
+
+CAPTIONS = "artifacts/text/captions.parquet"
+SPLITS = "artifacts/text/{fold}/splits.parquet"
+ALLOWED = "artifacts/text/{fold}/captions.parquet"
+VOCABULARY = "artifacts/text/{fold}/vocabulary.parquet"
+VECTORS = "artifacts/text/{fold}/vectors.parquet"
+MAIN_VECTORS = VECTORS.format(fold="main")
+
+
+def coco_files(part):
+    if S.coco.translator:
+        return [f"artifacts/text/translated_{part}.json"]
+    return literal(when(S.coco.source == "files", getattr(S.coco, part)))
+
+
+rule translate:
+    input:
+        english=lambda w: [str(path) for path in getattr(S.coco, w.part)],
+    output:
+        translated="artifacts/text/translated_{part,train|val}.json",
+    params:
+        call="corpora.translation:translate_captions",
+        translator=literal(S.coco.translator),
+        prefix=literal(S.coco.translator_prefix),
+        device=S.device,
+    log: "logs/translate_{part}.log"
+    threads: CORES
+    resources: **needs(4000, 2880, CORES, gpu=True)
+    shell: RUN
+
+
+rule ingest_coco:
+    input:
+        receipt=when(S.coco.source == "sample", "artifacts/text/sources/coco-nl.json"),
+        train=coco_files("train"),
+        val=coco_files("val"),
+    output:
+        captions=CAPTIONS,
+        dropped="artifacts/text/dropped_captions.csv",
+    params:
+        call="corpora.coco:ingest",
+        language=S.language,
+    log: "logs/ingest_coco.log"
+    resources: **needs(3000)
+    shell: RUN
+
+
+rule prepare_fold:
+    input:
+        trials=CORPUS_TRIALS,
+        images=IMAGES,
+        captions=CAPTIONS,
+    output:
+        splits=SPLITS,
+        allowed=ALLOWED,
+        vocabulary=VOCABULARY,
+    params:
+        call="captioning.text:prepare_fold",
+        fold="{fold}",
+        folds=lambda w: None if w.fold == "main" else S.folds,
+        min_word_count=S.min_word_count,
+        val_images=S.coco.val_images,
+    log: "logs/prepare_fold/{fold}.log"
+    resources: **needs(3000)
+    shell: RUN
+
+
+rule vectors:
+    input:
+        trials=CORPUS_TRIALS,
+        splits=SPLITS,
+        allowed=ALLOWED,
+        file=literal(S.vectors.file),
+    output:
+        vectors=VECTORS,
+    params:
+        call="captioning.text:write_vectors",
+        settings=S.vectors,
+    log: "logs/vectors/{fold}.log"
+    resources: **needs(12000 if S.vectors.file else 2000, 60)
+    shell: RUN

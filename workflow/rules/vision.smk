@@ -1,0 +1,64 @@
+"""Saliency maps and visual features."""
+
+MAPS = "artifacts/vision/maps.parquet"
+WORD_MAPS = "artifacts/vision/word_maps.parquet"
+IMAGE_MAPS = "artifacts/vision/image_maps.parquet"
+MASKED = "artifacts/vision/masked.parquet"
+REGIONS = "artifacts/vision/regions.parquet"
+COCO_REGIONS = "artifacts/vision/coco_regions.f16"
+COCO_INDEX = "artifacts/vision/coco_regions.parquet"
+BOTTOM_UP = S.regions.bottom_up if S.regions.source == "bottom-up" else None
+# One core is left for pre-training, which runs beside the features and uses only one.
+VISION_THREADS = min(max(CORES - 1, 1), 8)
+
+
+rule saliency:
+    input:
+        word_gaze=WORD_GAZE,
+        images=IMAGES,
+        boxes=BOXES,
+    output:
+        maps=MAPS,
+        word_maps=WORD_MAPS,
+        image_maps=IMAGE_MAPS,
+    params:
+        call="gaze.maps:write_maps",
+        sigma_px=S.sigma_px,
+    log: "logs/saliency.log"
+    priority: 2
+    resources: **needs(2000, 30)
+    shell: RUN
+
+
+rule masked_features:
+    input:
+        images=IMAGES,
+        maps=MAPS,
+    output:
+        features=MASKED,
+    params:
+        call="vision.masked:write_masked_features",
+        backbone=S.backbone,
+        device=S.device,
+    log: "logs/masked_features.log"
+    priority: 2
+    threads: VISION_THREADS
+    resources: **needs(3000, 480, VISION_THREADS, gpu=True)
+    shell: RUN
+
+
+rule regions:
+    input:
+        images=IMAGES,
+        bottom_up=literal(BOTTOM_UP),
+    output:
+        features=REGIONS,
+    params:
+        call="vision.regions:write_regions",
+        settings=S.regions,
+        backbone=S.backbone if S.regions.source == "grid" else None,
+        device=S.device,
+    log: "logs/regions.log"
+    threads: VISION_THREADS
+    resources: **needs(3000, 120, VISION_THREADS, gpu=True)
+    shell: RUN
