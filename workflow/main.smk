@@ -37,6 +37,10 @@ workflow.set_default_input_flags()
 plan = Plan(list(workflow.rules), is_forced)
 
 
+# A failed job reports this for each output that it had not made before, which buries the cause.
+logger.addFilter(lambda record: not str(record.msg).startswith("Cannot restore"))
+
+
 onstart:
     with plain_errors():
         globals()["folder_lock"] = take_folder()

@@ -65,13 +65,18 @@ class Examples:
         )
 
     def epoch(self, batch_size: int, rng: np.random.Generator) -> Iterator[Batch]:
-        """Shuffled batches of similar length, which need fewer steps. Noise keeps them from being uniform."""
+        """Shuffled batches of similar length, which need fewer steps."""
         lengths = np.array([len(caption) for caption in self.encoded])
-        order = np.argsort(np.log(lengths) + rng.normal(0, 0.25, len(lengths)))
+        order = by_length(np.arange(len(lengths)), lengths, rng)
         groups = [order[start : start + batch_size] for start in range(0, len(order), batch_size)]
         for number in rng.permutation(len(groups)):
             rows = groups[number]
             yield self.batch(rows[np.argsort(-lengths[rows], kind="stable")], rng)
+
+
+def by_length(rows: np.ndarray, lengths: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Roughly from short to long. The noise keeps a batch from ending all its captions in one step."""
+    return rows[np.argsort(np.log(lengths[rows]) + rng.normal(0, 0.25, len(rows)))]
 
 
 def _padded(rows: Sequence[Sequence[int]], width: int, filler: int) -> np.ndarray:

@@ -3,6 +3,7 @@
 import math
 import os
 import platform
+import resource
 import shutil
 import subprocess
 from contextlib import suppress
@@ -33,3 +34,10 @@ def gpus() -> int:
     count = sum(line.startswith("GPU ") for line in listing.splitlines())
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
     return count if visible is None else min(count, sum(n not in ("", "-1") for n in visible.split(",")))
+
+
+def peak_memory_mb() -> int:
+    """Of this process. On Linux, getrusage would include what its parent held when it was started."""
+    with suppress(OSError):
+        return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) >> 10
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 20

@@ -6,6 +6,7 @@ describes its job. For a stale job that file is new, and this is what makes Snak
 
 import json
 import os
+import shutil
 import time
 import uuid
 from collections.abc import Callable, Collection, Mapping
@@ -74,7 +75,8 @@ class Plan:
             job, stale = self._job(key), self._is_stale(key)
             content = asdict(job)
             # Snakemake overlooks a newer input whose checksum it has seen, so a stale job's name is unique.
-            path = JOBS / f"{rule}-{uuid.uuid4().hex if stale else value_digest(content)[:32]}.json"
+            # It lists a folder only once, so each file has its own.
+            path = JOBS / (uuid.uuid4().hex if stale else value_digest(content)[:32]) / f"{rule}.json"
             if not path.exists():
                 write_text(path, json.dumps(content))
             if stale:
@@ -86,9 +88,9 @@ class Plan:
     def forget_old_jobs(self) -> None:
         """Younger files may belong to cluster jobs that are still queued."""
         in_use, limit = set(map(str, self._files.values())), time.time() - 7 * 24 * 3600
-        for path in JOBS.glob("*.json"):
+        for path in JOBS.glob("*/*.json"):
             if str(path) not in in_use and path.stat().st_mtime < limit:
-                path.unlink()
+                shutil.rmtree(path.parent, ignore_errors=True)
 
 
 def _date_back(job: Job, marker: Path) -> None:
@@ -104,6 +106,7 @@ def _evaluate(directive: Mapping[str, Any], wildcards: Mapping[str, str]) -> dic
     """A rule's inputs, outputs or params for one job, as JSON values."""
 
     def value(item: Any) -> Any:
+        item = getattr(item, "callable", None) or item  # a flagged function is wrapped in a string
         if callable(item):
             return item(SimpleNamespace(**wildcards))
         if isinstance(item, str):

@@ -4,7 +4,6 @@ import importlib
 import inspect
 import json
 import logging
-import resource
 import sys
 import time
 from pathlib import Path
@@ -16,6 +15,7 @@ from pipeline.errors import GazecapError, describe
 from pipeline.files import value_digest, write_json
 from pipeline.flow.checksums import Checksums
 from pipeline.flow.lineage import lineage
+from pipeline.flow.machine import peak_memory_mb
 from pipeline.flow.records import FORMAT_VERSION, Job, Record, listed, read_record
 from pipeline.layout import REPORTS, SCRATCH
 
@@ -92,8 +92,7 @@ def main(job_file: str, log_file: str) -> int:
     except Exception:
         log.exception("gazecap: an unexpected fault in the rule %s", job.rule)
         return 1
-    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
-    log.info("Done in %.1f s (%.1f s of CPU), %d MB", time.monotonic() - started, time.process_time(), peak_mb)
+    log.info("Done in %.1f s (%.1f s of CPU), %d MB", time.monotonic() - started, time.process_time(), peak_memory_mb())
     return 0
 
 

@@ -1,0 +1,59 @@
+"""What every benchmark shares."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from pipeline.errors import GazecapError
+from pipeline.flow.machine import peak_memory_mb
+from pipeline.settings.learning import Backbone
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Inputs:
+    trials: Path
+    images: Path
+    maps: Path
+    word_maps: Path
+    vectors: Path
+    backbone: Backbone
+    device: str
+
+
+@dataclass(frozen=True)
+class Timed(Generic[Result]):
+    seconds: float
+    result: Result
+    peak_mb: int
+
+
+@dataclass(frozen=True)
+class Row:
+    """`ours` and `theirs` are rates in `unit`, so more is better."""
+
+    stage: str
+    baseline: str
+    ours: float
+    theirs: float
+    unit: str
+    peak_mb: int
+    note: str = ""
+
+
+def timed(work: Callable[[], Result], repeats: int = 1) -> Timed[Result]:
+    """The best of the repeats. Ours runs before its baseline, so that the peak memory so far is its own."""
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = work()
+        seconds.append(time.perf_counter() - start)
+    return Timed(min(seconds), result, peak_memory_mb())
+
+
+def require_agreement(stage: str, agrees: object) -> None:
+    if not agrees:
+        raise GazecapError(f"The benchmark {stage} disagrees with its baseline, so its timing means nothing")
