@@ -103,7 +103,6 @@ pretraining:
   dropout: 0.05                     # On embeddings, projected features and the output
   attention_dropout: 0.0            # Inside the attention layer
   context_dropout: 0.5              # Share of captions whose context is zeroed
-  region_dropout: 0.0               # Share of regions that are blanked
   threads: 1                        # CPU threads of one run; results depend on it in the last digits
   regions: captions                 # Classes named by an image's other captions, real regions, or no pre-training
   images_per_class: 200             # Thin out common classes to this; null keeps all
@@ -118,9 +117,8 @@ training:
   dropout: 0.2                      # On embeddings, projected features and the output
   attention_dropout: 0.0            # Inside the attention layer
   context_dropout: 0.0              # Share of captions whose context is zeroed
-  region_dropout: 0.0               # Share of regions that are blanked
   threads: 1                        # CPU threads of one run; results depend on it in the last digits
-  consensus: 1.0                    # Weigh captions by their CIDEr to this power; 0 is off
+  consensus: 2.0                    # Weigh captions by their CIDEr to this power; 0 is off
   gaze_timing: same-word            # The step that reads a word gets that word's map, or the next one's
 
 decoding:

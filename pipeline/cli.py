@@ -29,7 +29,9 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     debug = argparse.ArgumentParser(add_help=False)
     debug.add_argument("--debug", action="store_true", default=argparse.SUPPRESS, help="show tracebacks")
     parser = argparse.ArgumentParser(
-        prog="gazecap", description="Gaze-guided image captioning, from recordings to tables.", parents=[debug]
+        prog="gazecap",
+        description="Gaze-guided image captioning, from recordings to tables.",
+        parents=[debug],
     )
     parser.add_argument("--version", action="version", version=f"gazecap {__version__}")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")

@@ -113,7 +113,9 @@ def _split(path: Path, text: str, separator: str, lines_above: int) -> Lines:
             number = lines_above + reader.line_num + 1
     except csv.Error as error:
         if separator != "\t":
-            raise GazecapError(f"{path}, line {number}: a quote is not closed at the end of its cell") from error
+            raise GazecapError(
+                f"{path}, line {number}: a quote is not closed at the end of its cell"
+            ) from error
         # Plain TSV has no quoting, so its quotes are part of the text.
         rows = [(lines_above + n, line.split("\t")) for n, line in enumerate(text.split("\n"), 1)]
     return iter(rows)

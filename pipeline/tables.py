@@ -132,9 +132,7 @@ SCORES = schema(
     bleu_counts=pa.list_(INT),
 )
 HYPOTHESES = schema("hypotheses", model=TEXT, seed=INT, selected_by=TEXT, trial=TEXT, caption=TEXT)
-CURVES = schema(
-    "curves", model=TEXT, seed=INT, fold=TEXT, epoch=INT, loss=REAL, val_ssd=REAL, val_cider=REAL
-)
+CURVES = schema("curves", model=TEXT, seed=INT, fold=TEXT, epoch=INT, loss=REAL, val_ssd=REAL, val_cider=REAL)
 
 Item = TypeVar("Item")
 Rows = pd.DataFrame | pa.Table | Mapping[str, Any] | Sequence[Mapping[str, Any]]

@@ -19,7 +19,9 @@ MAX_TEXT_BYTES = 256 * MB
 
 def enclosing_zip(path: Path) -> Path | None:
     """A path may lead into a zip, as in gaze.zip/pp2/trial.txt, which spares unpacking it."""
-    return next((parent for parent in path.parents if parent.suffix.lower() == ".zip" and parent.is_file()), None)
+    return next(
+        (parent for parent in path.parents if parent.suffix.lower() == ".zip" and parent.is_file()), None
+    )
 
 
 def _open_zip(archive: Path) -> zipfile.ZipFile:
@@ -69,7 +71,9 @@ def _decode(data: bytes, path: Path) -> str:
     from charset_normalizer import from_bytes
 
     wide = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
-    matches = from_bytes(data, threshold=math.inf, cp_isolation=wide if b"\0" in data else ["utf_8", "cp1252"])
+    matches = from_bytes(
+        data, threshold=math.inf, cp_isolation=wide if b"\0" in data else ["utf_8", "cp1252"]
+    )
     # Bytes that are valid UTF-8 are UTF-8, however odd their letters look to the detector.
     match = next((match for match in matches if match.encoding == "utf_8"), matches.best())
     if match is None or "\0" in str(match):

@@ -40,7 +40,9 @@ def draw_trial(trial: str, label: Label, picture: Path) -> None:
 
     shown = words[:MAX_WORDS_SHOWN]
     rows = math.ceil(len(shown) / COLUMNS)
-    caption = f"Trial {trial}. {label.caption}" + f". The first {len(shown)} words" * (len(shown) < len(words))
+    caption = f"Trial {trial}. {label.caption}" + f". The first {len(shown)} words" * (
+        len(shown) < len(words)
+    )
     with figure(picture, caption, (11, 3.4 + 1.65 * rows)) as canvas:
         grid = canvas.add_gridspec(1 + rows, COLUMNS, height_ratios=[2.1] + [1] * rows)
         scene = canvas.add_subplot(grid[0, :2])
@@ -48,7 +50,9 @@ def draw_trial(trial: str, label: Label, picture: Path) -> None:
         scene.axis("off")
         if gaze.x_px.notna().any():
             scene.plot(gaze.x_px, gaze.y_px, color="gold", linewidth=1)
-            scene.scatter(gaze.x_px, gaze.y_px, 20 + 200 * gaze.duration_s, "gold", edgecolors="black", alpha=0.7)
+            scene.scatter(
+                gaze.x_px, gaze.y_px, 20 + 200 * gaze.duration_s, "gold", edgecolors="black", alpha=0.7
+            )
         _timing(canvas.add_subplot(grid[0, 2:]), words, gaze)
         for position, word in zip(shown.position, shown.word, strict=True):
             axes = canvas.add_subplot(grid[1 + position // COLUMNS, position % COLUMNS])
@@ -61,8 +65,14 @@ def draw_trial(trial: str, label: Label, picture: Path) -> None:
 def _timing(axes: Any, words: pd.DataFrame, gaze: pd.DataFrame) -> None:
     for lane, rows in enumerate((gaze.dropna(subset="start_s"), words)):
         colours = ["0.7" if pd.isna(position) else f"C{int(position) % 10}" for position in rows.position]
-        axes.barh([lane] * len(rows), rows.end_s - rows.start_s, 0.5, rows.start_s, color=colours, edgecolor="white")
+        axes.barh(
+            [lane] * len(rows), rows.end_s - rows.start_s, 0.5, rows.start_s, color=colours, edgecolor="white"
+        )
     for word in words.itertuples():
-        axes.text((word.start_s + word.end_s) / 2, 1.3, word.word, rotation=55, size=8, rotation_mode="anchor")
+        axes.text(
+            (word.start_s + word.end_s) / 2, 1.3, word.word, rotation=55, size=8, rotation_mode="anchor"
+        )
     fixations = "fixations" if gaze.start_s.notna().any() else "(no fixation times)"
-    axes.set(yticks=[0, 1], yticklabels=[fixations, "words"], ylim=(-0.5, 2.4), xlim=(0, None), xlabel="Seconds")
+    axes.set(
+        yticks=[0, 1], yticklabels=[fixations, "words"], ylim=(-0.5, 2.4), xlim=(0, None), xlabel="Seconds"
+    )

@@ -84,12 +84,27 @@ def write_audit(
                 "size": [image["shown_width_px"], image["shown_height_px"]],
                 "boxes": objects[image["image"]],
                 "maps": {row["map"]: map_picture(row["cells"]) for row in stored},
-                "lexicon": [[w, pronunciations[w]] for w in sorted({w for trial in own for w, *_ in words[trial]})],
+                "lexicon": [
+                    [w, pronunciations[w]] for w in sorted({w for trial in own for w, *_ in words[trial]})
+                ],
                 "trials": own,
             }
             write_script(site / f"images/{number}.js", f"image{number}", content)
-        listed = corpus.quality.assign(flags=corpus.quality["flags"].map(" ".join), file=corpus.quality.image.map(file_of))
-        columns = ["trial", "flags", "longest_word_s", "score", "track_loss", "off_image", "split", "text", "origin", "file"]
+        listed = corpus.quality.assign(
+            flags=corpus.quality["flags"].map(" ".join), file=corpus.quality.image.map(file_of)
+        )
+        columns = [
+            "trial",
+            "flags",
+            "longest_word_s",
+            "score",
+            "track_loss",
+            "off_image",
+            "split",
+            "text",
+            "origin",
+            "file",
+        ]
         overview = {
             "label": label.caption,
             "generated": label.generated,

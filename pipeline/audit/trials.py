@@ -43,27 +43,42 @@ class Aligned:
     @cached_property
     def quality(self) -> pd.DataFrame:
         """A row for each trial, the most suspect first: by its number of flags, its score and its longest word."""
-        rows = self.trials.merge(self.alignment_quality, on="trial").merge(self.gaze_quality, how="left", on="trial")
+        rows = self.trials.merge(self.alignment_quality, on="trial").merge(
+            self.gaze_quality, how="left", on="trial"
+        )
         samples = rows.samples.where(rows.samples > 0)
         rows = rows.assign(track_loss=(rows.lost + rows.blink) / samples, off_image=rows.off_image / samples)
         poor = (rows[["track_loss", "off_image"]] > POOR_SHARE).to_dict("records")
         rows["flags"] = [[*own, *filter(bad.get, bad)] for own, bad in zip(rows["flags"], poor, strict=True)]
         rows = rows.assign(count=rows["flags"].map(len), text=rows.words.map(" ".join))
-        return rows.sort_values(["count", "score", "longest_word_s"], ascending=[False, True, False], kind="stable")
+        return rows.sort_values(
+            ["count", "score", "longest_word_s"], ascending=[False, True, False], kind="stable"
+        )
 
     def stages(self) -> list[list[Any]]:
         left, rows = len(self.trials) + len(self.exclusions), []
         for stage in STAGES:
             reasons = self.exclusions.reason[self.exclusions.stage == stage].value_counts()
             dropped = int(reasons.sum())
-            rows.append([stage, left, left - dropped, ", ".join(f"{n} × {reason}" for reason, n in reasons.items())])
+            rows.append(
+                [stage, left, left - dropped, ", ".join(f"{n} × {reason}" for reason, n in reasons.items())]
+            )
             left -= dropped
         return rows
 
     def participants(self) -> list[list[Any]]:
         groups = self.quality.assign(flagged=self.quality["count"] > 0).groupby("participant")
-        counts = {"trials": groups.size(), "excluded": self.exclusions.participant.value_counts(), "flagged": groups.flagged.sum()}
-        table = pd.DataFrame(counts).fillna(0).astype(int).join(groups[["track_loss", "off_image", "score"]].mean())
+        counts = {
+            "trials": groups.size(),
+            "excluded": self.exclusions.participant.value_counts(),
+            "flagged": groups.flagged.sum(),
+        }
+        table = (
+            pd.DataFrame(counts)
+            .fillna(0)
+            .astype(int)
+            .join(groups[["track_loss", "off_image", "score"]].mean())
+        )
         return plain(table.reset_index())
 
 
@@ -79,5 +94,7 @@ def waveform(audio: str) -> tuple[np.ndarray, float] | None:
         samples, rate = read_audio(audio)
     except TrialError:
         return None
-    peaks = np.maximum.reduceat(np.abs(samples), np.linspace(0, len(samples), WAVEFORM_BINS, False, dtype=int))
+    peaks = np.maximum.reduceat(
+        np.abs(samples), np.linspace(0, len(samples), WAVEFORM_BINS, False, dtype=int)
+    )
     return peaks / peaks.max(), len(samples) / rate

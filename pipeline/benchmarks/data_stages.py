@@ -35,23 +35,50 @@ def gaze_read(_: Inputs) -> list[Row]:
         with warnings.catch_warnings(action="ignore"):
             theirs = timed(lambda: [from_begaze(path) for path in paths], 3)
     for own, other in zip(ours.result, theirs.result, strict=True):
-        require_agreement("gaze_read", np.allclose(np.array(other.samples["pixel"].to_list())[:, :2].T, [own.x, own.y]))
+        require_agreement(
+            "gaze_read", np.allclose(np.array(other.samples["pixel"].to_list())[:, :2].T, [own.x, own.y])
+        )
     samples = sum(len(trial.time) for trial in ours.result)
     rates = samples / ours.seconds, samples / theirs.seconds
-    return [Row("gaze_read", "pymovements.gaze.from_begaze", *rates, "samples/s", ours.peak_mb, "40 generated DIDEC files")]
+    return [
+        Row(
+            "gaze_read",
+            "pymovements.gaze.from_begaze",
+            *rates,
+            "samples/s",
+            ours.peak_mb,
+            "40 generated DIDEC files",
+        )
+    ]
 
 
 def saliency(_: Inputs) -> list[Row]:
     rng = np.random.default_rng(0)
-    words = [np.column_stack([rng.integers(0, AREA[2:], (n, 2)) + 0.5, rng.uniform(0.1, 0.6, n)]) for n in (1, 2, 3, 4, 5)]
+    words = [
+        np.column_stack([rng.integers(0, AREA[2:], (n, 2)) + 0.5, rng.uniform(0.1, 0.6, n)])
+        for n in (1, 2, 3, 4, 5)
+    ]
     canvas, count = Canvas(*AREA[2:], SIGMA), sum(map(len, words))
     ours = timed(lambda: [to_cells(scaled(canvas.points(*fixations.T))) for fixations in words], 20)
     theirs = timed(lambda: [plain.saliency_map(fixations, SIGMA, SCREEN, AREA) for fixations in words])
     centres = np.meshgrid(canvas.ys - 0.5, canvas.xs - 0.5, indexing="ij")
     for cells, exact in zip(ours.result, theirs.result, strict=True):
-        require_agreement("saliency", np.abs(from_cells(cells) / 255 - map_coordinates(exact, centres, order=1)).max() < 0.01)
+        require_agreement(
+            "saliency",
+            np.abs(from_cells(cells) / 255 - map_coordinates(exact, centres, order=1)).max() < 0.01,
+        )
     note = "generated fixations; ours makes the stored 224×224 raster"
-    return [Row("saliency", "scipy.ndimage.gaussian_filter", count / ours.seconds, count / theirs.seconds, "fixations/s", ours.peak_mb, note)]
+    return [
+        Row(
+            "saliency",
+            "scipy.ndimage.gaussian_filter",
+            count / ours.seconds,
+            count / theirs.seconds,
+            "fixations/s",
+            ours.peak_mb,
+            note,
+        )
+    ]
 
 
 def ngram_metrics(inputs: Inputs) -> list[Row]:
@@ -61,22 +88,34 @@ def ngram_metrics(inputs: Inputs) -> list[Row]:
 
     test = tables.read_table(inputs.trials).query("split == 'test'")
     texts, images = [" ".join(words) for words in test.words], list(test.image)
-    references = {image: [t for t, i in zip(texts, images, strict=True) if i == image] for image in set(images)}
+    references = {
+        image: [t for t, i in zip(texts, images, strict=True) if i == image] for image in set(images)
+    }
     hypotheses = texts[1:] + texts[:1]
 
     def fast() -> list[float]:
         split = {image: [text.split() for text in group] for image, group in references.items()}
         compared = Comparison([text.split() for text in hypotheses], images, split)
-        return [float(bleu(compared.bleu_counts().sum(axis=0))), compared.rouge_l().mean(), compared.cider().mean()]
+        return [
+            float(bleu(compared.bleu_counts().sum(axis=0))),
+            compared.rouge_l().mean(),
+            compared.cider().mean(),
+        ]
 
     def peer() -> list[float]:
         pair = dict(enumerate(map(references.get, images))), {n: [text] for n, text in enumerate(hypotheses)}
-        return [Bleu(4).compute_score(*pair, verbose=0)[0][3], Rouge().compute_score(*pair)[0], Cider().compute_score(*pair)[0]]
+        return [
+            Bleu(4).compute_score(*pair, verbose=0)[0][3],
+            Rouge().compute_score(*pair)[0],
+            Cider().compute_score(*pair)[0],
+        ]
 
     ours, theirs = timed(fast, 3), timed(peer, 3)
     require_agreement("ngram_metrics", np.allclose(ours.result, theirs.result, rtol=0, atol=1e-6))
     rates = len(texts) / ours.seconds, len(texts) / theirs.seconds
-    return [Row("ngram_metrics", "pycocoevalcap", *rates, "captions/s", ours.peak_mb, "the test split, from text")]
+    return [
+        Row("ngram_metrics", "pycocoevalcap", *rates, "captions/s", ours.peak_mb, "the test split, from text")
+    ]
 
 
 def ssd(inputs: Inputs) -> list[Row]:
@@ -87,4 +126,13 @@ def ssd(inputs: Inputs) -> list[Row]:
     values = np.concatenate([matrix[np.triu_indices(len(matrix), 1)] for matrix in ours.result])
     require_agreement("ssd", np.allclose(values, theirs.result, rtol=0, atol=1e-6))
     rates = len(values) / ours.seconds, len(values) / theirs.seconds
-    return [Row("ssd", "word-by-word loops", *rates, "pairs/s", ours.peak_mb, f"all {len(values)} pairs within an image")]
+    return [
+        Row(
+            "ssd",
+            "word-by-word loops",
+            *rates,
+            "pairs/s",
+            ours.peak_mb,
+            f"all {len(values)} pairs within an image",
+        )
+    ]

@@ -16,7 +16,7 @@ from pipeline.captioning.beam import decode
 from pipeline.captioning.inputs import region_source, step_rows
 from pipeline.captioning.model import Captioner, Shape
 from pipeline.captioning.trainer import make_optimizer, train_step
-from pipeline.captioning.vocabulary import END, SPECIALS, Vocabulary
+from pipeline.captioning.vocabulary import SPECIALS, Vocabulary
 from pipeline.devices import available, has_bfloat16
 from pipeline.settings.load import build, preset
 from pipeline.vision.backbone import Encoder, load_resnet, normalised
@@ -33,23 +33,39 @@ def features(inputs: Inputs) -> list[Row]:
     trials, word_maps = tables.read_table(inputs.trials), tables.read_table(inputs.word_maps)
     chosen = trials[trials.image.isin(tables.read_table(inputs.images, ["image"]).image[:IMAGES])]
     name_of = word_maps[word_maps.trial.isin(chosen.trial)].set_index(["trial", "position"])["map"].to_dict()
-    keys = [name_of.get((t, n), BLACK_KEY) for t, words in zip(chosen.trial, chosen.words, strict=True) for n in range(len(words))]
-    loaders = dict(islice(((k, load) for k, load in masked_inputs(inputs.images, inputs.maps) if k in set(keys)), len(set(keys))))
+    keys = [
+        name_of.get((t, n), BLACK_KEY)
+        for t, words in zip(chosen.trial, chosen.words, strict=True)
+        for n in range(len(words))
+    ]
+    loaders = dict(
+        islice(
+            ((k, load) for k, load in masked_inputs(inputs.images, inputs.maps) if k in set(keys)),
+            len(set(keys)),
+        )
+    )
     encoder = Encoder(inputs.backbone, device)
 
     def fast() -> dict[str, np.ndarray]:
         batches = tables.chunks(loaders.values(), encoder.batch_size)
-        return dict(zip(loaders, chain(*(encoder.pool([load() for load in batch]) for batch in batches)), strict=True))
+        return dict(
+            zip(loaders, chain(*(encoder.pool([load() for load in batch]) for batch in batches)), strict=True)
+        )
 
     ours = timed(fast, 2)
     network = load_resnet(inputs.backbone).to(device)
 
     def one_by_one(names: list[str]) -> list[np.ndarray]:
-        return [network(normalised(loaders[key]()[None], device).contiguous())[0].cpu().numpy() for key in names]
+        return [
+            network(normalised(loaders[key]()[None], device).contiguous())[0].cpu().numpy() for key in names
+        ]
 
     one_by_one(keys[:3])
     theirs = timed(lambda: one_by_one(keys))
-    own, other = torch.tensor(np.array([ours.result[key] for key in keys])), torch.tensor(np.array(theirs.result))
+    own, other = (
+        torch.tensor(np.array([ours.result[key] for key in keys])),
+        torch.tensor(np.array(theirs.result)),
+    )
     closeness = torch.cosine_similarity(own, other).min().item()
     require_agreement("features", closeness > (0.9999 if encoder.dtype == torch.float32 else 0.95))
     baseline, rate = "one image a word, batch of 1, eager float32", len(keys) / theirs.seconds
@@ -57,8 +73,18 @@ def features(inputs: Inputs) -> list[Row]:
     overall = trials.words.map(len).sum() / (word_maps["map"].nunique() + 1)
     shared = f"{len(keys)} words on {len(loaders)} images; the whole corpus has {overall:.2f} words an image"
     return [
-        Row("features", baseline, len(keys) / ours.seconds, rate, "words/s", ours.peak_mb, f"{note}; {shared}"),
-        Row("features_without_deduplication", baseline, len(loaders) / ours.seconds, rate, "images/s", ours.peak_mb, note),
+        Row(
+            "features", baseline, len(keys) / ours.seconds, rate, "words/s", ours.peak_mb, f"{note}; {shared}"
+        ),
+        Row(
+            "features_without_deduplication",
+            baseline,
+            len(loaders) / ours.seconds,
+            rate,
+            "images/s",
+            ours.peak_mb,
+            note,
+        ),
     ]
 
 
@@ -73,7 +99,9 @@ def paper_sized(inputs: Inputs) -> tuple[Captioner, Examples]:
     encoded = list(map(words.encode, trials.words))
     examples = Examples(list(trials.image), encoded, region_source(regions, images, False), gaze, rows, True)
     torch.manual_seed(0)
-    shape = Shape("gaze-2seq", PAPER_WORDS, PAPER_FEATURES, PAPER_FEATURES, build(preset("paper"), "paper").model)
+    shape = Shape(
+        "gaze-2seq", PAPER_WORDS, PAPER_FEATURES, PAPER_FEATURES, build(preset("paper"), "paper").model
+    )
     return Captioner(shape).to(available(inputs.device)), examples
 
 
@@ -90,12 +118,20 @@ def training(inputs: Inputs) -> list[Row]:
     warm_up, measured = rows[: settings.batch_size], rows[settings.batch_size :]
 
     def batches(order: np.ndarray) -> Iterator[Batch]:
-        groups = (np.array(sorted(g, key=lambda row: -lengths[row])) for g in tables.chunks(order, settings.batch_size))
+        groups = (
+            np.array(sorted(g, key=lambda row: -lengths[row]))
+            for g in tables.chunks(order, settings.batch_size)
+        )
         return on_device((examples.batch(group, rng) for group in groups), device)
 
     optimizer = make_optimizer(model, settings)
     train_step(model, optimizer, next(batches(warm_up)), settings)
-    ours = timed(lambda: [train_step(model, optimizer, b, settings).item() for b in batches(by_length(measured, lengths, rng))])
+    ours = timed(
+        lambda: [
+            train_step(model, optimizer, b, settings).item()
+            for b in batches(by_length(measured, lengths, rng))
+        ]
+    )
 
     reference = PlainDecoder(model).to(device)
     with torch.no_grad():
@@ -116,7 +152,9 @@ def training(inputs: Inputs) -> list[Row]:
     theirs = timed(lambda: list(map(plain_step, batches(measured))))
     note = f"gaze-2seq at paper size, batch {settings.batch_size}, {_precision(device)}; {len(measured)} captions, random features"
     rates = len(ours.result) / ours.seconds, len(theirs.result) / theirs.seconds
-    return [Row("train_step", "a loop that does everything in every step", *rates, "steps/s", ours.peak_mb, note)]
+    return [
+        Row("train_step", "a loop that does everything in every step", *rates, "steps/s", ours.peak_mb, note)
+    ]
 
 
 def beam(inputs: Inputs) -> list[Row]:
@@ -124,11 +162,15 @@ def beam(inputs: Inputs) -> list[Row]:
     model, examples = paper_sized(inputs)
     device = model.embedding.weight.device
     decoding = build(preset("paper") | {"decoding.max_steps": CAPTION_STEPS}, "paper").decoding
-    few = replace(examples, **{name: getattr(examples, name)[:CAPTIONS] for name in ("images", "encoded", "gaze_rows")})
+    few = replace(
+        examples, **{name: getattr(examples, name)[:CAPTIONS] for name in ("images", "encoded", "gaze_rows")}
+    )
     ours = timed(lambda: decode(model, few, decoding), 2)
     reference = PlainDecoder(model).to(device)
     (batch,) = on_device([few.batch(np.arange(len(few)), np.random.default_rng(0), CAPTION_STEPS)], device)
-    theirs = timed(lambda: [reference.beam_search(batch, row, decoding.beam, CAPTION_STEPS) for row in range(len(few))])
+    theirs = timed(
+        lambda: [reference.beam_search(batch, row, decoding.beam, CAPTION_STEPS) for row in range(len(few))]
+    )
     same, precision = sum(a == b for a, b in zip(ours.result, theirs.result, strict=True)), _precision(device)
     # Random weights leave near ties, which bfloat16 breaks otherwise.
     require_agreement("beam", same >= 0.9 * len(few) or (precision != "float32" and same))

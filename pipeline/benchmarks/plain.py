@@ -8,7 +8,9 @@ from scipy.ndimage import gaussian_filter
 from pipeline.metrics.vectors import WordVectors
 
 
-def saliency_map(fixations: np.ndarray, sigma: float, screen: tuple[int, int], area: tuple[int, int, int, int]) -> np.ndarray:
+def saliency_map(
+    fixations: np.ndarray, sigma: float, screen: tuple[int, int], area: tuple[int, int, int, int]
+) -> np.ndarray:
     """One blur of the whole screen for each [x, y, duration], cut to the image's area and scaled to [0, 1]."""
     left, top, width, height = area
     total = np.zeros(screen[::-1])
@@ -24,7 +26,10 @@ def ssd(generated: Sequence[str], reference: Sequence[str], vectors: WordVectors
     def direction(source: np.ndarray, target: np.ndarray) -> float:
         total, longer = 0.0, max(len(source), len(target))
         for i, word in enumerate(source):
-            options = [(round(1 - min(max(float(word @ other), 0), 1), 10), abs(i - j)) for j, other in enumerate(target)]
+            options = [
+                (round(1 - min(max(float(word @ other), 0), 1), 10), abs(i - j))
+                for j, other in enumerate(target)
+            ]
             cosine, gap = min(options, default=(2.0, 0))
             total += cosine + gap / longer
         return total

@@ -15,7 +15,9 @@ from pipeline.captioning.vocabulary import END, START
 def _cell(inputs: list[Tensor], recurrent: Tensor, biases: tuple[Tensor, Tensor]) -> nn.LSTMCell:
     weight = torch.cat(inputs, dim=1)
     cell = nn.LSTMCell(weight.shape[1], recurrent.shape[1])
-    cell.load_state_dict({"weight_ih": weight, "weight_hh": recurrent, "bias_ih": biases[0], "bias_hh": biases[1]})
+    cell.load_state_dict(
+        {"weight_ih": weight, "weight_hh": recurrent, "bias_ih": biases[0], "bias_hh": biases[1]}
+    )
     return cell
 
 
@@ -26,7 +28,9 @@ class PlainDecoder(nn.Module):
         super().__init__()
         self.shape = fast.shape
         hidden = self.hidden = fast.shape.settings.hidden
-        self.embedding, self.output, self.output_bias = copy.deepcopy((fast.embedding, fast.output, fast.output_bias))
+        self.embedding, self.output, self.output_bias = copy.deepcopy(
+            (fast.embedding, fast.output, fast.output_bias)
+        )
         self.keys, self.query, self.relevance = copy.deepcopy((fast.keys, fast.query, fast.relevance))
         self.project_regions, self.project_gaze = copy.deepcopy((fast.project_regions, fast.project_gaze))
         self.gaze_output = copy.deepcopy(fast.gaze_output)
@@ -35,13 +39,17 @@ class PlainDecoder(nn.Module):
         inputs = [from_language, *contexts, fast.word_gates.weight]
         self.attention_lstm = _cell(inputs, own, (fast.word_gates.bias, fast.attention_lstm.bias))
         weight = fast.language_lstm.weight
-        self.language_lstm = _cell([weight[:, :-hidden]], weight[:, -hidden:], (fast.language_lstm.bias, fast.language_bias))
+        self.language_lstm = _cell(
+            [weight[:, :-hidden]], weight[:, -hidden:], (fast.language_lstm.bias, fast.language_bias)
+        )
         self.gaze_lstm = None
         if fast.gaze_gates and fast.gaze_lstm:
             biases = (fast.gaze_gates.bias, fast.gaze_lstm.bias)
             self.gaze_lstm = _cell([fast.gaze_gates.weight], fast.gaze_lstm.weight, biases)
 
-    def step(self, words: Tensor, regions: Tensor, gaze: Tensor, state: Tensor, dropout: float = 0) -> tuple[Tensor, Tensor]:
+    def step(
+        self, words: Tensor, regions: Tensor, gaze: Tensor, state: Tensor, dropout: float = 0
+    ) -> tuple[Tensor, Tensor]:
         """`state` is [captions, 6, hidden]: h and c of the attention, language and gaze LSTMs."""
         h1, c1, h2, c2, h3, c3 = state.unbind(1)
         regions = self.project_regions(regions)
@@ -51,7 +59,13 @@ class PlainDecoder(nn.Module):
         if self.gaze_lstm and self.gaze_output:
             h3, c3 = self.gaze_lstm(context, (h3, c3))
             context = self.gaze_output(h3)
-        contexts = [mean] if self.shape.kind == "no-gaze" else [mean, context] if "+" in self.shape.kind else [context]
+        contexts = (
+            [mean]
+            if self.shape.kind == "no-gaze"
+            else [mean, context]
+            if "+" in self.shape.kind
+            else [context]
+        )
         h1, c1 = self.attention_lstm(torch.cat([h2, *contexts, self.embedding(words)], dim=1), (h1, c1))
         match = F.dropout(F.relu(self.keys(regions) + self.query(h1)[:, None]), dropout)
         attended = (self.relevance(match).softmax(dim=1) * regions).sum(dim=1)
@@ -65,7 +79,9 @@ class PlainDecoder(nn.Module):
         state, losses = batch.regions.new_zeros(len(batch.words), 6, self.hidden), []
         for t, live in enumerate(batch.live_counts):
             gaze = batch.gaze[batch.gaze_rows[:live, min(t, batch.gaze_rows.shape[1] - 1)]]
-            logits, state = self.step(batch.words[:live, t], batch.regions[:live], gaze, state[:live], dropout)
+            logits, state = self.step(
+                batch.words[:live, t], batch.regions[:live], gaze, state[:live], dropout
+            )
             losses.append(F.cross_entropy(logits, batch.words[:live, t + 1], reduction="none"))
         return torch.cat(losses)
 
@@ -77,15 +93,28 @@ class PlainDecoder(nn.Module):
         finished: list[tuple[float, list[int]]] = []
         scores, state = batch.regions.new_zeros(1), batch.regions.new_zeros(1, 6, self.hidden)
         for t in range(max_steps):
-            gaze = batch.gaze[batch.gaze_rows[row, min(t, batch.gaze_rows.shape[1] - 1)]].expand(len(captions), -1)
+            gaze = batch.gaze[batch.gaze_rows[row, min(t, batch.gaze_rows.shape[1] - 1)]].expand(
+                len(captions), -1
+            )
             words = batch.words.new_tensor([caption[-1] for caption in captions])
             logits, state = self.step(words, batch.regions[row].expand(len(captions), -1, -1), gaze, state)
             totals = scores[:, None] + logits.log_softmax(dim=1)[:, END:]
             scores, picks = totals.flatten().topk(min(width - len(finished), totals.numel()))
             parents, chosen = picks // totals.shape[1], picks % totals.shape[1] + END
-            grown = [[*captions[parent], word] for parent, word in zip(parents.tolist(), chosen.tolist(), strict=True)]
-            finished += [(score, ids[1:-1]) for score, ids in zip(scores.tolist(), grown, strict=True) if ids[-1] == END]
-            captions, scores, state = [ids for ids in grown if ids[-1] != END], scores[chosen != END], state[parents[chosen != END]]
+            grown = [
+                [*captions[parent], word]
+                for parent, word in zip(parents.tolist(), chosen.tolist(), strict=True)
+            ]
+            finished += [
+                (score, ids[1:-1])
+                for score, ids in zip(scores.tolist(), grown, strict=True)
+                if ids[-1] == END
+            ]
+            captions, scores, state = (
+                [ids for ids in grown if ids[-1] != END],
+                scores[chosen != END],
+                state[parents[chosen != END]],
+            )
             if not captions:
                 break
         return max(finished)[1] if finished else captions[0][1:]

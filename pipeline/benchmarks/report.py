@@ -21,10 +21,19 @@ COLUMNS = ["stage", "baseline", "ours", "theirs", "unit", "ratio", "peak_mb"]
 
 
 def write_benchmarks(
-    trials: Path, images: Path, maps: Path, word_maps: Path, vectors: Path, backbone: Backbone, device: str, report: list[Path]
+    trials: Path,
+    images: Path,
+    maps: Path,
+    word_maps: Path,
+    vectors: Path,
+    backbone: Backbone,
+    device: str,
+    report: list[Path],
 ) -> None:
     if not (find_spec("pymovements") and find_spec("pycocoevalcap")):
-        raise GazecapError("The baselines are an optional extra; in a clone, run `pip install '.[benchmarks]'`")
+        raise GazecapError(
+            "The baselines are an optional extra; in a clone, run `pip install '.[benchmarks]'`"
+        )
     # Imported here, or each stage's fresh process would load PyTorch and count its memory.
     from pipeline.benchmarks import data_stages as data
     from pipeline.benchmarks import network_stages as network
@@ -39,5 +48,12 @@ def write_benchmarks(
     table = pd.DataFrame(rows).assign(ratio=lambda frame: (frame.ours / frame.theirs).round(1))
     for column in ("ours", "theirs"):
         table[column] = table[column].map(lambda rate: float(f"{rate:.3g}"))
-    notes = [f"On {cores()} {platform.machine()} cores, with networks on {available(device)}. ours and theirs are rates."]
-    write_report(report, table[COLUMNS], "Each stage against its baseline", notes + [f"{r.stage}: {r.note}." for r in rows])
+    notes = [
+        f"On {cores()} {platform.machine()} cores, with networks on {available(device)}. ours and theirs are rates."
+    ]
+    write_report(
+        report,
+        table[COLUMNS],
+        "Each stage against its baseline",
+        notes + [f"{r.stage}: {r.note}." for r in rows],
+    )

@@ -59,7 +59,9 @@ class Examples:
             regions=torch.from_numpy(self.regions(rows, rng)).float(),
             gaze=torch.from_numpy(self.gaze[distinct]).float(),
             gaze_rows=torch.from_numpy(inverse.reshape(maps.shape)),
-            weights=torch.ones(len(rows)) if self.weights is None else torch.tensor(self.weights[rows]).float(),
+            weights=torch.ones(len(rows))
+            if self.weights is None
+            else torch.tensor(self.weights[rows]).float(),
             live=torch.from_numpy(np.array(live.nonzero())),
             live_counts=live.sum(axis=1).tolist(),
         )

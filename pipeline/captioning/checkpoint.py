@@ -23,7 +23,9 @@ def save_tensors(path: Path, tensors: Mapping[str, Tensor], header: Mapping[str,
     # One key, because safetensors writes several in an order that varies between runs.
     metadata = {"gazecap": json.dumps({"format": FORMAT_VERSION, **header}, sort_keys=True)}
     with atomic(path) as partial:
-        partial.write_bytes(save({name: t.detach().cpu().contiguous() for name, t in tensors.items()}, metadata))
+        partial.write_bytes(
+            save({name: t.detach().cpu().contiguous() for name, t in tensors.items()}, metadata)
+        )
 
 
 def load_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:

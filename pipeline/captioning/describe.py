@@ -29,7 +29,9 @@ def read_word_gaze(path: Path) -> pd.DataFrame:
     if len({row["trial"] for row in rows}) != 1:
         raise GazecapError(f"{path}: needs the rows of exactly one trial")
     defaults = {"position": "-1", "duration_s": "1", "x_px": "", "y_px": ""}
-    gaze = pd.DataFrame({n: parse_number(r[n] or d, f"{r.place}, {n}") for n, d in defaults.items()} for r in rows)
+    gaze = pd.DataFrame(
+        {n: parse_number(r[n] or d, f"{r.place}, {n}") for n, d in defaults.items()} for r in rows
+    )
     if not (gaze.position.isin(range(-1, MAX_WORDS)).all() and (gaze.duration_s > 0).all()):
         raise GazecapError(f"{path}: a position counts words from 0, and a duration_s is above 0")
     return gaze
@@ -42,11 +44,15 @@ def pace(windows: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame({"position": position, "duration_s": duration, "x_px": x, "y_px": y})
 
 
-def describe(checkpoint: Checkpoint, picture: Image.Image, gaze: pd.DataFrame | None, canvas: Canvas, device: str) -> str:
+def describe(
+    checkpoint: Checkpoint, picture: Image.Image, gaze: pd.DataFrame | None, canvas: Canvas, device: str
+) -> str:
     model, stored = checkpoint.model, checkpoint.settings
     notes, decoding = stored["regions"], Decoding(**stored["decoding"])
     if "regions" not in notes:
-        raise GazecapError("This model was trained on bottom-up features, which cannot be computed for a new image")
+        raise GazecapError(
+            "This model was trained on bottom-up features, which cannot be computed for a new image"
+        )
     with claim(device) as processor:
         backbone = Backbone.model_validate_json(notes["backbone"]) if "backbone" in notes else None
         finder = RegionFinder(Regions.model_validate_json(notes["regions"]), backbone, processor)
@@ -56,10 +62,19 @@ def describe(checkpoint: Checkpoint, picture: Image.Image, gaze: pd.DataFrame | 
         if model.uses_gaze and gaze is not None:
             encoder = Encoder(Backbone.model_validate_json(stored["masked"]["backbone"]), processor)
             _require_same_weights(encoder.recipe, stored["masked"], encoder.settings.weights)
-            groups = dict(list(gaze[gaze.position.between(0, decoding.max_steps)].groupby("position"))) if sequential else {0: gaze}
-            maps = [canvas.points(*group[["x_px", "y_px", "duration_s"]].to_numpy().T) for group in groups.values()]
+            groups = (
+                dict(list(gaze[gaze.position.between(0, decoding.max_steps)].groupby("position")))
+                if sequential
+                else {0: gaze}
+            )
+            maps = [
+                canvas.points(*group[["x_px", "y_px", "duration_s"]].to_numpy().T)
+                for group in groups.values()
+            ]
             pixels = resized(picture)
-            inputs = [masked(pixels, from_cells(to_cells(scaled(m)))) for m in (np.zeros((SIZE, SIZE)), *maps)]
+            inputs = [
+                masked(pixels, from_cells(to_cells(scaled(m)))) for m in (np.zeros((SIZE, SIZE)), *maps)
+            ]
             features = encoder.pool(inputs).astype(np.float16)
             row_of = {int(position): row for row, position in enumerate(groups, 1)}
             by_word = [row_of.get(position, BLACK) for position in range(decoding.max_steps)]

@@ -48,7 +48,9 @@ class Gaze:
     def load(cls, masked: Path, word_maps: Path, image_maps: Path) -> Self:
         features, words, images = read_features(masked), *map(tables.read_table, (word_maps, image_maps))
         by_word: dict[str, dict[int, int]] = {}
-        for trial, position, row in zip(words.trial, words.position, features.rows(words["map"]), strict=True):
+        for trial, position, row in zip(
+            words.trial, words.position, features.rows(words["map"]), strict=True
+        ):
             by_word.setdefault(trial, {})[position] = int(row)
         aggregated, unmasked = (
             dict(zip(images.image, features.rows(images[column]).tolist(), strict=True))

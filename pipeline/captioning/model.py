@@ -36,7 +36,6 @@ class Dropout(NamedTuple):
     features: float = 0.0
     attention: float = 0.0
     context: float = 0.0
-    region: float = 0.0
 
 
 NO_DROPOUT = Dropout()
@@ -61,7 +60,9 @@ class Captioner(nn.Module):
         hidden, size = settings.hidden, settings.projection or shape.region_size
         gates = 4 * hidden
         self.uses_gaze = shape.kind != "no-gaze"
-        self.embedding = nn.Embedding(shape.words, settings.embedding, scale_grad_by_freq=not settings.tie_weights)
+        self.embedding = nn.Embedding(
+            shape.words, settings.embedding, scale_grad_by_freq=not settings.tie_weights
+        )
         self.project_regions = _projection(shape.region_size, settings.projection)
         self.word_gates = nn.Linear(settings.embedding, gates)
         self.context_gates = nn.Linear(size, gates, bias=False)
@@ -92,7 +93,9 @@ class Captioner(nn.Module):
         lstm = [self.word_gates, self.context_gates, self.attention_lstm, self.language_lstm]
         for layer in filter(None, [*lstm, self.gaze_gates, self.gaze_lstm, self.beside_gates]):
             for parameter in layer.parameters():
-                nn.init.uniform_(parameter, -(self.shape.settings.hidden**-0.5), self.shape.settings.hidden**-0.5)
+                nn.init.uniform_(
+                    parameter, -(self.shape.settings.hidden**-0.5), self.shape.settings.hidden**-0.5
+                )
         normed = [self.keys, self.query, self.relevance, self.output]
         for layer in filter(None, [*normed, self.gaze_output]):
             nn.init.uniform_(layer.weight, -0.1, 0.1)
@@ -106,11 +109,11 @@ class Captioner(nn.Module):
 
     def see(self, batch: Batch, dropout: Dropout = NO_DROPOUT) -> tuple[Tensor, Tensor, Tensor]:
         """Regions, their attention keys, and each step's context: [captions, steps or 1, size]."""
-        regions = batch.regions * _survivors(batch.regions, 2, dropout.region)
-        regions = F.dropout(self.project_regions(regions), dropout.features)
+        regions = F.dropout(self.project_regions(batch.regions), dropout.features)
         mean = self._level(regions.mean(dim=1, keepdim=True))
         context = self._gaze_context(batch, dropout) if self.uses_gaze else mean
-        context = context * _survivors(context, 1, dropout.context)
+        if dropout.context:  # whole captions, without rescaling the others
+            context = context * (torch.rand(len(context), 1, 1, device=context.device) >= dropout.context)
         if self.beside_gates:
             context = torch.cat([mean.expand_as(context), context], dim=2)
         return regions, self.keys(regions), context
@@ -165,7 +168,9 @@ class Captioner(nn.Module):
 
     def predict(self, language_h: Tensor) -> Tensor:
         output = self.output(language_h)
-        return output if self.output_bias is None else F.linear(output, self.embedding.weight, self.output_bias)
+        return (
+            output if self.output_bias is None else F.linear(output, self.embedding.weight, self.output_bias)
+        )
 
     def forward(self, batch: Batch, dropout: Dropout = NO_DROPOUT) -> Tensor:
         """The loss of each word, step by step, for captions sorted from long to short."""
@@ -190,11 +195,3 @@ class Captioner(nn.Module):
 
 def _projection(size: int, projected: int) -> nn.Module:
     return nn.Sequential(nn.Linear(size, projected), nn.ReLU()) if projected else nn.Identity()
-
-
-def _survivors(values: Tensor, dimensions: int, share: float) -> Tensor | float:
-    """A mask that blanks whole slices, without rescaling the rest."""
-    if not share:
-        return 1.0
-    shape = (*values.shape[:dimensions], *[1] * (values.dim() - dimensions))
-    return torch.rand(shape, device=values.device) >= share

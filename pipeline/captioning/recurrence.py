@@ -33,7 +33,9 @@ class StepLinear:
 
     def __call__(self, x: Tensor) -> Tensor:
         x = x.to(self._weight.dtype)
-        return x @ self._weight.T if self._link is None else _Step.apply(x, self._link, self._weight, self._tape)
+        return (
+            x @ self._weight.T if self._link is None else _Step.apply(x, self._link, self._weight, self._tape)
+        )
 
 
 class _Step(torch.autograd.Function):

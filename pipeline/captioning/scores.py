@@ -16,13 +16,22 @@ REFERENCE_ROWS = ("retrieval", "human")
 UNSELECTED = "none"
 
 
-def retrieve(training: pd.DataFrame, images: list[str], features: dict[str, np.ndarray], k: int) -> dict[str, list[str]]:
+def retrieve(
+    training: pd.DataFrame, images: list[str], features: dict[str, np.ndarray], k: int
+) -> dict[str, list[str]]:
     """For each image, the description that agrees best with the others of its k nearest training images."""
     descriptions = training.groupby("image").words.agg(list)
-    known, asked = (np.array([features[image] for image in group], float) for group in (descriptions.index, images))
+    known, asked = (
+        np.array([features[image] for image in group], float) for group in (descriptions.index, images)
+    )
     similarity = asked @ (known / np.maximum(np.linalg.norm(known, axis=1, keepdims=True), 1e-12)).T
     nearest = np.argsort(-similarity, axis=1, kind="stable")[:, :k]
-    rows = [(image, list(w)) for image, near in zip(images, nearest, strict=True) for n in near for w in descriptions.iloc[n]]
+    rows = [
+        (image, list(w))
+        for image, near in zip(images, nearest, strict=True)
+        for n in near
+        for w in descriptions.iloc[n]
+    ]
     pool = pd.DataFrame(rows, columns=["image", "words"])
     best = pd.Series(consensus(list(pool.words), list(pool.image))).groupby(pool.image).idxmax()
     return {image: pool.words[row] for image, row in best.items()}
@@ -43,8 +52,12 @@ def score_runs(
 ) -> None:
     corpus, word_vectors = tables.read_table(trials), WordVectors.load(vectors)
     test = in_split(corpus, splits, "test")
-    scorer = Scorer(test.image, list(map(list, test.words)), word_vectors, scoring, tables.read_table(vocabulary).word)
-    runs = tables.read_tables(hypotheses, tables.HYPOTHESES).groupby(["model", "selected_by", "seed"], sort=False)
+    scorer = Scorer(
+        test.image, list(map(list, test.words)), word_vectors, scoring, tables.read_table(vocabulary).word
+    )
+    runs = tables.read_tables(hypotheses, tables.HYPOTHESES).groupby(
+        ["model", "selected_by", "seed"], sort=False
+    )
     captions = {run: list(rows.set_index("trial").caption[test.trial]) for run, rows in runs}
     if masked and image_maps:
         features, maps = read_features(masked), tables.read_table(image_maps)
@@ -53,7 +66,10 @@ def score_runs(
         captions["retrieval", UNSELECTED, 0] = [" ".join(found[image]) for image in test.image]
     scored = {run: scorer.score([text.split() for text in texts]) for run, texts in captions.items()}
     if masked and len(people := scorer.score_people()):
-        scored["human", UNSELECTED, 0], captions["human", UNSELECTED, 0] = people, list(test.words.map(" ".join))
+        scored["human", UNSELECTED, 0], captions["human", UNSELECTED, 0] = (
+            people,
+            list(test.words.map(" ".join)),
+        )
     parts = [
         test[["trial", "image"]].assign(model=m, selected_by=by, seed=seed, fold=fold, caption=captions[m, by, seed])
         .join(values, how="inner")

@@ -48,7 +48,9 @@ class StandIns:
         named = slots < ends[:, -1:]
         likely = (prominence @ self._company + 0.2 * self._overall).cumsum(axis=1)
         draws = rng.random((len(rows), REGION_COUNT)) * likely[:, -1:]
-        category = np.where(named, (ends[:, None] <= slots[:, None]).sum(2), (likely[:, None] < draws[..., None]).sum(2))
+        category = np.where(
+            named, (ends[:, None] <= slots[:, None]).sum(2), (likely[:, None] < draws[..., None]).sum(2)
+        )
         category = np.minimum(category, CLASS_COUNT - 1)
         clutter = slots < ends[:, -1:] + rng.integers(0, MAX_CLUTTER + 1, (len(rows), 1))
         score = np.where(named, rng.uniform(0.85, 1, named.shape), clutter * rng.uniform(0.1, 1, named.shape))
@@ -58,7 +60,9 @@ class StandIns:
         aspect = rng.lognormal(0, 0.3, named.shape)
         centre = rng.uniform(0.15, 0.85, (2, *named.shape))
         boxes = np.stack([*centre, size * aspect, size / aspect], axis=-1).clip(0, 1).astype(np.float32)
-        return describe_detections(np.eye(CLASS_COUNT, dtype="f4")[category] * score[..., None].astype("f4"), boxes)
+        return describe_detections(
+            np.eye(CLASS_COUNT, dtype="f4")[category] * score[..., None].astype("f4"), boxes
+        )
 
 
 def balanced(captions: pd.DataFrame, limit: int, language: str) -> list[str]:

@@ -106,7 +106,9 @@ def pretrain(
         progress = fit(network, train_set, validate, settings, 0, resume)
     network.load_state_dict(progress.best["cider"])
     save_checkpoint(checkpoint, Checkpoint(network, words, {"pretraining": settings.model_dump()}))
-    tables.write_table(curve, [{"model": "pretraining", "seed": 0} | row for row in progress.curve], tables.CURVES)
+    tables.write_table(
+        curve, [{"model": "pretraining", "seed": 0} | row for row in progress.curve], tables.CURVES
+    )
 
 
 def train(
@@ -141,9 +143,13 @@ def train(
     def split(part: str) -> tuple[pd.DataFrame, Examples]:
         rows = in_split(corpus, splits, part)
         if rows.empty:
-            raise GazecapError(f"{trials}: no trial is in the {part} split; training needs train, val and test")
+            raise GazecapError(
+                f"{trials}: no trial is in the {part} split; training needs train, val and test"
+            )
         source = region_source(seen.matrix, seen.rows(rows.image), symbolic)
-        return rows, trial_examples(rows, words, source, looks, name, settings.gaze_timing == "next-word", seed)
+        return rows, trial_examples(
+            rows, words, source, looks, name, settings.gaze_timing == "next-word", seed
+        )
 
     (training, train_set), (validation, val_set) = split("train"), split("val")
     if settings.consensus:
@@ -174,7 +180,9 @@ def train(
             (test, test_set), found = split("test"), []
             for metric, path in (("ssd", by_ssd), ("cider", by_cider)):
                 network.load_state_dict(progress.best[metric])
-                save_checkpoint(path, Checkpoint(network, words, stored | {"epoch": progress.best_epoch(metric)}))
+                save_checkpoint(
+                    path, Checkpoint(network, words, stored | {"epoch": progress.best_epoch(metric)})
+                )
                 found.append(test.assign(selected_by=metric, caption=list(map(" ".join, describe(test_set)))))
             tables.write_table(hypotheses, pd.concat(found).assign(model=name, seed=seed), tables.HYPOTHESES)
     run = {"model": name, "seed": seed, "fold": fold}

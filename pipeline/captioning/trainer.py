@@ -43,9 +43,7 @@ def make_optimizer(model: Captioner, settings: Fitting) -> torch.optim.Optimizer
 
 def train_step(model: Captioner, optimizer: torch.optim.Optimizer, batch: Batch, settings: Fitting) -> Tensor:
     """Returns the summed loss of the batch's words."""
-    dropout = Dropout(
-        settings.dropout, settings.attention_dropout, settings.context_dropout, settings.region_dropout
-    )
+    dropout = Dropout(settings.dropout, settings.attention_dropout, settings.context_dropout)
     with mixed_precision(batch.words.device):
         losses = model(batch, dropout)
     optimizer.zero_grad()
@@ -79,7 +77,9 @@ def fit(
             total += train_step(model, optimizer, batch, settings)
         loss = total.item() / word_count
         # Guessing uniformly costs log(words); a model far worse than that has blown up, finite or not.
-        if not loss < 5 * math.log(model.shape.words) or not all(p.isfinite().all() for p in model.parameters()):
+        if not loss < 5 * math.log(model.shape.words) or not all(
+            p.isfinite().all() for p in model.parameters()
+        ):
             raise GazecapError(
                 f"The loss diverged in epoch {done + 1} ({loss:.3g} a word); "
                 f"lower the learning_rate of this stage from {settings.learning_rate:g}"
@@ -105,7 +105,9 @@ def _digest(tensors: Weights) -> str:
 def _store(path: Path, model: Captioner, optimizer: torch.optim.Optimizer, progress: Progress) -> None:
     groups = {"model": model.state_dict()} | {f"best-{m}": weights for m, weights in progress.best.items()}
     groups |= {f"adam-{number}": state for number, state in optimizer.state_dict()["state"].items()}
-    tensors = {f"{g}/{name}": t.to("cpu", copy=True) for g, group in groups.items() for name, t in group.items()}
+    tensors = {
+        f"{g}/{name}": t.to("cpu", copy=True) for g, group in groups.items() for name, t in group.items()
+    }
     save_tensors(path, tensors, {"curve": progress.curve, "sha256": _digest(tensors)})
 
 
@@ -125,4 +127,6 @@ def _restore(path: Path, model: Captioner, optimizer: torch.optim.Optimizer) -> 
     adam = {int(group[5:]): state for group, state in groups.items() if group.startswith("adam-")}
     optimizer.load_state_dict(optimizer.state_dict() | {"state": adam})
     log.info("Resuming after epoch %d", len(header["curve"]))
-    return Progress(header["curve"], {g[5:]: weights for g, weights in groups.items() if g.startswith("best-")})
+    return Progress(
+        header["curve"], {g[5:]: weights for g, weights in groups.items() if g.startswith("best-")}
+    )

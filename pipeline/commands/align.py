@@ -11,8 +11,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--text", required=True, help="what is said in it")
     parser.add_argument("--language", required=True, help="an eSpeak NG code, such as nl or en")
     parser.add_argument("--textgrid", type=Path, metavar="FILE", help="also write a TextGrid for Praat")
-    parser.add_argument("--model", type=Path, metavar="FOLDER", help="a Sphinx model, such as cmusphinx-nl-5.2")
-    parser.add_argument("--pronunciations", type=Path, metavar="FILE", help="overrides: word, and ipa or phones")
+    parser.add_argument(
+        "--model", type=Path, metavar="FOLDER", help="a Sphinx model, such as cmusphinx-nl-5.2"
+    )
+    parser.add_argument(
+        "--pronunciations", type=Path, metavar="FILE", help="overrides: word, and ipa or phones"
+    )
 
 
 def run(args: Namespace) -> None:
@@ -35,8 +39,12 @@ def run(args: Namespace) -> None:
     model = AcousticModel(settings.speech, args.language.lower())
     found = Aligner(model, build_lexicon(spoken, model, args.pronunciations)).align(args.audio, spoken)
     words = pd.DataFrame(found.words)
-    if doubts := flags((words.end_s - words.start_s).to_numpy(), len("".join(spoken)), found.score, settings.suspects):
-        logging.warning("%s: a suspect alignment (%s; score %.1f)", args.audio, ", ".join(doubts), found.score)
+    if doubts := flags(
+        (words.end_s - words.start_s).to_numpy(), len("".join(spoken)), found.score, settings.suspects
+    ):
+        logging.warning(
+            "%s: a suspect alignment (%s; score %.1f)", args.audio, ", ".join(doubts), found.score
+        )
     if args.textgrid:
         write_textgrid(args.textgrid, found.words, found.audio_s)
     sys.stdout.write(csv_text(words.set_axis(["word", "start", "end"], axis=1)))

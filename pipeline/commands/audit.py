@@ -19,7 +19,10 @@ def run(args: Namespace) -> None:
     label = load_settings().label
     if not args.png:
         build(["reports/audit"])
-        print(Path("reports/audit/index.html").resolve().as_uri() + (f"#{quote(args.trial)}" if args.trial else ""))
+        print(
+            Path("reports/audit/index.html").resolve().as_uri()
+            + (f"#{quote(args.trial)}" if args.trial else "")
+        )
         return
     if not args.trial:
         raise GazecapError("--png needs a trial, as in `gazecap audit 106_713760 --png figure.png`")

@@ -7,9 +7,15 @@ from typing import Any
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("image", type=Path)
-    parser.add_argument("--gaze", type=Path, metavar="FILE", help="a tracker's file, or a trial's rows of word_gaze.csv")
-    parser.add_argument("--trial", default="", help="which trial or stimulus, if the tracker's file has several")
-    parser.add_argument("--checkpoint", type=Path, metavar="FILE", help="default: no-gaze, or gaze-2seq with --gaze")
+    parser.add_argument(
+        "--gaze", type=Path, metavar="FILE", help="a tracker's file, or a trial's rows of word_gaze.csv"
+    )
+    parser.add_argument(
+        "--trial", default="", help="which trial or stimulus, if the tracker's file has several"
+    )
+    parser.add_argument(
+        "--checkpoint", type=Path, metavar="FILE", help="default: no-gaze, or gaze-2seq with --gaze"
+    )
     parser.epilog = "The screen, and the image's place on it, come from ./params.yaml."
 
 
@@ -22,9 +28,13 @@ def run(args: Namespace) -> None:
 
     settings, picture = settings_for_command({}), read_picture(args.image)
     model, fold = "gaze-2seq" if args.gaze else "no-gaze", "1" if settings.folds else "main"
-    path = args.checkpoint or Path(f"artifacts/models/{fold}/{model}/seed{settings.seeds[0]}/by_cider.safetensors")
+    path = args.checkpoint or Path(
+        f"artifacts/models/{fold}/{model}/seed{settings.seeds[0]}/by_cider.safetensors"
+    )
     if not path.exists():
-        raise GazecapError(f"{path} does not exist; train with `snakemake -j8 reports/table2.csv`, or use --checkpoint")
+        raise GazecapError(
+            f"{path} does not exist; train with `snakemake -j8 reports/table2.csv`, or use --checkpoint"
+        )
     shown = placement(*picture.size, settings.study, settings.screen)
     gaze = _read_gaze(args, shown, settings) if args.gaze else None
 
@@ -35,7 +45,9 @@ def run(args: Namespace) -> None:
     if "regions" not in checkpoint.settings:
         raise GazecapError(f"{path} is only pre-trained; name a by_cider or by_ssd checkpoint")
     if checkpoint.model.uses_gaze != bool(args.gaze):
-        raise GazecapError(f"{path} is a {checkpoint.model.shape.kind} model: {'leave out' if args.gaze else 'give'} --gaze")
+        raise GazecapError(
+            f"{path} is a {checkpoint.model.shape.kind} model: {'leave out' if args.gaze else 'give'} --gaze"
+        )
     canvas = Canvas(shown["shown_width_px"], shown["shown_height_px"], settings.sigma_px)
     print(describe(checkpoint, picture, gaze, canvas, settings.device))
 
@@ -48,7 +60,9 @@ def _read_gaze(args: Namespace, shown: dict[str, float], settings: Any) -> Any:
     from pipeline.gaze.steps import window_reader
     from pipeline.userfiles import read_text
 
-    if args.gaze.suffix != ".mat" and any(h.find("position") is not None for h in headers(read_text(args.gaze))):
+    if args.gaze.suffix != ".mat" and any(
+        h.find("position") is not None for h in headers(read_text(args.gaze))
+    ):
         return read_word_gaze(args.gaze)
     row = SimpleNamespace(gaze=args.gaze, gaze_trial=args.trial, image=args.image.name, offset_s=0, **shown)
     return pace(window_reader(settings.screen, settings.detection)(row).rows)

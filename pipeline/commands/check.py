@@ -15,6 +15,8 @@ def run(args: Namespace) -> int:
     found = check_study(settings)
     for line in (*found.problems, *(f"Note: {note}" for note in found.notes)):
         print(line)
-    checked = f"{found.trials} trials" if settings.corpus == "study" else "The settings and the files they name"
+    checked = (
+        f"{found.trials} trials" if settings.corpus == "study" else "The settings and the files they name"
+    )
     print(f"{checked} checked: {len(found.problems) or 'no'} problem{'s' * (len(found.problems) != 1)}.")
     return 2 if found.problems else 0

@@ -14,11 +14,22 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def _libraries() -> str:
-    for name in ("torch", "torchvision", "pyarrow", "pocketsphinx", "soundfile", "gensim", "snakemake", "dvc"):
+    for name in (
+        "torch",
+        "torchvision",
+        "pyarrow",
+        "pocketsphinx",
+        "soundfile",
+        "gensim",
+        "snakemake",
+        "dvc",
+    ):
         try:
             import_module(name)
         except Exception as error:  # a mismatched binary can raise anything
-            raise LookupError(f"{name} does not import ({error}); run `pip install --force-reinstall {name}`") from error
+            raise LookupError(
+                f"{name} does not import ({error}); run `pip install --force-reinstall {name}`"
+            ) from error
     return f"all import, under Python {sys.version.split()[0]}"
 
 
@@ -59,9 +70,15 @@ def _notes() -> list[str]:
     for name in (Backbone().weights, Regions().detector):
         if not isinstance(try_to_load_from_cache(name, WEIGHTS_FILE), str):
             notes.append(f"{name} is not here yet; a run that needs it downloads it from huggingface.co")
-    extras = {"translate": "sentencepiece", "slurm": "snakemake_executor_plugin_slurm", "benchmarks": "pymovements"}
+    extras = {
+        "translate": "sentencepiece",
+        "slurm": "snakemake_executor_plugin_slurm",
+        "benchmarks": "pymovements",
+    }
     absent = [extra for extra, module in extras.items() if not util.find_spec(module)]
-    return notes + [f"the optional extra is not installed; in a clone, run `pip install '.[{e}]'`" for e in absent]
+    return notes + [
+        f"the optional extra is not installed; in a clone, run `pip install '.[{e}]'`" for e in absent
+    ]
 
 
 def run(args: Namespace) -> int:

@@ -32,7 +32,12 @@ def run(args: Namespace) -> None:
     from pipeline.settings.load import settings_for_command
 
     width, height = args.screen or (None, None)
-    geometry = {"width_px": width, "height_px": height, "width_cm": args.width_cm, "distance_cm": args.distance_cm}
+    geometry = {
+        "width_px": width,
+        "height_px": height,
+        "width_cm": args.width_cm,
+        "distance_cm": args.distance_cm,
+    }
     given = {f"screen.{name}": value for name, value in geometry.items()}
     settings = settings_for_command(given | {"detection.time_unit": args.time_unit})
     parts = []

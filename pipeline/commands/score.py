@@ -7,9 +7,13 @@ from pathlib import Path
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("hypotheses", type=Path, help="COCO results JSON, or CSV/TSV with image_id and caption")
+    parser.add_argument(
+        "hypotheses", type=Path, help="COCO results JSON, or CSV/TSV with image_id and caption"
+    )
     parser.add_argument("references", type=Path, help="COCO annotation JSON, or the same")
-    parser.add_argument("--metrics", help="from bleu4,rouge_l,cider,green,ssd (default: all; ssd with --vectors)")
+    parser.add_argument(
+        "--metrics", help="from bleu4,rouge_l,cider,green,ssd (default: all; ssd with --vectors)"
+    )
     parser.add_argument("--vectors", type=Path, metavar="FILE", help="word2vec or fastText vectors, for SSD")
     parser.add_argument("--tokenized", action="store_true", help="split on spaces only, and keep case")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
@@ -25,14 +29,18 @@ def run(args: Namespace) -> None:
         references.setdefault(image, []).append(text)
     metrics = [name.strip().lower() for name in args.metrics.split(",")] if args.metrics else None
     try:
-        scores = score(hypotheses, references, metrics=metrics, vectors=args.vectors, tokenized=args.tokenized)
+        scores = score(
+            hypotheses, references, metrics=metrics, vectors=args.vectors, tokenized=args.tokenized
+        )
     except GazecapError as error:
         raise GazecapError(f"{args.hypotheses} against {args.references}: {error}") from error
     described = {image for image, _ in hypotheses}
     if unused := len(references.keys() - described):
         logging.warning("%d images of %s have no hypothesis, and are left out", unused, args.references)
     if len(described) == 1 and {"cider", "green"} & scores.keys():
-        logging.warning("CIDEr and GREEN weigh words by how few images have them, so with one image they are 0")
+        logging.warning(
+            "CIDEr and GREEN weigh words by how few images have them, so with one image they are 0"
+        )
     if args.json:
         print(json.dumps(scores))
     else:

@@ -4,7 +4,9 @@ from argparse import ArgumentParser, Namespace
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.epilog = "The exit status is 1 if anything is wrong. `snakemake -n` also finds changed settings and code."
+    parser.epilog = (
+        "The exit status is 1 if anything is wrong. `snakemake -n` also finds changed settings and code."
+    )
 
 
 def run(args: Namespace) -> int:

@@ -69,16 +69,25 @@ def _check_images(entries: list[Entry], settings: Settings, found: Findings) -> 
     for image, entry in {entry.image: entry for entry in reversed(entries)}.items():
         with found.at(entry.place):
             row = image_row(Path(entry.image_file)) | {"content": None}
-            images[image] = row = row | placement(row["width_px"], row["height_px"], settings.study, settings.screen)
-            if row["shown_width_px"] > settings.screen.width_px + 1 or row["shown_height_px"] > settings.screen.height_px + 1:
+            images[image] = row = row | placement(
+                row["width_px"], row["height_px"], settings.study, settings.screen
+            )
+            if (
+                row["shown_width_px"] > settings.screen.width_px + 1
+                or row["shown_height_px"] > settings.screen.height_px + 1
+            ):
                 found.notes.append(f"{entry.image_file} is larger than the screen; check study.image_scaling")
     return images
 
 
-def _check_recordings(entries: list[Entry], images: dict[str, Any], settings: Settings, found: Findings) -> None:
+def _check_recordings(
+    entries: list[Entry], images: dict[str, Any], settings: Settings, found: Findings
+) -> None:
     read = window_reader(settings.screen, settings.detection)
     everywhere = {"left_px": 0, "top_px": 0, "shown_width_px": 1e6, "shown_height_px": 1e6}
-    for entry in tqdm(sorted(entries, key=lambda entry: entry.gaze), "Checking", unit="trial", disable=None, leave=False):
+    for entry in tqdm(
+        sorted(entries, key=lambda entry: entry.gaze), "Checking", unit="trial", disable=None, leave=False
+    ):
         seconds = None
         with found.at(entry.place):
             samples, rate = read_audio(entry.audio)
@@ -89,7 +98,9 @@ def _check_recordings(entries: list[Entry], images: dict[str, Any], settings: Se
                 cause = f"the gaze runs from {rows[0, 0]:.1f} to {rows[-1, 1]:.1f} s, and the audio lasts {seconds:.1f} s"
                 raise GazecapError(f"{cause}; check offset_s")
             if counts["windows_dropped"] > counts["windows"]:
-                found.notes.append(f"{entry.place}: most fixations are lost or off the image; check where it lies")
+                found.notes.append(
+                    f"{entry.place}: most fixations are lost or off the image; check where it lies"
+                )
 
 
 def _check_words(entries: list[Entry], settings: Settings, found: Findings) -> None:

@@ -25,7 +25,25 @@ SAMPLE = {
     "val": ("captions_val2017_NL.json", "val_cap_img_ids.json"),
 }
 # Frequent in English captions. "a", "in", "is", "of", "on" and "to" are words of other languages too.
-ENGLISH = frozenset("the with and at next sitting standing some his their that from while there top".split())
+ENGLISH = frozenset(
+    [
+        "the",
+        "with",
+        "and",
+        "at",
+        "next",
+        "sitting",
+        "standing",
+        "some",
+        "his",
+        "their",
+        "that",
+        "from",
+        "while",
+        "there",
+        "top",
+    ]
+)
 ENGLISH_PAIRS = frozenset((word, "a") for word in ("in", "on", "of", "to", "by"))
 
 

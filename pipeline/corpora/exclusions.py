@@ -26,7 +26,9 @@ def excluded_by_user(path: Path, known: pd.DataFrame) -> list[dict[str, str]]:
     rows = read_sheet(path, {"trial": []}, {"reason": []}) if path.exists() else []
     for row in rows:
         if row["trial"] not in trials:
-            raise GazecapError(f"{row.place}: there is no trial {row['trial']!r}; ids are <participant>_<image>")
+            raise GazecapError(
+                f"{row.place}: there is no trial {row['trial']!r}; ids are <participant>_<image>"
+            )
     return [exclusion(trials[r["trial"]], AUDIT, TrialError("excluded_by_user", r["reason"])) for r in rows]
 
 

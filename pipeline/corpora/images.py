@@ -19,7 +19,9 @@ MAX_PIXELS = 50_000_000
 def decode(content: bytes, name: object = "an image") -> Image.Image:
     """As a viewer shows it: upright, in RGB, and on white where it is transparent."""
     try:
-        picture: Image.Image = Image.open(io.BytesIO(content), formats=["JPEG", "PNG", "BMP", "TIFF", "WEBP", "GIF"])
+        picture: Image.Image = Image.open(
+            io.BytesIO(content), formats=["JPEG", "PNG", "BMP", "TIFF", "WEBP", "GIF"]
+        )
         if picture.width * picture.height > MAX_PIXELS:
             raise ValueError(f"more than the limit of {MAX_PIXELS:,} pixels")
         picture = ImageOps.exif_transpose(picture)

@@ -44,7 +44,9 @@ def read_pascal(labels: Path, references: Path, votes: Path) -> tuple[Judgments,
     origin = loadmat(votes / "experimental_data/pair_pascal.mat", simplify_cells=True)
     five, full = Judgments(), Judgments()
     for number, category in enumerate(CATEGORIES, 1):  # the two files' rows match only within a category
-        for pair, authors in zip(pairs[category], origin["new_data"][origin["category"] == number], strict=True):
+        for pair, authors in zip(
+            pairs[category], origin["new_data"][origin["category"] == number], strict=True
+        ):
             key = str(len(five.human))
             five.references[key] = list(map(english, pair["references"]))
             five.keys += [key] * 2
@@ -73,7 +75,9 @@ def read_abstract(votes: Path) -> Judgments:
 
 def read_flickr8k(folder: Path) -> Judgments:
     """As in published studies, without the 158 candidates that are among their own references."""
-    captions = dict(line.split("\t") for line in read_text(folder / "Flickr8k_text/Flickr8k.token.txt").splitlines())
+    captions = dict(
+        line.split("\t") for line in read_text(folder / "Flickr8k_text/Flickr8k.token.txt").splitlines()
+    )
     judged = Judgments(is_pairs=False)
     for line in read_text(folder / "Flickr8k_text/ExpertAnnotations.txt").splitlines():
         image, candidate, *ratings = line.split("\t")

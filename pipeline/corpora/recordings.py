@@ -53,7 +53,9 @@ def _gaze_files(root: Path, participants: Sequence[str]) -> dict[str, str]:
                 continue
             if not (image := STIMULUS.search(text, 0, 100_000)):
                 log.warning("%s names no stimulus, so it belongs to no trial", path)
-            elif (other := found.setdefault(f"{name[1]}_{image[1]}", path)) != path and read_text(other) != text:
+            elif (other := found.setdefault(f"{name[1]}_{image[1]}", path)) != path and read_text(
+                other
+            ) != text:
                 raise GazecapError(f"{other} and {path} differ, but both are image {image[1]}; keep one")
     if not found:
         raise GazecapError(f"{root}: holds no file named like `…_ppn106_008_Trial041 Samples.txt`")
@@ -74,8 +76,13 @@ def locate_didec(
     names = ((AUDIO_NAME.fullmatch(path.name), path) for path in (_files(audio) if audio else []))
     sounds = {f"{name[1]}_{name[2]}": str(path) for name, path in names if name and not enclosing_zip(path)}
     if audio and not sounds:
-        raise GazecapError(f"{audio}: holds no file named like Scan_Path_ppn106_713760.mp3; unpack the download")
+        raise GazecapError(
+            f"{audio}: holds no file named like Scan_Path_ppn106_713760.mp3; unpack the download"
+        )
     corpus = tables.read_table(trials)
-    located = {"audio": [sounds.get(t, "") for t in corpus.trial], "gaze": [gaze.get(t, "") for t in corpus.trial]}
+    located = {
+        "audio": [sounds.get(t, "") for t in corpus.trial],
+        "gaze": [gaze.get(t, "") for t in corpus.trial],
+    }
     write_shards(corpus.assign(**located, **PLACEMENT, gaze_trial="", offset_s=0.0), participants, shards)
     return list(filter(None, [gaze_archive, audio]))

@@ -47,7 +47,11 @@ def shard_name(participant: str) -> str:
     """A name that is safe in a path, a shell and a wildcard, on file systems that ignore case too."""
     if re.fullmatch(r"[a-z0-9_]{1,40}", participant):
         return participant
-    return re.sub(r"[^a-z0-9]", "", participant.lower())[:20] + "-" + hashlib.sha256(participant.encode()).hexdigest()[:8]
+    return (
+        re.sub(r"[^a-z0-9]", "", participant.lower())[:20]
+        + "-"
+        + hashlib.sha256(participant.encode()).hexdigest()[:8]
+    )
 
 
 def image_id(name: str) -> str:
@@ -92,13 +96,19 @@ def inspect_sheet(path: Path) -> tuple[list[Entry], list[str]]:
         if other := entries.get(entry.trial):
             problems.append(f"{row.place}: the trial {entry.trial} is also on {other.place}")
         elif first.image_file != entry.image_file:
-            problems.append(f"{row.place}: another image is also called {entry.image} ({first.place}); rename one")
+            problems.append(
+                f"{row.place}: another image is also called {entry.image} ({first.place}); rename one"
+            )
         elif first.split != entry.split:
-            problems.append(f"{row.place}: {entry.image} has another split on {first.place}; an image has one")
+            problems.append(
+                f"{row.place}: {entry.image} has another split on {first.place}; an image has one"
+            )
         else:
             entries[entry.trial] = entry
     if any(entry.split for entry in entries.values()):
-        problems += [f"{e.place}: the split is empty, but other rows have one" for e in entries.values() if not e.split]
+        problems += [
+            f"{e.place}: the split is empty, but other rows have one" for e in entries.values() if not e.split
+        ]
     if not entries and not problems:
         problems.append(f"{path}: has no rows yet; add one for each trial")
     return list(entries.values()), problems

@@ -50,7 +50,9 @@ def fault(source: Source, root: Path) -> str | None:
     for pattern, expected in source.files.items():
         found = checksum(root, pattern, expected.partition(":")[0])
         if found != expected:
-            return f"{root / pattern} " + (f"has the checksum {found}, not {expected}" if found else "is missing")
+            return f"{root / pattern} " + (
+                f"has the checksum {found}, not {expected}" if found else "is missing"
+            )
     return None
 
 

@@ -26,10 +26,14 @@ Row = dict[str, Any]
 
 def placement(width: int, height: int, study: Study, screen: Screen) -> dict[str, float]:
     across, down = screen.width_px / width, screen.height_px / height
-    across, down = {"none": (1, 1), "fit": (min(across, down),) * 2, "stretch": (across, down)}[study.image_scaling]
+    across, down = {"none": (1, 1), "fit": (min(across, down),) * 2, "stretch": (across, down)}[
+        study.image_scaling
+    ]
     shown_width, shown_height = width * across, height * down
     return {
-        "left_px": (screen.width_px - shown_width) / 2 if study.image_left_px is None else study.image_left_px,
+        "left_px": (screen.width_px - shown_width) / 2
+        if study.image_left_px is None
+        else study.image_left_px,
         "top_px": (screen.height_px - shown_height) / 2 if study.image_top_px is None else study.image_top_px,
         "shown_width_px": shown_width,
         "shown_height_px": shown_height,
@@ -46,7 +50,12 @@ def read_boxes(path: Path, images: Mapping[str, Row]) -> list[Row]:
             raise GazecapError(f"{row.place}: a box needs a label, left below right, and top below bottom")
         if image := images.get(name := row["image"] if row["image"] in images else image_id(row["image"])):
             across, down = (image[f"shown_{side}"] / image[side] for side in ("width_px", "height_px"))
-            edges = {"left_px": left * across, "top_px": top * down, "right_px": right * across, "bottom_px": bottom * down}
+            edges = {
+                "left_px": left * across,
+                "top_px": top * down,
+                "right_px": right * across,
+                "bottom_px": bottom * down,
+            }
             boxes.append({"image": name, "object": str(number), "label": row["label"].lower()} | edges)
     if images and not boxes:
         raise GazecapError(f"{path}: none of its boxes is on an image of the sample sheet")
@@ -92,7 +101,9 @@ def ingest(
         except TrialError as error:
             excluded.append(exclusion(entry, "ingest", error))
             continue
-        rows.append(vars(entry) | shown[entry.image] | {"words": words, "split": entry.split or split_of[entry.image]})
+        rows.append(
+            vars(entry) | shown[entry.image] | {"words": words, "split": entry.split or split_of[entry.image]}
+        )
     tables.write_table(trials, rows, tables.TRIALS)
     tables.write_table(exclusions, excluded, tables.EXCLUSIONS)
     write_shards(pd.DataFrame(rows, columns=tables.RECORDINGS.names), participants, shards)

@@ -25,7 +25,9 @@ BATCH_SIZE, SHARD_SIZE, MAX_TOKENS = 32, 512, 128
 def load_translator(name: str, device: torch.device) -> tuple[Callable[[list[str]], list[str]], str]:
     """A function that translates a batch, and a digest of the weights that it uses."""
     if not find_spec("sentencepiece"):
-        raise GazecapError("Translating needs an optional extra; in a clone, run `pip install '.[translate]'`")
+        raise GazecapError(
+            "Translating needs an optional extra; in a clone, run `pip install '.[translate]'`"
+        )
     from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
     with loading(name, "coco.translator"):
@@ -45,7 +47,9 @@ def load_translator(name: str, device: torch.device) -> tuple[Callable[[list[str
     return translate, digest.hexdigest()
 
 
-def translate_captions(english: list[Path], translator: str, prefix: str, device: str, translated: Path) -> list[Path]:
+def translate_captions(
+    english: list[Path], translator: str, prefix: str, device: str, translated: Path
+) -> list[Path]:
     """Writes COCO's annotation JSON. Finished shards are kept until then, so a killed job goes on."""
     captions = read_captions(english)
     texts = sorted({caption.text.strip() for caption in captions} - {""}, key=lambda text: (len(text), text))
@@ -58,7 +62,9 @@ def translate_captions(english: list[Path], translator: str, prefix: str, device
             try:
                 results = json.loads(path.read_bytes())
             except (FileNotFoundError, ValueError):
-                results = [r for batch in chunks(shard, BATCH_SIZE) for r in translate([prefix + t for t in batch])]
+                results = [
+                    r for batch in chunks(shard, BATCH_SIZE) for r in translate([prefix + t for t in batch])
+                ]
                 write_json(path, results)
             done |= zip(shard, results, strict=True)
             log.info("Translated %d of %d distinct captions", len(done) - 1, len(texts))

@@ -18,7 +18,9 @@ fixations. captions/ stands in for translated COCO.
 """
 
 
-def plan_fixations(things: list[scenes.Thing], name_onsets: list[float], seconds: float, rng: np.random.Generator) -> np.ndarray:
+def plan_fixations(
+    things: list[scenes.Thing], name_onsets: list[float], seconds: float, rng: np.random.Generator
+) -> np.ndarray:
     """[start, end, x, y] on the image: first its centre, then each object in the order of naming."""
     starts = np.array([0, *(np.array(name_onsets) - PLANTED_SPAN_S + rng.uniform(-0.04, 0.04, len(things)))])
     gaps = np.where(rng.random(len(things)) < 0.15, 0.16, 0.04)  # now and then a blink
@@ -47,9 +49,13 @@ def generate(folder: Path, screen: Screen, images: int, speakers: int) -> None:
             audio, gaze = f"audio/{trial}.flac", f"gaze/{trial} Samples.txt"
             with atomic(folder / audio) as partial:
                 soundfile.write(partial, samples, voices.RATE)
-            write_text(folder / gaze, tracker.smi_export(fixations + corner, f"{image}.png", rng, speaker % 2 == 0))
+            write_text(
+                folder / gaze, tracker.smi_export(fixations + corner, f"{image}.png", rng, speaker % 2 == 0)
+            )
             sheet.append((participant, f"images/{image}.png", audio, " ".join(spoken), gaze))
-            words += [(trial, position, *pair) for position, pair in enumerate(zip(spoken, onsets, strict=True))]
+            words += [
+                (trial, position, *pair) for position, pair in enumerate(zip(spoken, onsets, strict=True))
+            ]
             looks += [(trial, *row) for row in fixations]
     for name, rows, columns in (
         ("samples", sheet, "participant image audio transcript gaze"),

@@ -7,7 +7,9 @@ CLOCK_START_US = 70_000_000_000
 JITTER_PX = 2.0
 
 
-def smi_export(fixations: np.ndarray, stimulus: str, rng: np.random.Generator, frame_columns: bool = True) -> str:
+def smi_export(
+    fixations: np.ndarray, stimulus: str, rng: np.random.Generator, frame_columns: bool = True
+) -> str:
     """`fixations` are [start, end, x, y] rows. A gap between two is a saccade, or a blink if it is long."""
     time = np.arange(round(fixations[-1, 1] * RATE) + 1) / RATE
     current = np.maximum(np.searchsorted(fixations[:, 0], time + 1e-9) - 1, 0)
@@ -15,7 +17,10 @@ def smi_export(fixations: np.ndarray, stimulus: str, rng: np.random.Generator, f
     inside = (time >= fixations[current, 0] - 1e-9) & (time <= fixations[current, 1] + 1e-9)
     labels = np.where(inside, "Fixation", np.where(gaps > 0.1, "Blink", "Saccade"))
     path = (np.interp(time, fixations[:, :2].ravel(), np.repeat(fixations[:, axis], 2)) for axis in (2, 3))
-    x, y = (np.where(labels == "Blink", 0, values + rng.uniform(-JITTER_PX, JITTER_PX, len(time))) for values in path)
+    x, y = (
+        np.where(labels == "Blink", 0, values + rng.uniform(-JITTER_PX, JITTER_PX, len(time)))
+        for values in path
+    )
 
     extra_names, extra = ("\tFrame\tAux1", "\t-1\t") if frame_columns else ("", "")
     clock = (CLOCK_START_US + np.rint(time * 1e6).astype(np.int64)).tolist()

@@ -33,7 +33,10 @@ def summarise(source: str) -> dict:
             names.add(str(node.value))
     # The tree's own values, since both ast.dump and ast.unparse differ between Python versions.
     parts = [
-        [type(node).__name__, *(f"{k}={len(v) if isinstance(v, list) else v!r}" for k, v in _plain_fields(node))]
+        [
+            type(node).__name__,
+            *(f"{k}={len(v) if isinstance(v, list) else v!r}" for k, v in _plain_fields(node)),
+        ]
         for node in ast.walk(tree)
     ]
     return {"digest": value_digest(parts), "imports": sorted(map(str, imports)), "names": sorted(names)}
@@ -45,7 +48,9 @@ def _plain_fields(node: ast.AST) -> list[tuple[str, object]]:
             return ",".join(value)
         return type(value).__name__ if isinstance(value, ast.AST) else value
 
-    return [(name, plain(value)) for name, value in ast.iter_fields(node) if value is not None and value != []]
+    return [
+        (name, plain(value)) for name, value in ast.iter_fields(node) if value is not None and value != []
+    ]
 
 
 @cache

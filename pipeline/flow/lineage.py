@@ -19,9 +19,13 @@ def lineage(record: Record) -> dict[str, Any]:
         records += filter(None, (read_record(Path(path)) for path in fresh))
 
     made = {path for each in records for path in each["outputs"]}
-    inputs = {p: digest for each in records for p, digest in (each["inputs"] | each["watched"]).items() if digest}
+    inputs = {
+        p: digest for each in records for p, digest in (each["inputs"] | each["watched"]).items() if digest
+    }
     sources = {
-        each["settings"]["source"]: each["settings"]["checksums"] for each in records if each["rule"] == "fetch"
+        each["settings"]["source"]: each["settings"]["checksums"]
+        for each in records
+        if each["rule"] == "fetch"
     }
     settings: dict[str, dict[str, list[Any]]] = {}
     for each in records:
@@ -35,7 +39,13 @@ def lineage(record: Record) -> dict[str, Any]:
         "code": code,
         "libraries": {name: metadata.version(name) for name in LIBRARIES},
         "settings": settings,
-        "seeds": sorted({int(each["settings"]["seed"]) for each in records if each["rule"].endswith("train") and "seed" in each["settings"]}),
+        "seeds": sorted(
+            {
+                int(each["settings"]["seed"])
+                for each in records
+                if each["rule"].endswith("train") and "seed" in each["settings"]
+            }
+        ),
         "sources": sources,
         "inputs": {path: digest for path, digest in inputs.items() if path not in made},
         "weights": {next(iter(each["outputs"])): each["weights"] for each in records if each.get("weights")},

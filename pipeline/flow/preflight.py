@@ -15,7 +15,9 @@ def named_inputs(settings: Settings) -> Iterator[tuple[str, Path | None, str]]:
         yield "study.sheet", settings.study.sheet, "`gazecap init` writes an empty one"
         yield "study.boxes", settings.study.boxes, "a sheet of image, label, left, top, right, bottom"
     elif settings.gaze == "samples":
-        hint = "https://didec.uvt.nl/corpus/DIDEC_only_the_eyetracking_data.zip, or set it to null to fetch that"
+        hint = (
+            "https://didec.uvt.nl/corpus/DIDEC_only_the_eyetracking_data.zip, or set it to null to fetch that"
+        )
         yield "didec.gaze_archive", settings.didec.gaze_archive, hint
     if settings.alignments == "computed":
         if settings.corpus == "didec":

@@ -19,7 +19,9 @@ def template_files() -> dict[Path, str]:
     """Their stored names are disguised, or Git, DVC and Snakemake would act on them where they lie."""
     root = WORKFLOW / "project"
     return {
-        Path(str(path.relative_to(root)).replace("dot-", ".").removesuffix(".in")): path.read_text(encoding="utf-8")
+        Path(str(path.relative_to(root)).replace("dot-", ".").removesuffix(".in")): path.read_text(
+            encoding="utf-8"
+        )
         for path in sorted(root.rglob("*"))
         if path.is_file()
     }
@@ -47,6 +49,19 @@ def start_git(folder: Path) -> None:
 def build(targets: Sequence[str], folder: Path = Path()) -> None:
     if not (folder / PARAMS).exists():
         raise GazecapError(f"{folder / PARAMS} does not exist; go to a project's folder")
-    command = [sys.executable, "-P", "-m", "snakemake", *targets, "--cores", str(cores()), "--quiet", "rules", "host"]
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "snakemake",
+        *targets,
+        "--cores",
+        str(cores()),
+        "--quiet",
+        "rules",
+        "host",
+    ]
     if subprocess.run(command, cwd=folder, stdout=sys.__stderr__, check=False).returncode:
-        raise GazecapError(f"The workflow stopped; the cause is above, and each job's log is in {folder / 'logs'}")
+        raise GazecapError(
+            f"The workflow stopped; the cause is above, and each job's log is in {folder / 'logs'}"
+        )

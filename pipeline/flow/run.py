@@ -51,7 +51,9 @@ def execute(job: Job) -> None:
             checksum.latest_change_ns = 0
             digest = checksum(path)
             fetched = path.is_relative_to("data")  # a job may download what it then reads
-            record["watched"][str(path)] = digest if checksum.latest_change_ns < started or fetched else "changing"
+            record["watched"][str(path)] = (
+                digest if checksum.latest_change_ns < started or fetched else "changing"
+            )
         record["outputs"] = {path: checksum(path) for path in listed(job.outputs)}
         record["weights"] = _weights(job)
     record["upstream"] = job.upstream
@@ -92,7 +94,12 @@ def main(job_file: str, log_file: str) -> int:
     except Exception:
         log.exception("gazecap: an unexpected fault in the rule %s", job.rule)
         return 1
-    log.info("Done in %.1f s (%.1f s of CPU), %d MB", time.monotonic() - started, time.process_time(), peak_memory_mb())
+    log.info(
+        "Done in %.1f s (%.1f s of CPU), %d MB",
+        time.monotonic() - started,
+        time.process_time(),
+        peak_memory_mb(),
+    )
     return 0
 
 

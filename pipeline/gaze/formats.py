@@ -35,7 +35,9 @@ def _read(path: Path, screen: Screen, detection: Detection) -> Iterator[GazeTria
     if path.suffix.lower() == ".mat":
         return lund.read_mat(path)
     if path.suffix.lower() in (".edf", ".idf"):
-        raise bad_gaze(path, "the tracker's binary format; export it as text with edf2asc or the IDF Converter")
+        raise bad_gaze(
+            path, "the tracker's binary format; export it as text with edf2asc or the IDF Converter"
+        )
     text = read_text(path, MAX_BYTES)
     for header in headers(text):
         if smi.has_samples(header):

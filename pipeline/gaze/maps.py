@@ -13,7 +13,9 @@ from pipeline import tables
 from pipeline.gaze.saliency import EDGES, SIZE, Canvas, aggregated, scaled, to_cells
 
 
-def painter(fixations: pd.DataFrame, boxes: pd.DataFrame, canvas: Canvas) -> Callable[[np.ndarray], np.ndarray]:
+def painter(
+    fixations: pd.DataFrame, boxes: pd.DataFrame, canvas: Canvas
+) -> Callable[[np.ndarray], np.ndarray]:
     """A function from row numbers of one image's `fixations` to their unscaled map, at either level of gaze."""
     if fixations.x_px.notna().all():
         x, y, duration = fixations[["x_px", "y_px", "duration_s"]].to_numpy().T
@@ -46,7 +48,9 @@ def write_maps(
     def rasters() -> Iterator[list[dict[str, Any]]]:
         for image, digest, width, height in shown.itertuples(index=False):
             fixations = gaze.iloc[gaze_rows.get(image, [])]
-            paint = painter(fixations, box_table.iloc[box_rows.get(image, [])], Canvas(width, height, sigma_px))
+            paint = painter(
+                fixations, box_table.iloc[box_rows.get(image, [])], Canvas(width, height, sigma_px)
+            )
             distinct: dict[str, bytes] = {}
             for (trial, position), rows in fixations.groupby(["trial", "position"]).indices.items():
                 if not pd.isna(position):

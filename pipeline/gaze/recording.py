@@ -111,10 +111,13 @@ def checked(trial: GazeTrial, path: Path) -> GazeTrial:
     times = np.concatenate([trial.time, fixations[:, :2].ravel()])
     if not np.abs(times).max(initial=0) <= MAX_SECONDS:
         raise TrialError(
-            "too_long", f"{path}: trial {trial.name} runs past the limit of {MAX_SECONDS // 3600} hours from its start"
+            "too_long",
+            f"{path}: trial {trial.name} runs past the limit of {MAX_SECONDS // 3600} hours from its start",
         )
     if (fixations[:, 1] < fixations[:, 0]).any():
         raise bad_gaze(path, f"a fixation of trial {trial.name} ends before it starts")
     if len(trial.time) > 2 and not trial.period > 0:
-        raise bad_gaze(path, "most samples share their time with the next; a spreadsheet may have rounded the times")
+        raise bad_gaze(
+            path, "most samples share their time with the next; a spreadsheet may have rounded the times"
+        )
     return trial

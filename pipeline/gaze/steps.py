@@ -31,8 +31,12 @@ def window_reader(screen: Screen, detection: Detection) -> Callable[[Any], Windo
             raise TrialError("missing_gaze", "no gaze file was named or found for it")
         if isinstance(trials := read(Path(row.gaze)), TrialError):
             raise trials
-        area = Area(row.left_px, row.top_px, row.left_px + row.shown_width_px, row.top_px + row.shown_height_px)
-        found = build_windows(select(trials, row.gaze_trial, row.image, Path(row.gaze)), area, screen, detection)
+        area = Area(
+            row.left_px, row.top_px, row.left_px + row.shown_width_px, row.top_px + row.shown_height_px
+        )
+        found = build_windows(
+            select(trials, row.gaze_trial, row.image, Path(row.gaze)), area, screen, detection
+        )
         if not len(found.rows):
             counts = ", ".join(f"{name} {count}" for name, count in found.counts.items() if count)
             raise TrialError("no_fixations", f"{row.gaze}: no fixation lies on the image ({counts})")

@@ -38,7 +38,9 @@ def join_words_and_gaze(
     excluded = pd.concat([excluded, pd.DataFrame(excluded_by_user(exclude, known))])
     # One row a trial: the user's own reason, or else that of the first stage to drop it.
     order = {stage: number for number, stage in enumerate((STAGES[-1], *STAGES[:-1]))}
-    excluded = excluded.sort_values("stage", key=lambda s: s.map(order), kind="stable").drop_duplicates("trial")
+    excluded = excluded.sort_values("stage", key=lambda s: s.map(order), kind="stable").drop_duplicates(
+        "trial"
+    )
     kept = corpus[~corpus.trial.isin(excluded.trial)]
     check_share(excluded, len(kept) + len(excluded), max_excluded_share)
 
@@ -52,12 +54,16 @@ def join_words_and_gaze(
         rows = _assign(kept, spoken, tables.read_tables(windows, tables.WINDOWS), tables.read_table(boxes))
         tables.write_batches(word_gaze, chunks(rows, 50_000), tables.WORD_GAZE)
     tables.write_table(trials, kept, tables.TRIALS)
-    tables.write_table(gaze_quality, tables.read_tables(window_counts, tables.GAZE_QUALITY), tables.GAZE_QUALITY)
+    tables.write_table(
+        gaze_quality, tables.read_tables(window_counts, tables.GAZE_QUALITY), tables.GAZE_QUALITY
+    )
     tables.write_table(exclusions, excluded.sort_values("trial"), tables.EXCLUSIONS)
     return [exclude]
 
 
-def _assign(trials: pd.DataFrame, words: pd.DataFrame, windows: pd.DataFrame, boxes: pd.DataFrame) -> Iterator[dict]:
+def _assign(
+    trials: pd.DataFrame, words: pd.DataFrame, windows: pd.DataFrame, boxes: pd.DataFrame
+) -> Iterator[dict]:
     word_rows, window_rows = words.groupby("trial").indices, windows.groupby("trial").indices
     onsets, columns = words.start_s.to_numpy(), tables.WINDOWS.names[1:]
     values, box_rows = windows[columns].to_numpy(), boxes.groupby("image").indices
@@ -68,7 +74,9 @@ def _assign(trials: pd.DataFrame, words: pd.DataFrame, windows: pd.DataFrame, bo
         holders = boxes_holding(edges[shown], own[:, 3], own[:, 4])
         ids = {"trial": trial.trial, "participant": trial.participant, "image": trial.image}
         for number, (window, position, held) in enumerate(zip(own.tolist(), positions, holders, strict=True)):
-            word = {"position": position, "word": trial.words[position]} if position < len(trial.words) else {}
+            word = (
+                {"position": position, "word": trial.words[position]} if position < len(trial.words) else {}
+            )
             names = {"objects": list(objects[shown[held]]), "labels": list(labels[shown[held]])}
             yield ids | {"fixation": number} | word | dict(zip(columns, window, strict=True)) | names
 
@@ -76,11 +84,17 @@ def _assign(trials: pd.DataFrame, words: pd.DataFrame, windows: pd.DataFrame, bo
 def _follow_words(gaze: pd.DataFrame, before: pd.Series, trials: pd.DataFrame) -> pd.DataFrame:
     """Object-level gaze hangs on the imported words. Where the words now differ, it moves with them."""
     gaze = gaze[gaze.trial.isin(trials.trial)]
-    positions, names, rows_of = gaze.position.to_numpy().copy(), gaze.word.to_numpy().copy(), gaze.groupby("trial").indices
+    positions, names, rows_of = (
+        gaze.position.to_numpy().copy(),
+        gaze.word.to_numpy().copy(),
+        gaze.groupby("trial").indices,
+    )
     for trial, now in zip(trials.trial, trials.words, strict=True):
         if trial in rows_of and now != before[trial]:
             moved = np.zeros(len(before[trial]), int)
-            for _, old, old_end, new, new_end in SequenceMatcher(None, before[trial], now, False).get_opcodes():
+            for _, old, old_end, new, new_end in SequenceMatcher(
+                None, before[trial], now, False
+            ).get_opcodes():
                 moved[old:old_end] = np.minimum(new + np.arange(old_end - old), max(new_end - 1, new))
             rows = rows_of[trial]
             positions[rows] = np.minimum(moved[positions[rows]], len(now) - 1)

@@ -47,7 +47,9 @@ def score(
     def words(image: str, text: str) -> list[str]:
         found = text.split() if tokenized else tokenize(text)
         if len(found) > MAX_WORDS:
-            raise GazecapError(f"A caption of {image!r} has {len(found)} words, over the limit of {MAX_WORDS}")
+            raise GazecapError(
+                f"A caption of {image!r} has {len(found)} words, over the limit of {MAX_WORDS}"
+            )
         return found
 
     said = [words(*pair) for pair in hypotheses]

@@ -40,7 +40,9 @@ class Comparison:
         self.group_of_reference = np.repeat(np.arange(len(sizes)), sizes)
         self.items_in_group = np.bincount(self.group_of_item, minlength=len(sizes))
         # Pairs are sorted by item; `slot` is the reference's place in the order of `used`.
-        self.item, self.slot = spread((np.cumsum(sizes) - sizes)[self.group_of_item], sizes[self.group_of_item])
+        self.item, self.slot = spread(
+            (np.cumsum(sizes) - sizes)[self.group_of_item], sizes[self.group_of_item]
+        )
         self.first_pair = np.searchsorted(self.item, np.arange(len(keys)))
         self.left, self.right = self.hypothesis[self.item], self.reference[self.slot]
         self.counts, self.order = _count_ngrams(self.sentences)
@@ -83,7 +85,9 @@ class Comparison:
         members = (np.ones(used.sum(), np.float32), (self.group_of_reference[used], self.reference[used]))
         groups = sparse.csr_array(members, shape=(len(self.items_in_group), self.counts.shape[0]))
         found = groups @ self.counts
-        frequency = np.bincount(found.indices, np.repeat(self.items_in_group, np.diff(found.indptr)), len(self.order))
+        frequency = np.bincount(
+            found.indices, np.repeat(self.items_in_group, np.diff(found.indptr)), len(self.order)
+        )
         idf2 = np.log(len(self.hypothesis) / np.maximum(frequency, 1)) ** 2
         norms = np.sqrt(self._squares @ idf2).reshape(-1, ORDERS)
         norms[norms == 0] = 1
@@ -94,7 +98,9 @@ class Comparison:
         """Squared counts, with a row for each sentence and order."""
         counts = self.counts.tocoo()
         cells = (counts.row * ORDERS + self.order[counts.col], counts.col)
-        return sparse.csr_array((counts.data.astype(float) ** 2, cells), shape=(counts.shape[0] * ORDERS, counts.shape[1]))
+        return sparse.csr_array(
+            (counts.data.astype(float) ** 2, cells), shape=(counts.shape[0] * ORDERS, counts.shape[1])
+        )
 
     def cider_pairs(self, used: np.ndarray | None = None) -> np.ndarray:
         _, _, in_left, in_right = self._shared

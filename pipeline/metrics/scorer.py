@@ -56,7 +56,9 @@ class Scorer:
         if not others:
             return pd.DataFrame()
         own = [self.descriptions[int(row)] for row in others]
-        distances = [np.mean([self._ssd(h, r) for r in rs]) for h, rs in zip(own, others.values(), strict=True)]
+        distances = [
+            np.mean([self._ssd(h, r) for r in rs]) for h, rs in zip(own, others.values(), strict=True)
+        ]
         return self._table(Comparison(own, list(others), others), distances).set_axis(list(map(int, others)))
 
     def _ssd(self, hypothesis: Words, reference: Words) -> float:

@@ -58,7 +58,10 @@ def ssd(generated: Words, reference: Words, vectors: WordVectors) -> float:
 
 
 def to_references(
-    hypotheses: Sequence[Words], keys: Sequence[str], references: Mapping[str, Sequence[Words]], vectors: WordVectors
+    hypotheses: Sequence[Words],
+    keys: Sequence[str],
+    references: Mapping[str, Sequence[Words]],
+    vectors: WordVectors,
 ) -> np.ndarray:
     """Each hypothesis's SSD to each reference of its key, hypothesis by hypothesis."""
     items: dict[str, list[int]] = {}
@@ -68,7 +71,10 @@ def to_references(
     for key, own in items.items():
         # All pairs of a few sentences cost less than one pair at a time, but grow with the square.
         for few in chunks(own, GROUP):
-            parts = [all_pairs([*(hypotheses[i] for i in few), *some], vectors) for some in chunks(references[key], GROUP)]
+            parts = [
+                all_pairs([*(hypotheses[i] for i in few), *some], vectors)
+                for some in chunks(references[key], GROUP)
+            ]
             rows.update(zip(few, np.hstack([part[: len(few), len(few) :] for part in parts]), strict=True))
     return np.concatenate([rows[item] for item in range(len(keys))])
 

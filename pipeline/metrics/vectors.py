@@ -73,7 +73,9 @@ def read_vectors(path: Path, needed: Collection[str]) -> WordVectors:
         raise GazecapError(f"{path}: holds values that are not finite numbers")
     words = sorted(word for word in needed if word in keyed and word != UNKNOWN)
     if not words:
-        raise GazecapError(f"{path}: has none of the captions' words; is it of their language, in lower case?")
+        raise GazecapError(
+            f"{path}: has none of the captions' words; is it of their language, in lower case?"
+        )
     name = f"{path.name}@{file_digest(path)[:8]}"
     return WordVectors(words, np.stack([keyed[word] for word in words]), name, keyed.vectors.mean(axis=0))
 

@@ -12,10 +12,32 @@ from pipeline.reporting.render import write_report
 from pipeline.reporting.table1 import ALPHA
 from pipeline.settings.label import Label
 
-FILLERS = frozenset("uh uhm um eh ehm euh".split())
-NUMERALS = frozenset("twee drie vier vijf zes two three four five six".split())
+FILLERS = frozenset(["uh", "uhm", "um", "eh", "ehm", "euh"])
+NUMERALS = frozenset(["twee", "drie", "vier", "vijf", "zes", "two", "three", "four", "five", "six"])
 FUNCTION_WORDS = frozenset(
-    "een het die dat met van aan voor bij naar door zijn haar wat waar and the with that are its".split()
+    [
+        "een",
+        "het",
+        "die",
+        "dat",
+        "met",
+        "van",
+        "aan",
+        "voor",
+        "bij",
+        "naar",
+        "door",
+        "zijn",
+        "haar",
+        "wat",
+        "waar",
+        "and",
+        "the",
+        "with",
+        "that",
+        "are",
+        "its",
+    ]
 )
 RULES = [
     "One run a model: the first seed, selected by SSD. human is the speakers' own descriptions.",
@@ -32,14 +54,19 @@ def is_repetitive(words: list[str]) -> bool:
     return len(set(content)) < len(content)
 
 
-def measures(captions: pd.DataFrame, baseline_repeats: set[str] | None, group_a: set[str] | None) -> dict[str, float]:
+def measures(
+    captions: pd.DataFrame, baseline_repeats: set[str] | None, group_a: set[str] | None
+) -> dict[str, float]:
     words = captions.caption.map(str.split)
     by_image = captions.groupby("image").caption
     distinct, share = by_image.nunique(), by_image.nunique() / by_image.size()
     values = {"distinct_per_image": distinct.mean(), "distinct_share": share.mean()}
     if group_a is not None:
         for name, inside in (("a", share.index.isin(group_a)), ("b", ~share.index.isin(group_a))):
-            values |= {f"images_group_{name}": inside.sum(), f"distinct_share_group_{name}": share[inside].mean()}
+            values |= {
+                f"images_group_{name}": inside.sum(),
+                f"distinct_share_group_{name}": share[inside].mean(),
+            }
     values |= {
         "mean_length": words.map(len).mean(),
         "vocabulary": len(set(chain(*words))),
@@ -53,16 +80,26 @@ def measures(captions: pd.DataFrame, baseline_repeats: set[str] | None, group_a:
     return values
 
 
-def write_analysis(scores: list[Path], label: Label, report: list[Path], table1_images: Path | None = None) -> None:
+def write_analysis(
+    scores: list[Path], label: Label, report: list[Path], table1_images: Path | None = None
+) -> None:
     captions = one_run(tables.read_tables(scores, tables.SCORES))
     group_a = None
     if table1_images:
-        per_image = pd.read_csv(table1_images, dtype={"image": str}, keep_default_na=False, na_values={"p": [""]})
+        per_image = pd.read_csv(
+            table1_images, dtype={"image": str}, keep_default_na=False, na_values={"p": [""]}
+        )
         names = per_image.image[(per_image.condition == "sequential") & (per_image.p < ALPHA)]
         group_a = set(names) | set(names.str.removeprefix("'"))
     baseline = captions[captions.model == "no-gaze"]
-    repeats = set(baseline.trial[baseline.caption.map(lambda c: is_repetitive(c.split()))]) if len(baseline) else None
-    wide = pd.DataFrame({model: measures(rows, repeats, group_a) for model, rows in captions.groupby("model", sort=False)})
+    repeats = (
+        set(baseline.trial[baseline.caption.map(lambda c: is_repetitive(c.split()))])
+        if len(baseline)
+        else None
+    )
+    wide = pd.DataFrame(
+        {model: measures(rows, repeats, group_a) for model, rows in captions.groupby("model", sort=False)}
+    )
     table = wide.round(3).rename_axis("measure").reset_index().melt("measure", var_name="model")
     text = table.value.map("{:g}".format).where(table.value.notna(), "")
     if label.is_didec:
@@ -70,4 +107,6 @@ def write_analysis(scores: list[Path], label: Label, report: list[Path], table1_
         text += table.paper.map(" (paper: {:g})".format).where(table.paper.notna(), "")
     shown = table.assign(text=text).pivot(index="measure", columns="model", values="text").reindex_like(wide)
     title = f"The captions, analysed ({label.caption})"
-    write_report(report, table.assign(**label.columns), title, RULES, shown.rename_axis("measure").reset_index())
+    write_report(
+        report, table.assign(**label.columns), title, RULES, shown.rename_axis("measure").reset_index()
+    )

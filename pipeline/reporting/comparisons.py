@@ -22,7 +22,9 @@ METHOD = (
 )
 
 
-def estimate(scores: pd.DataFrame, metric: str, model: str, against: str | None, resamples: int, seed: int) -> Estimate:
+def estimate(
+    scores: pd.DataFrame, metric: str, model: str, against: str | None, resamples: int, seed: int
+) -> Estimate:
     """A model's score, or its difference from another's."""
 
     def cells(name: str) -> pd.core.groupby.SeriesGroupBy:
@@ -45,17 +47,27 @@ def compare(scores: pd.DataFrame, pairs: list[tuple[str, str]], resamples: int, 
     table = pd.DataFrame(rows).drop(columns="mean")
     table["p_holm"] = holm(table.p.to_numpy())
     better = (table.difference < 0) == (table.metric == "ssd")
-    table["verdict"] = np.where(table.p_holm < 0.05, np.where(better, "better", "worse"), "no difference shown")
+    table["verdict"] = np.where(
+        table.p_holm < 0.05, np.where(better, "better", "worse"), "no difference shown"
+    )
     counts = {"images": scores.image.nunique(), "seeds": scores.seed[scores.model == BASELINE].nunique()}
-    return table.round(dict.fromkeys(["score", "against_score", "difference", "low", "high"], 3)).assign(**counts)
+    return table.round(dict.fromkeys(["score", "against_score", "difference", "low", "high"], 3)).assign(
+        **counts
+    )
 
 
 def _write(report: list[Path], table: pd.DataFrame, title: str, notes: list[str], label: Label) -> None:
-    notes = [*notes, METHOD, *["With one seed, the intervals leave out the spread between runs."] * int(table.seeds[0] == 1)]
+    notes = [
+        *notes,
+        METHOD,
+        *["With one seed, the intervals leave out the spread between runs."] * int(table.seeds[0] == 1),
+    ]
     write_report(report, table.assign(**label.columns), f"{title} ({label.caption})", notes, table)
 
 
-def write_significance(scores: list[Path], resamples: int, seed: int, label: Label, report: list[Path]) -> None:
+def write_significance(
+    scores: list[Path], resamples: int, seed: int, label: Label, report: list[Path]
+) -> None:
     trials = tables.read_tables(scores, tables.SCORES)
     pairs = [(model, BASELINE) for model in trials.model.unique() if model not in (BASELINE, *REFERENCE_ROWS)]
     if not pairs or BASELINE not in set(trials.model):
@@ -63,12 +75,17 @@ def write_significance(scores: list[Path], resamples: int, seed: int, label: Lab
     _write(report, compare(trials, pairs, resamples, seed), "Each model against no-gaze", [], label)
 
 
-def write_controls(scores: list[Path], model: str, resamples: int, seed: int, label: Label, report: list[Path]) -> None:
+def write_controls(
+    scores: list[Path], model: str, resamples: int, seed: int, label: Label, report: list[Path]
+) -> None:
     trials = tables.read_tables(scores, tables.SCORES)
     if not {model, BASELINE} <= set(trials.model):
         raise GazecapError(f"models: the controls need {BASELINE} and {model}, the control_model")
     controls = [name for name in trials.model.unique() if name.startswith(f"{model}.")]
-    pairs = [(model, BASELINE), *((control, against) for against in (BASELINE, model) for control in controls)]
+    pairs = [
+        (model, BASELINE),
+        *((control, against) for against in (BASELINE, model) for control in controls),
+    ]
     notes = [
         "Each control is trained and tested with its own gaze. other-speaker: another speaker's on the same image. "
         "timing-only: the unmasked image at every word that has a fixation. next-word: each step gets the map of the "
@@ -76,5 +93,7 @@ def write_controls(scores: list[Path], model: str, resamples: int, seed: int, la
         "A gain that is due to where this speaker looks must vanish in the first two.",
     ]
     if label.gaze == "objects":
-        notes.append("Object-level gaze lies on content words only, so next-word gives away which words those are.")
+        notes.append(
+            "Object-level gaze lies on content words only, so next-word gives away which words those are."
+        )
     _write(report, compare(trials, pairs, resamples, seed), f"Controls for {model}", notes, label)

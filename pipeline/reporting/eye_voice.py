@@ -43,18 +43,35 @@ def spans(gaze: pd.DataFrame, words: pd.DataFrame, language: str) -> Iterator[di
                 rows = rows_of[trial]
                 looks = starts[rows[runs(np.array([label in held[row] for row in rows]))[:, 0]]]
                 if len(before := looks[looks < onset]):
-                    ids = {"trial": trial, "participant": gaze.participant.iloc[rows[0]], "label": label, "word": word}
-                    yield ids | {"onset_s": onset, "span_s": onset - before[-1], "first_look_span_s": onset - before[0]}
+                    ids = {
+                        "trial": trial,
+                        "participant": gaze.participant.iloc[rows[0]],
+                        "label": label,
+                        "word": word,
+                    }
+                    yield ids | {
+                        "onset_s": onset,
+                        "span_s": onset - before[-1],
+                        "first_look_span_s": onset - before[0],
+                    }
 
 
 def write_eye_voice(
-    word_gaze: Path, words: Path, language: str, label: Label, report: list[Path], namings: Path, picture: Path
+    word_gaze: Path,
+    words: Path,
+    language: str,
+    label: Label,
+    report: list[Path],
+    namings: Path,
+    picture: Path,
 ) -> None:
     if label.gaze != "samples":
         raise GazecapError("The eye–voice span needs fixation times, which only `gaze: samples` has")
     found = pd.DataFrame(spans(tables.read_table(word_gaze), tables.read_table(words), language))
     if found.empty:
-        raise GazecapError("No object is fixated and then named; a box's label must be the word that names it")
+        raise GazecapError(
+            "No object is fixated and then named; a box's label must be the word that names it"
+        )
     groups = pd.concat([found.assign(label="all"), found.sort_values("label")]).groupby("label", sort=False)
     table = groups.span_s.agg(namings="size", median_s="median", mean_s="mean", std_s="std")
     table = table.assign(first_look_median_s=groups.first_look_span_s.median()).round(3).reset_index()

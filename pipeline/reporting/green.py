@@ -29,7 +29,9 @@ class Study:
     def __init__(self, judged: Judgments, weights: Sequence[float], vectors: WordVectors | None) -> None:
         self.judged, self.weights = judged, weights
         self.comparison = Comparison(judged.candidates, judged.keys, judged.references)
-        self._ssd = to_references(judged.candidates, judged.keys, judged.references, vectors) if vectors else None
+        self._ssd = (
+            to_references(judged.candidates, judged.keys, judged.references, vectors) if vectors else None
+        )
 
     def scores(self, used: np.ndarray | None = None) -> Scores:
         """Higher is better, so SSD is negated."""
@@ -89,13 +91,24 @@ def write_green(
     vectors: Path | None = None,
 ) -> None:
     labels, references, votes, flickr = map(source_folder, receipts)
-    sets = [*judgments.read_pascal(labels, references, votes), judgments.read_abstract(votes), judgments.read_flickr8k(flickr)]
-    words = (word for each in sets for sentence in chain(each.candidates, *each.references.values()) for word in sentence)
+    sets = [
+        *judgments.read_pascal(labels, references, votes),
+        judgments.read_abstract(votes),
+        judgments.read_flickr8k(flickr),
+    ]
+    words = (
+        word
+        for each in sets
+        for sentence in chain(each.candidates, *each.references.values())
+        for word in sentence
+    )
     word_vectors = read_vectors(vectors, set(words)) if vectors else None
     five, pascal, abstract, expert = (Study(each, weights, word_vectors) for each in sets)
 
     rng = np.random.default_rng(seed)
-    drawn = pd.concat(pd.DataFrame(s.curve(draws, rng)).assign(set=n) for n, s in ((PASCAL, pascal), (ABSTRACT, abstract)))
+    drawn = pd.concat(
+        pd.DataFrame(s.curve(draws, rng)).assign(set=n) for n, s in ((PASCAL, pascal), (ABSTRACT, abstract))
+    )
     curve = drawn.groupby(["set", "references"], sort=False).mean()
     rows = [
         (FLICKR, "Kendall τc", 5, expert.agreement()),

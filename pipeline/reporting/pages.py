@@ -37,12 +37,18 @@ def write_index(shown: list[Path], label: Label, page: Path) -> None:
     sections = []
     for path in shown:
         origin = made_from[str(path)]
-        section = {"file": path, "origin": origin, "settings": json.dumps(origin["settings"], ensure_ascii=False)}
+        section = {
+            "file": path,
+            "origin": origin,
+            "settings": json.dumps(origin["settings"], ensure_ascii=False),
+        }
         if path.suffix == ".png":
             sections.append(section | {"title": FIGURE_TITLES[path.stem], "picture": path.read_bytes()})
         else:
             title, rows, notes = parse_markdown(path.read_text(encoding="utf-8"))
-            sections.append(section | {"title": title.removesuffix(f" ({label.caption})"), "rows": rows, "notes": notes})
+            sections.append(
+                section | {"title": title.removesuffix(f" ({label.caption})"), "rows": rows, "notes": notes}
+            )
     _render(page, "index.html", label=label, sections=sections)
 
 
@@ -53,5 +59,7 @@ def write_gallery(scores: list[Path], images: Path, label: Label, page: Path) ->
         if image["image"] in rows_of:
             by_model = captions.iloc[rows_of[image["image"]]].groupby("model", sort=False).caption
             counts = {model: texts.value_counts().to_dict() for model, texts in by_model}
-            entries.append({"image": image["image"], "picture": as_jpeg(image["content"], 480), "models": counts})
+            entries.append(
+                {"image": image["image"], "picture": as_jpeg(image["content"], 480), "models": counts}
+            )
     _render(page, "gallery.html", label=label, entries=entries)

@@ -22,18 +22,31 @@ def draw_table2(scores: list[Path], resamples: int, seed: int, label: Label, pic
                 found = estimate(trials, metric, model, None, resamples, seed)
                 colour = "0.5" if model in REFERENCE_ROWS else f"C{row}"
                 axes.errorbar(found.mean, row, xerr=found.high - found.mean, fmt="o", color=colour, capsize=3)
-                runs = trials[(trials.model == model) & (trials.selected_by == metric)].groupby("seed")[metric].mean()
-                axes.plot(runs, [row + 0.22] * len(runs), "|", color=colour, label=None if row else "one seed")
+                runs = (
+                    trials[(trials.model == model) & (trials.selected_by == metric)]
+                    .groupby("seed")[metric]
+                    .mean()
+                )
+                axes.plot(
+                    runs, [row + 0.22] * len(runs), "|", color=colour, label=None if row else "one seed"
+                )
                 if label.is_didec and metric == "cider" and (paper := published.TABLE2.get((model, metric))):
                     axes.plot(paper[metric][0], row - 0.22, "kx", label=None if row else "paper")
-            axes.set(xlabel=NAMES[metric], yticks=range(len(models)), yticklabels=models, ylim=(len(models) - 0.4, -0.6))
+            axes.set(
+                xlabel=NAMES[metric],
+                yticks=range(len(models)),
+                yticklabels=models,
+                ylim=(len(models) - 0.4, -0.6),
+            )
         axes.legend(frameon=False, fontsize=8, loc="best")
 
 
 def draw_curves(curves: list[Path], label: Label, picture: Path) -> None:
     epochs = tables.read_tables(curves, tables.CURVES)
     panels = {"loss": "Training loss per word", "val_ssd": "Validation SSD", "val_cider": "Validation CIDEr"}
-    with figure(picture, f"{label.caption}. Thin lines are single runs, thick ones their mean.", (11, 3.8)) as canvas:
+    with figure(
+        picture, f"{label.caption}. Thin lines are single runs, thick ones their mean.", (11, 3.8)
+    ) as canvas:
         for axes, (column, title) in zip(canvas.subplots(1, 3), panels.items(), strict=True):
             for number, (model, rows) in enumerate(epochs.groupby("model", sort=False)):
                 for _, run in rows.groupby(["fold", "seed"]):

@@ -28,7 +28,9 @@ Sequences = Sequence[Sequence[str]]
 
 def scanpaths(gaze: pd.DataFrame) -> pd.Series:
     """By trial: the distinct labels under each fixation, in order."""
-    return gaze.groupby("trial").labels.agg(lambda held: [label for names in held for label in dict.fromkeys(names)])
+    return gaze.groupby("trial").labels.agg(
+        lambda held: [label for names in held for label in dict.fromkeys(names)]
+    )
 
 
 def _cosine_distances(rows: np.ndarray) -> np.ndarray:
@@ -81,7 +83,14 @@ def _summary(images: pd.DataFrame) -> pd.Series:
 
 
 def write_table1(
-    trials: Path, word_gaze: Path, vectors: Path, seed: int, permutations: int, label: Label, report: list[Path], images: Path
+    trials: Path,
+    word_gaze: Path,
+    vectors: Path,
+    seed: int,
+    permutations: int,
+    label: Label,
+    report: list[Path],
+    images: Path,
 ) -> None:
     corpus, word_vectors = tables.read_table(trials), WordVectors.load(vectors)
     corpus["path"] = corpus.trial.map(scanpaths(tables.read_table(word_gaze, ["trial", "labels"])))
@@ -91,11 +100,18 @@ def write_table1(
     for image, group in usable.groupby("image"):
         if len(group) >= MIN_SPEAKERS:
             found = correlations(list(group.words), list(group.path), word_vectors, permutations, rng)
-            rows += [{"image": image, "speakers": len(group), "condition": c, "run": n} | r._asdict() for c, n, r in found]
+            rows += [
+                {"image": image, "speakers": len(group), "condition": c, "run": n} | r._asdict()
+                for c, n, r in found
+            ]
     if not rows:
-        raise GazecapError(f"Table 1 needs images on which at least {MIN_SPEAKERS} speakers fixate an object's box")
+        raise GazecapError(
+            f"Table 1 needs images on which at least {MIN_SPEAKERS} speakers fixate an object's box"
+        )
     per_image = pd.DataFrame(rows)
-    runs = per_image.groupby(["condition", "run"], sort=False).apply(_summary).groupby("condition", sort=False)
+    runs = (
+        per_image.groupby(["condition", "run"], sort=False).apply(_summary).groupby("condition", sort=False)
+    )
     table = runs.mean()
     table.insert(2, "significant_std", runs.significant.std())
     if label.is_didec:

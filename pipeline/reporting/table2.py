@@ -29,7 +29,9 @@ def summarise(runs: pd.DataFrame, label: Label) -> pd.DataFrame:
     groups = runs.groupby(KEYS, sort=False)
 
     def spread(*metrics: str) -> pd.DataFrame:
-        return groups.agg(**{m + end: (m, how) for m in metrics for end, how in (("", "mean"), ("_std", "std"))})
+        return groups.agg(
+            **{m + end: (m, how) for m in metrics for end, how in (("", "mean"), ("_std", "std"))}
+        )
 
     table = spread(*HEADINGS).assign(seeds=groups.size(), **label.columns).join(spread("rouge_l", "green"))
     table = table.assign(best_ssd=groups.ssd.min(), best_cider=groups.cider.max()).reset_index()
@@ -46,7 +48,9 @@ def for_reading(table: pd.DataFrame) -> pd.DataFrame:
     for metric, heading in HEADINGS.items():
         shown[heading] = list(map(plus_minus, table[metric], table[f"{metric}_std"]))
     best = np.where(table.selected_by == "ssd", table.best_ssd, table.best_cider)
-    shown["Best run"] = [f"{value:.2f}" if seeds else "" for value, seeds in zip(best, table.seeds, strict=True)]
+    shown["Best run"] = [
+        f"{value:.2f}" if seeds else "" for value, seeds in zip(best, table.seeds, strict=True)
+    ]
     for metric, heading in HEADINGS.items():
         if (column := f"paper_{metric}") in table:
             shown[f"Paper {heading[:-2]}"] = list(map(plus_minus, table[column], table[f"{column}_std"]))
@@ -57,7 +61,9 @@ def for_reading(table: pd.DataFrame) -> pd.DataFrame:
 
 def _paper_columns(model: str, selected_by: str) -> dict[str, float]:
     figures = published.TABLE2.get((model, selected_by), {})
-    columns = {f"paper_{m}{end}": v for m, pair in figures.items() for end, v in zip(("", "_std"), pair, strict=True)}
+    columns = {
+        f"paper_{m}{end}": v for m, pair in figures.items() for end, v in zip(("", "_std"), pair, strict=True)
+    }
     best = published.BEST_RUN_SSD.get(model, np.nan) if selected_by == "ssd" else np.nan
     return columns | {"paper_best_ssd": best}
 
@@ -88,9 +94,17 @@ def write_table2(
     notes += ["How this run differs from the paper's:", *differences] if differences else []
     write_report(report, table, f"Table 2: test scores ({label.caption})", notes, for_reading(table))
     write_csv(runs, by_run.round(4).assign(**label.columns))
-    nested = {model: rows.set_index("selected_by")[list(HEADINGS)].to_dict("index") for model, rows in table.groupby("model", sort=False)}
+    nested = {
+        model: rows.set_index("selected_by")[list(HEADINGS)].to_dict("index")
+        for model, rows in table.groupby("model", sort=False)
+    }
     write_json(metrics, {m: {f"by_{by}": v for by, v in rows.items()} for m, rows in nested.items()})
     shown = one_run(trials[trials.model != "human"]).groupby("trial")[["model", "caption"]]
     write_script(audit_captions, "captions", {trial: rows.to_numpy().tolist() for trial, rows in shown})
     epochs = tables.read_tables(curves, tables.CURVES)
-    write_csv(curve_table, epochs.assign(run=epochs.model + " " + epochs.fold + " seed " + epochs.seed.astype(str), **label.columns))
+    write_csv(
+        curve_table,
+        epochs.assign(
+            run=epochs.model + " " + epochs.fold + " seed " + epochs.seed.astype(str), **label.columns
+        ),
+    )

@@ -26,14 +26,22 @@ def write_table3(trials: Path, vectors: Path, hypotheses: Path, label: Label, re
     for example in PAPER_EXAMPLES if label.is_didec else ():
         paper = {"paper_ssd": example.ssd, "paper_gr": example.gr, "paper_rg": example.rg}
         rows.append(_row("paper", example.generated.split(), example.reference.split(), word_vectors) | paper)
-    ours = tables.read_table(hypotheses).query("selected_by == 'ssd'").merge(tables.read_table(trials), on="trial")
+    ours = (
+        tables.read_table(hypotheses)
+        .query("selected_by == 'ssd'")
+        .merge(tables.read_table(trials), on="trial")
+    )
     quoted = ours[ours.words.map(" ".join) == PAPER_EXAMPLES[1].reference]
     image = (quoted if len(quoted) else ours).image.iloc[0]  # the paper's image, if this corpus has it
     for trial in ours[ours.image == image].itertuples():
         rows.append(_row(f"{trial.model} on {trial.trial}", trial.caption.split(), trial.words, word_vectors))
     table = pd.DataFrame(rows).round(2)
-    notes = [f"Vectors: {word_vectors.name}. The paper's values are from COW's, so only their order compares."]
-    write_report(report, table.assign(**label.columns), f"Table 3: examples of SSD ({label.caption})", notes, table)
+    notes = [
+        f"Vectors: {word_vectors.name}. The paper's values are from COW's, so only their order compares."
+    ]
+    write_report(
+        report, table.assign(**label.columns), f"Table 3: examples of SSD ({label.caption})", notes, table
+    )
 
 
 def draw_ssd(trials: Path, vectors: Path, pair: tuple[str, str] | None, label: Label, picture: Path) -> None:
@@ -59,13 +67,37 @@ def _direction(axes: Any, name: str, source: Words, target: Words, vectors: Word
     found = matches(source, target, vectors)
     for column, (word, match) in enumerate(zip(source, found, strict=True)):
         shade = (1, 1 - 0.5 * match.cosine, 1 - match.cosine)
-        axes.text(column, 1, word, ha="center", va="center", size=9, bbox={"fc": shade, "ec": "0.4", "boxstyle": "round"})
-        axes.text(column, 1.25, f"{match.cosine:.2f} + {match.position:.2f}", ha="center", size=8, color="firebrick")
-        axes.annotate("", (match.target, 0.12), (column, 0.88), arrowprops={"arrowstyle": "->", "color": "0.45"})
+        axes.text(
+            column,
+            1,
+            word,
+            ha="center",
+            va="center",
+            size=9,
+            bbox={"fc": shade, "ec": "0.4", "boxstyle": "round"},
+        )
+        axes.text(
+            column, 1.25, f"{match.cosine:.2f} + {match.position:.2f}", ha="center", size=8, color="firebrick"
+        )
+        axes.annotate(
+            "", (match.target, 0.12), (column, 0.88), arrowprops={"arrowstyle": "->", "color": "0.45"}
+        )
     for column, word in enumerate(target):
-        axes.text(column, 0, word, ha="center", va="center", size=9, bbox={"fc": "0.94", "ec": "0.4", "boxstyle": "round"})
+        axes.text(
+            column,
+            0,
+            word,
+            ha="center",
+            va="center",
+            size=9,
+            bbox={"fc": "0.94", "ec": "0.4", "boxstyle": "round"},
+        )
     total = sum(match.cosine + match.position for match in found)
     axes.set(xlim=(-0.6, max(len(source), len(target)) - 0.4), ylim=(-0.25, 1.55))
-    axes.set_title(f"{name} = {total:.2f}: each word's cosine + positional distance to its closest word", loc="left", size=10)
+    axes.set_title(
+        f"{name} = {total:.2f}: each word's cosine + positional distance to its closest word",
+        loc="left",
+        size=10,
+    )
     axes.axis("off")
     return total

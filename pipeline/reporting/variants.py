@@ -10,19 +10,36 @@ from pipeline.reporting.render import write_report
 from pipeline.settings.label import Label
 
 
-def rank_variants(curves: list[Path], study: str, variants: list[dict[str, Any]], label: Label, report: list[Path]) -> None:
+def rank_variants(
+    curves: list[Path], study: str, variants: list[dict[str, Any]], label: Label, report: list[Path]
+) -> None:
     """`curves` has each variant's seeds, one variant after the other."""
     rows = []
     for columns, paths in zip(variants, tables.chunks(curves, len(curves) // len(variants)), strict=True):
         epochs = tables.read_tables(paths, tables.CURVES)
         cider, ssd = epochs.groupby("seed").val_cider.max(), epochs.groupby("seed").val_ssd.min()
-        scores = {"val_cider": cider.mean(), "val_cider_std": cider.std(), "val_ssd": ssd.mean(), "val_ssd_std": ssd.std()}
-        rows.append(columns | {name: round(value, 2) for name, value in scores.items()} | {"seeds": len(paths)})
+        scores = {
+            "val_cider": cider.mean(),
+            "val_cider_std": cider.std(),
+            "val_ssd": ssd.mean(),
+            "val_ssd_std": ssd.std(),
+        }
+        rows.append(
+            columns | {name: round(value, 2) for name, value in scores.items()} | {"seeds": len(paths)}
+        )
     table = pd.DataFrame(rows)
     if study == "sweep":
         table = table.sort_values("val_cider", ascending=False, kind="stable")
         table.insert(0, "rank", range(1, len(table) + 1))
     else:
         table.insert(3, "cider_change", (table.val_cider - table.val_cider[0]).round(2))
-    notes = [f"{epochs.model[0]}, each run at its best epoch, so these values flatter. The test split is not used."]
-    write_report(report, table.assign(**label.columns), f"The {study} on validation data ({label.caption})", notes, table)
+    notes = [
+        f"{epochs.model[0]}, each run at its best epoch, so these values flatter. The test split is not used."
+    ]
+    write_report(
+        report,
+        table.assign(**label.columns),
+        f"The {study} on validation data ({label.caption})",
+        notes,
+        table,
+    )

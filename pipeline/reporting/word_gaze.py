@@ -7,7 +7,9 @@ from pipeline.reporting.render import write_csv
 from pipeline.settings.label import Label
 
 
-def export_word_gaze(word_gaze: Path, words: Path, exclusions: Path, label: Label, table: Path, dropped: Path) -> None:
+def export_word_gaze(
+    word_gaze: Path, words: Path, exclusions: Path, label: Label, table: Path, dropped: Path
+) -> None:
     """For a spreadsheet or R: each fixation beside its word's times, and the trials that are left out."""
     timed = tables.read_table(words).rename(columns={"start_s": "word_start_s", "end_s": "word_end_s"})
     gaze = tables.read_table(word_gaze).astype({"position": "Int64"})

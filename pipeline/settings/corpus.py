@@ -9,7 +9,9 @@ from pipeline.settings.section import Section
 
 
 class Didec(Section):
-    gaze_archive: Path | None = Field(None, description="Your download of the gaze (zip or folder); null fetches")
+    gaze_archive: Path | None = Field(
+        None, description="Your download of the gaze (zip or folder); null fetches"
+    )
     audio: Path | None = Field(None, description="The folder with DIDEC's recordings, to compute alignments")
     images_per_split: int | None = Field(None, ge=2, description="Use only so many images, for a quick trial")
 
@@ -20,7 +22,9 @@ class Study(Section):
     sheet: Path = Field(Path("samples.csv"), description="The sample sheet: CSV, TSV or xlsx")
     boxes: Path | None = Field(None, description="Object boxes, for Table 1 and the eye-voice span")
     held_out_share: float = Field(0.1, gt=0, lt=0.5, description="Images for validation, and again for test")
-    image_scaling: Literal["none", "fit", "stretch"] = Field("none", description="How images were sized on screen")
+    image_scaling: Literal["none", "fit", "stretch"] = Field(
+        "none", description="How images were sized on screen"
+    )
     image_left_px: float | None = Field(None, description="Left edge of the image on screen; null centres it")
     image_top_px: float | None = Field(None, description="Top edge of the image on screen; null centres it")
 
@@ -42,6 +46,8 @@ class Coco(Section):
     val_images: int | None = Field(
         200, ge=2, description="Validate on so many and train on the rest of val2017; null keeps its halves"
     )
-    translator: str | None = Field(None, description="A Marian model (hub name or folder) for English captions")
+    translator: str | None = Field(
+        None, description="A Marian model (hub name or folder) for English captions"
+    )
     translator_prefix: str = Field("", description="Put before each caption, for models that need a prompt")
     images: Path | None = Field(None, description="The folder with COCO's pictures, to compute their regions")

@@ -17,10 +17,15 @@ def differences(settings: Settings) -> list[str]:
         "captions": "translated captions without pictures",
         "images": "translated captions with their images",
     }
-    sizes = f"{model.hidden} units, {model.embedding}-d embeddings" + f", features projected to {model.projection}" * bool(model.projection)
+    sizes = (
+        f"{model.hidden} units, {model.embedding}-d embeddings"
+        + f", features projected to {model.projection}" * bool(model.projection)
+    )
     fitting = f"learning rate {training.learning_rate:g}, at most {training.epochs} epochs"
     fitting += ", captions weighted by consensus" * bool(training.consensus)
-    search = f"beam {decoding.beam}" + f", a bonus of {decoding.word_bonus:g} a word" * bool(decoding.word_bonus)
+    search = f"beam {decoding.beam}" + f", a bonus of {decoding.word_bonus:g} a word" * bool(
+        decoding.word_bonus
+    )
     search += ", no repeated word pairs" * decoding.block_repeats
     compared = {
         "Gaze": (gaze[settings.gaze], gaze["samples"]),
@@ -32,8 +37,13 @@ def differences(settings: Settings) -> list[str]:
         "Gaze timing": (training.gaze_timing, "same-word"),
         "Decoding": (search, "beam 5"),
         "Scoring conventions": (settings.scoring.conventions, "authors"),
-        "Test images": (f"all, in {settings.folds} folds" if settings.folds else "the test split", "the test split"),
+        "Test images": (
+            f"all, in {settings.folds} folds" if settings.folds else "the test split",
+            "the test split",
+        ),
     }
     if settings.coco.source == "sample" and settings.pretraining.regions != "none":
         compared["Translated captions"] = ("a tenth of train2017", "all of it")
-    return [f"{topic}: {ours} (paper: {theirs})." for topic, (ours, theirs) in compared.items() if ours != theirs]
+    return [
+        f"{topic}: {ours} (paper: {theirs})." for topic, (ours, theirs) in compared.items() if ours != theirs
+    ]

@@ -19,5 +19,7 @@ class Label(Section):
 
     @property
     def caption(self) -> str:
-        level = "sample-level gaze" if self.gaze == "samples" else "object-level gaze, not the paper's samples"
+        level = (
+            "sample-level gaze" if self.gaze == "samples" else "object-level gaze, not the paper's samples"
+        )
         return ("GENERATED data: " if self.generated else "") + f"{self.corpus}, {level}"

@@ -28,14 +28,18 @@ class Regions(Section):
         "detector", description="36 detections, a 6×6 grid of the backbone, or Anderson et al.'s features"
     )
     detector: str = Field("facebook/detr-resnet-50", description="A DETR model: Hugging Face name or folder")
-    bottom_up: Path | None = Field(None, description="The bottom-up features: a TSV, or the zip that holds it")
+    bottom_up: Path | None = Field(
+        None, description="The bottom-up features: a TSV, or the zip that holds it"
+    )
 
 
 class Model(Section):
     hidden: int = Field(192, ge=4, le=4096, description="Units of each LSTM")
     embedding: int = Field(100, ge=4, le=4096, description="Size of the word embeddings")
     attention: int = Field(48, ge=4, le=4096, description="Size of the attention layer")
-    projection: int = Field(96, ge=0, le=4096, description="Size that features are projected to; 0 keeps them")
+    projection: int = Field(
+        96, ge=0, le=4096, description="Size that features are projected to; 0 keeps them"
+    )
     tie_weights: bool = Field(True, description="The output layer shares the embeddings")
     init_from_vectors: bool = Field(True, description="Embeddings start from the word vectors")
     appearance: bool = Field(True, description="Detections carry their appearance beside class and box")
@@ -53,15 +57,18 @@ class Fitting(Section):
     dropout: float = Field(0.2, ge=0, lt=1, description="On embeddings, projected features and the output")
     attention_dropout: float = Field(0.0, ge=0, lt=1, description="Inside the attention layer")
     context_dropout: float = Field(0.0, ge=0, lt=1, description="Share of captions whose context is zeroed")
-    region_dropout: float = Field(0.0, ge=0, lt=1, description="Share of regions that are blanked")
-    threads: int = Field(1, ge=1, description="CPU threads of one run; results depend on it in the last digits")
+    threads: int = Field(
+        1, ge=1, description="CPU threads of one run; results depend on it in the last digits"
+    )
 
 
 class Pretraining(Fitting):
     regions: Literal["captions", "images", "none"] = Field(
         "captions", description="Classes named by an image's other captions, real regions, or no pre-training"
     )
-    images_per_class: int | None = Field(200, ge=1, description="Thin out common classes to this; null keeps all")
+    images_per_class: int | None = Field(
+        200, ge=1, description="Thin out common classes to this; null keeps all"
+    )
     epochs: int = Field(3, ge=1, description="The most passes over the training captions")
     batch_size: int = Field(96, ge=1, description="Captions in a step")
     learning_rate: float = Field(0.008, gt=0, description="Adam's step size")
@@ -70,7 +77,9 @@ class Pretraining(Fitting):
 
 
 class Training(Fitting):
-    consensus: float = Field(1.0, ge=0, le=4, description="Weigh captions by their CIDEr to this power; 0 is off")
+    consensus: float = Field(
+        2.0, ge=0, le=4, description="Weigh captions by their CIDEr to this power; 0 is off"
+    )
     gaze_timing: Literal["same-word", "next-word"] = Field(
         "same-word", description="The step that reads a word gets that word's map, or the next one's"
     )
@@ -80,13 +89,19 @@ class Decoding(Section):
     beam: int = Field(5, ge=1, le=100, description="Beam width")
     max_steps: int = Field(42, ge=1, le=500, description="The longest caption, its end included")
     block_repeats: bool = Field(True, description="No pair of words may occur twice in a caption")
-    word_bonus: float = Field(1.0, ge=0, description="Added to a finished caption's log probability, per word")
+    word_bonus: float = Field(
+        1.0, ge=0, description="Added to a finished caption's log probability, per word"
+    )
 
 
 class Sweep(Section):
     model: ModelName = Field("no-gaze", description="The model that sweeps and ablations train")
     seeds: list[int] = Field([1, 2], min_length=1, description="Runs to average for each setting")
     grid: dict[str, list[bool | int | float | str]] = Field(
-        {"training.learning_rate": [0.001, 0.0001], "model.hidden": [96, 192], "training.batch_size": [64, 128]},
+        {
+            "training.learning_rate": [0.001, 0.0001],
+            "model.hidden": [96, 192],
+            "training.batch_size": [64, 128],
+        },
         description="Values to cross, from model, pretraining, training and decoding",
     )

@@ -67,7 +67,9 @@ def preset(name: str) -> dict[str, Any]:
 def load_settings(path: Path = PARAMS, overrides: Mapping[str, Any] | None = None) -> Settings:
     """A preset replaces the defaults. Values that the file changes stand, and `overrides` come last."""
     if not path.exists():
-        raise GazecapError(f"{path} does not exist; go to a project's folder, or make one with `gazecap init`")
+        raise GazecapError(
+            f"{path} does not exist; go to a project's folder, or make one with `gazecap init`"
+        )
     values, extra = flat(_read_yaml(path)), flat(overrides or {})
     if (values | extra).get("preset") == "paper":
         defaults = flat(Settings().model_dump(mode="json"))
@@ -77,7 +79,9 @@ def load_settings(path: Path = PARAMS, overrides: Mapping[str, Any] | None = Non
 
 def settings_for_command(options: Mapping[str, Any]) -> Settings:
     """The project's settings if this folder has any, under the options that were given."""
-    is_project = PARAMS.exists() and Path("Snakefile").exists() and "pipeline.layout" in read_text(Path("Snakefile"))
+    is_project = (
+        PARAMS.exists() and Path("Snakefile").exists() and "pipeline.layout" in read_text(Path("Snakefile"))
+    )
     given = {name: value for name, value in options.items() if value is not None}
     return changed(load_settings() if is_project else Settings(), given, "the options")
 
@@ -116,7 +120,9 @@ def _suggestion(name: str, known: Mapping[str, FieldInfo]) -> str:
 
 
 def allowed_range(field: FieldInfo) -> str:
-    limits = [f"{text} {getattr(m, key)}" for m in field.metadata for key, text in BOUNDS.items() if hasattr(m, key)]
+    limits = [
+        f"{text} {getattr(m, key)}" for m in field.metadata for key, text in BOUNDS.items() if hasattr(m, key)
+    ]
     return " and ".join(limits)
 
 
@@ -143,5 +149,7 @@ def params_text(settings: Settings) -> str:
         if section != current:
             lines += ["", f"{section}:"]
             current = section
-        lines.append(f"{'  ' * bool(section)}{key}: {_inline(values[name])}".ljust(34) + f"  # {field.description}")
+        lines.append(
+            f"{'  ' * bool(section)}{key}: {_inline(values[name])}".ljust(34) + f"  # {field.description}"
+        )
     return "\n".join(lines) + "\n"

@@ -32,18 +32,26 @@ class Settings(Section):
     gaze: Literal["objects", "samples"] = Field("objects", description="Fixated boxes, or tracker samples")
     alignments: Literal["imported", "computed"] = Field("imported", description="The authors', or from audio")
     mirrors: list[Path] = Field([Path("../shared/data")], description="Folders to look in before downloading")
-    max_excluded_share: float = Field(0.1, ge=0, le=1, description="Stop if more trials than this are unusable")
+    max_excluded_share: float = Field(
+        0.1, ge=0, le=1, description="Stop if more trials than this are unusable"
+    )
     models: list[ModelName] = Field(
         ["no-gaze", "gaze-agg", "gaze-seq", "gaze-2seq"],
         min_length=1,
         description="The rows of Table 2; gaze-seq+mean and the like keep the regions' mean too",
     )
-    seeds: list[NonNegativeInt] = Field([1, 2, 3, 4, 5], min_length=1, description="One run of each model a seed")
+    seeds: list[NonNegativeInt] = Field(
+        [1, 2, 3, 4, 5], min_length=1, description="One run of each model a seed"
+    )
     folds: int | None = Field(None, ge=3, description="Cross-validate over all images; null uses the splits")
-    control_model: Literal["gaze-seq", "gaze-2seq"] = Field("gaze-seq", description="What the controls retrain")
+    control_model: Literal["gaze-seq", "gaze-2seq"] = Field(
+        "gaze-seq", description="What the controls retrain"
+    )
     min_word_count: int = Field(4, ge=1, description="Rarer words of the translated captions are <unk>")
     neighbours: int = Field(5, ge=1, description="Training images that the retrieval baseline consults")
-    ssd_pair: tuple[str, str] | None = Field(None, description="[generated, reference], for reports/ssd_pair.png")
+    ssd_pair: tuple[str, str] | None = Field(
+        None, description="[generated, reference], for reports/ssd_pair.png"
+    )
     device: Device = Field("auto", description="auto takes CUDA or MPS if there is one")
     didec: Didec = Didec()
     study: Study = Study()

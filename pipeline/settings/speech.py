@@ -10,7 +10,9 @@ from pipeline.settings.section import Section
 class Speech(Section):
     model: Path | None = Field(None, description="A Sphinx model folder; null is the bundled English model")
     dictionary: Path | None = Field(None, description="Its dictionary; null looks in the model's folder")
-    phone_map: str = Field("auto", description="IPA to the model's phones: auto, arpabet, voxforge-nl or a file")
+    phone_map: str = Field(
+        "auto", description="IPA to the model's phones: auto, arpabet, voxforge-nl or a file"
+    )
 
 
 class Suspects(Section):

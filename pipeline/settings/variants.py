@@ -15,7 +15,10 @@ MAX_VARIANTS = 500
 ABLATIONS: dict[str, dict[str, Any]] = {
     "all choices": {},
     "no pre-training": {"pretraining.regions": "none"},
-    "no pre-training, and a grid in place of the detector": {"pretraining.regions": "none", "regions.source": "grid"},
+    "no pre-training, and a grid in place of the detector": {
+        "pretraining.regions": "none",
+        "regions.source": "grid",
+    },
     "pre-training classes not balanced": {"pretraining.images_per_class": None, "pretraining.epochs": 1},
     "embeddings not from the word vectors": {"model.init_from_vectors": False},
     "output layer not tied": {"model.tie_weights": False},
@@ -48,7 +51,9 @@ def pretraining_key(settings: Settings) -> str:
 
 def variant_key(settings: Settings) -> str:
     dump = settings.model_dump(mode="json")
-    return value_digest([settings.sweep.model, settings.regions.source, *(dump[name] for name in SWEEPABLE)])[:10]
+    return value_digest([settings.sweep.model, settings.regions.source, *(dump[name] for name in SWEEPABLE)])[
+        :10
+    ]
 
 
 def sweep_variants(settings: Settings) -> list[Variant]:

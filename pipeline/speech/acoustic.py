@@ -19,7 +19,9 @@ class AcousticModel:
         root = settings.model or Path(get_model_path("en-us"))
         found = sorted(root.rglob("mdef"))
         if len(found) != 1:
-            raise GazecapError(f"speech.model: {root} holds {len(found)} acoustic models (files named mdef), not one")
+            raise GazecapError(
+                f"speech.model: {root} holds {len(found)} acoustic models (files named mdef), not one"
+            )
         self.folder = found[0].parent
         # The bundled dictionary would give Dutch "been" its English sound.
         if not self.dictionary and (settings.model or language.startswith("en")):
@@ -58,6 +60,8 @@ class AcousticModel:
             head, *phones = line.split() or [""]
             if (word := head.partition("(")[0].lower()) in words and phones:
                 if foreign := set(phones) - self.phones:
-                    raise GazecapError(f"{self.dictionary}: {word!r} has {min(foreign)}, not a phone of {self.folder}")
+                    raise GazecapError(
+                        f"{self.dictionary}: {word!r} has {min(foreign)}, not a phone of {self.folder}"
+                    )
                 entries.setdefault(word, []).append(phones)
         return entries

@@ -23,14 +23,18 @@ def read_audio(name: str | Path) -> tuple[np.ndarray, int]:
         with soundfile.SoundFile(path) as file:
             rate, promised, notes = file.samplerate, file.frames, file.extra_info
             if promised > MAX_SECONDS * rate:
-                raise TrialError("too_long", f"{path}: {promised / rate:.0f} s, over the limit of {MAX_SECONDS} s")
+                raise TrialError(
+                    "too_long", f"{path}: {promised / rate:.0f} s, over the limit of {MAX_SECONDS} s"
+                )
             channels = file.read(dtype="float32", always_2d=True)
     except soundfile.LibsndfileError as error:
         cause = error.error_string if path.stat().st_size else "the file is empty"
         raise TrialError("bad_audio", f"{path}: not readable as audio ({cause})") from error
     sizes = re.search(r"^data : (\d+) \(should be (\d+)\)", notes, re.MULTILINE)
     if len(channels) < promised - rate // 2 or (sizes and int(sizes[2]) + 2 < int(sizes[1]) < STREAMED_SIZE):
-        raise TrialError("bad_audio", f"{path}: cut off after {len(channels) / rate:.2f} s; its header promises more")
+        raise TrialError(
+            "bad_audio", f"{path}: cut off after {len(channels) / rate:.2f} s; its header promises more"
+        )
     if not len(channels) or not np.isfinite(channels).all():
         raise TrialError("bad_audio", f"{path}: holds no samples, or some that are not numbers")
     mono = channels.mean(axis=1)

@@ -13,7 +13,13 @@ from pipeline.speech.textgrid import file_stem, read_corrections, write_textgrid
 
 
 def collect_words(
-    trials: Path, shards: list[Path], scores: list[Path], textgrids: Path, suspects: Suspects, words: Path, quality: Path
+    trials: Path,
+    shards: list[Path],
+    scores: list[Path],
+    textgrids: Path,
+    suspects: Suspects,
+    words: Path,
+    quality: Path,
 ) -> list[Path]:
     spoken = tables.read_tables(shards, tables.WORDS)
     grids = read_corrections(textgrids, tables.read_table(trials).trial)
@@ -22,7 +28,9 @@ def collect_words(
     spoken = pd.concat([spoken[~spoken.trial.isin(fixes.trial)], fixes]).sort_values(["trial", "position"])
     tables.write_table(words, spoken, tables.WORDS)
 
-    computed = {row["trial"]: row for row in tables.read_tables(scores, tables.ALIGNMENT_QUALITY).to_dict("records")}
+    computed = {
+        row["trial"]: row for row in tables.read_tables(scores, tables.ALIGNMENT_QUALITY).to_dict("records")
+    }
     rows = []
     durations, letters = (spoken.end_s - spoken.start_s).to_numpy().round(6), spoken.word.str.len().to_numpy()
     for trial, own in spoken.groupby("trial").indices.items():
@@ -31,12 +39,17 @@ def collect_words(
         if trial in grids:  # a person has looked at it
             row, found = row | {"origin": "corrected", "score": None}, []
         rows.append(row | {"longest_word_s": durations[own].max(), "flags": found})
-    tables.write_table(quality, pd.DataFrame(rows, columns=tables.ALIGNMENT_QUALITY.names), tables.ALIGNMENT_QUALITY)
+    tables.write_table(
+        quality, pd.DataFrame(rows, columns=tables.ALIGNMENT_QUALITY.names), tables.ALIGNMENT_QUALITY
+    )
     return [textgrids]
 
 
 def export_textgrids(words: Path, quality: Path, folder: Path) -> None:
-    spoken, seconds = tables.read_table(words), tables.read_table(quality).set_index("trial").audio_s.fillna(0)
+    spoken, seconds = (
+        tables.read_table(words),
+        tables.read_table(quality).set_index("trial").audio_s.fillna(0),
+    )
     spans = spoken[["word", "start_s", "end_s"]].to_numpy()
     with atomic(folder) as partial:
         partial.mkdir()

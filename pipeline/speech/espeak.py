@@ -24,7 +24,9 @@ def run(speaker: Speaker, options: Sequence[str], text: str) -> bytes:
     done = subprocess.run(command, input=text.encode(), capture_output=True, check=False)
     if done.returncode:
         cause = done.stderr.decode(errors="replace").strip()
-        raise GazecapError(f"espeak-ng failed for {speaker.voice!r} ({cause}); `espeak-ng --voices` lists languages")
+        raise GazecapError(
+            f"espeak-ng failed for {speaker.voice!r} ({cause}); `espeak-ng --voices` lists languages"
+        )
     return done.stdout
 
 
@@ -39,4 +41,7 @@ def to_ipa(words: Sequence[str], language: str) -> list[str]:
     elif len(lines) != len(words):  # some word took more lines than one, or none
         half = len(words) // 2
         return to_ipa(words[:half], language) + to_ipa(words[half:], language)
-    return [" ".join(re.sub("[ˈˌ]", "", LANGUAGE_SWITCH.sub(" ", line)).replace("_", " ").split()) for line in lines]
+    return [
+        " ".join(re.sub("[ˈˌ]", "", LANGUAGE_SWITCH.sub(" ", line)).replace("_", " ").split())
+        for line in lines
+    ]

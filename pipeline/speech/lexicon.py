@@ -66,7 +66,9 @@ def _from_espeak(words: Sequence[str], model: AcousticModel) -> Iterable[Pronunc
         yield Pronunciation(word, ipa, phones, UNMAPPED if problem else "espeak", problem)
 
 
-def build_lexicon(words: Iterable[str], model: AcousticModel, overrides: Path | None = None) -> list[Pronunciation]:
+def build_lexicon(
+    words: Iterable[str], model: AcousticModel, overrides: Path | None = None
+) -> list[Pronunciation]:
     wanted, entries = set(words), list[Pronunciation]()
 
     def take(found: Iterable[Pronunciation]) -> None:
@@ -78,7 +80,9 @@ def build_lexicon(words: Iterable[str], model: AcousticModel, overrides: Path | 
         take(read_overrides(overrides, model))
     # An override for the language replaces eSpeak's guess, but not a native dictionary's entry.
     listed = model.look_up(wanted).items()
-    take(Pronunciation(w, "", " ".join(phones), "dictionary") for w, variants in listed for phones in variants)
+    take(
+        Pronunciation(w, "", " ".join(phones), "dictionary") for w, variants in listed for phones in variants
+    )
     take(read_overrides(Path(__file__).with_name("overrides.tsv"), model))
     guesses = list(_from_espeak(sorted(wanted), model))
     take(guess for guess in guesses if guess.phones)

@@ -33,12 +33,20 @@ def write_lexicon(
     tables.write_table(lexicon, pd.DataFrame(entries), tables.LEXICON)
     write_text(dictionary, sphinx_dictionary(entries))
     for words, shard in zip(spoken, shards, strict=True):
-        tables.write_table(shard, [entry._asdict() for entry in entries if entry.word in words], tables.LEXICON)
+        tables.write_table(
+            shard, [entry._asdict() for entry in entries if entry.word in words], tables.LEXICON
+        )
     return [overrides, *model.user_files]
 
 
 def align_participant(
-    recordings: Path, lexicon: Path, language: str, speech: Speech, words: Path, quality: Path, exclusions: Path
+    recordings: Path,
+    lexicon: Path,
+    language: str,
+    speech: Speech,
+    words: Path,
+    quality: Path,
+    exclusions: Path,
 ) -> list[Path]:
     trials, model = tables.read_table(recordings), AcousticModel(speech, language)
     entries = [Pronunciation(*row) for row in tables.read_table(lexicon).itertuples(index=False)]
@@ -52,7 +60,9 @@ def align_participant(
             excluded.append(exclusion(trial, "alignment", error))
             continue
         word_rows += [{"trial": trial.trial, "position": n} | w._asdict() for n, w in enumerate(found.words)]
-        quality_rows.append({"trial": trial.trial, "origin": "computed", "score": found.score, "audio_s": found.audio_s})
+        quality_rows.append(
+            {"trial": trial.trial, "origin": "computed", "score": found.score, "audio_s": found.audio_s}
+        )
     tables.write_table(words, word_rows, tables.WORDS)
     tables.write_table(quality, quality_rows, tables.ALIGNMENT_QUALITY)
     tables.write_table(exclusions, excluded, tables.EXCLUSIONS)

@@ -64,6 +64,8 @@ def read_corrections(folder: Path, trials: Iterable[str]) -> dict[str, list[Span
     for path in sorted(folder.iterdir()) if folder.is_dir() else []:
         if path.suffix.lower() == ".textgrid" and not path.name.startswith("."):
             if (trial := trial_of.pop(unicodedata.normalize("NFC", path.stem), None)) is None:
-                raise GazecapError(f"{path}: names no trial, or one twice; call it <participant>_<image>.TextGrid")
+                raise GazecapError(
+                    f"{path}: names no trial, or one twice; call it <participant>_<image>.TextGrid"
+                )
             grids[trial] = read_textgrid(path)
     return grids

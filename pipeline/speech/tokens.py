@@ -28,4 +28,6 @@ def require_speakable(words: Sequence[str]) -> None:
     if len(words) > MAX_WORDS:
         raise TrialError("too_long", f"the transcript has {len(words)} words, over the limit of {MAX_WORDS}")
     if len(longest := max(words, key=len)) > MAX_WORD_LETTERS:
-        raise TrialError("too_long", f"the word {longest[:20]}… has over the limit of {MAX_WORD_LETTERS} letters")
+        raise TrialError(
+            "too_long", f"the word {longest[:20]}… has over the limit of {MAX_WORD_LETTERS} letters"
+        )

@@ -81,7 +81,9 @@ class Encoder:
         for block in (*network.layer1, *network.layer2, *network.layer3, *network.layer4):
             depth = 3 if hasattr(block, "conv3") else 2
             chain = [(getattr(block, f"conv{n}"), getattr(block, f"bn{n}")) for n in range(1, depth + 1)]
-            shortcut = _Convolution(block.downsample[0], block.downsample[1], self) if block.downsample else None
+            shortcut = (
+                _Convolution(block.downsample[0], block.downsample[1], self) if block.downsample else None
+            )
             blocks.append(([_Convolution(conv, norm, self) for conv, norm in chain], shortcut))
 
         def forward(x: Tensor) -> Tensor:
@@ -113,7 +115,9 @@ class _Convolution:
     """On x86 in float32, oneDNN keeps the weights packed and applies the sum and ReLU in the same pass."""
 
     def __init__(self, conv: nn.Conv2d, norm: nn.BatchNorm2d, encoder: Encoder) -> None:
-        self.plain = fuse_conv_bn_eval(conv, norm).to(encoder.device, encoder.dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.plain = fuse_conv_bn_eval(conv, norm).to(
+            encoder.device, encoder.dtype, memory_format=torch.channels_last
+        )  # type: ignore[call-overload]
         self.geometry = (conv.padding, conv.stride, conv.dilation, 1)
         self.packed = None
         on_x86 = encoder.device.type == "cpu" and torch.backends.cpu.get_cpu_capability().startswith("AVX")

@@ -30,7 +30,9 @@ def read_bottom_up(path: Path, wanted: Container[str]) -> Iterator[tuple[str, np
         image = coco_id(fields[0].decode("utf-8-sig", "replace"))
         if image in wanted and image not in seen:
             if fields[3] != b"%d" % REGION_COUNT:
-                raise GazecapError(f"{place}: not {REGION_COUNT} boxes; use the features with 36 for each image")
+                raise GazecapError(
+                    f"{place}: not {REGION_COUNT} boxes; use the features with 36 for each image"
+                )
             try:
                 features = np.frombuffer(base64.b64decode(fields[5], validate=True), "<f4")
                 features = features.reshape(REGION_COUNT, size or -1)
@@ -57,4 +59,6 @@ def _lines(path: Path) -> Iterator[tuple[str, bytes]]:
             for name in sorted(name for name in archive.namelist() if ".tsv" in name):
                 yield from numbered(f"{path}: {name}", archive.open(name))
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
-        raise GazecapError(f"{path}: cannot be read as a zip ({error}); unpack it and name the TSV") from error
+        raise GazecapError(
+            f"{path}: cannot be read as a zip ({error}); unpack it and name the TSV"
+        ) from error

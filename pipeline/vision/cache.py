@@ -51,12 +51,16 @@ class FeatureCache:
         """Encode the items, each a key and a way to load its input, that are not here yet. Returns how many."""
         count = 0
         for shard in chunks(self._new(items), shard_size):
-            vectors = np.concatenate([encode([load() for _, load in batch]) for batch in chunks(shard, batch_size)])
+            vectors = np.concatenate(
+                [encode([load() for _, load in batch]) for batch in chunks(shard, batch_size)]
+            )
             if not np.abs(vectors).max() < np.finfo(np.float16).max:
                 raise GazecapError("The network's features are not finite; its weights may be damaged")
             keys, scratch = [key for key, _ in shard], self.folder / f"{value_digest(shard[0][0])}.new"
             tables.write_table(scratch, feature_rows(keys, vectors), tables.FEATURES)
-            self._shard_of |= dict.fromkeys(keys, scratch.replace(self.folder / f"{file_digest(scratch)}.parquet"))
+            self._shard_of |= dict.fromkeys(
+                keys, scratch.replace(self.folder / f"{file_digest(scratch)}.parquet")
+            )
             count += len(keys)
             log.info("Encoded %d so far", count)
         log.info("Encoded %d new inputs; the cache holds %d", count, len(self._shard_of))

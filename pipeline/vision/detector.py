@@ -39,13 +39,17 @@ class Detector:
         with loading(self.name, "regions.detector"):
             network = DetrForObjectDetection.from_pretrained(self.name, use_safetensors=True)
         if network.config.num_labels != CLASS_COUNT or network.config.num_queries < REGION_COUNT:
-            raise GazecapError(f"regions.detector: {self.name} is not a DETR with COCO's {CLASS_COUNT} classes")
+            raise GazecapError(
+                f"regions.detector: {self.name} is not a DETR with COCO's {CLASS_COUNT} classes"
+            )
         return network.eval().to(self.device, memory_format=torch.channels_last)
 
     @staticmethod
     def prepare(picture: Image.Image) -> np.ndarray:
         scale = min(SHORT_SIDE / min(picture.size), LONG_SIDE / max(picture.size))
-        return resized(picture, (max(round(picture.width * scale), 32), max(round(picture.height * scale), 32)))
+        return resized(
+            picture, (max(round(picture.width * scale), 32), max(round(picture.height * scale), 32))
+        )
 
     @torch.no_grad()
     def detect(self, images: list[np.ndarray]) -> np.ndarray:
@@ -55,7 +59,9 @@ class Detector:
             found = self._network(pixel_values=normalised(np.stack(list(alike)), self.device))
             parts = (found.logits.softmax(-1), found.pred_boxes, found.last_hidden_state)
             for scores, boxes, states in zip(*(part.cpu().numpy() for part in parts), strict=True):
-                best = np.argsort(scores[:, -1], kind="stable")[:REGION_COUNT]  # the last class is "no object"
+                best = np.argsort(scores[:, -1], kind="stable")[
+                    :REGION_COUNT
+                ]  # the last class is "no object"
                 appearance = states[best] * (1 - scores[best, -1:]) * APPEARANCE_SCALE
                 regions.append(np.hstack([describe_detections(scores[best, :-1], boxes[best]), appearance]))
         return np.stack(regions)

@@ -37,12 +37,16 @@ def masked_inputs(images: Path, maps: Path) -> Iterator[tuple[str, Loader]]:
             yield row["map"], partial(load, picture, row["cells"])
 
 
-def write_masked_features(images: Path, maps: Path, backbone: Backbone, device: str, features: Path) -> list[Path]:
+def write_masked_features(
+    images: Path, maps: Path, backbone: Backbone, device: str, features: Path
+) -> list[Path]:
     with claim(device) as processor:
         encoder = Encoder(backbone, processor)
         store = FeatureCache(encoder.recipe)
         store.fill(masked_inputs(images, maps), encoder.pool, encoder.batch_size, SHARD_SIZE)
     keys = dict.fromkeys([BLACK_KEY, *tables.read_table(maps, ["map"])["map"]])
     batches = (feature_rows(part, np.stack([store[key] for key in part])) for part in chunks(keys, 1024))
-    tables.write_batches(features, batches, tables.FEATURES, backbone=backbone.model_dump_json(), **encoder.recipe)
+    tables.write_batches(
+        features, batches, tables.FEATURES, backbone=backbone.model_dump_json(), **encoder.recipe
+    )
     return [Path(backbone.weights)]

@@ -77,7 +77,9 @@ def write_regions(
         return []
     with claim(device) as processor:
         finder = RegionFinder(settings, backbone, processor)
-        cache = finder.cached((row["sha256"], partial(decode, row["content"])) for row in stored_images(images))
+        cache = finder.cached(
+            (row["sha256"], partial(decode, row["content"])) for row in stored_images(images)
+        )
     _write(features, zip(stimuli.image, map(cache.__getitem__, stimuli.sha256), strict=True), finder.notes)
     return [Path(finder.weights)]
 
@@ -94,7 +96,9 @@ def write_coco_regions(
 ) -> list[Path]:
     wanted = set(tables.read_table(captions, ["image", "split"]).query("split != 'test'").image)
     if bottom_up:
-        write_array(array, row_keys, _some(read_bottom_up(bottom_up, wanted), bottom_up), source=settings.source)
+        write_array(
+            array, row_keys, _some(read_bottom_up(bottom_up, wanted), bottom_up), source=settings.source
+        )
         return []
     if not folder or not folder.is_dir():
         raise GazecapError(f"coco.images: {folder} is not a folder")
@@ -103,7 +107,9 @@ def write_coco_regions(
     with claim(device) as processor:
         finder = RegionFinder(settings, backbone, processor)
         cache = finder.cached((digests[image], partial(read_picture, path)) for image, path in files.items())
-    write_array(array, row_keys, _some(((image, cache[digests[image]]) for image in files), folder), **finder.notes)
+    write_array(
+        array, row_keys, _some(((image, cache[digests[image]]) for image in files), folder), **finder.notes
+    )
     return [folder, Path(finder.weights)]
 
 

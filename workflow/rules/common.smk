@@ -46,7 +46,7 @@ for name, limit in limits.items():
         workflow.register_resource(name, limit)
 
 # Without these, glibc returns each large tensor to the system and has to fault it in again.
-ALLOCATOR = "MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456"
+ALLOCATOR = "MALLOC_MMAP_THRESHOLD_=268435456 MALLOC_TRIM_THRESHOLD_=536870912"
 RUN = f"{ALLOCATOR} {shlex.quote(sys.executable)} -P -m pipeline.flow.run {{input.job:q}} {{log:q}}"
 
 

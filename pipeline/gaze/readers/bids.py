@@ -27,10 +27,16 @@ SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "µs": 1e-6}
 def companions(path: Path) -> list[Path]:
     """The sidecar, the events' sidecar and the events; none if this is no BIDS name."""
     endings = ("physio.json", "physioevents.json", "physioevents.tsv.gz", "physioevents.tsv")
-    return [path.with_name(f"{match[1]}_{end}") for end in endings] if (match := NAME.fullmatch(path.name)) else []
+    return (
+        [path.with_name(f"{match[1]}_{end}") for end in endings]
+        if (match := NAME.fullmatch(path.name))
+        else []
+    )
 
 
-def _table(path: Path, text: str, sidecar: Path, needed: list[str]) -> tuple[Table, list[int], dict[str, Any]]:
+def _table(
+    path: Path, text: str, sidecar: Path, needed: list[str]
+) -> tuple[Table, list[int], dict[str, Any]]:
     description = read_json(sidecar)
     names = description.get("Columns") if isinstance(description, dict) else None
     if not isinstance(names, list) or not all(name in names for name in needed):
@@ -50,7 +56,9 @@ def read_bids(path: Path, text: str) -> Iterator[GazeTrial]:
     table.require_whole_rows(columns)
     time_unit, place_unit = _unit(description, "timestamp", "s"), _unit(description, "x_coordinate", "pixel")
     if time_unit not in SECONDS_PER or place_unit not in ("pixel", "pixels", "px"):
-        raise bad_gaze(sidecar, f"the units are {time_unit} and {place_unit}; expected s, ms or us, and pixel")
+        raise bad_gaze(
+            sidecar, f"the units are {time_unit} and {place_unit}; expected s, ms or us, and pixel"
+        )
     clock = table.times(columns[0]) * SECONDS_PER[time_unit]
     time, (x, y) = clock - clock[0], mean_of_eyes([(table.numbers(columns[1]), table.numbers(columns[2]))])
     events_file = next(filter(Path.exists, event_files), None)
@@ -59,13 +67,18 @@ def read_bids(path: Path, text: str) -> Iterator[GazeTrial]:
         return
 
     needed = ["onset", "duration", "trial_type"]
-    events, (onset, duration, kind), about = _table(events_file, read_text(events_file), events_sidecar, needed)
+    events, (onset, duration, kind), about = _table(
+        events_file, read_text(events_file), events_sidecar, needed
+    )
     if "OnsetSource" not in about and "ForeignIndexColumn" not in about:
         raise bad_gaze(events_sidecar, "it has no OnsetSource, so the onsets' clock is unknown")
     starts = events.times(onset, ordered=False) * SECONDS_PER[time_unit] - clock[0]
     lengths = np.nan_to_num(events.numbers(duration)) * SECONDS_PER.get(_unit(about, "duration", "s"), 1)
     codes, names = events.categories(kind)
-    spans = {k: np.column_stack([starts, starts + lengths])[label_codes(names)[codes] == k] for k in (SACCADE, FIXATION, BLINK)}
+    spans = {
+        k: np.column_stack([starts, starts + lengths])[label_codes(names)[codes] == k]
+        for k in (SACCADE, FIXATION, BLINK)
+    }
     fixations = []
     for start, end in spans[FIXATION]:  # BIDS gives an event no position
         inside = slice(*np.searchsorted(time, [start - 1e-9, end]))

@@ -59,7 +59,9 @@ class Table:
     @classmethod
     def parse(cls, path: Path, text: str, header: Header) -> Self:
         lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
-        skipped = pc.match_substring_regex(lines, r'^(?:[\s;,|"]*$|"?#)').to_numpy(zero_copy_only=False).copy()
+        skipped = (
+            pc.match_substring_regex(lines, r'^(?:[\s;,|"]*$|"?#)').to_numpy(zero_copy_only=False).copy()
+        )
         skipped[: header.line + 1] = True
         if header.line >= 0:  # files joined end to end repeat it
             skipped |= pc.equal(lines, lines[header.line]).to_numpy(zero_copy_only=False)
@@ -90,11 +92,15 @@ class Table:
         if not len(self):
             raise bad_gaze(self.path, f"a header, but no {what}")
         short = self.widths <= max(column for column in needed if column is not None)
-        short[-1] |= not self.ends_in_newline and self.widths[-1] < self.widths[:-1].min(initial=len(self.header.names))
+        short[-1] |= not self.ends_in_newline and self.widths[-1] < self.widths[:-1].min(
+            initial=len(self.header.names)
+        )
         if short.any():
             raise bad_gaze(self.place(short.argmax()), "the line is cut short")
         for row in np.flatnonzero(self.widths > len(self.header.names))[:1000]:
-            extra = self.cells[self.starts[row] + len(self.header.names) : self.starts[row] + self.widths[row]]
+            extra = self.cells[
+                self.starts[row] + len(self.header.names) : self.starts[row] + self.widths[row]
+            ]
             if any(cell.strip() for cell in extra.to_pylist()):
                 hint = "; with decimal commas, use another separator" * (self.header.separator == ",")
                 raise bad_gaze(self.place(row), f"more cells than the header has columns{hint}")
@@ -151,7 +157,9 @@ class Table:
             return
         codes, names = self.categories(column)
         order = np.argsort(codes, kind="stable")
-        for name, rows in zip(names, np.split(order, np.flatnonzero(np.diff(codes[order])) + 1), strict=False):
+        for name, rows in zip(
+            names, np.split(order, np.flatnonzero(np.diff(codes[order])) + 1), strict=False
+        ):
             yield name, self.rows(rows)
 
 

@@ -19,7 +19,9 @@ from pipeline.gaze.recording import (
 )
 
 MILLISECONDS = 1e3
-SIGNATURE = re.compile(r"^START\s+\d+[.,]?\d*\s+(?:LEFT|RIGHT)|^\*\* (?:CONVERTED FROM|TYPE: EDF)", re.MULTILINE)
+SIGNATURE = re.compile(
+    r"^START\s+\d+[.,]?\d*\s+(?:LEFT|RIGHT)|^\*\* (?:CONVERTED FROM|TYPE: EDF)", re.MULTILINE
+)
 
 
 def is_asc(text: str) -> bool:
@@ -51,13 +53,18 @@ def read_asc(path: Path, text: str) -> Iterator[GazeTrial]:
 
 
 def _words(rows: Table) -> list[list[str]]:
-    return [rows.cells[start : start + width].to_pylist() for start, width in zip(rows.starts, rows.widths, strict=True)]
+    return [
+        rows.cells[start : start + width].to_pylist()
+        for start, width in zip(rows.starts, rows.widths, strict=True)
+    ]
 
 
 def _block(name: str, lines: dict[str, Table], samples: Table) -> GazeTrial:
     for kind in ("SAMPLES", "EVENTS"):
         if any("GAZE" not in words for words in _words(lines[kind])):
-            raise bad_gaze(lines[kind].place(0), "not in screen coordinates; convert the EDF with gaze positions")
+            raise bad_gaze(
+                lines[kind].place(0), "not in screen coordinates; convert the EDF with gaze positions"
+            )
     eye_count = max(len({"LEFT", "RIGHT"} & set(_words(lines["START"])[0])), 1)
     clock = samples.times(0)
     zero = clock[0] if len(clock) else lines["START"].times(1)[0]

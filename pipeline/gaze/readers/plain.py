@@ -10,7 +10,16 @@ from pipeline.gaze.recording import FIXATION, GazeTrial, bad_gaze, label_codes, 
 from pipeline.sheets import column_key
 
 SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6}
-UNIT_NAMES = {"s": "s", "sec": "s", "seconds": "s", "ms": "ms", "msec": "ms", "us": "us", "µs": "us", "": None}
+UNIT_NAMES = {
+    "s": "s",
+    "sec": "s",
+    "seconds": "s",
+    "ms": "ms",
+    "msec": "ms",
+    "us": "us",
+    "µs": "us",
+    "": None,
+}
 TIME = ("time", "timestamp", "t")
 START, END, DURATION = ("start", "start_time", "onset"), ("end", "end_time", "offset"), ("duration",)
 # Inference: samples come between 5 Hz and 5 kHz, and a typical fixation lasts between 20 ms and 20 s.
@@ -21,12 +30,16 @@ Timed = tuple[int, str | None]
 def _timed(header: Header, names: tuple[str, ...]) -> Timed | None:
     """A time column, and the unit that its name gives."""
     spellings = ((name + suffix, unit) for name in names for suffix, unit in UNIT_NAMES.items())
-    return next(((column, unit) for name, unit in spellings if (column := header.find(name)) is not None), None)
+    return next(
+        ((column, unit) for name, unit in spellings if (column := header.find(name)) is not None), None
+    )
 
 
 def _eyes(header: Header) -> list[tuple[int, int]]:
     def pair(*patterns: str) -> list[tuple[int, int]]:
-        x, y = (header.find(*(p.format(axis) + unit for p in patterns for unit in ("", "px"))) for axis in "xy")
+        x, y = (
+            header.find(*(p.format(axis) + unit for p in patterns for unit in ("", "px"))) for axis in "xy"
+        )
         return [] if x is None or y is None else [(x, y)]
 
     both = [eye for side in ("left", "right") for eye in pair(side + "{}", "{}" + side)]
@@ -82,4 +95,6 @@ def read_plain(path: Path, text: str, header: Header, unit: str | None) -> Itera
             scale = _scale(time[1] or unit, np.diff(clock), LONGEST_PERIOD_S, path)
             yield GazeTrial(name, (clock - clock[0]) * scale, x, y, labels)
         else:
-            raise bad_gaze(f"{path}, line {header.line + 1}", "a table of fixations needs an end or a duration")
+            raise bad_gaze(
+                f"{path}, line {header.line + 1}", "a table of fixations needs an end or a duration"
+            )

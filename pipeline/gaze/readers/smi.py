@@ -21,11 +21,15 @@ MICROSECONDS = 1e6
 
 
 def has_samples(header: Header) -> bool:
-    return header.find("Time") is not None and header.find(*(f"{eye} POR X [px]" for eye in "LRB")) is not None
+    return (
+        header.find("Time") is not None and header.find(*(f"{eye} POR X [px]" for eye in "LRB")) is not None
+    )
 
 
 def has_events(header: Header) -> bool:
-    return all(header.find(name) is not None for name in ("Event Type", "Start", "End", "Location X", "Location Y"))
+    return all(
+        header.find(name) is not None for name in ("Event Type", "Start", "End", "Location X", "Location Y")
+    )
 
 
 def _kind(table: Table, column: int | None, *prefixes: str) -> np.ndarray:

@@ -19,12 +19,16 @@ WORST_USABLE_VALIDITY = 1  # from 2 up, Studio does not know which eye it saw
 
 
 def is_studio(header: Header) -> bool:
-    return header.find("Timestamp") is not None and header.find("GazePointXLeft", "GazePointXRight") is not None
+    return (
+        header.find("Timestamp") is not None and header.find("GazePointXLeft", "GazePointXRight") is not None
+    )
 
 
 def is_sdk(header: Header) -> bool:
     points = (f"{eye}_gaze_point_on_display_area" for eye in EYES)
-    return header.find(*points) is not None and header.find("device_time_stamp", "system_time_stamp") is not None
+    return (
+        header.find(*points) is not None and header.find("device_time_stamp", "system_time_stamp") is not None
+    )
 
 
 def read_studio(path: Path, text: str, header: Header) -> Iterator[GazeTrial]:
@@ -47,7 +51,9 @@ def read_studio(path: Path, text: str, header: Header) -> Iterator[GazeTrial]:
         positions.append((np.where(unusable, np.nan, table.numbers(x_column)), table.numbers(y_column)))
     x, y = mean_of_eyes(positions)
     shown = () if (media := find("StimuliName")) is None else tuple(changes(*table.categories(media), time))
-    index = np.full(len(table), np.nan) if (column := find("FixationIndex")) is None else table.numbers(column)
+    index = (
+        np.full(len(table), np.nan) if (column := find("FixationIndex")) is None else table.numbers(column)
+    )
     inside = np.isfinite(index)
     # With the raw-data filter, every sample is a "fixation" of its own.
     if not inside.any() or len(np.unique(index[inside])) > 0.9 * inside.sum():
@@ -81,8 +87,13 @@ def read_sdk(path: Path, text: str, header: Header, screen: Screen) -> Iterator[
     for point, validity in points:
         if point is not None:
             inner = pc.utf8_trim(table.text(point), "()[] ")
-            x, y = (table.numbers(point, pc.replace_substring_regex(inner, part, "")) for part in (r"\s*,.*", r"^.*?,\s*"))
-            unusable = validity is not None and pc.is_in(pc.utf8_lower(table.text(validity)), INVALID).to_numpy(False)
+            x, y = (
+                table.numbers(point, pc.replace_substring_regex(inner, part, ""))
+                for part in (r"\s*,.*", r"^.*?,\s*")
+            )
+            unusable = validity is not None and pc.is_in(
+                pc.utf8_lower(table.text(validity)), INVALID
+            ).to_numpy(False)
             positions.append((np.where(unusable, np.nan, x * screen.width_px), y * screen.height_px))
     log.info("%s gives shares of the screen; taking it to be %d×%d", path, screen.width_px, screen.height_px)
     clock = table.times(stamp)
