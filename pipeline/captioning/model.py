@@ -51,6 +51,25 @@ class State(NamedTuple):
 Step = Callable[[Tensor, Tensor, Tensor, State], State]
 
 
+class CentredLinear(nn.Linear):
+    """For a ResNet's features. They are all positive and much alike, so uncentred they saturate the LSTMs."""
+
+    TYPICAL_NORM = 4.0
+
+    def __init__(self, size: int, projected: int) -> None:
+        super().__init__(size, projected)
+        self.centre, self.scale = nn.Buffer(torch.zeros(size)), nn.Buffer(torch.ones(()))
+
+    def calibrate(self, features: Tensor) -> None:
+        """From training examples, before training."""
+        features = features.reshape(-1, self.in_features)
+        self.centre.copy_(features.mean(dim=0))
+        self.scale.copy_(self.TYPICAL_NORM / (features - self.centre).norm(dim=1).mean().clamp(min=1e-3))
+
+    def forward(self, features: Tensor) -> Tensor:
+        return super().forward((features - self.centre) * self.scale)
+
+
 class Captioner(nn.Module):
     """Each LSTM's weights are split by what they read, so that all but the recurrence leaves the loop."""
 
@@ -63,7 +82,10 @@ class Captioner(nn.Module):
         self.embedding = nn.Embedding(
             shape.words, settings.embedding, scale_grad_by_freq=not settings.tie_weights
         )
-        self.project_regions = _projection(shape.region_size, settings.projection)
+        self.project_regions: nn.Module = nn.Identity()
+        if settings.projection:
+            kind = nn.Linear if shape.symbolic else CentredLinear
+            self.project_regions = nn.Sequential(kind(shape.region_size, size), nn.ReLU())
         self.word_gates = nn.Linear(settings.embedding, gates)
         self.context_gates = nn.Linear(size, gates, bias=False)
         self.attention_lstm = nn.Linear(2 * hidden, gates)
@@ -81,7 +103,8 @@ class Captioner(nn.Module):
             raise GazecapError(
                 f"Regions have {size} features and masked images {gaze_size}; set model.projection above 0"
             )
-        self.project_gaze = _projection(shape.gaze_size, settings.projection if self.uses_gaze else 0)
+        projected = self.uses_gaze and settings.projection
+        self.project_gaze = CentredLinear(shape.gaze_size, size) if projected else nn.Identity()
         self.gaze_gates = nn.Linear(gaze_size, gates) if recurrent else None
         self.gaze_lstm = nn.Linear(hidden, gates) if recurrent else None
         self.gaze_output = nn.Linear(hidden, size) if recurrent else None
@@ -107,6 +130,12 @@ class Captioner(nn.Module):
             nn.init.normal_(self.project_regions[0].weight[:, :SYMBOLIC_SIZE], std=0.7)  # type: ignore[index]
             nn.init.zeros_(self.project_regions[0].bias)  # type: ignore[arg-type]
 
+    def calibrate(self, batch: Batch) -> None:
+        for projection, features in ((self.project_regions, batch.regions), (self.project_gaze, batch.gaze)):
+            for layer in projection.modules():
+                if isinstance(layer, CentredLinear):
+                    layer.calibrate(features)
+
     def see(self, batch: Batch, dropout: Dropout = NO_DROPOUT) -> tuple[Tensor, Tensor, Tensor]:
         """Regions, their attention keys, and each step's context: [captions, steps or 1, size]."""
         regions = F.dropout(self.project_regions(batch.regions), dropout.features)
@@ -124,7 +153,7 @@ class Captioner(nn.Module):
 
     def _gaze_context(self, batch: Batch, dropout: Dropout) -> Tensor:
         """Whatever reads a single map is computed once for each distinct map."""
-        maps = F.dropout(self.project_gaze(F.dropout(batch.gaze, dropout.features)), dropout.features)
+        maps = F.dropout(self.project_gaze(batch.gaze), dropout.features)
         if not (self.gaze_gates and self.gaze_lstm and self.gaze_output):
             return F.embedding(batch.gaze_rows, maps)
         inputs = F.embedding(batch.gaze_rows, self.gaze_gates(maps) + self.gaze_lstm.bias)
@@ -191,7 +220,3 @@ class Captioner(nn.Module):
             outputs.append(state.language_h)
         logits = self.predict(F.dropout(torch.cat(outputs), dropout.features))
         return F.cross_entropy(logits, batch.words[caption, step + 1], reduction="none")
-
-
-def _projection(size: int, projected: int) -> nn.Module:
-    return nn.Sequential(nn.Linear(size, projected), nn.ReLU()) if projected else nn.Identity()

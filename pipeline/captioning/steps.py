@@ -34,8 +34,10 @@ def new_model(
     kind: str, settings: Model, examples: Examples, words: Vocabulary, vectors: WordVectors, seed: int
 ) -> Captioner:
     torch.manual_seed(seed)
-    region_size = examples.regions(np.arange(1), np.random.default_rng(0)).shape[-1]
-    model = Captioner(Shape(kind, len(words), region_size, examples.gaze.shape[1], settings))
+    rng = np.random.default_rng(0)
+    sample = examples.batch(rng.permutation(len(examples))[:256], rng)
+    model = Captioner(Shape(kind, len(words), sample.regions.shape[-1], sample.gaze.shape[-1], settings))
+    model.calibrate(sample)
     if settings.init_from_vectors:
         known = [number for number, word in enumerate(words.words) if word in vectors.index]
         centred = vectors.units(words.decode(known)) - vectors.units(words.decode(known)).mean(axis=0)
