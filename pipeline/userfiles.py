@@ -60,10 +60,8 @@ def read_bytes(path: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
 def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     """UTF-8, UTF-16, UTF-32 or Windows-1252 text, with its line ends as \\n."""
     data = read_bytes(path, limit)
-    if b"\0" not in data and data.isascii():  # most tracker files; detection would cost more than parsing
-        text = data.decode()
-    else:
-        text = _decode(data, path)
+    # Most tracker files are ASCII, and detection would cost more than parsing them.
+    text = data.decode() if b"\0" not in data and data.isascii() else _decode(data, path)
     return re.sub(r"\r+\n?", "\n", text.replace("\r\n", "\n")) if "\r" in text else text
 
 

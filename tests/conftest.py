@@ -1,12 +1,19 @@
-"""Fixtures for the real data, which is not part of the repository."""
+"""Fixtures: the real data, which is not part of the repository, and a tiny generated project."""
 
 import os
+import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-ROOT = Path(__file__).parent.parent
+from pipeline.captioning import text
+from pipeline.corpora import coco, sources
+from pipeline.corpora import didec as didec_corpus
+from pipeline.demo.project import make_demo
+from tests.helpers import ROOT, TABLE2, snakemake
+
 REAL = Path(os.environ.get("GAZECAP_TEST_DATA", ROOT.parent / "shared")).resolve()
 
 settings.register_profile(
@@ -34,3 +41,88 @@ def samples():
 @pytest.fixture(scope="session")
 def didec_data(mirror):
     return mirror / "didec-seq-gen/data_processing/data"
+
+
+@pytest.fixture(scope="session")
+def receipt(mirror, tmp_path_factory):
+    def fetched(name):
+        path = tmp_path_factory.mktemp("sources") / f"{name}.json"
+        sources.fetch(name, sources.manifest()[name].files, [mirror], path)
+        return path
+
+    return fetched
+
+
+@pytest.fixture(scope="session")
+def didec(receipt, tmp_path_factory):
+    """The paths of the real corpus's tables."""
+    folder = tmp_path_factory.mktemp("didec")
+    names = ("trials", "images", "boxes", "exclusions", "words", "object_gaze")
+    paths = {name: folder / f"{name}.parquet" for name in names}
+    didec_corpus.ingest(receipt("didec"), None, True, **paths)
+    return SimpleNamespace(**paths)
+
+
+@pytest.fixture(scope="session")
+def didec_text(didec, receipt, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("text")
+    paths = SimpleNamespace(**{n: folder / f"{n}.parquet" for n in ("captions", "splits", "allowed", "vocabulary")})
+    coco.ingest("nl", paths.captions, folder / "dropped.csv", receipt("coco-nl"))
+    text.prepare_fold(didec.trials, didec.images, fold="main", folds=None, min_word_count=3, val_images=None, **vars(paths))
+    return paths
+
+
+@pytest.fixture(scope="session")
+def random_resnet(tmp_path_factory):
+    """Generated ResNet-18 weights, so that most tests need no download."""
+    import torch
+    from safetensors.torch import save_file
+    from torchvision.models import resnet18
+
+    torch.manual_seed(0)
+    network = resnet18()
+    with torch.no_grad():
+        network(torch.randn(4, 3, 64, 64))  # gives batch norm something to fold
+    path = tmp_path_factory.mktemp("weights") / "resnet18.safetensors"
+    save_file(network.state_dict(), path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def unbuilt(random_resnet, tmp_path_factory):
+    """A generated study of 2 speakers and 5 images, with one small model. Copy it; do not build in it."""
+    folder = tmp_path_factory.mktemp("unbuilt")
+    changes = {
+        "models": ["gaze-seq"],
+        "seeds": [1],
+        "backbone.weights": str(random_resnet),
+        "coco.source": "none",
+        "pretraining.regions": "none",
+        "training.epochs": 12,
+        "statistics.resamples": 200,
+    }
+    make_demo(folder, 5, 2, changes)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def built(unbuilt, tmp_path_factory):
+    folder = shutil.copytree(unbuilt, tmp_path_factory.mktemp("built") / "project")
+    snakemake(folder, TABLE2)
+    return folder
+
+
+@pytest.fixture
+def project(built, tmp_path):
+    return shutil.copytree(built, tmp_path / "my project")
+
+
+@pytest.fixture
+def study(unbuilt, tmp_path):
+    return shutil.copytree(unbuilt, tmp_path / "my study")
+
+
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch):
+    """Caches and locks go beside the working directory."""
+    monkeypatch.chdir(tmp_path)

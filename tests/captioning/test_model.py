@@ -1,0 +1,57 @@
+import pandas as pd
+import pytest
+import torch
+
+from pipeline.benchmarks.plain_decoder import PlainDecoder
+from pipeline.captioning.batches import BLACK
+from pipeline.captioning.inputs import Gaze
+from pipeline.captioning.model import Captioner, Shape
+from pipeline.settings.load import build, preset
+from tests.captioning.toy import KINDS, batch_of, toy
+
+
+@pytest.mark.parametrize("kind", KINDS[:4])
+def test_parameter_counts_at_the_paper_s_size(kind):
+    with torch.device("meta"):
+        model = Captioner(Shape(kind, 21_634, 2048, 2048, build(preset("paper"), "").model))
+    count = sum(parameter.numel() for parameter in model.parameters())
+    assert count == 99_955_974 if kind == "gaze-2seq" else round(count / 1e6) == 85
+
+
+@pytest.mark.parametrize("compact", [True, False])
+@pytest.mark.parametrize("kind", KINDS)
+def test_losses_and_gradients_equal_the_plain_decoder_s(kind, compact):
+    model, examples = toy(kind, compact=compact)
+    reference, batch = PlainDecoder(model), batch_of(examples)
+    ours, theirs = model(batch), reference(batch)
+    torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=1e-4)
+    (ours.sum() + theirs.sum()).backward()
+    gradients = [
+        (model.attention_lstm.weight.grad[:, 8:], reference.attention_lstm.weight_hh.grad),
+        (model.language_lstm.weight.grad[:, :-8], reference.language_lstm.weight_ih.grad),
+        *((a.grad, b.grad) for a, b in zip(model.query.parameters(), reference.query.parameters(), strict=True)),
+    ]
+    if model.gaze_lstm:
+        gradients.append((model.gaze_lstm.weight.grad, reference.gaze_lstm.weight_hh.grad))
+    for own, other in gradients:
+        torch.testing.assert_close(own, other, atol=1e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize("kind", KINDS[:4])
+def test_padding_and_company_change_nothing(kind):
+    model, examples = toy(kind)
+    for rows in ([0, 1, 2, 3, 4, 5], [2, 1, 4]):
+        batch = batch_of(examples, rows)
+        together = model(batch)
+        for place, row in enumerate(rows):
+            torch.testing.assert_close(together[batch.live[1] == place], model(batch_of(examples, [row])), atol=1e-4, rtol=1e-4)
+
+
+def test_timing_and_controls():
+    gaze = Gaze(None, {}, {"a": {0: 5, 2: 6}, "b": {1: 7}}, {"i": 8}, {"i": 9})
+    trials = pd.DataFrame({"trial": ["a", "b"], "image": "i"})
+    own = [[BLACK, 5, BLACK, 6], [BLACK, BLACK, 7]]  # step 0 reads <start>, and step 1 reads word 0
+    assert gaze.sequences(trials, "", False, 0) == own
+    assert gaze.sequences(trials, "other-speaker", False, 0) == own[::-1]
+    assert gaze.sequences(trials, "timing-only", False, 0) == [[BLACK, 9, BLACK, 9], [BLACK, BLACK, 9]]
+    assert gaze.sequences(trials, "next-word", False, 0) == gaze.sequences(trials, "", True, 0) == [r[1:] for r in own]

@@ -1,0 +1,89 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from pipeline.captioning.batches import prefetched
+from pipeline.captioning.beam import decode
+from pipeline.captioning.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from pipeline.captioning.scores import retrieve
+from pipeline.captioning.standins import StandIns, balanced
+from pipeline.captioning.trainer import fit
+from pipeline.captioning.vocabulary import Vocabulary
+from pipeline.devices import available
+from pipeline.errors import GazecapError
+from pipeline.settings.learning import Decoding, Fitting
+from tests.captioning.toy import toy
+
+SETTINGS = Fitting(epochs=5, patience=5, batch_size=4, attention_dropout=0.3)
+SCORES = [{"ssd": s, "cider": c} for s, c in ((5, 1), (3, 2), (4, 9), (4, 2), (6, 1))]
+
+
+def train(scores, settings=SETTINGS, resume=None):
+    model, examples = toy("gaze-2seq")
+    return fit(model, examples, iter(scores).__next__, settings, 1, resume)
+
+
+def assert_same(a, b):
+    assert a.curve == b.curve
+    torch.testing.assert_close(a.best, b.best, atol=0, rtol=0)
+
+
+def test_each_metric_keeps_its_own_epoch_and_patience_stops_the_run():
+    progress = train(SCORES)
+    assert (progress.best_epoch("ssd"), progress.best_epoch("cider")) == (2, 3)
+    assert not torch.equal(*(weights["embedding.weight"] for weights in progress.best.values()))
+    assert len(train(SCORES, SETTINGS.model_copy(update={"patience": 1})).curve) == 4
+
+
+@pytest.mark.parametrize("damage", [None, "cut", "flipped"])
+def test_a_resumed_run_equals_an_undisturbed_one(damage):
+    with pytest.raises(StopIteration):
+        train(SCORES[:2], resume=(path := Path("resume.safetensors")))
+    content = path.read_bytes()
+    path.write_bytes({None: content, "cut": content[:-9], "flipped": content[:-9] + bytes([content[-9] ^ 1]) + content[-8:]}[damage])
+    assert_same(train(SCORES if damage else SCORES[2:], resume=path), train(SCORES))
+
+
+def test_a_diverging_loss_is_an_error():
+    with pytest.raises(GazecapError, match=r"diverged in epoch 1.*learning_rate"):
+        train(SCORES, SETTINGS.model_copy(update={"learning_rate": 1e4}))
+
+
+@pytest.mark.parametrize("device", ["cpu", "gpu"])
+def test_a_model_learns_its_captions_and_survives_its_checkpoint(device):
+    if device == "gpu" and available("auto") == "cpu":
+        pytest.skip("needs CUDA or MPS")
+    model, examples = toy("gaze-2seq", compact=False)
+    settings = Fitting(epochs=150, patience=150, learning_rate=0.05, dropout=0)
+    fit(model.to(available("auto") if device == "gpu" else "cpu"), examples, lambda: {"cider": 0}, settings, 1)
+    search, expected = Decoding(word_bonus=0, block_repeats=False), [caption[1:-1] for caption in examples.encoded]
+    assert decode(model, examples, search) == expected
+    save_checkpoint(Path("m.safetensors"), Checkpoint(model, Vocabulary("abcdefghi"), {"seed": 1}))
+    loaded = load_checkpoint(Path("m.safetensors"))
+    assert (decode(loaded.model, examples, search), loaded.vocabulary.words[-1], loaded.settings) == (expected, "i", {"seed": 1})
+
+
+def test_prefetching_keeps_the_order():
+    assert list(prefetched(iter("abc"))) == list("abc")
+
+
+def test_stand_ins_come_from_the_other_captions_only():
+    source = StandIns(["i", "i"], [["een", "hond"], ["twee", "katten"]], "nl")
+    draws = np.concatenate([source(np.array([0]), np.random.default_rng(seed)) for seed in range(20)])
+    cat = 17
+    assert (draws[:, :2, :91].argmax(axis=2) == cat).all()  # a plural gives at least two, and they come first
+
+
+def test_balancing_thins_out_only_the_common_class():
+    captions = pd.DataFrame([(f"{word}{n}", [word]) for word, count in (("pizza", 9), ("boot", 2)) for n in range(count)] * 2, columns=["image", "words"])
+    assert sorted(image[:4] for image in balanced(captions, 3, "nl")) == ["boot"] * 2 + ["pizz"] * 3
+
+
+def test_retrieval_takes_the_consensus_of_the_nearest_image():
+    said = {"dogs": ["a brown dog", "a brown dog runs", "brown dog", "hm"], "cats": ["two cats", "two cats", "oh"]}
+    training = pd.DataFrame([(image, text.split()) for image in said for text in said[image]], columns=["image", "words"])
+    features = {"dogs": [1, 0], "cats": [0, 5], "x": [3, 1], "y": [1, 2]}
+    assert retrieve(training, ["x", "y"], features, 1) == {"x": ["a", "brown", "dog"], "y": ["two", "cats"]}

@@ -1,0 +1,114 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+
+from pipeline.corpora.didec import read_alignment
+from pipeline.errors import GazecapError, TrialError
+from pipeline.settings.speech import Speech, Suspects
+from pipeline.speech.acoustic import AcousticModel
+from pipeline.speech.aligner import Aligner
+from pipeline.speech.audio import read_audio
+from pipeline.speech.lexicon import build_lexicon
+from pipeline.speech.quality import flags
+from pipeline.speech.textgrid import read_textgrid, write_textgrid
+from tests.helpers import printed_table
+
+
+class Recordings:
+    def __init__(self, language, truth):
+        self.words = {path: [word for word, _ in rows] for path, rows in truth.items()}
+        self.onsets = np.array([onset for rows in truth.values() for _, onset in rows])
+        model = AcousticModel(Speech(), language)
+        self.aligner = Aligner(model, build_lexicon({w for words in self.words.values() for w in words}, model))
+        self.found = {path: self.aligner.align(path, words) for path, words in self.words.items()}
+
+    def doubts(self, path, words):
+        try:
+            found = self.aligner.align(path, words)
+        except TrialError as error:
+            return [error.reason]
+        return doubts(found)
+
+
+def doubts(found):
+    durations = np.array([word.end_s - word.start_s for word in found.words])
+    return flags(durations, sum(len(word.word) for word in found.words), found.score, Suspects())
+
+
+@pytest.fixture(scope="module")
+def dutch(samples, didec_data):
+    def truth(path):
+        name = "cmu_mapped_{}_{}.txt".format(*re.findall(r"\d+", path.stem))
+        return [(row["word"], row["start_s"]) for row in read_alignment(didec_data / "alignments" / name)]
+
+    return Recordings("nl", {path: truth(path) for path in sorted((samples / "speech/didec").iterdir())})
+
+
+@pytest.fixture(scope="module")
+def english(samples):
+    def truth(path):
+        return [(w, int(start) / 16_000) for start, _, w in map(str.split, path.with_suffix(".wrd").read_text().splitlines())]
+
+    return Recordings("en", {path: truth(path) for path in sorted(samples.glob("speech/timit/*/*.wav"))})
+
+
+@pytest.mark.parametrize(("name", "share"), [("dutch", 0.92), ("english", 0.95)])
+def test_onsets_agree_with_the_references(request, name, share):
+    corpus = request.getfixturevalue(name)
+    onsets = np.array([word.start_s for found in corpus.found.values() for word in found.words])
+    assert np.mean(np.abs(onsets - corpus.onsets) <= 0.1 + 1e-9) >= share
+    for found in corpus.found.values():
+        times = [0, *(time for word in found.words for time in word[1:]), found.audio_s]
+        assert times == sorted(times)
+
+
+def test_order_changes_nothing(dutch):
+    for path in list(dutch.words)[::-2]:
+        assert dutch.aligner.align(path, dutch.words[path]) == dutch.found[path]
+
+
+def test_swaps_and_noise_are_caught_and_good_trials_mostly_are_not(dutch, english):
+    soundfile.write("hiss.wav", np.random.default_rng(0).normal(0, 0.003, 80_000), 16_000)
+    missed = flagged = 0
+    for corpus in (dutch, english):
+        paths, sentences = list(corpus.words), list(corpus.words.values())
+        missed += sum(not corpus.doubts(path, sentences[n - 1]) for n, path in enumerate(paths))
+        flagged += sum(bool(doubts(found)) for found in corpus.found.values())
+        assert corpus.doubts("hiss.wav", sentences[0])
+    print(f"of 47: {missed} swaps missed, {flagged} good trials flagged")
+    assert missed <= 1 and flagged <= 2
+
+
+@pytest.mark.parametrize(("name", "rate"), [("a.flac", 48_000), ("a.mp3", 44_100), ("a.wav", 11_025)])
+def test_the_command_reads_any_format_and_writes_a_textgrid(english, capsys, name, rate):
+    path, words = next(iter(english.words.items()))
+    mono = soxr.resample(*soundfile.read(path), rate)
+    soundfile.write(name, np.column_stack([mono, mono / 2]), rate)
+    table = printed_table(capsys, "align", name, "--text", " ".join(words), "--language", "en", "--textgrid", "a.TextGrid")
+    assert list(table) == ["word", "start", "end"] and list(table.word) == words
+    assert np.median(np.abs(table.start - english.onsets[: len(words)])) < 0.05
+    assert [start for _, start, _ in read_textgrid(Path("a.TextGrid"))] == list(table.start)
+
+
+@pytest.mark.parametrize("name", ["a.wav", "a.mp3", "a.flac"])
+def test_a_cut_recording_is_noticed(name):
+    soundfile.write(name, np.random.default_rng(0).normal(0, 0.1, 64_000), 16_000)
+    Path(name).write_bytes(Path(name).read_bytes()[: Path(name).stat().st_size // 2])
+    with pytest.raises(TrialError) as caught:
+        read_audio(name)
+    assert caught.value.reason == "bad_audio"
+
+
+def test_praat_s_utf_16_reads_back_and_a_cut_file_does_not():
+    words = [("één", 0.5, 1.0), ("auto's", 1.25, 2.0)]
+    write_textgrid(path := Path("a.TextGrid"), words, 3)
+    text = path.read_text()
+    path.write_text(text, "utf-16")
+    assert read_textgrid(path) == words
+    path.write_text(text[: text.index("intervals [4]")])
+    with pytest.raises(GazecapError, match="cut off"):
+        read_textgrid(path)

@@ -1,0 +1,63 @@
+from pathlib import Path
+
+import pytest
+
+from pipeline.errors import GazecapError
+from pipeline.flow.preflight import missing_inputs
+from pipeline.flow.project import template_files
+from pipeline.settings.differences import differences
+from pipeline.settings.load import fields, load_settings, params_text
+from pipeline.settings.project import Settings
+from tests.helpers import ROOT
+
+
+def load(text):
+    Path("params.yaml").write_text(text)
+    return load_settings()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("training: {learnig_rate: 1}", r"did you mean training\.learning_rate\?"),
+        ("beam: 3", r"did you mean decoding\.beam\?"),
+        ("training: {dropout: 1.5}", "training.dropout is 1.5, but it should be a number, at least 0 and below 1"),
+        ("gaze: sample", "'objects' or 'samples'"),
+        ("training: 3", "a section"),
+        ("seeds: [1]\nseeds: [2]", "line 2: seeds is set twice"),
+        ("seeds: [1\n", "params.yaml, line"),
+        ("corpus: study", "needs gaze: samples"),
+        ("version: 2", "version is 2"),
+    ],
+)
+def test_a_mistake_is_named(text, message):
+    with pytest.raises(GazecapError, match=message):
+        load(text)
+
+
+def test_yaml_s_odd_numbers_are_numbers():
+    assert load("training: {learning_rate: 1e-4}").training.learning_rate == 0.0001
+
+
+def test_the_repository_is_a_project_with_the_defaults():
+    assert load_settings(ROOT / "params.yaml") == Settings()
+    assert (ROOT / "params.yaml").read_text() == params_text(Settings())
+    for name, text in template_files().items():
+        assert (ROOT / name).read_text().startswith(text), name
+
+
+def test_every_setting_has_a_comment():
+    assert [name for name, field in fields() if not field.description] == []
+
+
+def test_sigma_follows_from_didec_s_screen():
+    assert load("saliency: {sigma_px: null}").sigma_px == pytest.approx(44, abs=1)
+
+
+def test_the_paper_preset_is_the_paper_s_experiment_and_lists_what_it_lacks():
+    settings = load(params_text(Settings(preset="paper")))
+    assert differences(settings) == []
+    missing = "\n".join(missing_inputs(settings))
+    for expected in ("trainval_36.zip", "captions_train2017_NL_full.json", "dutchembeddings"):
+        assert expected in missing
+    assert load("preset: paper\nvectors: {file: mine.vec}").vectors.file == Path("mine.vec")

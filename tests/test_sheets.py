@@ -1,0 +1,86 @@
+from pathlib import Path
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from pipeline.errors import GazecapError
+from pipeline.files import atomic
+from pipeline.reporting.render import write_csv
+from pipeline.sheets import read_sheet
+from pipeline.userfiles import read_text
+
+COLUMNS = {"id": [], "free_text": []}
+EXPECTED = [{"id": "007", "free_text": "café, zó"}, {"id": "NA", "free_text": "b"}]
+
+
+def cells(path):
+    return [row.cells for row in read_sheet(path, COLUMNS)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        'id,free_text\n007,"café, zó"\nNA,b\n',
+        "ID;Free Text\r\n007;café, zó\r\n;\r\nNA;b",
+        'sep=,\rMy study, 2020\r\r"id", "free-text",\r="007", "café, zó" ,\rNA,b,\r',
+        "other\tfree_text\tid\nx\tcafé, zó\t007\nother\tfree_text\tid\n\tb\tNA\n",
+    ],
+)
+def test_files_as_people_save_them(text, encoding):
+    (path := Path("sheet.csv")).write_bytes(text.encode(encoding))
+    assert cells(path) == EXPECTED
+
+
+def test_a_workbook_keeps_the_ids_that_it_shows():
+    book = openpyxl.Workbook()
+    for row in (["Title"], [], ["id", "free_text"], [7, "café, zó"], ["NA", "b"]):
+        book.active.append(row)
+    book.active["A4"].number_format = "000"
+    book.save("sheet.xlsx")
+    assert cells(Path("sheet.xlsx")) == EXPECTED
+
+
+def test_quotes_in_plain_tsv_are_text():
+    (path := Path("sheet.tsv")).write_text('id\tfree_text\n1\t"stop\n2\ta sign"\n')
+    assert [row["free_text"] for row in cells(path)] == ['"stop', 'a sign"']
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("id,free_text\n1,a, b\n", "line 2: 3 cells under 2 columns"),
+        ('id,free_text\n1,"a\n2,b\n', "line 2: a quote"),
+        ("id,txt\n1,a\n", "found none for free_text"),
+        ("id,free_text,ID\n1,a,2\n", "two columns"),
+    ],
+)
+def test_ambiguity_is_refused_with_its_place(text, message):
+    (path := Path("sheet.csv")).write_text(text)
+    with pytest.raises(GazecapError, match=message):
+        cells(path)
+
+
+def test_our_csv_holds_no_formula_and_reads_back():
+    texts = ["=1+1", "+a", "-b", "@c", "d"]
+    write_csv(path := Path("out.csv"), pd.DataFrame({"id": -1.5, "free_text": texts}))
+    assert path.read_text().splitlines()[1:3] == ["-1.5,'=1+1", "-1.5,'+a"]
+    assert [row["free_text"] for row in cells(path)] == texts
+
+
+def test_a_gzip_bomb_is_refused():
+    import gzip
+
+    (path := Path("big.gz")).write_bytes(gzip.compress(b"a" * (2 << 20)))
+    with pytest.raises(GazecapError, match="limit of 1 MB"):
+        read_text(path, 1 << 20)
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    (path := tmp_path / "table.csv").write_text("old")
+    with pytest.raises(OSError, match=r"table\.csv"), atomic(path) as partial:
+        partial.write_text("half")
+        raise OSError(28, "No space left on device")
+    assert path.read_text() == "old"
+    assert list(tmp_path.iterdir()) == [path]

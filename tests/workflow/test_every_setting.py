@@ -1,0 +1,90 @@
+"""Changing a setting changes the recipe of the rule that uses it, which test_staleness shows to mean a rerun."""
+
+import shutil
+from typing import get_args
+
+import pytest
+
+from pipeline.flow.project import create
+from pipeline.settings.load import build, changed, fields, flat, params_text, preset
+from pipeline.settings.project import Settings
+from tests.helpers import read_json, snakemake
+
+RULES = {
+    "preset": "pretrain", "corpus": "ingest_study", "language": "ingest_coco", "gaze": "word_gaze",
+    "alignments": "collect_words", "mirrors": "fetch", "max_excluded_share": "word_gaze", "models": "score",
+    "seeds": "score", "folds": "prepare_fold", "control_model": "controls", "min_word_count": "prepare_fold",
+    "neighbours": "score", "ssd_pair": "ssd_pair", "device": "train", "didec": "locate_recordings",
+    "didec.images_per_split": "ingest_didec", "study": "ingest_study", "corrections.exclude": "word_gaze",
+    "corrections.pronunciations": "lexicon", "corrections.textgrids": "collect_words", "speech": "align",
+    "suspects": "collect_words", "screen": "windows", "detection": "windows", "saliency": "saliency",
+    "backbone": "masked_features", "regions": "regions", "coco": "ingest_coco", "coco.val_images": "prepare_fold",
+    "coco.translator_prefix": "translate", "coco.images": "coco_regions", "vectors": "vectors", "model": "train",
+    "pretraining": "pretrain", "training": "train", "decoding": "train", "scoring": "score",
+    "statistics": "table1", "statistics.resamples": "significance", "green": "green", "sweep": "variant_train",
+}  # fmt: skip
+RAW = {"gaze": "samples", "alignments": "computed", "didec.audio": "a", "saliency.sigma_px": None}
+FILES = RAW | {"coco.source": "files", "coco.train": ["a"], "coco.val": ["a"]}
+# Where a setting has an effect; the others have one under RAW.
+CONTEXTS = {
+    "preset": {"regions.bottom_up": "a", "vectors.file": "a", "coco.train": ["a"], "coco.val": ["a"]},
+    "corpus": RAW,
+    "language": FILES,
+    "study": preset("study"),
+    "coco": FILES,
+    "coco.translator_prefix": FILES | {"coco.translator": "a"},
+    "coco.images": FILES | {"coco.images": "a", "pretraining.regions": "images"},
+    "regions.source": {"pretraining.regions": "none"},
+    "pretraining.regions": {"coco.images": "a"},
+}
+VALUES = {
+    "language": "de", "models": ["no-gaze", "gaze-seq"], "seeds": [7], "sweep.seeds": [7], "ssd_pair": ["a", "b"],
+    "scoring.green_weights": [1, 0, 0, 0], "sweep.grid": {"training.epochs": [9]}, "mirrors": ["b"],
+    "coco.train": ["b"], "coco.val": ["b"],
+}  # fmt: skip
+QUICK = ("saliency.sigma_deg", "study.image_left_px", "pretraining.epochs")
+SETTINGS = [pytest.param(n, f, id=n, marks=() if n in QUICK else pytest.mark.slow) for n, f in fields() if n != "version"]
+
+
+def lookup(table, name, default=None):
+    return table.get(name, table.get(name.partition(".")[0], default))
+
+
+def another_value(name, field, now):
+    if name in VALUES:
+        return VALUES[name]
+    kind = str(field.annotation)
+    if "Literal" in kind:
+        options = [o for arg in get_args(field.annotation) for o in get_args(arg) or [arg] if isinstance(o, str)]
+        return next(option for option in options if option != now)
+    if isinstance(now, bool):
+        return not now
+    if "int" in kind or "float" in kind:
+        return 7 if now is None else now + (1 if "int" in kind else 0.01)
+    return "b"
+
+
+@pytest.fixture(scope="module")
+def recipes(tmp_path_factory):
+    folder, known = tmp_path_factory.mktemp("settings"), {}
+    create(folder, Settings())
+    for name in ("a", "b", "samples.csv"):
+        (folder / name).write_text("participant,image,audio,transcript,gaze\n1,a.png,a.wav,a,a.txt\n")
+
+    def of(settings):
+        if (text := params_text(settings)) not in known:
+            (folder / "params.yaml").write_text(text)
+            shutil.rmtree(folder / ".gazecap/jobs", ignore_errors=True)
+            snakemake(folder, "reports", "sweep", "-n", "-q")
+            jobs = map(read_json, folder.glob(".gazecap/jobs/*/*.json"))
+            known[text] = {(job["rule"], str((job["settings"], job["inputs"]))) for job in jobs}
+        return known[text]
+
+    return of
+
+
+@pytest.mark.parametrize(("name", "field"), SETTINGS)
+def test_a_setting_reaches_its_rule(recipes, name, field):
+    before = build(lookup(CONTEXTS, name, RAW), "the test")
+    after = changed(before, {name: another_value(name, field, flat(before.model_dump(mode="json"))[name])}, "the test")
+    assert lookup(RULES, name) in {rule for rule, _ in recipes(after) - recipes(before)}

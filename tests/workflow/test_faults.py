@@ -1,0 +1,90 @@
+import os
+import random
+import signal
+import subprocess
+import time
+from contextlib import suppress
+
+import pytest
+from filelock import FileLock
+
+from tests.helpers import ENVIRONMENT, TABLE2, configure, sh, snakemake
+
+RESULTS = (TABLE2, "reports/curves.csv", "artifacts/models/main/gaze-seq/seed1/by_ssd.safetensors")
+
+
+def results(folder):
+    return [(folder / name).read_bytes() for name in RESULTS]
+
+
+def kill_when(folder, moment):
+    """SIGKILL for Snakemake and its jobs. Returns whether it was still running."""
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    run = subprocess.Popen(["snakemake", "-j8", TABLE2], cwd=folder, env=ENVIRONMENT, start_new_session=True, **quiet)
+    while run.poll() is None and not moment():
+        time.sleep(0.005)
+    with suppress(ProcessLookupError):
+        os.killpg(run.pid, signal.SIGKILL)
+    return run.wait() == -signal.SIGKILL
+
+
+def test_training_resumes_from_its_last_epoch(project, built):
+    (project / RESULTS[-1]).unlink()
+    assert kill_when(project, lambda: any(project.glob(".gazecap/resume/*.safetensors")))
+    snakemake(project, TABLE2)
+    assert "Resuming after epoch" in next(project.glob("logs/train/*")).read_text()
+    assert results(project) == results(built)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(20))
+def test_a_kill_at_any_moment_costs_only_time(study, built, seed):
+    """The moment is a short delay after some job starts, so that it does not depend on the machine's speed."""
+    chance, jobs = random.Random(seed), len(list(built.glob("logs/**/*.log")))
+    started, deadline = seed * jobs // 20 + 1, []
+
+    def moment():
+        if not deadline and len(list(study.glob("logs/**/*.log"))) >= started:
+            deadline.append(time.monotonic() + chance.uniform(0, 3 if jobs - 6 < started < jobs - 1 else 0.7))
+        return deadline and time.monotonic() > deadline[0]
+
+    assert kill_when(study, moment)
+    snakemake(study, TABLE2)
+    assert results(study) == results(built)
+    sh(study, "gazecap", "verify")
+
+
+def test_a_second_run_in_the_folder_is_turned_away(project):
+    with FileLock(project / ".gazecap/run.lock"):
+        assert "Another run is at work" in snakemake(project, "reports/table4.csv", ok=False)
+    assert not (project / "reports/table4.csv").exists()
+
+
+def test_a_full_disk_gives_a_message_and_then_a_clean_recovery(project):
+    (maps := project / "artifacts/vision/maps.parquet").rename(kept := project / "maps.before")
+    disk = project / "artifacts/vision"
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=8k", "tmpfs", disk], capture_output=True).returncode:
+        pytest.skip("needs the right to mount a small tmpfs")
+    try:
+        output = snakemake(project, maps.relative_to(project), ok=False)
+    finally:
+        subprocess.run(["umount", disk], check=True)
+    assert "maps.parquet: No space left on device; free some disk space" in output
+    snakemake(project, maps.relative_to(project))
+    assert maps.read_bytes() == kept.read_bytes()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"training.learning_rate": 1e6}, "The loss diverged"),
+        ({"backbone.weights": "timm/resnet18.a1_in1k"}, "Could not load timm/resnet18.a1_in1k"),
+    ],
+)
+def test_a_failure_is_explained_and_the_old_table_is_not_taken_for_current(project, changes, message):
+    configure(project, changes)
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(project / "empty")}
+    output = snakemake(project, TABLE2, ok=False, env=offline)
+    assert message in output and "Traceback" not in output
+    assert "Nothing to be done" not in snakemake(project, TABLE2, "-n")

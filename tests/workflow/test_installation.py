@@ -1,0 +1,45 @@
+import sys
+import zipfile
+
+import pytest
+
+from tests.helpers import ROOT, TABLE2, gazecap, sh
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    sh(ROOT, sys.executable, "-m", "pip", "wheel", "--no-deps", "-q", "-w", folder, ".")
+    return next(folder.glob("*.whl"))
+
+
+def test_the_wheel_holds_every_file_of_the_package_and_the_workflow(wheel):
+    sources = [path for name in ("pipeline", "workflow") for path in (ROOT / name).rglob("*") if path.is_file()]
+    names = {path.relative_to(ROOT).as_posix() for path in sources if "__pycache__" not in path.parts}
+    assert {name if name.startswith("pipeline") else f"pipeline/{name}" for name in names} <= set(zipfile.ZipFile(wheel).namelist())
+
+
+def test_help_imports_nothing_heavy():
+    script = "import sys, pipeline.cli as c; c.parse(['verify']); print({'torch', 'numpy', 'pydantic'} & set(sys.modules))"
+    assert sh(ROOT, sys.executable, "-c", script) == "set()\n"
+
+
+def test_doctor_says_how_to_get_what_is_missing(capsys, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    status, out, _ = gazecap(capsys, "doctor")
+    assert status == 1 and "ok       libraries" in out and "apt-get install espeak-ng" in out
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_an_installed_package_works_outside_the_checkout(wheel, unbuilt, tmp_path, origin):
+    sh(tmp_path, sys.executable, "-m", "venv", "env")
+    sh(tmp_path, "env/bin/pip", "install", "-q", "-c", ROOT / "constraints.txt", wheel if origin == "wheel" else f"git+{ROOT.as_uri()}")
+    only = {"PATH": f"{tmp_path}/env/bin:/usr/local/bin:/usr/bin:/bin"}
+    assert "| gaze-2seq | ssd |" in sh(tmp_path, "gazecap", "demo", "--small", env=only)
+    sh(tmp_path, "gazecap", "init", "new", env=only)
+    for name in ("samples.csv", "params.yaml", "boxes.csv", "images", "audio", "gaze"):
+        sh(tmp_path, "cp", "-r", unbuilt / name, "new")
+    sh(tmp_path / "new", "snakemake", "-j8", TABLE2, env=only)
+    assert "Job stats" not in sh(tmp_path / "new", "dvc", "repro", env=only)
+    assert (tmp_path / "new/dvc.lock").exists()

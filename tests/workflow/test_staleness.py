@@ -1,0 +1,103 @@
+"""The real Snakemake, on a tiny generated study."""
+
+import os
+import shutil
+
+import pandas as pd
+import pytest
+
+from pipeline.demo.corpus import generate
+from pipeline.flow.code import summarise
+from pipeline.settings.load import load_settings
+from pipeline.speech.textgrid import read_textgrid, write_textgrid
+from tests.helpers import ROOT, TABLE2, configure, gazecap, planned, read_json, sh, snakemake, worked
+
+ALIGNED = "artifacts/aligned/word_gaze.parquet"
+
+
+def test_a_copy_with_other_dates_has_nothing_to_do(project):
+    for number, path in enumerate(sorted(project.rglob("*"))):
+        os.utime(path, (1e9 - number, 1e9 - number))
+    shutil.rmtree(project / ".snakemake")
+    assert "Nothing to be done" in snakemake(project, TABLE2)
+
+
+def test_the_learning_rate_reruns_training_and_what_follows_and_nothing_else(project):
+    os.utime(project / TABLE2, (4e9, 4e9))  # not even a table from the future stands
+    configure(project, {"training.learning_rate": 0.01})
+    assert planned(snakemake(project, TABLE2, "-n")) == {"train": 1, "score": 1, "table2": 1}
+
+
+def test_a_missing_intermediate_is_not_hidden_and_identical_bytes_stop_the_rerun(project):
+    (project / "artifacts/aligned/words.parquet").unlink()
+    assert set(worked(project, TABLE2)) == {"collect_words"}
+
+
+def test_an_input_replaced_by_an_older_file_is_noticed(project):
+    shutil.copy(project / "gaze/p01_scene02 Samples.txt", target := project / "gaze/p01_scene01 Samples.txt")
+    os.utime(target, (1e9, 1e9))
+    assert set(worked(project, ALIGNED)) == {"windows/p01", "word_gaze"}
+
+
+def test_code_counts_and_comments_do_not(project, tmp_path):
+    for name in ("pipeline", "workflow"):
+        shutil.copytree(ROOT / name, tmp_path / "code" / name)
+    elsewhere, package = {"PYTHONPATH": str(tmp_path / "code")}, tmp_path / "code/pipeline"
+    for name, addition in (("speech/aligner.py", "# a comment\n"), ("metrics/ssd.py", "GROUP = 8\n")):
+        (package / name).write_text((package / name).read_text() + addition)
+    assert set(planned(snakemake(project, TABLE2, "-n", env=elsewhere))) == {"train", "score", "table2"}
+    (package / "speech/phones/arpabet.tsv").write_text("a\tAA\n")
+    assert "lexicon" in planned(snakemake(project, TABLE2, "-n", env=elsewhere))
+
+
+def test_the_digest_sees_structure():
+    sources = ["f(a, b)", "f(b, a)", "f(a)(b)", "x = 1", "x = 1.0", "x = '1'", "if a:\n b\n c", "if a:\n b\nc", "a[1:]", "a[:1]"]
+    assert len({summarise(source)["digest"] for source in sources}) == len(sources)
+    assert summarise('"""Doc."""\nx = (1)  # why')["digest"] == summarise("x = 1")["digest"]
+
+
+def test_a_new_participant_is_the_only_one_aligned_and_encoded(project):
+    generate(project, load_settings(project / "params.yaml").screen, 5, 3)
+    logs = worked(project, "artifacts/vision/masked.parquet")
+    assert {name for name in logs if "/" in name} == {"align/p03", "windows/p03"}
+    maps = pd.read_parquet(project / "artifacts/vision/word_maps.parquet")
+    aggregated = 5
+    assert f"Encoded {maps['map'][maps.trial.str.startswith('p03')].nunique() + aggregated} new" in logs["masked_features"]
+
+
+def test_what_the_auditor_finds_goes_back_in(project):
+    snakemake(project, "reports/textgrids")
+    words = [(w, start + 0.01, end + 0.01) for w, start, end in read_textgrid(project / "reports/textgrids/p01_scene01.TextGrid")]
+    write_textgrid(project / "corrections/textgrids/p01_scene01.TextGrid", words, 20)
+    (project / "corrections/exclude.csv").write_text("Trial;Reason\np02_scene02;coughed\n")
+    (project / "corrections/pronunciations.csv").write_text("word,ipa\nunspoken,a\n")
+    assert set(worked(project, ALIGNED)) == {"lexicon", "collect_words", "word_gaze"}
+    stored = pd.read_parquet(project / "artifacts/aligned/words.parquet").query("trial == 'p01_scene01'")
+    assert list(stored.start_s) == pytest.approx([start for _, start, _ in words])
+    assert list(pd.read_parquet(project / "artifacts/aligned/exclusions.parquet").detail) == ["coughed"]
+
+    (project / "corrections/pronunciations.csv").write_text("word,ipa\nzie,s i\n")
+    assert {"align/p01", "align/p02"} <= set(worked(project, "artifacts/aligned/words.parquet"))
+    assert list(pd.read_parquet(project / "artifacts/corpus/lexicon.parquet").query("word == 'zie'").phones) == ["S IY"]
+
+
+def test_verify_finds_what_is_edited_or_missing_and_its_advice_works(project, capsys, monkeypatch):
+    monkeypatch.chdir(project)
+    original = (project / TABLE2).read_text()
+    assert gazecap(capsys, "verify")[0] == 0
+    (project / TABLE2).write_text(original.replace("gaze-seq", "gaze-SEQ"))
+    (project / "reports/table2.md").unlink()
+    status, out, _ = gazecap(capsys, "verify")
+    assert status == 1 and "table2.md: missing" in out
+    sh(project, *out.partition("damaged or edited. Rebuild it with: ")[2].splitlines()[0].split())
+    assert (project / TABLE2).read_text() == original and gazecap(capsys, "verify")[0] == 0
+
+
+def test_a_report_records_what_is_behind_it(built, random_resnet):
+    from pipeline.files import file_digest
+
+    origin = read_json(built / "reports/_provenance/table2.csv.json")["made_from"]
+    assert origin["seeds"] == [1] and origin["settings"]["train"]["settings"][0]["epochs"] == 12
+    assert origin["inputs"]["audio/p01_scene01.flac"] == file_digest(built / "audio/p01_scene01.flac")
+    assert origin["weights"]["artifacts/vision/masked.parquet"]["weights_sha256"] == file_digest(random_resnet)
+    assert "pipeline.captioning.steps:train" in origin["code"]
