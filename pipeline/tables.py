@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import pandas as pd
 import pyarrow as pa
@@ -135,7 +135,7 @@ HYPOTHESES = schema("hypotheses", model=TEXT, seed=INT, selected_by=TEXT, trial=
 CURVES = schema("curves", model=TEXT, seed=INT, fold=TEXT, epoch=INT, loss=REAL, val_ssd=REAL, val_cider=REAL)
 
 Item = TypeVar("Item")
-Rows = pd.DataFrame | pa.Table | Mapping[str, Any] | Sequence[Mapping[str, Any]]
+Rows: TypeAlias = pd.DataFrame | pa.Table | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
 
 def to_arrow(rows: Rows, layout: pa.Schema) -> pa.Table:

@@ -66,9 +66,13 @@ def didec(receipt, tmp_path_factory):
 @pytest.fixture(scope="session")
 def didec_text(didec, receipt, tmp_path_factory):
     folder = tmp_path_factory.mktemp("text")
-    paths = SimpleNamespace(**{n: folder / f"{n}.parquet" for n in ("captions", "splits", "allowed", "vocabulary")})
+    paths = SimpleNamespace(
+        **{n: folder / f"{n}.parquet" for n in ("captions", "splits", "allowed", "vocabulary")}
+    )
     coco.ingest("nl", paths.captions, folder / "dropped.csv", receipt("coco-nl"))
-    text.prepare_fold(didec.trials, didec.images, fold="main", folds=None, min_word_count=3, val_images=None, **vars(paths))
+    text.prepare_fold(
+        didec.trials, didec.images, fold="main", folds=None, min_word_count=3, val_images=None, **vars(paths)
+    )
     return paths
 
 

@@ -53,7 +53,10 @@ def worked(folder, *targets):
     """Builds, and returns the logs of the jobs that computed something, as opposed to keeping their outputs."""
     shutil.rmtree(folder / "logs", ignore_errors=True)
     snakemake(folder, *targets)
-    logs = {str(p.relative_to(folder / "logs").with_suffix("")): p.read_text() for p in folder.glob("logs/**/*.log")}
+    logs = {
+        str(p.relative_to(folder / "logs").with_suffix("")): p.read_text()
+        for p in folder.glob("logs/**/*.log")
+    }
     return {name: text for name, text in logs.items() if "Running" in text}
 
 
@@ -74,7 +77,9 @@ def printed_table(capsys, *arguments):
 
 
 def digests(folder, pattern):
-    return {path: hashlib.sha256(path.read_bytes()).hexdigest() for path in folder.glob(pattern) if path.is_file()}
+    return {
+        path: hashlib.sha256(path.read_bytes()).hexdigest() for path in folder.glob(pattern) if path.is_file()
+    }
 
 
 def random_vectors(words, seed=0, size=5):

@@ -23,8 +23,22 @@ from pipeline.settings.load import load_settings
 from pipeline.speech.textgrid import read_textgrid
 from pipeline.vision.bottom_up import read_bottom_up
 
-TOKENS = [*b'\t ,;"\n\r.-#()[]{}:&*\0\xff\xe909e', b"nan", b"inf", b"1e999", b"9" * 30, b"START", b"END", b"null", b"\xff\xfe", b"\x1f\x8b"]
-EDITS = st.lists(st.tuples(st.floats(0, 1), st.sampled_from([0, 0, 1, 3, 12, 60, 9999]), st.sampled_from([b"", *TOKENS])), max_size=6)
+TOKENS = [
+    *b'\t ,;"\n\r.-#()[]{}:&*\0\xff\xe909e',
+    b"nan",
+    b"inf",
+    b"1e999",
+    b"9" * 30,
+    b"START",
+    b"END",
+    b"null",
+    b"\xff\xfe",
+    b"\x1f\x8b",
+]
+EDITS = st.lists(
+    st.tuples(st.floats(0, 1), st.sampled_from([0, 0, 1, 3, 12, 60, 9999]), st.sampled_from([b"", *TOKENS])),
+    max_size=6,
+)
 
 
 def gaze(path):
@@ -35,7 +49,10 @@ def gaze(path):
 
 
 def bids(path):
-    columns = {"physio": ["timestamp", "x_coordinate", "y_coordinate"], "physioevents": ["onset", "duration", "trial_type"]}
+    columns = {
+        "physio": ["timestamp", "x_coordinate", "y_coordinate"],
+        "physioevents": ["onset", "duration", "trial_type"],
+    }
     for name, names in columns.items():
         Path(f"a_{name}.json").write_text(json.dumps({"Columns": names, "OnsetSource": "timestamp"}))
     Path("a_physioevents.tsv").write_bytes(path.read_bytes().replace(b"\t20", b"\tfixation"))
@@ -44,7 +61,10 @@ def bids(path):
 
 SDK_ROW = "{};(0.5, 0.25);1\n"
 PARSERS = {
-    "smi": (gaze, smi_export(np.array([[0, 0.008, 9, 9], [0.016, 0.024, 50, 50]]), "a.jpg", np.random.default_rng(0))),
+    "smi": (
+        gaze,
+        smi_export(np.array([[0, 0.008, 9, 9], [0.016, 0.024, 50, 50]]), "a.jpg", np.random.default_rng(0)),
+    ),
     "smi_events": (
         gaze,
         "Event Type,Trial,Number,Start,End,Duration,Location X,Location Y\nUserEvent,1,1,5,# Message: a.jpg\n"
@@ -60,15 +80,31 @@ PARSERS = {
         "Timestamp\tGazePointXLeft\tGazePointYLeft\tValidityLeft\tFixationIndex\tEvent\tStimuliName\n"
         + "".join(f"{20 * n}\t4,5\t6\t0\t{n // 3}\t\t{'ab'[n // 3]}.jpg\n" for n in range(6)),
     ),
-    "tobii_sdk": (gaze, "device_time_stamp;left_gaze_point_on_display_area;left_gaze_point_validity\n" + "".join(map(SDK_ROW.format, (0, 9000, 18000)))),
+    "tobii_sdk": (
+        gaze,
+        "device_time_stamp;left_gaze_point_on_display_area;left_gaze_point_validity\n"
+        + "".join(map(SDK_ROW.format, (0, 9000, 18000))),
+    ),
     "bids": (bids, "0.0\t10\t20\n0.1\t11\t20\n0.2\tn/a\tn/a\n0.3\t12\t20\n"),
     "samples": (gaze, "trial,time,x,y\n" + "".join(f"1,{10 * n},100,200\n" for n in range(8))),
     "fixations": (gaze, "start;duration;x;y;event\n0,1;200;10;20;Fixation\n0,4;100;30;40;Saccade\n"),
-    "sheet": (inspect_sheet, 'participant,image,audio,transcript,gaze,split,offset\n1,a.png,a.wav,"a, b",a.txt,val,0.5\n'),
+    "sheet": (
+        inspect_sheet,
+        'participant,image,audio,transcript,gaze,split,offset\n1,a.png,a.wav,"a, b",a.txt,val,0.5\n',
+    ),
     "captions": (lambda path: read_captions([path]), '{"annotations": [{"image_id": 1, "caption": "a"}]}'),
-    "params": (load_settings, "seeds: [1, 2]\ntraining: {epochs: 3}\nvectors:\n  file: a.txt\npreset: paper\n"),
-    "textgrid": (read_textgrid, 'File type = "ooTextFile"\nObject class = "TextGrid"\n\n0\n2\n<exists>\n1\n"IntervalTier"\n"words"\n0\n2\n2\n0\n1\n"a"\n1\n2\n""\n'),
-    "bottom_up": (lambda path: list(read_bottom_up(path, {"1"})), f"1\t9\t9\t36\tAA\t{base64.b64encode(bytes(144)).decode()}\n"),
+    "params": (
+        load_settings,
+        "seeds: [1, 2]\ntraining: {epochs: 3}\nvectors:\n  file: a.txt\npreset: paper\n",
+    ),
+    "textgrid": (
+        read_textgrid,
+        'File type = "ooTextFile"\nObject class = "TextGrid"\n\n0\n2\n<exists>\n1\n"IntervalTier"\n"words"\n0\n2\n2\n0\n1\n"a"\n1\n2\n""\n',
+    ),
+    "bottom_up": (
+        lambda path: list(read_bottom_up(path, {"1"})),
+        f"1\t9\t9\t36\tAA\t{base64.b64encode(bytes(144)).decode()}\n",
+    ),
 }
 
 
@@ -77,7 +113,9 @@ def feed(name, edits):
     content = seed.encode()
     for place, removed, token in edits:
         at = int(place * len(content))
-        content = content[:at] + (bytes([token]) if isinstance(token, int) else token) + content[at + removed :]
+        content = (
+            content[:at] + (bytes([token]) if isinstance(token, int) else token) + content[at + removed :]
+        )
     (path := Path("input")).write_bytes(content)
     try:
         parse(path)
@@ -104,7 +142,10 @@ def test_only_our_error_comes_out(name, edits):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", PARSERS)
 def test_for_longer_under_a_memory_cap(name):
-    limits, deadline = resource.getrlimit(resource.RLIMIT_DATA), time.process_time() + float(os.environ.get("GAZECAP_FUZZ_SECONDS", 120))
+    limits, deadline = (
+        resource.getrlimit(resource.RLIMIT_DATA),
+        time.process_time() + float(os.environ.get("GAZECAP_FUZZ_SECONDS", 120)),
+    )
 
     @settings(max_examples=300, derandomize=False, database=None)
     @given(EDITS)

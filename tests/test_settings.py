@@ -21,7 +21,10 @@ def load(text):
     [
         ("training: {learnig_rate: 1}", r"did you mean training\.learning_rate\?"),
         ("beam: 3", r"did you mean decoding\.beam\?"),
-        ("training: {dropout: 1.5}", "training.dropout is 1.5, but it should be a number, at least 0 and below 1"),
+        (
+            "training: {dropout: 1.5}",
+            "training.dropout is 1.5, but it should be a number, at least 0 and below 1",
+        ),
         ("gaze: sample", "'objects' or 'samples'"),
         ("training: 3", "a section"),
         ("seeds: [1]\nseeds: [2]", "line 2: seeds is set twice"),

@@ -150,7 +150,8 @@ def training(inputs: Inputs) -> list[Row]:
 
     plain_step(batch)
     theirs = timed(lambda: list(map(plain_step, batches(measured))))
-    note = f"gaze-2seq at paper size, batch {settings.batch_size}, {_precision(device)}; {len(measured)} captions, random features"
+    note = f"gaze-2seq at paper size, batch {settings.batch_size}, {_precision(device)}"
+    note += f"; {len(measured)} captions with random features"
     rates = len(ours.result) / ours.seconds, len(theirs.result) / theirs.seconds
     return [
         Row("train_step", "a loop that does everything in every step", *rates, "steps/s", ours.peak_mb, note)

@@ -15,6 +15,8 @@ from pipeline.errors import GazecapError
 from pipeline.settings.learning import Model
 from pipeline.vision.detections import APPEARANCE_SIZE, SYMBOLIC_SIZE
 
+REGION_NORM = 4.0
+
 
 @dataclass(frozen=True)
 class Shape:
@@ -54,17 +56,15 @@ Step = Callable[[Tensor, Tensor, Tensor, State], State]
 class CentredLinear(nn.Linear):
     """For a ResNet's features. They are all positive and much alike, so uncentred they saturate the LSTMs."""
 
-    TYPICAL_NORM = 4.0
-
     def __init__(self, size: int, projected: int) -> None:
         super().__init__(size, projected)
         self.centre, self.scale = nn.Buffer(torch.zeros(size)), nn.Buffer(torch.ones(()))
 
-    def calibrate(self, features: Tensor) -> None:
-        """From training examples, before training."""
+    def calibrate(self, features: Tensor, norm: float) -> None:
+        """Before training: makes `norm` the typical length of these training features, once centred."""
         features = features.reshape(-1, self.in_features)
         self.centre.copy_(features.mean(dim=0))
-        self.scale.copy_(self.TYPICAL_NORM / (features - self.centre).norm(dim=1).mean().clamp(min=1e-3))
+        self.scale.copy_(norm / (features - self.centre).norm(dim=1).mean().clamp(min=1e-3))
 
     def forward(self, features: Tensor) -> Tensor:
         return super().forward((features - self.centre) * self.scale)
@@ -130,11 +130,12 @@ class Captioner(nn.Module):
             nn.init.normal_(self.project_regions[0].weight[:, :SYMBOLIC_SIZE], std=0.7)  # type: ignore[index]
             nn.init.zeros_(self.project_regions[0].bias)  # type: ignore[arg-type]
 
-    def calibrate(self, batch: Batch) -> None:
-        for projection, features in ((self.project_regions, batch.regions), (self.project_gaze, batch.gaze)):
-            for layer in projection.modules():
-                if isinstance(layer, CentredLinear):
-                    layer.calibrate(features)
+    def calibrate(self, batch: Batch, gaze_norm: float) -> None:
+        for layer in self.project_regions.modules():
+            if isinstance(layer, CentredLinear):
+                layer.calibrate(batch.regions, REGION_NORM)
+        if isinstance(self.project_gaze, CentredLinear):
+            self.project_gaze.calibrate(batch.gaze, gaze_norm)
 
     def see(self, batch: Batch, dropout: Dropout = NO_DROPOUT) -> tuple[Tensor, Tensor, Tensor]:
         """Regions, their attention keys, and each step's context: [captions, steps or 1, size]."""

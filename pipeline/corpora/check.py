@@ -68,7 +68,8 @@ def _check_images(entries: list[Entry], settings: Settings, found: Findings) -> 
     images = {}
     for image, entry in {entry.image: entry for entry in reversed(entries)}.items():
         with found.at(entry.place):
-            row = image_row(Path(entry.image_file)) | {"content": None}
+            row = image_row(Path(entry.image_file))
+            del row["content"]
             images[image] = row = row | placement(
                 row["width_px"], row["height_px"], settings.study, settings.screen
             )

@@ -1,7 +1,8 @@
 """Tells Snakemake which jobs are stale, from the records and never from dates.
 
 Every input is flagged `ancient`, so Snakemake ignores its date. Each rule gets one more input, the file that
-describes its job. For a stale job that file is new, and this is what makes Snakemake run it.
+describes its job. For a stale job that file is new, and this is what makes Snakemake run it. Snakemake does
+not pass a rerun on along ancient inputs, so a job also gets the logs of the stale jobs before it.
 """
 
 import json
@@ -40,7 +41,7 @@ class Plan:
         self._files: dict[Key, str] = {}
         self.checksums = Checksums()
         for name, rule in self._rules.items():
-            rule.set_input(job=partial(self._job_file, name))
+            rule.set_input(job=partial(self._job_file, name), after=partial(self._stale_before, name))
 
     def _producer(self, path: str) -> Key | None:
         if path not in self._producers:
@@ -68,6 +69,12 @@ class Plan:
             makers = filter(None, map(self._producer, listed(job.inputs)))
             self._stale[key] = any(map(self._is_stale, makers)) or bool(job.why_stale(self.checksums))
         return self._stale[key]
+
+    def _stale_before(self, rule: str, wildcards: Any) -> list[str]:
+        job = self._job((rule, tuple(sorted(wildcards.items()))))
+        makers = dict.fromkeys(filter(None, map(self._producer, listed(job.inputs))))
+        stale = filter(self._is_stale, makers)
+        return [str(apply_wildcards(self._rules[name].log[0], dict(values))) for name, values in stale]
 
     def _job_file(self, rule: str, wildcards: Any) -> str:
         key = (rule, tuple(sorted(wildcards.items())))

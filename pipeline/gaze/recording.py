@@ -54,7 +54,7 @@ class GazeTrial:
             fixations[:, :2] = fixations[:, :2].clip(zero, end) - zero
         labels = None if self.labels is None else self.labels[part]
         samples = {"time": self.time[part] - zero, "x": self.x[part], "y": self.y[part], "labels": labels}
-        return replace(self, **samples, fixations=fixations, stimuli=())  # type: ignore[arg-type]
+        return replace(self, **samples, fixations=fixations, stimuli=())
 
 
 def bad_gaze(place: object, cause: str) -> TrialError:

@@ -38,9 +38,9 @@ def bootstrap(values: np.ndarray, weights: np.ndarray, resamples: int, rng: np.r
     if seeds > 1:
         seed_part = of_seeds.var() * seeds / (seeds - 1)
         shared = of_interaction.var() * images / (images - 1) * seeds / (seeds - 1)
-        variance = max(image_part + seed_part - shared, min(image_part, seed_part))
+        variance = max(image_part + seed_part - shared, image_part, seed_part)
         noise = image_part**2 / (images - 1) + seed_part**2 / (seeds - 1)
-        freedom = (image_part + seed_part) ** 2 / noise if noise > 1e-40 else np.inf
+        freedom = variance**2 / noise if noise > 1e-40 else np.inf
     error = np.sqrt(variance)
     if error < 1e-12:
         return Estimate(mean, mean, mean, float(abs(mean) < 1e-12))

@@ -67,7 +67,7 @@ def to_references(
     items: dict[str, list[int]] = {}
     for item, key in enumerate(keys):
         items.setdefault(key, []).append(item)
-    rows = {}
+    rows: dict[int, np.ndarray] = {}
     for key, own in items.items():
         # All pairs of a few sentences cost less than one pair at a time, but grow with the square.
         for few in chunks(own, GROUP):

@@ -3,7 +3,7 @@
 import logging
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ class Pronunciation(NamedTuple):
     problem: str = ""
 
 
-def read_overrides(path: Path, model: AcousticModel) -> list[Pronunciation]:
+def read_overrides(path: Path, model: AcousticModel, wanted: Container[str]) -> list[Pronunciation]:
     overrides = []
     for row in read_sheet(path, {"word": []}, {"ipa": [], "phones": [], "language": []}):
         if row["language"] not in ("", model.language):
@@ -34,6 +34,8 @@ def read_overrides(path: Path, model: AcousticModel) -> list[Pronunciation]:
         words, ipa = tokenize(row["word"]), re.sub(r"[/\[\]ˈˌ]", "", row["ipa"])
         if len(words) != 1:
             raise GazecapError(f"{row.place}: {row['word']!r} is not one word")
+        if words[0] not in wanted:
+            continue
         spelling = {phone.lower(): phone for phone in model.phones} | {phone: phone for phone in model.phones}
         phones = [spelling.get(phone, phone) for phone in row["phones"].split()]
         try:
@@ -77,13 +79,13 @@ def build_lexicon(
         wanted.difference_update(entry.word for entry in new)
 
     if overrides:
-        take(read_overrides(overrides, model))
+        take(read_overrides(overrides, model, wanted))
     # An override for the language replaces eSpeak's guess, but not a native dictionary's entry.
     listed = model.look_up(wanted).items()
     take(
         Pronunciation(w, "", " ".join(phones), "dictionary") for w, variants in listed for phones in variants
     )
-    take(read_overrides(Path(__file__).with_name("overrides.tsv"), model))
+    take(read_overrides(Path(__file__).with_name("overrides.tsv"), model, wanted))
     guesses = list(_from_espeak(sorted(wanted), model))
     take(guess for guess in guesses if guess.phones)
     take(guesses)

@@ -18,10 +18,14 @@ pytestmark = pytest.mark.xdist_group("pages")
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (program := os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")):
+    if not (
+        program := os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    ):
         pytest.skip("needs Chromium on the PATH, or in CHROMIUM")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking", "--disable-quic"])
+        yield playwright.chromium.launch(
+            executable_path=program, args=["--disable-background-networking", "--disable-quic"]
+        )
 
 
 @pytest.fixture
@@ -29,7 +33,9 @@ def page(browser):
     page, faults = browser.new_page(), []
     page.on("pageerror", lambda error: faults.append(error))
     page.on("dialog", lambda dialog: faults.append(dialog.message))
-    page.on("request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url))
+    page.on(
+        "request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url)
+    )
     yield page
     page.close()
     assert faults == []
@@ -65,9 +71,15 @@ def test_a_transcript_stays_text(audited, page):
 
 
 def test_sound_gaze_and_words_move_together_from_mouse_and_keyboard(audited, page):
-    tested = pd.read_parquet(audited[0] / "artifacts/aligned/trials.parquet").query("split == 'test'").trial.iloc[-1]
+    tested = (
+        pd.read_parquet(audited[0] / "artifacts/aligned/trials.parquet")
+        .query("split == 'test'")
+        .trial.iloc[-1]
+    )
     word = pd.read_parquet(audited[0] / "artifacts/aligned/words.parquet").query("trial == @tested").iloc[3]
-    look = pd.read_parquet(audited[0] / "artifacts/aligned/word_gaze.parquet").query("trial == @tested").iloc[1]
+    look = (
+        pd.read_parquet(audited[0] / "artifacts/aligned/word_gaze.parquet").query("trial == @tested").iloc[1]
+    )
     page.goto(f"{audited[1]}#{tested}")
     expect(page.locator("#captions")).to_contain_text("gaze-seq")
     expect(page.locator("#words button").nth(3)).to_contain_text("(espeak)")
@@ -85,7 +97,9 @@ def test_sound_gaze_and_words_move_together_from_mouse_and_keyboard(audited, pag
 def test_a_figure_of_one_trial(audited):
     sh(audited[0], "gazecap", "audit", "p01_scene02", "--png", "figure.png")
     assert len(Image.open(audited[0] / "figure.png").getcolors(1 << 20)) > 1000
-    assert "There is no trial" in sh(audited[0], "gazecap", "audit", "nobody", "--png", "figure.png", ok=False)
+    assert "There is no trial" in sh(
+        audited[0], "gazecap", "audit", "nobody", "--png", "figure.png", ok=False
+    )
 
 
 @pytest.mark.slow

@@ -25,7 +25,9 @@ def test_a_wide_beam_equals_exhaustive_search(kind, bonus, block):
     model, examples = toy(kind, words=6, seed=1)
     reference = PlainDecoder(model)
     found = decode(model, examples, search(beam=100, max_steps=5, word_bonus=bonus, block_repeats=block))
-    captions = [list(ids) for n in range(5) for ids in product((4, 5), repeat=n) if not (block and repeats(ids))]
+    captions = [
+        list(ids) for n in range(5) for ids in product((4, 5), repeat=n) if not (block and repeats(ids))
+    ]
     for row in range(3):
 
         def score(ids, row=row):
@@ -42,7 +44,9 @@ def test_a_batch_equals_one_caption_at_a_time(kind, seed):
     batch, reference = batch_of(examples, steps=8), PlainDecoder(model)
     expected = [reference.beam_search(batch, row, 3, 8) for row in range(len(examples))]
     assert beam_search(model, batch, search(beam=3, max_steps=8)) == expected
-    assert beam_search(model, batch_of(examples, [4, 0, 2], 8), search(beam=3, max_steps=8)) == [expected[n] for n in (4, 0, 2)]
+    assert beam_search(model, batch_of(examples, [4, 0, 2], 8), search(beam=3, max_steps=8)) == [
+        expected[n] for n in (4, 0, 2)
+    ]
 
 
 def test_a_model_that_never_ends_gives_its_best_open_caption():

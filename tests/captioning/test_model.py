@@ -29,7 +29,10 @@ def test_losses_and_gradients_equal_the_plain_decoder_s(kind, compact):
     gradients = [
         (model.attention_lstm.weight.grad[:, 8:], reference.attention_lstm.weight_hh.grad),
         (model.language_lstm.weight.grad[:, :-8], reference.language_lstm.weight_ih.grad),
-        *((a.grad, b.grad) for a, b in zip(model.query.parameters(), reference.query.parameters(), strict=True)),
+        *(
+            (a.grad, b.grad)
+            for a, b in zip(model.query.parameters(), reference.query.parameters(), strict=True)
+        ),
     ]
     if model.gaze_lstm:
         gradients.append((model.gaze_lstm.weight.grad, reference.gaze_lstm.weight_hh.grad))
@@ -44,7 +47,9 @@ def test_padding_and_company_change_nothing(kind):
         batch = batch_of(examples, rows)
         together = model(batch)
         for place, row in enumerate(rows):
-            torch.testing.assert_close(together[batch.live[1] == place], model(batch_of(examples, [row])), atol=1e-4, rtol=1e-4)
+            torch.testing.assert_close(
+                together[batch.live[1] == place], model(batch_of(examples, [row])), atol=1e-4, rtol=1e-4
+            )
 
 
 def test_timing_and_controls():
@@ -54,4 +59,8 @@ def test_timing_and_controls():
     assert gaze.sequences(trials, "", False, 0) == own
     assert gaze.sequences(trials, "other-speaker", False, 0) == own[::-1]
     assert gaze.sequences(trials, "timing-only", False, 0) == [[BLACK, 9, BLACK, 9], [BLACK, BLACK, 9]]
-    assert gaze.sequences(trials, "next-word", False, 0) == gaze.sequences(trials, "", True, 0) == [r[1:] for r in own]
+    assert (
+        gaze.sequences(trials, "next-word", False, 0)
+        == gaze.sequences(trials, "", True, 0)
+        == [r[1:] for r in own]
+    )

@@ -43,7 +43,13 @@ def test_a_resumed_run_equals_an_undisturbed_one(damage):
     with pytest.raises(StopIteration):
         train(SCORES[:2], resume=(path := Path("resume.safetensors")))
     content = path.read_bytes()
-    path.write_bytes({None: content, "cut": content[:-9], "flipped": content[:-9] + bytes([content[-9] ^ 1]) + content[-8:]}[damage])
+    path.write_bytes(
+        {
+            None: content,
+            "cut": content[:-9],
+            "flipped": content[:-9] + bytes([content[-9] ^ 1]) + content[-8:],
+        }[damage]
+    )
     assert_same(train(SCORES if damage else SCORES[2:], resume=path), train(SCORES))
 
 
@@ -58,12 +64,21 @@ def test_a_model_learns_its_captions_and_survives_its_checkpoint(device):
         pytest.skip("needs CUDA or MPS")
     model, examples = toy("gaze-2seq", compact=False)
     settings = Fitting(epochs=150, patience=150, learning_rate=0.05, dropout=0)
-    fit(model.to(available("auto") if device == "gpu" else "cpu"), examples, lambda: {"cider": 0}, settings, 1)
-    search, expected = Decoding(word_bonus=0, block_repeats=False), [caption[1:-1] for caption in examples.encoded]
+    fit(
+        model.to(available("auto") if device == "gpu" else "cpu"), examples, lambda: {"cider": 0}, settings, 1
+    )
+    search, expected = (
+        Decoding(word_bonus=0, block_repeats=False),
+        [caption[1:-1] for caption in examples.encoded],
+    )
     assert decode(model, examples, search) == expected
     save_checkpoint(Path("m.safetensors"), Checkpoint(model, Vocabulary("abcdefghi"), {"seed": 1}))
     loaded = load_checkpoint(Path("m.safetensors"))
-    assert (decode(loaded.model, examples, search), loaded.vocabulary.words[-1], loaded.settings) == (expected, "i", {"seed": 1})
+    assert (decode(loaded.model, examples, search), loaded.vocabulary.words[-1], loaded.settings) == (
+        expected,
+        "i",
+        {"seed": 1},
+    )
 
 
 def test_prefetching_keeps_the_order():
@@ -78,12 +93,20 @@ def test_stand_ins_come_from_the_other_captions_only():
 
 
 def test_balancing_thins_out_only_the_common_class():
-    captions = pd.DataFrame([(f"{word}{n}", [word]) for word, count in (("pizza", 9), ("boot", 2)) for n in range(count)] * 2, columns=["image", "words"])
+    captions = pd.DataFrame(
+        [(f"{word}{n}", [word]) for word, count in (("pizza", 9), ("boot", 2)) for n in range(count)] * 2,
+        columns=["image", "words"],
+    )
     assert sorted(image[:4] for image in balanced(captions, 3, "nl")) == ["boot"] * 2 + ["pizz"] * 3
 
 
 def test_retrieval_takes_the_consensus_of_the_nearest_image():
-    said = {"dogs": ["a brown dog", "a brown dog runs", "brown dog", "hm"], "cats": ["two cats", "two cats", "oh"]}
-    training = pd.DataFrame([(image, text.split()) for image in said for text in said[image]], columns=["image", "words"])
+    said = {
+        "dogs": ["a brown dog", "a brown dog runs", "brown dog", "hm"],
+        "cats": ["two cats", "two cats", "oh"],
+    }
+    training = pd.DataFrame(
+        [(image, text.split()) for image in said for text in said[image]], columns=["image", "words"]
+    )
     features = {"dogs": [1, 0], "cats": [0, 5], "x": [3, 1], "y": [1, 2]}
     assert retrieve(training, ["x", "y"], features, 1) == {"x": ["a", "brown", "dog"], "y": ["two", "cats"]}

@@ -28,4 +28,6 @@ def toy(kind, words=9, seed=0, compact=True):
 
 
 def batch_of(examples, rows=None, steps=None):
-    return examples.batch(np.arange(len(examples)) if rows is None else np.array(rows), np.random.default_rng(0), steps)
+    return examples.batch(
+        np.arange(len(examples)) if rows is None else np.array(rows), np.random.default_rng(0), steps
+    )

@@ -11,7 +11,13 @@ from pipeline.corpora.splits import split_for_fold
 from pipeline.metrics.vectors import WordVectors
 from pipeline.settings.scoring import Vectors
 
-ROWS = [(1, "Twee auto&#39;s."), (1, "twee auto's"), (2, "..."), (3, "A man sitting on a bench"), (3, "Een man is in bad")]
+ROWS = [
+    (1, "Twee auto&#39;s."),
+    (1, "twee auto's"),
+    (2, "..."),
+    (3, "A man sitting on a bench"),
+    (3, "Een man is in bad"),
+]
 
 
 @pytest.mark.parametrize("form", ["lists", "json", "csv", "tsv"])
@@ -40,14 +46,25 @@ def test_didec_s_held_out_images_leave_the_translated_captions(didec, didec_text
 
 def test_no_held_out_text_reaches_the_vectors_or_the_vocabulary(didec, didec_text, monkeypatch):
     seen = []
-    monkeypatch.setattr(text, "train_vectors", lambda s, _: seen.extend(s) or WordVectors(["a"], pd.DataFrame([[1.0]]).to_numpy(), "x"))
+    monkeypatch.setattr(
+        text,
+        "train_vectors",
+        lambda s, _: seen.extend(s) or WordVectors(["a"], pd.DataFrame([[1.0]]).to_numpy(), "x"),
+    )
     text.write_vectors(didec.trials, didec_text.splits, didec_text.allowed, Vectors(), Path("v.parquet"))
-    trials, captions = pd.read_parquet(didec.trials), pd.read_parquet(didec_text.captions).query("status == 'kept'")
+    trials, captions = (
+        pd.read_parquet(didec.trials),
+        pd.read_parquet(didec_text.captions).query("status == 'kept'"),
+    )
     held_out = pd.read_parquet(didec.images).merge(trials.query("split != 'train'"), on="image").coco_id
     clean = [*captions.words[~captions.image.isin(held_out)], *trials.words[trials.split == "train"]]
     assert sorted(seen) == sorted(map(list, clean))
     vocabulary = set(pd.read_parquet(didec_text.vocabulary).word[4:])
-    assert set(trials.words[trials.split == "train"].explode()) <= vocabulary <= {w for words in clean for w in words}
+    assert (
+        set(trials.words[trials.split == "train"].explode())
+        <= vocabulary
+        <= {w for words in clean for w in words}
+    )
 
 
 def test_folds_test_each_image_once():

@@ -69,7 +69,9 @@ def test_a_later_run_goes_on_from_the_partial_file(server):
 def test_a_wrong_checksum_and_a_404_say_what_to_download_and_where_to_put_it(server):
     with pytest.raises(GazecapError, match=r"has the checksum sha256:\w+, not sha256:00"):
         obtain(Source("s", server.url, {"a.bin": "sha256:00"}), [])
-    with pytest.raises(GazecapError, match=rf"HTTP 404\. Download {server.url}b\.bin and put b\.bin under data/s"):
+    with pytest.raises(
+        GazecapError, match=rf"HTTP 404\. Download {server.url}b\.bin and put b\.bin under data/s"
+    ):
         obtain(Source("s", server.url, {"b.bin": CHECKSUM}), [Path("no such mirror")])
 
 
@@ -104,4 +106,8 @@ def test_a_sound_mirror_comes_before_the_network(server):
 
 
 def test_the_manifest_matches_the_real_files(mirror):
-    assert not [fault(s, mirror / s.folder) for n, s in manifest().items() if n != "didec-gaze" and fault(s, mirror / s.folder)]
+    assert not [
+        fault(s, mirror / s.folder)
+        for n, s in manifest().items()
+        if n != "didec-gaze" and fault(s, mirror / s.folder)
+    ]

@@ -34,13 +34,19 @@ def damaged(study):
     cut.write_bytes(cut.read_bytes()[:20_000])
     soundfile.write(study / "audio/p01_scene03.flac", [0.0] * 80_000, 16_000)
     (study / "images/scene05.png").unlink()
-    edits = (lambda lines: lines[:3], lambda lines: [*lines[:90], lines[90][:30]], lambda lines: lines[:90] + lines[50:])
+    edits = (
+        lambda lines: lines[:3],
+        lambda lines: [*lines[:90], lines[90][:30]],
+        lambda lines: lines[:90] + lines[50:],
+    )
     for number, edit in enumerate(edits, 1):
         path = study / f"gaze/p02_scene0{number} Samples.txt"
         path.write_text("\n".join(edit(path.read_text().splitlines())))
     sheet = pd.read_csv(study / "samples.csv")
     sheet.loc[6, "transcript"] = " - "
-    sheet.loc[7, "transcript"] = sheet.transcript[7].replace("zie", "<zie> = [*] | ( ); {+}")  # JSGF, around a word
+    sheet.loc[7, "transcript"] = sheet.transcript[7].replace(
+        "zie", "<zie> = [*] | ( ); {+}"
+    )  # JSGF, around a word
     sheet.to_csv(study / "samples.csv", index=False)
     return study
 
@@ -61,20 +67,38 @@ def test_check_lists_every_problem_at_once(damaged, capsys, monkeypatch):
     monkeypatch.chdir(damaged)
     status, out, _ = gazecap(capsys, "check")
     assert status == 2 and "8 problems" in out
-    for cause in ("is empty", "silent", "no words", "no samples", "cut short", "line 91: time runs backwards", "scene05.png"):
+    for cause in (
+        "is empty",
+        "silent",
+        "no words",
+        "no samples",
+        "cut short",
+        "line 91: time runs backwards",
+        "scene05.png",
+    ):
         assert cause in out
 
 
 def test_ids_paths_offsets_and_image_sizes(study):
-    sheet = pd.read_csv(study / "samples.csv").head(3).assign(participant=["007", "7", "=Zoë {x}"], offset=["0,25", "", ""])
+    sheet = (
+        pd.read_csv(study / "samples.csv")
+        .head(3)
+        .assign(participant=["007", "7", "=Zoë {x}"], offset=["0,25", "", ""])
+    )
     shutil.copy(study / sheet.audio[0], study / unicodedata.normalize("NFD", "audio/één opname.flac"))
     sheet.loc[0, "audio"] = "audio\\één opname.flac"
     Image.open(study / "images/scene02.png").crop((0, 0, 700, 500)).save(study / "images/scene02.png")
     sheet.to_csv(study / "samples.csv", sep=";", index=False, encoding="cp1252")
     snakemake(study, "reports/word_gaze.csv")
-    first = pd.read_csv(study / "reports/word_gaze.csv", dtype={"participant": str}).groupby("participant").first()
+    first = (
+        pd.read_csv(study / "reports/word_gaze.csv", dtype={"participant": str})
+        .groupby("participant")
+        .first()
+    )
     assert first.start_s.to_dict() == {"'=Zoë {x}": 0, "007": 0.25, "7": 0}
-    assert first.x_px["'=Zoë {x}"] == pytest.approx(700 / 2, abs=15)  # each trial starts at the screen's centre
+    assert first.x_px["'=Zoë {x}"] == pytest.approx(
+        700 / 2, abs=15
+    )  # each trial starts at the screen's centre
 
 
 def test_a_sheet_s_contradictions_are_refused():

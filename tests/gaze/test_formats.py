@@ -30,7 +30,10 @@ def clean_export():
 
 def without_columns(text, *prefixes):
     rows = [line.split("\t") for line in text.splitlines()[2:]]
-    return "\n".join("\t".join(c for c, name in zip(row, rows[0], strict=False) if not name.startswith(prefixes)) for row in rows)
+    return "\n".join(
+        "\t".join(c for c, name in zip(row, rows[0], strict=False) if not name.startswith(prefixes))
+        for row in rows
+    )
 
 
 @pytest.mark.parametrize(
@@ -38,9 +41,13 @@ def without_columns(text, *prefixes):
     [
         str.encode,
         lambda t: t.replace("\t", ",").encode(),
-        lambda t: re.sub(r"(\d)\.(\d)", r"\1,\2", t).replace("\t", ";").replace("\n", "\r\n").encode("utf-16"),
+        lambda t: (
+            re.sub(r"(\d)\.(\d)", r"\1,\2", t).replace("\t", ";").replace("\n", "\r\n").encode("utf-16")
+        ),
         lambda t: ("Café study\n\n" + t.upper().replace("\n", "\n\n")).encode("cp1252"),
-        lambda t: "\n".join('"' + line.replace("\t", '","') + '"' for line in t.splitlines()).encode("utf-8-sig"),
+        lambda t: "\n".join('"' + line.replace("\t", '","') + '"' for line in t.splitlines()).encode(
+            "utf-8-sig"
+        ),
         lambda t: without_columns(t, "R ", "Frame", "Aux1").encode(),
         lambda t: gzip.compress(t.encode()),
     ],
@@ -62,8 +69,13 @@ def test_without_events_fixations_are_detected(capsys):
 @pytest.mark.parametrize(("name", "scale"), [("time", 1), ("Timestamp", 1e3), ("t", 1e6), ("Time (ms)", 1e3)])
 def test_plain_samples_in_any_unit(capsys, name, scale):
     time = np.arange(100) / 100
-    pd.DataFrame({name: (5 + time) * scale, "X": np.where(time < 0.5, 100, 600), "Y": 50}).to_csv("a.csv", index=False)
-    assert printed_table(capsys, "fixations", "a.csv")[COLUMNS].to_numpy().tolist() == [[0, 0.49, 100, 50], [0.51, 0.99, 600, 50]]
+    pd.DataFrame({name: (5 + time) * scale, "X": np.where(time < 0.5, 100, 600), "Y": 50}).to_csv(
+        "a.csv", index=False
+    )
+    assert printed_table(capsys, "fixations", "a.csv")[COLUMNS].to_numpy().tolist() == [
+        [0, 0.49, 100, 50],
+        [0.51, 0.99, 600, 50],
+    ]
 
 
 @pytest.mark.parametrize(
@@ -76,12 +88,19 @@ def test_plain_samples_in_any_unit(capsys, name, scale):
 )
 def test_plain_fixations(capsys, text):
     Path("a.csv").write_text(text)
-    assert printed_table(capsys, "fixations", "a.csv").to_numpy().tolist() == [["007", 0.1, 0.4, 10, 20], ["007", 0.5, 0.75, 30, 40]]
+    assert printed_table(capsys, "fixations", "a.csv").to_numpy().tolist() == [
+        ["007", 0.1, 0.4, 10, 20],
+        ["007", 0.5, 0.75, 30, 40],
+    ]
 
 
 def test_a_mistake_gets_one_line_and_status_2(capsys):
     Path("a.csv").write_text("time,x,y\n0,100,100\n1,oops,100\n")
-    assert gazecap(capsys, "fixations", "a.csv") == (2, "", "gazecap: a.csv, line 3: x is 'oops', not a number\n")
+    assert gazecap(capsys, "fixations", "a.csv") == (
+        2,
+        "",
+        "gazecap: a.csv, line 3: x is 'oops', not a number\n",
+    )
     Path("a.csv").write_text("time_s,x,y\n0,100,100\n99999,100,100\n")
     with pytest.raises(TrialError, match="limit of 4 hours"):
         read("a.csv")
@@ -92,18 +111,25 @@ def test_real_begaze_against_pandas(samples, capsys):
         lines = [line.split("\t") for line in path.read_text().splitlines() if not line.startswith("##")]
         rows = [dict(zip(lines[0], line, strict=False)) for line in lines[1:] if line[1] == "SMP"]
         expected = []
-        for fixating, run in groupby(rows, lambda row: row["L Event Info"] == row["R Event Info"] == "Fixation"):
+        for fixating, run in groupby(
+            rows, lambda row: row["L Event Info"] == row["R Event Info"] == "Fixation"
+        ):
             tracked = [row for row in run if float(row["L POR X [px]"]) or float(row["R POR X [px]"])]
             if fixating and tracked:
                 expected.append([(int(tracked[n]["Time"]) - int(rows[0]["Time"])) / 1e6 for n in (0, -1)])
-        np.testing.assert_allclose(printed_table(capsys, "fixations", path)[["start", "end"]], expected, atol=1e-6)
+        np.testing.assert_allclose(
+            printed_table(capsys, "fixations", path)[["start", "end"]], expected, atol=1e-6
+        )
 
 
 def test_real_smi_without_events_and_with_events_only(samples):
     (path,) = (samples / "gaze/smi-idf-converter").glob("*.txt")
     (trial,) = read(path)
     assert len(trial.time) == 16_183 and np.isnan(trial.x[0]) and (trial.x[7], trial.y[7]) == (246.19, 642)
-    assert select([trial], "", "28d6455f615cdab688c6949aaa47df30_1024x768.png", path).time[-1] == pytest.approx(6.07, abs=0.05)
+    lines = path.read_text().splitlines()
+    first, following = [number for number, line in enumerate(lines) if "\tMSG\t" in line][2:4]
+    showing = select([trial], "", lines[first].split()[-1], path)
+    assert (len(showing.time), showing.time[0]) == (following - first - 1, 0)
     with pytest.raises(TrialError, match="2 of its trials and stimuli match"):
         select([trial], "validation.jpg", "", path)
     (events,) = read(samples / "gaze/smi-events/SMI_Sample_67_Events.txt")
@@ -112,7 +138,9 @@ def test_real_smi_without_events_and_with_events_only(samples):
     assert read(samples / "gaze/didec-layout/didec_example.txt")[0].x[:2].tolist() == [858.16, 844.17]
 
 
-@pytest.mark.parametrize(("name", "rate"), [("mono250", 250), ("mono2000", 2000), ("monoRemote250", 250), ("bino250", 250)])
+@pytest.mark.parametrize(
+    ("name", "rate"), [("mono250", 250), ("mono2000", 2000), ("monoRemote250", 250), ("bino250", 250)]
+)
 def test_real_eyelink(samples, name, rate):
     path = samples / f"gaze/eyelink/{name}.asc.gz"
     lines = gzip.decompress(path.read_bytes()).decode().splitlines()
@@ -150,9 +178,16 @@ def kappa(a, b):
 def test_detection_is_near_the_agreement_between_people(samples, part):
     paths = sorted(samples.glob("gaze/lund2013/*_MN.mat"))[part]
     mn, ra = (
-        np.concatenate([loadmat(str(p).replace("_MN", coder), simplify_cells=True)["ETdata"]["pos"][:, 5] == 1 for p in paths])
+        np.concatenate(
+            [
+                loadmat(str(p).replace("_MN", coder), simplify_cells=True)["ETdata"]["pos"][:, 5] == 1
+                for p in paths
+            ]
+        )
         for coder in ("_MN", "_RA")
     )
-    ours = np.concatenate([detect(t, t.px_per_degree, Detection()) == FIXATION for p in paths for t in read(p)])
+    ours = np.concatenate(
+        [detect(t, t.px_per_degree, Detection()) == FIXATION for p in paths for t in read(p)]
+    )
     print(f"κ with MN {kappa(ours, mn):.3f}, with RA {kappa(ours, ra):.3f}, between them {kappa(mn, ra):.3f}")
     assert min(kappa(ours, mn), kappa(ours, ra)) > kappa(mn, ra) - 0.1

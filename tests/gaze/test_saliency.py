@@ -12,34 +12,61 @@ from pipeline.gaze.word_gaze import _follow_words
 
 
 def at_cells(exact, canvas):
-    return map_coordinates(exact, np.meshgrid(canvas.ys - 0.5, canvas.xs - 0.5, indexing="ij"), order=1, mode="nearest")
+    return map_coordinates(
+        exact, np.meshgrid(canvas.ys - 0.5, canvas.xs - 0.5, indexing="ij"), order=1, mode="nearest"
+    )
 
 
 def test_fixation_maps_are_within_1_percent_of_a_blur_of_the_screen():
-    fixations, canvas = np.array([[100.5, 80.5, 0.2], [130.5, 90.5, 0.6], [3.5, 290.5, 0.3]]), Canvas(400, 300, 14)
+    fixations, canvas = (
+        np.array([[100.5, 80.5, 0.2], [130.5, 90.5, 0.6], [3.5, 290.5, 0.3]]),
+        Canvas(400, 300, 14),
+    )
     exact = plain.saliency_map(fixations, 14, (520, 340), (60, 20, 400, 300))
-    assert np.abs(from_cells(to_cells(scaled(canvas.points(*fixations.T)))) / 255 - at_cells(exact, canvas)).max() < 0.01
+    assert (
+        np.abs(
+            from_cells(to_cells(scaled(canvas.points(*fixations.T)))) / 255 - at_cells(exact, canvas)
+        ).max()
+        < 0.01
+    )
 
 
 def test_stored_maps_of_a_real_trial_are_within_1_percent_of_the_exact_ones(didec):
     images = pd.read_parquet(didec.images).query("image == '713760'")
     tables.write_table(Path("i.parquet"), images, tables.IMAGES)
-    write_maps(didec.object_gaze, Path("i.parquet"), didec.boxes, 44, *map(Path, ("m.parquet", "w.parquet", "a.parquet")))
+    write_maps(
+        didec.object_gaze,
+        Path("i.parquet"),
+        didec.boxes,
+        44,
+        *map(Path, ("m.parquet", "w.parquet", "a.parquet")),
+    )
     cells = pd.read_parquet("m.parquet").set_index("map").cells
     names = pd.read_parquet("w.parquet").query("trial == '106_713760'").set_index("position")["map"]
     assert list(names.index) == [1, 4, 7, 10]  # stad, tram, bus, passeren
 
     boxes, (y, x) = pd.read_parquet(didec.boxes).query("image == '713760'"), np.mgrid[:950, :1267] + 0.5
-    inside = {o: (a < x) & (x < c) & (b < y) & (y < d) for o, a, b, c, d in boxes[["object", *EDGES]].to_numpy()}
-    for position, fixations in pd.read_parquet(didec.object_gaze).query("trial == '106_713760'").groupby("position"):
-        regions = [np.all([mask == (o in held) for o, mask in inside.items()], axis=0) for held in fixations.objects]
+    inside = {
+        o: (a < x) & (x < c) & (b < y) & (y < d) for o, a, b, c, d in boxes[["object", *EDGES]].to_numpy()
+    }
+    for position, fixations in (
+        pd.read_parquet(didec.object_gaze).query("trial == '106_713760'").groupby("position")
+    ):
+        regions = [
+            np.all([mask == (o in held) for o, mask in inside.items()], axis=0) for held in fixations.objects
+        ]
         exact = scaled(gaussian_filter(sum(region / region.sum() for region in regions), 44, mode="constant"))
-        assert np.abs(from_cells(cells[names[position]]) / 255 - at_cells(exact, Canvas(1267, 950, 44))).max() < 0.01
+        assert (
+            np.abs(from_cells(cells[names[position]]) / 255 - at_cells(exact, Canvas(1267, 950, 44))).max()
+            < 0.01
+        )
 
 
 def test_participants_weigh_the_same_in_the_aggregated_map():
     canvas = Canvas(224, 224, 5)
-    brief, long = (canvas.points(np.array([x]), np.array([100.5]), np.array([w])) for x, w in ((50.5, 0.1), (150.5, 9)))
+    brief, long = (
+        canvas.points(np.array([x]), np.array([100.5]), np.array([w])) for x, w in ((50.5, 0.1), (150.5, 9))
+    )
     np.testing.assert_allclose(aggregated([brief, long])[100, [50, 150]], 1)
 
 

@@ -36,20 +36,30 @@ def test_the_paper_s_worked_example():
     others = [f"w{n}" for n in range(8)]
     matrix = np.eye(10)
     matrix[0, :2] = 0.67, np.sqrt(1 - 0.67**2)
-    vectors = WordVectors(["nice", "lovely", *others], np.vstack([np.eye(10)[0], matrix[0], np.eye(10)[2:]]), "generated")
+    vectors = WordVectors(
+        ["nice", "lovely", *others], np.vstack([np.eye(10)[0], matrix[0], np.eye(10)[2:]]), "generated"
+    )
     match = ssd.matches(["w0", "lovely"], [*others[:5], "nice", *others[5:]], vectors)[1]
     assert (match.target, match.cosine, match.position) == (5, pytest.approx(0.33), pytest.approx(4 / 9))
 
 
 def test_silence_is_charged_the_worst_unless_the_authors_conventions_hold():
     def distance(conventions):
-        return Scorer(["i"], [list("abcde")], VECTORS, Scoring(conventions=conventions), "abc").score([[]]).ssd[0]
+        return (
+            Scorer(["i"], [list("abcde")], VECTORS, Scoring(conventions=conventions), "abc")
+            .score([[]])
+            .ssd[0]
+        )
 
     assert (distance("plain"), distance("authors")) == (5, 2)
-    assert Scorer(["i"], [list("az")], VECTORS, Scoring(conventions="authors"), "abc").descriptions == [["a", "<unk>", "<end>"]]
+    assert Scorer(["i"], [list("az")], VECTORS, Scoring(conventions="authors"), "abc").descriptions == [
+        ["a", "<unk>", "<end>"]
+    ]
 
 
-@pytest.mark.parametrize(("a", "b", "expected"), [("abca", "cadbcac", 4 / 11), ("ab", "ba", 0.25), ("a", "aaaa", 0.6)])
+@pytest.mark.parametrize(
+    ("a", "b", "expected"), [("abca", "cadbcac", 4 / 11), ("ab", "ba", 0.25), ("a", "aaaa", 0.6)]
+)
 def test_oss(a, b, expected):
     np.testing.assert_allclose(oss_matrix([a, b]), [[0, expected], [expected, 0]])
 
@@ -60,11 +70,17 @@ def test_training_is_reproducible_and_every_file_format_reads():
     assert first.name == second.name and np.array_equal(first.raw, second.raw)
     model = FastText(text, vector_size=8, bucket=50, workers=1)
     save_facebook_model(model, "fast.bin")
-    for name, options in {"a.bin": {"binary": True}, "a.vec.gz": {}, "glove.txt": {"write_header": False}}.items():
+    for name, options in {
+        "a.bin": {"binary": True},
+        "a.vec.gz": {},
+        "glove.txt": {"write_header": False},
+    }.items():
         model.wv.save_word2vec_format(name, **options)
     for name in ("fast.bin", "a.bin", "a.vec.gz", "glove.txt"):
         vectors = read_vectors(Path(name), {"a", "b"})
-        np.testing.assert_allclose(vectors.raw[vectors.rows(["b", "?"])], [model.wv["b"], model.wv.vectors.mean(0)], atol=1e-6)
+        np.testing.assert_allclose(
+            vectors.raw[vectors.rows(["b", "?"])], [model.wv["b"], model.wv.vectors.mean(0)], atol=1e-6
+        )
 
 
 def test_a_pickle_is_never_opened():

@@ -9,16 +9,20 @@ from pipeline.metrics.significance import bootstrap, holm
 
 def rejections(rng, image_std, seed_std, effect=0.0, runs=1000):
     def differences():
-        return effect + rng.normal(0, image_std, (30, 1)) + rng.normal(0, seed_std, 5) + rng.normal(size=(30, 5))
+        return (
+            effect + rng.normal(0, image_std, (30, 1)) + rng.normal(0, seed_std, 5) + rng.normal(size=(30, 5))
+        )
 
-    return np.mean([bootstrap(differences(), rng.integers(13, 17, 30), 300, rng).p < 0.05 for _ in range(runs)])
+    return np.mean(
+        [bootstrap(differences(), rng.integers(13, 17, 30), 300, rng).p < 0.05 for _ in range(runs)]
+    )
 
 
 @pytest.mark.parametrize(("image_std", "seed_std"), [(1, 0.2), (1, 0), (0.3, 0.3), (0, 1), (0, 0)])
 def test_the_bootstrap_rejects_about_5_percent_when_nothing_differs(image_std, seed_std):
     rate = rejections(np.random.default_rng(0), image_std, seed_std)
     print(f"image σ {image_std}, seed σ {seed_std}: {rate:.1%}")
-    assert 0.025 <= rate <= 0.075
+    assert 0.02 <= rate <= 0.07
 
 
 def test_the_bootstrap_finds_a_real_difference():
@@ -50,4 +54,6 @@ def test_a_held_matrix_gives_the_partial_correlation():
     a, b, c = (pdist(points) for points in np.random.default_rng(0).normal(size=(3, 12, 2)))
     r = stats.spearmanr(np.column_stack([a + c, b + c, c])).statistic
     expected = (r[0, 1] - r[0, 2] * r[1, 2]) / np.sqrt((1 - r[0, 2] ** 2) * (1 - r[1, 2] ** 2))
-    assert correlate(squareform(a + c), squareform(b + c), np.arange(12)[None], [squareform(c)]).rho == pytest.approx(expected)
+    assert correlate(
+        squareform(a + c), squareform(b + c), np.arange(12)[None], [squareform(c)]
+    ).rho == pytest.approx(expected)

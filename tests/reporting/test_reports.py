@@ -30,7 +30,11 @@ def test_text_stays_text_in_every_rendering():
     render.write_report(report(), pd.DataFrame({"a_b": cells, "n": 1.5}), "Title [x]", ["note <b>"])
     markdown, latex = Path("r.md").read_text(), Path("r.tex").read_text()
     assert "<script>" not in markdown and r"\input" not in latex and r"\& 5\%" in latex
-    assert render.parse_markdown(markdown) == ("Title [x]", [["a_b", "n"], *([c, "1.5"] for c in cells)], ["note <b>"])
+    assert render.parse_markdown(markdown) == (
+        "Title [x]",
+        [["a_b", "n"], *([c, "1.5"] for c in cells)],
+        ["note <b>"],
+    )
 
 
 @pytest.mark.parametrize("number", [4, 5])
@@ -47,12 +51,18 @@ def test_scanpaths(didec):
 
 @pytest.mark.slow
 def test_tables_1_and_3_are_near_their_check_values(didec, didec_text):
-    write_vectors(didec.trials, didec_text.splits, didec_text.allowed, Vectors(), vectors := Path("v.parquet"))
-    distances = [ssd(e.generated.split(), e.reference.split(), WordVectors.load(vectors)) for e in PAPER_EXAMPLES]
+    write_vectors(
+        didec.trials, didec_text.splits, didec_text.allowed, Vectors(), vectors := Path("v.parquet")
+    )
+    distances = [
+        ssd(e.generated.split(), e.reference.split(), WordVectors.load(vectors)) for e in PAPER_EXAMPLES
+    ]
     assert distances == sorted(distances)
     write_table1(didec.trials, didec.object_gaze, vectors, 0, 199, DIDEC, report(), Path("images.csv"))
     table = pd.read_csv("r.csv").set_index("condition")
-    np.testing.assert_allclose(table.significant[["sequential", "bag-of-words", "random"]], [73, 80, 51], atol=12)
+    np.testing.assert_allclose(
+        table.significant[["sequential", "bag-of-words", "random"]], [73, 80, 51], atol=12
+    )
     assert table.mantel["sequential"] == pytest.approx(30, abs=10)
     assert table.mean_rho["sequential, length held constant"] < 0.02 < table.mean_rho["sequential"]
 
@@ -67,22 +77,39 @@ def test_the_green_study_meets_its_check_values(receipt):
         ("ABSTRACT-50S", 48): [77.1, 77.3, 82.5, 83.0],
     }
     table = pd.read_csv("r.csv").set_index(["set", "references"]).loc[list(expected)]
-    np.testing.assert_allclose(table[["bleu4", "rouge_l", "cider", "green_equal"]], list(expected.values()), atol=0.5)
+    np.testing.assert_allclose(
+        table[["bleu4", "rouge_l", "cider", "green_equal"]], list(expected.values()), atol=0.5
+    )
     assert len(pd.read_csv("curve.csv")) == 96 and pd.read_csv("systems.csv").author[0] == "human"
 
 
 def test_the_analysis_counts_the_paper_s_own_examples():
-    texts = ["uh uh uh uh met een aantal vogels", "twee bussen die geparkeerd staan", "een straat met auto's en auto's"]
+    texts = [
+        "uh uh uh uh met een aantal vogels",
+        "twee bussen die geparkeerd staan",
+        "een straat met auto's en auto's",
+    ]
     captions = pd.DataFrame({"trial": list("abcd"), "image": list("xxyy"), "caption": [*texts, texts[2]]})
     found = measures(captions, {"b"}, {"x"})
     assert [found[f"{kind}_captions"] for kind in ("disfluent", "compressed", "repetitive")] == [1, 1, 2]
-    assert [found[f"distinct_{name}"] for name in ("per_image", "share_group_a", "share_group_b")] == [1.5, 1, 0.5]
+    assert [found[f"distinct_{name}"] for name in ("per_image", "share_group_a", "share_group_b")] == [
+        1.5,
+        1,
+        0.5,
+    ]
 
 
 def test_a_planted_difference_gets_the_right_verdict():
     rng = np.random.default_rng(0)
     rows = [
-        {"model": m, "selected_by": by, "seed": s, "image": str(i), "ssd": i + gain + rng.normal(), "cider": i + gain + rng.normal()}
+        {
+            "model": m,
+            "selected_by": by,
+            "seed": s,
+            "image": str(i),
+            "ssd": i + gain + rng.normal(),
+            "cider": i + gain + rng.normal(),
+        }
         for m, gain in (("no-gaze", 0), ("same", 0), ("lower", -2))
         for by in ("ssd", "cider")
         for s in range(5)
@@ -93,6 +120,15 @@ def test_a_planted_difference_gets_the_right_verdict():
 
 
 def test_the_span_starts_with_the_last_unbroken_look():
-    gaze = pd.DataFrame({"trial": "t", "participant": "p", "start_s": [0.0, 1, 2, 2.4, 5], "labels": [["dog"], [], ["dog"], ["dog"], ["cat"]]})
+    gaze = pd.DataFrame(
+        {
+            "trial": "t",
+            "participant": "p",
+            "start_s": [0.0, 1, 2, 2.4, 5],
+            "labels": [["dog"], [], ["dog"], ["dog"], ["cat"]],
+        }
+    )
     words = pd.DataFrame({"trial": "t", "word": ["hond", "kat", "hond"], "start_s": [3.0, 4, 6]})
-    assert [(r["label"], r["span_s"], r["first_look_span_s"]) for r in spans(gaze, words, "nl")] == [("dog", 1, 3)]
+    assert [(r["label"], r["span_s"], r["first_look_span_s"]) for r in spans(gaze, words, "nl")] == [
+        ("dog", 1, 3)
+    ]

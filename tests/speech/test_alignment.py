@@ -23,7 +23,9 @@ class Recordings:
         self.words = {path: [word for word, _ in rows] for path, rows in truth.items()}
         self.onsets = np.array([onset for rows in truth.values() for _, onset in rows])
         model = AcousticModel(Speech(), language)
-        self.aligner = Aligner(model, build_lexicon({w for words in self.words.values() for w in words}, model))
+        self.aligner = Aligner(
+            model, build_lexicon({w for words in self.words.values() for w in words}, model)
+        )
         self.found = {path: self.aligner.align(path, words) for path, words in self.words.items()}
 
     def doubts(self, path, words):
@@ -51,7 +53,10 @@ def dutch(samples, didec_data):
 @pytest.fixture(scope="module")
 def english(samples):
     def truth(path):
-        return [(w, int(start) / 16_000) for start, _, w in map(str.split, path.with_suffix(".wrd").read_text().splitlines())]
+        return [
+            (w, int(start) / 16_000)
+            for start, _, w in map(str.split, path.with_suffix(".wrd").read_text().splitlines())
+        ]
 
     return Recordings("en", {path: truth(path) for path in sorted(samples.glob("speech/timit/*/*.wav"))})
 
@@ -88,7 +93,9 @@ def test_the_command_reads_any_format_and_writes_a_textgrid(english, capsys, nam
     path, words = next(iter(english.words.items()))
     mono = soxr.resample(*soundfile.read(path), rate)
     soundfile.write(name, np.column_stack([mono, mono / 2]), rate)
-    table = printed_table(capsys, "align", name, "--text", " ".join(words), "--language", "en", "--textgrid", "a.TextGrid")
+    table = printed_table(
+        capsys, "align", name, "--text", " ".join(words), "--language", "en", "--textgrid", "a.TextGrid"
+    )
     assert list(table) == ["word", "start", "end"] and list(table.word) == words
     assert np.median(np.abs(table.start - english.onsets[: len(words)])) < 0.05
     assert [start for _, start, _ in read_textgrid(Path("a.TextGrid"))] == list(table.start)

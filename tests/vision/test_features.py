@@ -22,7 +22,10 @@ from pipeline.vision.detector import Detector
 CPU = torch.device("cpu")
 
 
-@pytest.mark.parametrize(("device", "precision", "closeness"), [("cpu", "float32", 0.999999), ("cpu", "bfloat16", 0.98), ("gpu", "auto", 0.98)])
+@pytest.mark.parametrize(
+    ("device", "precision", "closeness"),
+    [("cpu", "float32", 0.999999), ("cpu", "bfloat16", 0.98), ("gpu", "auto", 0.98)],
+)
 def test_the_fused_backbone_equals_torchvision_s(didec_data, device, precision, closeness):
     if device == "gpu" and available("auto") == "cpu":
         pytest.skip("needs CUDA or MPS")
@@ -34,8 +37,13 @@ def test_the_fused_backbone_equals_torchvision_s(didec_data, device, precision, 
 
 
 def test_masking_the_small_image_equals_shrinking_the_masked_one(didec_data):
-    picture, fixations = read_picture(didec_data / "images/713760.jpg"), np.array([[300.0, 800], [500, 450], [1, 2]])
-    full = Image.fromarray(scaled(Canvas(1267, 950, 44, 1267).points(*fixations)).astype("f4")).resize(picture.size)
+    picture, fixations = (
+        read_picture(didec_data / "images/713760.jpg"),
+        np.array([[300.0, 800], [500, 450], [1, 2]]),
+    )
+    full = Image.fromarray(scaled(Canvas(1267, 950, 44, 1267).points(*fixations)).astype("f4")).resize(
+        picture.size
+    )
     expected = resize(to_tensor(picture) * to_tensor(full), [224, 224]).permute(1, 2, 0).numpy()
     ours = masked(resized(picture), from_cells(to_cells(scaled(Canvas(1267, 950, 44).points(*fixations)))))
     assert np.abs(ours - expected).max() < 0.02
@@ -89,7 +97,9 @@ def test_bottom_up_features_from_a_tsv_or_its_zip():
     with zipfile.ZipFile("f.zip", "w") as archive:
         archive.write("f.tsv", "trainval_36/f.tsv")
     for name in ("f.tsv", "f.zip"):
-        np.testing.assert_equal(dict(read_bottom_up(Path(name), {"0", "2"})), {"0": features[0], "2": features[2]})
+        np.testing.assert_equal(
+            dict(read_bottom_up(Path(name), {"0", "2"})), {"0": features[0], "2": features[2]}
+        )
     Path("f.tsv").write_text("".join(lines)[:-50])
     with pytest.raises(GazecapError, match=r"f\.tsv, line 3: the features are cut short"):
         list(read_bottom_up(Path("f.tsv"), {"2"}))

@@ -14,7 +14,9 @@ def gaze_archive(path, trials, seconds=10.4):
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("__MACOSX/._Ruud_exp3_list1_v1_ppn2_001_Trial001 Samples.txt", b"\0\5")
         for number, (participant, image) in enumerate([*trials, ("77", trials[0][1])]):
-            fixations = np.column_stack([starts, starts + 0.26, rng.uniform([100, 0], [1600, 1050], (len(starts), 2))])
+            fixations = np.column_stack(
+                [starts, starts + 0.26, rng.uniform([100, 0], [1600, 1050], (len(starts), 2))]
+            )
             name = f"DIDEC/deep/list{number % 3}/Ruud_exp3_list1_v1_ppn{participant}_008_Trial{number:03} Samples.txt"
             archive.writestr(name, smi_export(fixations, f"{image}.jpg", rng, number % 2 == 0))
 

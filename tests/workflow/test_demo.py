@@ -18,7 +18,10 @@ def demo(tmp_path_factory):
 
 
 def test_the_planted_onsets_fixations_and_span_come_back(demo):
-    words, planted = pd.read_parquet(demo / "artifacts/aligned/words.parquet"), pd.read_csv(demo / "planted/words.csv")
+    words, planted = (
+        pd.read_parquet(demo / "artifacts/aligned/words.parquet"),
+        pd.read_csv(demo / "planted/words.csv"),
+    )
     both = words.merge(planted, on=["trial", "position", "word"])
     assert len(both) == len(planted) and ((both.start_s_x - both.start_s_y).abs() <= 0.1).mean() > 0.9
     gaze = pd.read_parquet(demo / "artifacts/aligned/word_gaze.parquet")
@@ -30,7 +33,9 @@ def test_the_planted_onsets_fixations_and_span_come_back(demo):
 
 def test_sequential_gaze_wins_by_far_more_than_the_seeds_differ(demo):
     table = pd.read_csv(demo / TABLE2)
-    assert ",".join(table).startswith("model,selected_by,ssd,ssd_std,cider,cider_std,bleu4,bleu4_std,seeds,corpus,gaze")
+    assert ",".join(table).startswith(
+        "model,selected_by,ssd,ssd_std,cider,cider_std,bleu4,bleu4_std,seeds,corpus,gaze"
+    )
     assert set(table.corpus) == {"demo (generated)"}
     rows = table.query("selected_by == 'ssd'").set_index("model")
     for model in ("gaze-seq", "gaze-2seq"):
@@ -41,7 +46,9 @@ def test_caption_follows_the_gaze_as_it_did_in_the_workflow(demo, capsys, monkey
     monkeypatch.chdir(demo)
     snakemake(demo, "reports/word_gaze.csv")
     gaze = pd.read_csv("reports/word_gaze.csv", dtype={"position": "Int64"})
-    said = pd.read_parquet("artifacts/models/main/gaze-2seq/seed1/hypotheses.parquet").query("selected_by == 'cider'")
+    said = pd.read_parquet("artifacts/models/main/gaze-2seq/seed1/hypotheses.parquet").query(
+        "selected_by == 'cider'"
+    )
     for trial in said[:2].itertuples():
         gaze[gaze.trial == trial.trial].to_csv(tmp_path / "gaze.csv", index=False)
         image = f"images/{trial.trial[4:]}.png"
@@ -54,19 +61,31 @@ def test_caption_follows_the_gaze_as_it_did_in_the_workflow(demo, capsys, monkey
 def test_every_report_builds_and_the_controls_lose_the_gain(demo):
     snakemake(demo)
     assert "GENERATED" in (demo / "reports/index.html").read_text()
-    scores = pd.read_csv(demo / "reports/controls.csv").query("metric == 'ssd' and against == 'no-gaze'").set_index("model")
+    scores = (
+        pd.read_csv(demo / "reports/controls.csv")
+        .query("metric == 'ssd' and against == 'no-gaze'")
+        .set_index("model")
+    )
     gain = -scores.difference
     assert max(gain["gaze-seq.other-speaker"], gain["gaze-seq.timing-only"]) < gain["gaze-seq"] / 3
 
 
 @pytest.mark.slow
 def test_cross_validation_tests_every_image_once_and_a_sweep_ranks(demo):
-    configure(demo, {"folds": 3, "models": ["gaze-seq"], "seeds": [1], "training.epochs": 2, "pretraining.epochs": 2})
-    configure(demo, {"sweep.seeds": [1], "sweep.grid": {"training.learning_rate": [1e-9, 0.01]}, "training.epochs": 6})
+    configure(
+        demo,
+        {"folds": 3, "models": ["gaze-seq"], "seeds": [1], "training.epochs": 2, "pretraining.epochs": 2},
+    )
+    configure(
+        demo,
+        {"sweep.seeds": [1], "sweep.grid": {"training.learning_rate": [1e-9, 0.01]}, "training.epochs": 6},
+    )
     snakemake(demo, TABLE2, "sweep")
     scores = pd.concat(map(pd.read_parquet, demo.glob("artifacts/models/[123]/scores.parquet")))
     tested = scores.query("model == 'gaze-seq' and selected_by == 'ssd'")
-    assert len(tested) == tested.trial.nunique() == 100 and (tested.groupby("image").fold.nunique() == 1).all()
+    assert (
+        len(tested) == tested.trial.nunique() == 100 and (tested.groupby("image").fold.nunique() == 1).all()
+    )
     assert len({path.read_bytes() for path in demo.glob("artifacts/text/[123]/vocabulary.parquet")}) == 3
     sweep = pd.read_csv(demo / "reports/sweep.csv")
     assert len(sweep) == 2 and sweep.val_cider.is_monotonic_decreasing

@@ -27,12 +27,19 @@ def sliced(didec, images):
 
 def test_a_slice_from_the_sources_to_table_2(mirror, random_resnet):
     small = {"didec.images_per_split": 2, "models": ["gaze-agg+mean"], "seeds": [1], "training.epochs": 1}
-    vision = {"regions.source": "grid", "backbone.architecture": "resnet18", "backbone.weights": str(random_resnet)}
+    vision = {
+        "regions.source": "grid",
+        "backbone.architecture": "resnet18",
+        "backbone.weights": str(random_resnet),
+    }
     create(HERE, build(NO_COCO | small | vision | {"mirrors": [str(mirror)]}, ""))
     snakemake(HERE, TABLE2)
     table = pd.read_csv(TABLE2)
     assert list(table.model) == ["gaze-agg+mean"] * 2 + ["retrieval", "human"]
-    assert set(zip(table.corpus, table.gaze, strict=True)) == {("didec-slice", "objects")} and table.ssd.gt(0).all()
+    assert (
+        set(zip(table.corpus, table.gaze, strict=True)) == {("didec-slice", "objects")}
+        and table.ssd.gt(0).all()
+    )
     assert "not the paper's samples" in Path("reports/table2.md").read_text()
 
 
@@ -42,7 +49,9 @@ def test_an_archive_s_files_are_found_and_read(didec):
     from pipeline.settings.gaze import Detection, Screen
 
     own = pd.read_parquet(didec.trials).query("participant == '106'")
-    generated_didec.gaze_archive(archive := Path("gaze.zip"), list(zip(own.participant, own.image, strict=True))[:4], 3)
+    generated_didec.gaze_archive(
+        archive := Path("gaze.zip"), list(zip(own.participant, own.image, strict=True))[:4], 3
+    )
     locate_didec(didec.trials, ["106"], archive, None, [shard := Path("106.parquet")])
     write_windows(shard, Screen(), Detection(), *map(Path, ("w.parquet", "q.parquet", "e.parquet")))
     windows, counts, excluded = map(pd.read_parquet, ("w.parquet", "q.parquet", "e.parquet"))
@@ -63,12 +72,16 @@ def test_computed_alignments_are_compared_with_the_authors(mirror, samples):
 @pytest.mark.slow
 def test_the_whole_archive_fits_in_2_gb_a_job(mirror, didec):
     trials = pd.read_parquet(didec.trials)
-    generated_didec.gaze_archive(Path("gaze.zip"), list(zip(trials.participant, trials.image, strict=True))[5:])
+    generated_didec.gaze_archive(
+        Path("gaze.zip"), list(zip(trials.participant, trials.image, strict=True))[5:]
+    )
     create(HERE, build({"gaze": "samples", "didec.gaze_archive": "gaze.zip", "mirrors": [str(mirror)]}, ""))
     print(snakemake(HERE, "artifacts/vision/maps.parquet")[-60:])
     samples = pd.read_parquet("artifacts/aligned/gaze_quality.parquet").samples.sum()
     peak = max(map(peak_mb, Path("logs").rglob("*.log")))
-    print(f"{samples} samples, {peak} MB at most, maps {Path('artifacts/vision/maps.parquet').stat().st_size >> 20} MB")
+    print(
+        f"{samples} samples, {peak} MB at most, maps {Path('artifacts/vision/maps.parquet').stat().st_size >> 20} MB"
+    )
     assert samples > 11.8e6 and peak < 2000
     assert (pd.read_parquet("artifacts/aligned/exclusions.parquet").reason == "missing_gaze").sum() == 5
 
@@ -80,9 +93,14 @@ def test_the_paper_preset_trains_at_full_size(mirror, didec, didec_text, random_
     from torchvision.models import resnet101
 
     trials, stimuli = sliced(didec, 2).groupby("image").head(3), pd.read_parquet(didec.images)
-    generated_didec.gaze_archive(Path("gaze.zip"), list(zip(trials.participant, trials.image, strict=True)), 1.5)
+    generated_didec.gaze_archive(
+        Path("gaze.zip"), list(zip(trials.participant, trials.image, strict=True)), 1.5
+    )
     captions = pd.read_parquet(didec_text.captions)
-    with_regions = {*stimuli.coco_id[stimuli.image.isin(trials.image)], *captions.groupby("split").head(3).image}
+    with_regions = {
+        *stimuli.coco_id[stimuli.image.isin(trials.image)],
+        *captions.groupby("split").head(3).image,
+    }
     generated_didec.bottom_up(Path("features.tsv"), with_regions)
     Path("vectors.txt").write_text("2 2\neen 1 0\nman 0 1\n")
     network = resnet101(zero_init_residual=True)
@@ -107,8 +125,17 @@ def test_regions_are_computed_for_the_46_coco_images_on_hand(mirror, didec, rand
     Path("coco").mkdir()
     for image in pd.read_parquet(didec.images).itertuples():
         Path(f"coco/{int(image.coco_id):012}.jpg").write_bytes(image.content)
-    vision = {"regions.source": "grid", "backbone.architecture": "resnet18", "backbone.weights": str(random_resnet)}
-    learning = {"pretraining.regions": "images", "pretraining.epochs": 1, "vectors.epochs": 1, "coco.val_images": 1500}
+    vision = {
+        "regions.source": "grid",
+        "backbone.architecture": "resnet18",
+        "backbone.weights": str(random_resnet),
+    }
+    learning = {
+        "pretraining.regions": "images",
+        "pretraining.epochs": 1,
+        "vectors.epochs": 1,
+        "coco.val_images": 1500,
+    }
     create(HERE, build(vision | learning | {"coco.images": "coco", "mirrors": [str(mirror)]}, ""))
     snakemake(HERE, "artifacts/models/main/pretrained.safetensors")
     assert len(pd.read_parquet("artifacts/vision/coco_regions.parquet")) == 46

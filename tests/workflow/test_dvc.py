@@ -1,4 +1,3 @@
-
 import pytest
 
 from tests.helpers import TABLE2, configure, sh, snakemake
@@ -24,7 +23,9 @@ def test_a_clone_pulls_any_commit_and_runs_no_job(project, tmp_path):
     sh(tmp_path, "git", "clone", "-q", project, clone := tmp_path / "clone")
     assert not (clone / TABLE2).exists()
     sh(clone, "dvc", "pull")
-    assert "Nothing to be done" in snakemake(clone, TABLE2) and (clone / TABLE2).read_text() == second != first
+    assert (
+        "Nothing to be done" in snakemake(clone, TABLE2) and (clone / TABLE2).read_text() == second != first
+    )
     sh(clone, "git", "checkout", "-q", "HEAD~")
     assert "Nothing to be done" not in snakemake(clone, TABLE2, "-n")
     sh(clone, "dvc", "fetch")

@@ -43,7 +43,11 @@ VALUES = {
     "coco.train": ["b"], "coco.val": ["b"],
 }  # fmt: skip
 QUICK = ("saliency.sigma_deg", "study.image_left_px", "pretraining.epochs")
-SETTINGS = [pytest.param(n, f, id=n, marks=() if n in QUICK else pytest.mark.slow) for n, f in fields() if n != "version"]
+SETTINGS = [
+    pytest.param(n, f, id=n, marks=() if n in QUICK else pytest.mark.slow)
+    for n, f in fields()
+    if n != "version"
+]
 
 
 def lookup(table, name, default=None):
@@ -55,7 +59,9 @@ def another_value(name, field, now):
         return VALUES[name]
     kind = str(field.annotation)
     if "Literal" in kind:
-        options = [o for arg in get_args(field.annotation) for o in get_args(arg) or [arg] if isinstance(o, str)]
+        options = [
+            o for arg in get_args(field.annotation) for o in get_args(arg) or [arg] if isinstance(o, str)
+        ]
         return next(option for option in options if option != now)
     if isinstance(now, bool):
         return not now
@@ -86,5 +92,7 @@ def recipes(tmp_path_factory):
 @pytest.mark.parametrize(("name", "field"), SETTINGS)
 def test_a_setting_reaches_its_rule(recipes, name, field):
     before = build(lookup(CONTEXTS, name, RAW), "the test")
-    after = changed(before, {name: another_value(name, field, flat(before.model_dump(mode="json"))[name])}, "the test")
+    after = changed(
+        before, {name: another_value(name, field, flat(before.model_dump(mode="json"))[name])}, "the test"
+    )
     assert lookup(RULES, name) in {rule for rule, _ in recipes(after) - recipes(before)}

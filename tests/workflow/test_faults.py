@@ -20,7 +20,9 @@ def results(folder):
 def kill_when(folder, moment):
     """SIGKILL for Snakemake and its jobs. Returns whether it was still running."""
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    run = subprocess.Popen(["snakemake", "-j8", TABLE2], cwd=folder, env=ENVIRONMENT, start_new_session=True, **quiet)
+    run = subprocess.Popen(
+        ["snakemake", "-j8", TABLE2], cwd=folder, env=ENVIRONMENT, start_new_session=True, **quiet
+    )
     while run.poll() is None and not moment():
         time.sleep(0.005)
     with suppress(ProcessLookupError):
@@ -63,9 +65,12 @@ def test_a_second_run_in_the_folder_is_turned_away(project):
 def test_a_full_disk_gives_a_message_and_then_a_clean_recovery(project):
     (maps := project / "artifacts/vision/maps.parquet").rename(kept := project / "maps.before")
     disk = project / "artifacts/vision"
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=8k", "tmpfs", disk], capture_output=True).returncode:
+    if subprocess.run(
+        ["mount", "-t", "tmpfs", "-o", "size=8k", "tmpfs", disk], capture_output=True
+    ).returncode:
         pytest.skip("needs the right to mount a small tmpfs")
     try:
+        (disk / ".keep").touch()  # or Snakemake would try to remove the empty mount point
         output = snakemake(project, maps.relative_to(project), ok=False)
     finally:
         subprocess.run(["umount", disk], check=True)

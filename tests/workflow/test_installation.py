@@ -14,9 +14,13 @@ def wheel(tmp_path_factory):
 
 
 def test_the_wheel_holds_every_file_of_the_package_and_the_workflow(wheel):
-    sources = [path for name in ("pipeline", "workflow") for path in (ROOT / name).rglob("*") if path.is_file()]
+    sources = [
+        path for name in ("pipeline", "workflow") for path in (ROOT / name).rglob("*") if path.is_file()
+    ]
     names = {path.relative_to(ROOT).as_posix() for path in sources if "__pycache__" not in path.parts}
-    assert {name if name.startswith("pipeline") else f"pipeline/{name}" for name in names} <= set(zipfile.ZipFile(wheel).namelist())
+    assert {name if name.startswith("pipeline") else f"pipeline/{name}" for name in names} <= set(
+        zipfile.ZipFile(wheel).namelist()
+    )
 
 
 def test_help_imports_nothing_heavy():
@@ -34,7 +38,15 @@ def test_doctor_says_how_to_get_what_is_missing(capsys, monkeypatch):
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_an_installed_package_works_outside_the_checkout(wheel, unbuilt, tmp_path, origin):
     sh(tmp_path, sys.executable, "-m", "venv", "env")
-    sh(tmp_path, "env/bin/pip", "install", "-q", "-c", ROOT / "constraints.txt", wheel if origin == "wheel" else f"git+{ROOT.as_uri()}")
+    sh(
+        tmp_path,
+        "env/bin/pip",
+        "install",
+        "-q",
+        "-c",
+        ROOT / "constraints.txt",
+        wheel if origin == "wheel" else f"git+{ROOT.as_uri()}",
+    )
     only = {"PATH": f"{tmp_path}/env/bin:/usr/local/bin:/usr/bin:/bin"}
     assert "| gaze-2seq | ssd |" in sh(tmp_path, "gazecap", "demo", "--small", env=only)
     sh(tmp_path, "gazecap", "init", "new", env=only)

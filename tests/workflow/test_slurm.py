@@ -7,13 +7,23 @@ from tests.helpers import ROOT, TABLE2, sh, snakemake
 
 
 def test_every_job_states_its_resources(unbuilt, study):
-    jobs = [line for line in snakemake(study, "-n", "reports", "sweep").splitlines() if "resources:" in line and "cpu=" in line]
+    jobs = [
+        line
+        for line in snakemake(study, "-n", "reports", "sweep").splitlines()
+        if "resources:" in line and "cpu=" in line
+    ]
     assert len(jobs) > 20 and all("mem_mb=" in job and "runtime=" in job and "gpu=" in job for job in jobs)
 
 
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("slurmctld") or os.geteuid(), reason="needs root, slurm-wlm and munge")
 def test_a_real_slurm_gives_the_local_table(study, built):
-    command = ["snakemake", "--profile", "profiles/slurm", "--slurm-init-seconds-before-status-checks=2", TABLE2]
+    command = [
+        "snakemake",
+        "--profile",
+        "profiles/slurm",
+        "--slurm-init-seconds-before-status-checks=2",
+        TABLE2,
+    ]
     assert "SLURM jobid" in sh(study, ROOT / "tests/workflow/with-slurm", *command)
     assert (study / TABLE2).read_bytes() == (built / TABLE2).read_bytes()

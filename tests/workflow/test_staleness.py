@@ -51,7 +51,18 @@ def test_code_counts_and_comments_do_not(project, tmp_path):
 
 
 def test_the_digest_sees_structure():
-    sources = ["f(a, b)", "f(b, a)", "f(a)(b)", "x = 1", "x = 1.0", "x = '1'", "if a:\n b\n c", "if a:\n b\nc", "a[1:]", "a[:1]"]
+    sources = [
+        "f(a, b)",
+        "f(b, a)",
+        "f(a)(b)",
+        "x = 1",
+        "x = 1.0",
+        "x = '1'",
+        "if a:\n b\n c",
+        "if a:\n b\nc",
+        "a[1:]",
+        "a[:1]",
+    ]
     assert len({summarise(source)["digest"] for source in sources}) == len(sources)
     assert summarise('"""Doc."""\nx = (1)  # why')["digest"] == summarise("x = 1")["digest"]
 
@@ -62,12 +73,18 @@ def test_a_new_participant_is_the_only_one_aligned_and_encoded(project):
     assert {name for name in logs if "/" in name} == {"align/p03", "windows/p03"}
     maps = pd.read_parquet(project / "artifacts/vision/word_maps.parquet")
     aggregated = 5
-    assert f"Encoded {maps['map'][maps.trial.str.startswith('p03')].nunique() + aggregated} new" in logs["masked_features"]
+    assert (
+        f"Encoded {maps['map'][maps.trial.str.startswith('p03')].nunique() + aggregated} new"
+        in logs["masked_features"]
+    )
 
 
 def test_what_the_auditor_finds_goes_back_in(project):
     snakemake(project, "reports/textgrids")
-    words = [(w, start + 0.01, end + 0.01) for w, start, end in read_textgrid(project / "reports/textgrids/p01_scene01.TextGrid")]
+    words = [
+        (w, start + 0.01, end + 0.01)
+        for w, start, end in read_textgrid(project / "reports/textgrids/p01_scene01.TextGrid")
+    ]
     write_textgrid(project / "corrections/textgrids/p01_scene01.TextGrid", words, 20)
     (project / "corrections/exclude.csv").write_text("Trial;Reason\np02_scene02;coughed\n")
     (project / "corrections/pronunciations.csv").write_text("word,ipa\nunspoken,a\n")
@@ -78,7 +95,9 @@ def test_what_the_auditor_finds_goes_back_in(project):
 
     (project / "corrections/pronunciations.csv").write_text("word,ipa\nzie,s i\n")
     assert {"align/p01", "align/p02"} <= set(worked(project, "artifacts/aligned/words.parquet"))
-    assert list(pd.read_parquet(project / "artifacts/corpus/lexicon.parquet").query("word == 'zie'").phones) == ["S IY"]
+    assert list(
+        pd.read_parquet(project / "artifacts/corpus/lexicon.parquet").query("word == 'zie'").phones
+    ) == ["S IY"]
 
 
 def test_verify_finds_what_is_edited_or_missing_and_its_advice_works(project, capsys, monkeypatch):
@@ -99,5 +118,7 @@ def test_a_report_records_what_is_behind_it(built, random_resnet):
     origin = read_json(built / "reports/_provenance/table2.csv.json")["made_from"]
     assert origin["seeds"] == [1] and origin["settings"]["train"]["settings"][0]["epochs"] == 12
     assert origin["inputs"]["audio/p01_scene01.flac"] == file_digest(built / "audio/p01_scene01.flac")
-    assert origin["weights"]["artifacts/vision/masked.parquet"]["weights_sha256"] == file_digest(random_resnet)
+    assert origin["weights"]["artifacts/vision/masked.parquet"]["weights_sha256"] == file_digest(
+        random_resnet
+    )
     assert "pipeline.captioning.steps:train" in origin["code"]

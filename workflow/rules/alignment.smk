@@ -61,6 +61,7 @@ rule collect_words:
         textgrids=S.corrections.textgrids,
         suspects=S.suspects,
     log: "logs/collect_words.log"
+    priority: 2
     resources: **needs()
     shell: RUN
 
@@ -101,5 +102,6 @@ rule word_gaze:
         exclude=S.corrections.exclude,
         max_excluded_share=S.max_excluded_share,
     log: "logs/word_gaze.log"
+    priority: 2
     resources: **needs(2000)
     shell: RUN

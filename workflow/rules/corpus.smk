@@ -18,6 +18,7 @@ rule fetch:
         checksums=lambda w: manifest()[w.source].files,
         mirrors=S.mirrors,
     log: "logs/fetch/{area}-{source}.log"
+    priority: 2
     resources: **needs(minutes=120)
     shell: RUN
 
@@ -39,6 +40,7 @@ if S.corpus == "didec":
             images_per_split=S.didec.images_per_split,
             use_aligned_words=S.alignments == "imported",
         log: "logs/ingest.log"
+        priority: 2
         resources: **needs()
         shell: RUN
 
@@ -75,5 +77,6 @@ else:
             screen=S.screen,
             participants=literal(PARTICIPANTS),
         log: "logs/ingest.log"
+        priority: 2
         resources: **needs(minutes=30)
         shell: RUN

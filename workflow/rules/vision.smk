@@ -8,6 +8,7 @@ REGIONS = "artifacts/vision/regions.parquet"
 COCO_REGIONS = "artifacts/vision/coco_regions.f16"
 COCO_INDEX = "artifacts/vision/coco_regions.parquet"
 BOTTOM_UP = S.regions.bottom_up if S.regions.source == "bottom-up" else None
+# The masked images take longest, so the rules that lead to them have priority.
 # One core is left for pre-training, which runs beside the features and uses only one.
 VISION_THREADS = min(max(CORES - 1, 1), 8)
 

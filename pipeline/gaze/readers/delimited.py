@@ -85,7 +85,7 @@ class Table:
         is_last = len(self) and len(parts[2]) and parts[2][-1] == self.lines[-1]
         return type(self)(self.path, self.header, self.cells, *parts, self.ends_in_newline or not is_last)
 
-    def place(self, row: int) -> str:
+    def place(self, row: int | np.integer) -> str:
         return f"{self.path}, line {self.lines[row]}"
 
     def require_whole_rows(self, needed: Sequence[int | None], what: str = "samples") -> None:
