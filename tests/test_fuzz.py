@@ -99,7 +99,8 @@ PARSERS = {
     ),
     "textgrid": (
         read_textgrid,
-        'File type = "ooTextFile"\nObject class = "TextGrid"\n\n0\n2\n<exists>\n1\n"IntervalTier"\n"words"\n0\n2\n2\n0\n1\n"a"\n1\n2\n""\n',
+        'File type = "ooTextFile"\nObject class = "TextGrid"\n\n0\n2\n<exists>\n1\n'
+        '"IntervalTier"\n"words"\n0\n2\n2\n0\n1\n"a"\n1\n2\n""\n',
     ),
     "bottom_up": (
         lambda path: list(read_bottom_up(path, {"1"})),

@@ -137,7 +137,6 @@ def training(inputs: Inputs) -> list[Row]:
     with torch.no_grad():
         batch = next(batches(warm_up[:8]))
         require_agreement("train_step", torch.allclose(model(batch), reference(batch), atol=1e-3))
-    del model, optimizer
     plain_optimizer = torch.optim.Adam(reference.parameters(), settings.learning_rate)
 
     def plain_step(batch: Batch) -> float:

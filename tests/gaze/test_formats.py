@@ -191,3 +191,24 @@ def test_detection_is_near_the_agreement_between_people(samples, part):
     )
     print(f"κ with MN {kappa(ours, mn):.3f}, with RA {kappa(ours, ra):.3f}, between them {kappa(mn, ra):.3f}")
     assert min(kappa(ours, mn), kappa(ours, ra)) > kappa(mn, ra) - 0.1
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("1;0;1;950;20\n1;2;3;1,200;20\n", "line 3: '1,200' is ambiguous"),
+        ("1;0;1;950;20\n1;2;3;1.200;20\n", "line 3: '1.200' is ambiguous"),
+        ("1;0;1;950;20\nTotal;0;1;950;20\n", "line 3: 'Total' is a summary"),
+        ("1;0;1;950;\n", "no row has both"),
+    ],
+)
+def test_what_a_spreadsheet_adds_is_not_misread(rows, message):
+    Path("a.csv").write_text("trial;start;end;x;y\n" + rows)
+    with pytest.raises(TrialError, match=message):
+        read("a.csv")
+
+
+def test_a_spreadsheet_s_error_cell_is_no_comment():
+    Path("a.csv").write_text("time,x,y\n0,100,100\n#DIV/0!,100,100\n20,100,100\n")
+    with pytest.raises(TrialError, match="line 3: time is '#DIV/0!'"):
+        read("a.csv")

@@ -22,7 +22,8 @@ def rejections(rng, image_std, seed_std, effect=0.0, runs=1000):
 def test_the_bootstrap_rejects_about_5_percent_when_nothing_differs(image_std, seed_std):
     rate = rejections(np.random.default_rng(0), image_std, seed_std)
     print(f"image σ {image_std}, seed σ {seed_std}: {rate:.1%}")
-    assert 0.02 <= rate <= 0.07
+    # With nothing but noise, the floor on the variance makes the test conservative.
+    assert (0.035 if image_std or seed_std else 0.01) <= rate <= 0.065
 
 
 def test_the_bootstrap_finds_a_real_difference():

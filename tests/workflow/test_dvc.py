@@ -14,10 +14,10 @@ def test_a_clone_pulls_any_commit_and_runs_no_job(project, tmp_path):
     sh(project, "dvc", "remote", "add", "-d", "store", tmp_path / "remote")
     assert "Job stats" not in commit(project)
     first = (project / TABLE2).read_text()
-    configure(project, {"scoring.green_weights": [1, 0, 0, 0]})
+    configure(project, {"study.name": "renamed"})
     commit(project)
     second = (project / TABLE2).read_text()
-    assert "green_weights" in sh(project, "dvc", "params", "diff", "HEAD~")
+    assert "study.name" in sh(project, "dvc", "params", "diff", "HEAD~")
     sh(project, "dvc", "push", "--all-commits")
 
     sh(tmp_path, "git", "clone", "-q", project, clone := tmp_path / "clone")

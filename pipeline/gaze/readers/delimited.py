@@ -60,7 +60,9 @@ class Table:
     def parse(cls, path: Path, text: str, header: Header) -> Self:
         lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
         skipped = (
-            pc.match_substring_regex(lines, r'^(?:[\s;,|"]*$|"?#)').to_numpy(zero_copy_only=False).copy()
+            pc.match_substring_regex(lines, r'^(?:[\s;,|"]*$|"?#(?:#|\s|$))')
+            .to_numpy(zero_copy_only=False)
+            .copy()
         )
         skipped[: header.line + 1] = True
         if header.line >= 0:  # files joined end to end repeat it
@@ -142,6 +144,15 @@ class Table:
     def _not_a_number(self, row: int, column: int, cells: pa.Array) -> Exception:
         name = self.header.names[column] if column < len(self.header.names) else f"column {column + 1}"
         return bad_gaze(self.place(row), f"{name} is {cells[row].as_py()[:40]!r}, not a number")
+
+    def refuse_thousands(self, column: int) -> None:
+        """1,200 among values like 950 is a thousand and more, which would be read as 1.2."""
+        cells = self.text(column)
+        kinds = (r"^-?[1-9]\d{0,2}[.,]\d{3}$", r"[.,]", r"^-?[1-9]\d{1,2}$")
+        grouped, marked, whole = (pc.match_substring_regex(cells, kind).to_numpy(False) for kind in kinds)
+        if grouped.any() and whole.any() and (grouped == marked).all():
+            cause = f"{cells[grouped.argmax()].as_py()!r} is ambiguous; save it without thousands separators"
+            raise bad_gaze(self.place(grouped.argmax()), cause)
 
     def times(self, column: int, ordered: bool = True) -> np.ndarray:
         values = self.numbers(column)

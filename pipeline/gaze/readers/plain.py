@@ -77,11 +77,17 @@ def read_plain(path: Path, text: str, header: Header, unit: str | None) -> Itera
     if twice := [header.names[column] for column in used if keys.count(keys[column]) > 1]:
         raise bad_gaze(f"{path}, line {header.line + 1}", f"two columns are named {twice[0]!r}; rename one")
     table.require_whole_rows([trial, *used], "rows")
+    for column in used:
+        table.refuse_thousands(column)
+    if not any(np.isfinite(table.numbers(x) + table.numbers(y)).any() for x, y in eyes):
+        raise bad_gaze(path, "no row has both an x and a y")
     if 0 < np.nan_to_num(np.abs([table.numbers(column) for column in eyes[0]])).max() <= 2:
         raise bad_gaze(path, "x and y look like shares of the screen; give them in pixels")
 
     event = header.find("event", "event_type", "label")
     for name, rows in table.by_trial(trial):
+        if name.casefold() in ("total", "sum", "mean", "average"):
+            raise bad_gaze(rows.place(0), f"{name!r} is a summary and not a trial; remove that row")
         x, y = mean_of_eyes([(rows.numbers(x_column), rows.numbers(y_column)) for x_column, y_column in eyes])
         labels = None
         if event is not None:
