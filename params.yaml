@@ -144,4 +144,4 @@ green:
 sweep:
   model: no-gaze                    # The model that sweeps and ablations train
   seeds: [1, 2]                     # Runs to average for each setting
-  grid: {training.learning_rate: [0.001, 0.0001], model.hidden: [96, 192], training.batch_size: [64, 128]}  # Values to cross, from model, pretraining, training and decoding
+  grid: {training.learning_rate: [0.003, 0.001], model.hidden: [96, 192], training.batch_size: [32, 64]}  # Values to cross, from model, pretraining, training and decoding

@@ -9,6 +9,7 @@ SNAKEFILE = WORKFLOW / "main.smk"
 
 PARAMS = Path("params.yaml")
 ARTIFACTS = Path("artifacts")
+DOWNLOADS = Path("data")
 REPORTS = Path("reports")
 # Caches, locks and resume points. Deleting it costs time and never changes a result.
 SCRATCH = Path(".gazecap")

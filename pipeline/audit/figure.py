@@ -44,8 +44,8 @@ def draw_trial(trial: str, label: Label, picture: Path) -> None:
         len(shown) < len(words)
     )
     with figure(picture, caption, (11, 3.4 + 1.65 * rows)) as canvas:
-        grid = canvas.add_gridspec(1 + rows, COLUMNS, height_ratios=[2.1] + [1] * rows)
-        scene = canvas.add_subplot(grid[0, :2])
+        upper, lower = canvas.subfigures(2, height_ratios=[2, rows])
+        scene, timeline = upper.subplots(1, 2, width_ratios=[1, 2])
         scene.imshow(whole, extent=extent)
         scene.axis("off")
         if gaze.x_px.notna().any():
@@ -53,9 +53,9 @@ def draw_trial(trial: str, label: Label, picture: Path) -> None:
             scene.scatter(
                 gaze.x_px, gaze.y_px, 20 + 200 * gaze.duration_s, "gold", edgecolors="black", alpha=0.7
             )
-        _timing(canvas.add_subplot(grid[0, 2:]), words, gaze)
+        _timing(timeline, words, gaze)
         for position, word in zip(shown.position, shown.word, strict=True):
-            axes = canvas.add_subplot(grid[1 + position // COLUMNS, position % COLUMNS])
+            axes = lower.add_subplot(rows, COLUMNS, position + 1)
             mask = from_cells(cells[map_of[position]])[..., None] / 255 if position in map_of.index else 0
             axes.imshow(small * mask, extent=extent)
             axes.set_title(word, size=11)

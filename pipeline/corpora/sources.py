@@ -12,10 +12,10 @@ from filelock import FileLock
 from pipeline.corpora.download import download, unpack
 from pipeline.errors import GazecapError
 from pipeline.files import file_digest, value_digest, write_json
+from pipeline.layout import DOWNLOADS
 from pipeline.userfiles import read_json
 
 log = logging.getLogger(__name__)
-DOWNLOADS = Path("data")
 
 
 @dataclass(frozen=True)

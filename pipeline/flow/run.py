@@ -17,7 +17,7 @@ from pipeline.flow.checksums import Checksums
 from pipeline.flow.lineage import lineage
 from pipeline.flow.machine import peak_memory_mb
 from pipeline.flow.records import FORMAT_VERSION, Job, Record, listed, read_record
-from pipeline.layout import REPORTS, SCRATCH
+from pipeline.layout import DOWNLOADS, REPORTS, SCRATCH
 
 log = logging.getLogger("pipeline.flow")
 
@@ -50,7 +50,7 @@ def execute(job: Job) -> None:
         for path in call(job, resume):
             checksum.latest_change_ns = 0
             digest = checksum(path)
-            fetched = path.is_relative_to("data")  # a job may download what it then reads
+            fetched = path.is_relative_to(DOWNLOADS / "didec")  # the job itself may have downloaded it
             record["watched"][str(path)] = (
                 digest if checksum.latest_change_ns < started or fetched else "changing"
             )

@@ -100,9 +100,9 @@ class Sweep(Section):
     seeds: list[int] = Field([1, 2], min_length=1, description="Runs to average for each setting")
     grid: dict[str, list[bool | int | float | str]] = Field(
         {
-            "training.learning_rate": [0.001, 0.0001],
+            "training.learning_rate": [0.003, 0.001],
             "model.hidden": [96, 192],
-            "training.batch_size": [64, 128],
+            "training.batch_size": [32, 64],
         },
         description="Values to cross, from model, pretraining, training and decoding",
     )

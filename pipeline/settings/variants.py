@@ -74,6 +74,7 @@ def ablation_variants(settings: Settings) -> list[Variant]:
     now, variants = flat(settings.model_dump(mode="json")), []
     for name, values in ABLATIONS.items():
         first = next(iter(values), None)
-        if first is None or now[first] != values[first]:
+        moot = settings.pretraining.regions == "none" and str(first).startswith("pretraining.")
+        if first is None or (now[first] != values[first] and not moot):
             variants.append(Variant({"variant": name}, changed(settings, values, "the ablation")))
     return variants

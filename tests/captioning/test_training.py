@@ -110,3 +110,12 @@ def test_retrieval_takes_the_consensus_of_the_nearest_image():
     )
     features = {"dogs": [1, 0], "cats": [0, 5], "x": [3, 1], "y": [1, 2]}
     assert retrieve(training, ["x", "y"], features, 1) == {"x": ["a", "brown", "dog"], "y": ["two", "cats"]}
+
+
+def test_the_gpu_s_mixed_precision_runs_here_on_the_cpu(monkeypatch):
+    for module in ("trainer", "beam"):
+        monkeypatch.setattr(f"pipeline.captioning.{module}.mixed_precision", lambda _: torch.autocast("cpu"))
+    losses = [row["loss"] for row in train(SCORES).curve]
+    assert len(decode(*toy("gaze-2seq"), Decoding())) == 6
+    monkeypatch.undo()
+    assert losses == pytest.approx([row["loss"] for row in train(SCORES).curve], rel=0.1)
