@@ -35,9 +35,8 @@ def gaze_read(_: Inputs) -> list[Row]:
         with warnings.catch_warnings(action="ignore"):
             theirs = timed(lambda: [from_begaze(path) for path in paths], 3)
     for own, other in zip(ours.result, theirs.result, strict=True):
-        require_agreement(
-            "gaze_read", np.allclose(np.array(other.samples["pixel"].to_list())[:, :2].T, [own.x, own.y])
-        )
+        pixels = np.array(other.samples["pixel"].to_list())[:, :2].T
+        require_agreement("gaze_read", np.allclose(pixels, [own.x, own.y], atol=0.06))  # it rounds to 0.1
     samples = sum(len(trial.time) for trial in ours.result)
     rates = samples / ours.seconds, samples / theirs.seconds
     return [

@@ -116,7 +116,7 @@ def checked(trial: GazeTrial, path: Path) -> GazeTrial:
         )
     if (fixations[:, 1] < fixations[:, 0]).any():
         raise bad_gaze(path, f"a fixation of trial {trial.name} ends before it starts")
-    if len(trial.time) > 2 and not trial.period > 0:
+    if len(trial.time) > 2 and (np.diff(trial.time) <= 0).mean() > 0.5:
         raise bad_gaze(
             path, "most samples share their time with the next; a spreadsheet may have rounded the times"
         )

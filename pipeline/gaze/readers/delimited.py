@@ -1,11 +1,10 @@
 """Large delimited text as columns, with Arrow. Every value still knows its line."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -27,18 +26,21 @@ class Header:
     separator: str
     names: list[str]
 
+    @cached_property
+    def keys(self) -> list[str]:
+        return list(map(column_key, self.names))
+
     def find(self, *names: str) -> int | None:
         """The column with the first of these names, whatever its case and punctuation."""
-        keys = [column_key(name) for name in self.names]
-        return next((keys.index(key) for key in map(column_key, names) if key in keys), None)
+        return next((self.keys.index(key) for key in map(column_key, names) if key in self.keys), None)
 
 
 def headers(text: str) -> Iterator[Header]:
     """Each line near the top that could be a header."""
-    for number, line in enumerate(islice(io.StringIO(text[: 1 << 18]), HEADER_SEARCH_LINES)):
+    for number, line in enumerate(text[: 1 << 18].split("\n", HEADER_SEARCH_LINES)[:HEADER_SEARCH_LINES]):
         if not line.startswith("##") and re.search("[A-Za-z].*[A-Za-z]", line[:200]):
             separator = max(SEPARATORS, key=line.count)
-            names = line.rstrip("\n").split(separator)
+            names = line.split(separator)
             if len(names) < 2:
                 separator, names = " ", line.split()
             yield Header(number, separator, [name.strip(' "') for name in names])
@@ -107,22 +109,28 @@ class Table:
                 hint = "; with decimal commas, use another separator" * (self.header.separator == ",")
                 raise bad_gaze(self.place(row), f"more cells than the header has columns{hint}")
 
+    def _column(self, column: int) -> pa.Array:
+        absent = self.widths <= column
+        if not absent.any():
+            return self.cells.take(self.starts + column)
+        return self.cells.take(pa.array(self.starts + column, mask=absent)).fill_null("")
+
     def text(self, column: int) -> pa.Array:
-        cells = self.cells.take(pa.array(self.starts + column, mask=self.widths <= column))
-        return pc.utf8_trim_whitespace(cells.fill_null(""))
+        return pc.utf8_trim_whitespace(self._column(column))
 
     def categories(self, column: int) -> tuple[np.ndarray, list[str]]:
         """Each row's number in the list of the column's distinct values."""
-        encoded = self.text(column).dictionary_encode()
-        return encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
+        encoded, numbers = self._column(column).dictionary_encode(), dict[str, int]()
+        trimmed = [numbers.setdefault(name.strip(), len(numbers)) for name in encoded.dictionary.to_pylist()]
+        return np.array(trimmed, int)[encoded.indices.to_numpy()], list(numbers)
 
     def numbers(self, column: int, cells: pa.Array | None = None) -> np.ndarray:
         """With a decimal point or comma. What is marked as missing is NaN; any other text is an error."""
-        cells = self.text(column) if cells is None else cells
+        cells = self._column(column) if cells is None else cells
         try:
             values = cells.cast(pa.float64()).to_numpy()
         except pa.ArrowInvalid:
-            values = self._untidy_numbers(column, cells)
+            values = self._untidy_numbers(column, pc.utf8_trim_whitespace(cells))
         if (huge := np.abs(values) > LARGEST).any():
             raise self._not_a_number(huge.argmax(), column, cells)
         return values

@@ -7,7 +7,6 @@ import numpy as np
 
 from pipeline.gaze.readers.delimited import Header, Table
 from pipeline.gaze.recording import FIXATION, GazeTrial, bad_gaze, label_codes, mean_of_eyes
-from pipeline.sheets import column_key
 
 SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6}
 UNIT_NAMES = {
@@ -73,8 +72,7 @@ def read_plain(path: Path, text: str, header: Header, unit: str | None) -> Itera
     table, eyes, trial = Table.parse(path, text, header), _eyes(header), header.find("trial", "trial_id")
     time, start, end, duration = (_timed(header, names) for names in (TIME, START, END, DURATION))
     used = [*(column for eye in eyes for column in eye), *(c[0] for c in (time, start, end, duration) if c)]
-    keys = list(map(column_key, header.names))
-    if twice := [header.names[column] for column in used if keys.count(keys[column]) > 1]:
+    if twice := [header.names[column] for column in used if header.keys.count(header.keys[column]) > 1]:
         raise bad_gaze(f"{path}, line {header.line + 1}", f"two columns are named {twice[0]!r}; rename one")
     table.require_whole_rows([trial, *used], "rows")
     for column in used:

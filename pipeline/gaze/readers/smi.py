@@ -48,7 +48,7 @@ def _shown(messages: Table, time: int, text: int) -> list[tuple[str, float]]:
 
 def _px_per_degree(text: str) -> float | None:
     fields = (r"Calibration Area", r"Stimulus Dimension \[mm\]", r"Head Distance \[mm\]")
-    found = [re.search(rf"{name}:\W+([1-9]\d{{0,4}})\b", text[:20_000]) for name in fields]
+    found = [re.search(rf"{name}:\W+([1-9]\d{{0,4}})\b", text[:8000]) for name in fields]
     values = [int(match[1]) for match in found if match]
     return values[0] / values[1] * values[2] * float(np.tan(np.radians(1))) if len(values) == 3 else None
 
