@@ -6,6 +6,7 @@ from pathlib import Path
 
 log = logging.getLogger(__name__)
 TARGETS = ["reports/table2.csv", "reports/eye_voice.csv", "reports/audit"]
+SMALL = {"seeds": [1, 2], "training.epochs": 50, "training.patience": 50}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,7 +22,7 @@ def run(args: Namespace) -> None:
         log.info("Going on with the demo in %s", args.folder)
     else:
         log.info("Generating a corpus in %s", args.folder)
-        make_demo(args.folder, *((25, 4, {"seeds": [1, 2]}) if args.small else (30, 6, {})))
+        make_demo(args.folder, *((25, 4, SMALL) if args.small else (30, 6, {})))
     build(TARGETS, args.folder)
     print((args.folder / "reports/table2.md").read_text(encoding="utf-8").partition("\n- ")[0])
     print("The gaze here is planted: the sequential models should beat no-gaze on SSD by far.")

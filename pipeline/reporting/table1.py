@@ -14,7 +14,7 @@ from pipeline import tables
 from pipeline.errors import GazecapError
 from pipeline.metrics.correlation import Correlation, correlate
 from pipeline.metrics.oss import oss_matrix
-from pipeline.metrics.ssd import all_pairs
+from pipeline.metrics.ssd import directed
 from pipeline.metrics.vectors import WordVectors
 from pipeline.reporting import published
 from pipeline.reporting.render import write_csv, write_report
@@ -42,7 +42,8 @@ def correlations(
     sentences: Sequences, paths: Sequences, vectors: WordVectors, permutations: int, rng: np.random.Generator
 ) -> Iterator[tuple[str, int, Correlation]]:
     """One image's result for each condition and run."""
-    spoken, looked = all_pairs(sentences, vectors), oss_matrix(paths)
+    costs, looked = directed(sentences, vectors), oss_matrix(paths)
+    spoken = (costs + costs.T) / 2
     orders = rng.permuted(np.tile(np.arange(len(paths)), (permutations, 1)), axis=1)
     yield "sequential", 1, correlate(spoken, looked, orders)
 
@@ -56,8 +57,10 @@ def correlations(
 
     words, looks = (np.array([len(sequence) for sequence in group]) for group in (sentences, paths))
     gaps = [np.abs(lengths[:, None] - lengths) for lengths in (words, looks)]
-    yield "sequential, length held constant", 1, correlate(spoken, looked, orders, gaps)
-    yield "sequential, per-token SSD", 1, correlate(2 * spoken / (words[:, None] + words), looked, orders)
+    yield "sequential, length held constant", 1, correlate(spoken, looked, orders, gaps[:1])
+    yield "sequential, both lengths held constant", 1, correlate(spoken, looked, orders, gaps)
+    per_token = costs / words[:, None]
+    yield "sequential, per-token SSD", 1, correlate((per_token + per_token.T) / 2, looked, orders)
 
 
 def _summary(images: pd.DataFrame) -> pd.Series:
@@ -117,12 +120,14 @@ def write_table1(
     if label.is_didec:
         columns = ["paper_significant", "paper_share", "paper_rho_min", "paper_rho_max"]
         table = table.join(pd.DataFrame.from_dict(published.TABLE1, orient="index", columns=columns))
-    table = table.round(3).reset_index()
+    table = (table.round(3) + 0.0).reset_index()  # no negative zeros
     notes = [
         f"significant counts images with a positive Spearman correlation at p < {ALPHA}, one-tailed: the paper's "
         "test. It treats an image's pairs of speakers as independent, which they are not.",
         f"mantel counts them under a permutation test of the speakers ({permutations} permutations). Chance alone "
         f"gives {ALPHA * table.images[0]:.1f}. The fdr columns apply Benjamini and Hochberg's control.",
+        "The length that is held constant is the difference in the sentences' lengths; both adds that of the "
+        "scanpaths. Per-token SSD divides each direction by its own number of words.",
         f"random is the mean of {RANDOM_RUNS} runs in which scanpaths are dealt to other speakers.",
         f"{len(corpus) - len(usable)} trials fixate no object and are left out of every condition. The other "
         f"scanpaths have {usable.path.str.len().mean():.1f} labels on average. Vectors: {word_vectors.name}.",
