@@ -8,8 +8,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils.parametrizations import weight_norm
+from torch.nn.utils.rnn import pad_sequence
 
 from pipeline.captioning.batches import Batch
+from pipeline.captioning.dropout import NO_DROPOUT, Dropout, dropped
 from pipeline.captioning.recurrence import StepLinear, lstm_step
 from pipeline.errors import GazecapError
 from pipeline.settings.learning import Model
@@ -32,15 +34,6 @@ class Shape:
     def symbolic(self) -> bool:
         """Whether the regions are detections."""
         return self.region_size in (SYMBOLIC_SIZE, SYMBOLIC_SIZE + APPEARANCE_SIZE)
-
-
-class Dropout(NamedTuple):
-    features: float = 0.0
-    attention: float = 0.0
-    context: float = 0.0
-
-
-NO_DROPOUT = Dropout()
 
 
 class State(NamedTuple):
@@ -137,11 +130,16 @@ class Captioner(nn.Module):
         if isinstance(self.project_gaze, CentredLinear):
             self.project_gaze.calibrate(batch.gaze, gaze_norm)
 
-    def see(self, batch: Batch, dropout: Dropout = NO_DROPOUT) -> tuple[Tensor, Tensor, Tensor]:
-        """Regions, their attention keys, and each step's context: [captions, steps or 1, size]."""
-        regions = F.dropout(self.project_regions(batch.regions), dropout.features)
+    def see(
+        self, batch: Batch, dropout: Dropout = NO_DROPOUT, live_counts: list[int] | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Regions, their attention keys, and each step's context: [captions, steps or 1, size].
+
+        With `live_counts`, a step's context is valid only for so many captions.
+        """
+        regions = dropped(self.project_regions(batch.regions), dropout.features)
         mean = self._level(regions.mean(dim=1, keepdim=True))
-        context = self._gaze_context(batch, dropout) if self.uses_gaze else mean
+        context = self._gaze_context(batch, dropout, live_counts) if self.uses_gaze else mean
         if dropout.context:  # whole captions, without rescaling the others
             context = context * (torch.rand(len(context), 1, 1, device=context.device) >= dropout.context)
         if self.beside_gates:
@@ -152,19 +150,19 @@ class Captioner(nn.Module):
         """Projected contexts are standardised: one detection among 36 would hardly move their mean."""
         return F.layer_norm(context, context.shape[-1:]) if self.shape.settings.projection else context
 
-    def _gaze_context(self, batch: Batch, dropout: Dropout) -> Tensor:
+    def _gaze_context(self, batch: Batch, dropout: Dropout, live_counts: list[int] | None) -> Tensor:
         """Whatever reads a single map is computed once for each distinct map."""
-        maps = F.dropout(self.project_gaze(batch.gaze), dropout.features)
+        maps = dropped(self.project_gaze(batch.gaze), dropout.features)
         if not (self.gaze_gates and self.gaze_lstm and self.gaze_output):
             return F.embedding(batch.gaze_rows, maps)
         inputs = F.embedding(batch.gaze_rows, self.gaze_gates(maps) + self.gaze_lstm.bias)
         recur = StepLinear(self.gaze_lstm.weight)
         h = c = inputs.new_zeros(len(inputs), self.shape.settings.hidden)
-        outputs = []
-        for gates in inputs.unbind(1):
-            h, c = lstm_step(gates + recur(h), c)
+        counts, outputs = live_counts or [len(inputs)] * inputs.shape[1], []
+        for gates, live in zip(inputs.unbind(1), counts, strict=True):
+            h, c = lstm_step(gates[:live] + recur(h[:live]), c[:live])
             outputs.append(h)
-        return self.gaze_output(torch.stack(outputs, dim=1))
+        return pad_sequence(list(self.gaze_output(torch.cat(outputs)).split(counts)))
 
     def read_context(self, context: Tensor) -> Tensor:
         """The context's share of the attention LSTM's gates."""
@@ -174,7 +172,7 @@ class Captioner(nn.Module):
         return self.context_gates(context)
 
     def read_words(self, words: Tensor, dropout: float = 0.0) -> Tensor:
-        return self.word_gates(F.dropout(self.embedding(words), dropout)) + self.attention_lstm.bias
+        return self.word_gates(dropped(self.embedding(words), dropout)) + self.attention_lstm.bias
 
     def first_state(self, like: Tensor) -> State:
         return State(*[like.new_zeros(len(like), self.shape.settings.hidden)] * 4)
@@ -188,7 +186,7 @@ class Captioner(nn.Module):
         def step(gates: Tensor, regions: Tensor, keys: Tensor, state: State) -> State:
             gates = gates + attention_lstm(torch.cat([state.language_h, state.attention_h], dim=1))
             h, c = lstm_step(gates, state.attention_c)
-            match = F.dropout((keys + (query(h) + self.query.bias)[:, None]).relu_(), dropout)
+            match = dropped((keys + (query(h) + self.query.bias)[:, None]).relu_(), dropout)
             weights = (match @ relevance).softmax(dim=1)  # its bias would cancel here
             attended = torch.bmm(weights[:, None], regions)[:, 0]
             gates = language_lstm(torch.cat([attended, h, state.language_h], dim=1)) + language_bias
@@ -204,7 +202,7 @@ class Captioner(nn.Module):
 
     def forward(self, batch: Batch, dropout: Dropout = NO_DROPOUT) -> Tensor:
         """The loss of each word, step by step, for captions sorted from long to short."""
-        regions, keys, context = self.see(batch, dropout)
+        regions, keys, context = self.see(batch, dropout, batch.live_counts)
         step, caption = batch.live
         if context.shape[1] == 1:
             gates = self.read_context(context[:, 0])[caption]
@@ -219,5 +217,5 @@ class Captioner(nn.Module):
                 state = State(*(part[: len(now)] for part in state))
             state = advance(now, regions, keys, state)
             outputs.append(state.language_h)
-        logits = self.predict(F.dropout(torch.cat(outputs), dropout.features))
+        logits = self.predict(dropped(torch.cat(outputs), dropout.features))
         return F.cross_entropy(logits, batch.words[caption, step + 1], reduction="none")

@@ -7,6 +7,7 @@ from torch import Tensor
 
 State = tuple[Tensor, Tensor]
 Tape = list[tuple[Tensor, Tensor]]
+FEW_ROWS = 128
 
 
 def lstm_step(gates: Tensor, cell: Tensor) -> State:
@@ -33,9 +34,14 @@ class StepLinear:
 
     def __call__(self, x: Tensor) -> Tensor:
         x = x.to(self._weight.dtype)
-        return (
-            x @ self._weight.T if self._link is None else _Step.apply(x, self._link, self._weight, self._tape)
-        )
+        if self._link is None:
+            return _product(x, self._weight)
+        return _Step.apply(x, self._link, self._weight, self._tape)
+
+
+def _product(x: Tensor, weight: Tensor) -> Tensor:
+    """For few rows, MKL is up to twice as fast with the weight on the left."""
+    return (weight @ x.T).T.contiguous() if x.is_cpu and len(x) <= FEW_ROWS else x @ weight.T
 
 
 class _Step(torch.autograd.Function):
@@ -43,7 +49,7 @@ class _Step(torch.autograd.Function):
     def forward(ctx: Any, x: Tensor, link: Tensor, weight: Tensor, tape: Tape) -> Tensor:
         ctx.save_for_backward(x, weight)
         ctx.tape = tape
-        return x @ weight.T
+        return _product(x, weight)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None, None]:

@@ -37,7 +37,7 @@ def new_model(
     rng = np.random.default_rng(0)
     sample = examples.batch(rng.permutation(len(examples))[:256], rng)
     model = Captioner(Shape(kind, len(words), sample.regions.shape[-1], sample.gaze.shape[-1], settings))
-    model.calibrate(sample, settings.gaze_scale)
+    model.calibrate(sample, settings.gaze_scale if examples.sequential else settings.aggregated_scale)
     if settings.init_from_vectors:
         known = [number for number, word in enumerate(words.words) if word in vectors.index]
         centred = vectors.units(words.decode(known)) - vectors.units(words.decode(known)).mean(axis=0)

@@ -13,7 +13,8 @@ from torch import Tensor
 
 from pipeline.captioning.batches import Batch, Examples, on_device
 from pipeline.captioning.checkpoint import load_tensors, save_tensors
-from pipeline.captioning.model import Captioner, Dropout
+from pipeline.captioning.dropout import Dropout
+from pipeline.captioning.model import Captioner
 from pipeline.devices import mixed_precision
 from pipeline.errors import GazecapError
 from pipeline.settings.learning import Fitting

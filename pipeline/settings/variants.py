@@ -37,7 +37,7 @@ class Variant(NamedTuple):
 def pretraining_arguments(settings: Settings) -> dict[str, Any]:
     """Only what pre-training depends on, so that variants can share a checkpoint."""
     model, decoding = settings.model, settings.decoding
-    model = model.model_copy(update={"gaze_scale": 1.0})
+    model = model.model_copy(update={"gaze_scale": 1.0, "aggregated_scale": 1.0})
     if settings.pretraining.regions == "captions":
         model = model.model_copy(update={"appearance": False})
     search = Decoding(beam=decoding.beam, max_steps=decoding.max_steps, word_bonus=0, block_repeats=False)

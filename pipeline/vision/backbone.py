@@ -19,6 +19,7 @@ from pipeline.files import file_digest
 from pipeline.gaze.saliency import SIZE
 from pipeline.hub import weights_file
 from pipeline.settings.learning import Backbone
+from pipeline.vision.convolution import Convolution
 
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 # Part of the cache's key: change it whenever the same input would come out differently.
@@ -73,25 +74,27 @@ class Encoder:
             "device": device.type,
         }
 
+    def _fuse(self, conv: nn.Conv2d, norm: nn.BatchNorm2d) -> Convolution:
+        fused: Any = fuse_conv_bn_eval(conv, norm)
+        return Convolution(fused.to(self.device, self.dtype, memory_format=torch.channels_last))
+
     @cached_property
     def _layers(self) -> Callable[[Tensor], Tensor]:
         network = load_resnet(self.settings)
-        stem = _Convolution(network.conv1, network.bn1, self)
+        stem = self._fuse(network.conv1, network.bn1)
         blocks = []
         for block in (*network.layer1, *network.layer2, *network.layer3, *network.layer4):
             depth = 3 if hasattr(block, "conv3") else 2
             chain = [(getattr(block, f"conv{n}"), getattr(block, f"bn{n}")) for n in range(1, depth + 1)]
-            shortcut = (
-                _Convolution(block.downsample[0], block.downsample[1], self) if block.downsample else None
-            )
-            blocks.append(([_Convolution(conv, norm, self) for conv, norm in chain], shortcut))
+            shortcut = self._fuse(*block.downsample) if block.downsample else None
+            blocks.append(([self._fuse(conv, norm) for conv, norm in chain], shortcut))
 
         def forward(x: Tensor) -> Tensor:
-            x = network.maxpool(stem(x))
+            x = network.maxpool(stem(x, "relu"))
             for (*inner, last), shortcut in blocks:
-                residual = shortcut(x, "none") if shortcut else x
+                residual = shortcut(x) if shortcut else x
                 for convolution in inner:
-                    x = convolution(x)
+                    x = convolution(x, "relu")
                 x = last.added_to(residual, x)
             return x
 
@@ -109,30 +112,3 @@ class Encoder:
     def grid(self, images: list[np.ndarray]) -> np.ndarray:
         """[images, 36, features]: the last feature map, pooled to 6×6."""
         return self._pooled(np.stack(images), 6)
-
-
-class _Convolution:
-    """On x86 in float32, oneDNN keeps the weights packed and applies the sum and ReLU in the same pass."""
-
-    def __init__(self, conv: nn.Conv2d, norm: nn.BatchNorm2d, encoder: Encoder) -> None:
-        self.plain = fuse_conv_bn_eval(conv, norm).to(
-            encoder.device, encoder.dtype, memory_format=torch.channels_last
-        )  # type: ignore[call-overload]
-        self.geometry = (conv.padding, conv.stride, conv.dilation, 1)
-        self.packed = None
-        on_x86 = encoder.device.type == "cpu" and torch.backends.cpu.get_cpu_capability().startswith("AVX")
-        if on_x86 and encoder.dtype == torch.float32 and hasattr(torch.ops.mkldnn, "_convolution_pointwise_"):
-            weight = torch.ops.mkldnn._reorder_convolution_weight(self.plain.weight, *self.geometry)
-            self.packed = (weight, self.plain.bias, *self.geometry)
-
-    def __call__(self, x: Tensor, activation: str = "relu") -> Tensor:
-        if self.packed:
-            return torch.ops.mkldnn._convolution_pointwise(x, *self.packed, activation, [], "")
-        return self.plain(x).relu_() if activation == "relu" else self.plain(x)
-
-    def added_to(self, residual: Tensor, x: Tensor) -> Tensor:
-        """relu(residual + conv(x)); `residual` may be overwritten."""
-        if self.packed:
-            fused = torch.ops.mkldnn._convolution_pointwise_.binary
-            return fused(residual, x, *self.packed, "add", None, "relu", [], "")
-        return self.plain(x).add_(residual).relu_()

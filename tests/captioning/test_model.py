@@ -4,6 +4,7 @@ import torch
 
 from pipeline.benchmarks.plain_decoder import PlainDecoder
 from pipeline.captioning.batches import BLACK
+from pipeline.captioning.dropout import dropped
 from pipeline.captioning.inputs import Gaze
 from pipeline.captioning.model import Captioner, Shape
 from pipeline.settings.load import build, preset
@@ -50,6 +51,16 @@ def test_padding_and_company_change_nothing(kind):
             torch.testing.assert_close(
                 together[batch.live[1] == place], model(batch_of(examples, [row])), atol=1e-4, rtol=1e-4
             )
+
+
+@pytest.mark.parametrize("rate", [0, 0.05, 0.5, 0.99])
+def test_dropout_zeroes_its_share_independently_and_keeps_the_mean(rate):
+    torch.manual_seed(0)
+    values = dropped(torch.ones(400_001, 3), rate)
+    zeroed = (values == 0).double()
+    assert zeroed.mean(dim=0).tolist() == pytest.approx([rate] * 3, abs=0.003)
+    assert zeroed.prod(dim=1).mean() == pytest.approx(rate**3, abs=0.003)
+    assert values.max() == pytest.approx(1 / (1 - rate), rel=0.002)
 
 
 def test_timing_and_controls():

@@ -45,8 +45,8 @@ for name, limit in limits.items():
     if name not in workflow.global_resources:
         workflow.register_resource(name, limit)
 
-# Without these, glibc returns each large tensor to the system and has to fault it in again.
-ALLOCATOR = "MALLOC_MMAP_THRESHOLD_=268435456 MALLOC_TRIM_THRESHOLD_=536870912"
+# Without these, glibc returns each large tensor to the system and has to fault it in again, page by page.
+ALLOCATOR = "MALLOC_MMAP_THRESHOLD_=268435456 MALLOC_TRIM_THRESHOLD_=536870912 THP_MEM_ALLOC_ENABLE=1"
 RUN = f"{ALLOCATOR} {shlex.quote(sys.executable)} -P -m pipeline.flow.run {{input.job:q}} {{log:q}}"
 
 

@@ -8,9 +8,11 @@ REGIONS = "artifacts/vision/regions.parquet"
 COCO_REGIONS = "artifacts/vision/coco_regions.f16"
 COCO_INDEX = "artifacts/vision/coco_regions.parquet"
 BOTTOM_UP = S.regions.bottom_up if S.regions.source == "bottom-up" else None
-# The masked images take longest, so the rules that lead to them have priority.
 # One core is left for pre-training, which runs beside the features and uses only one.
 VISION_THREADS = min(max(CORES - 1, 1), 8)
+# The masked images take longest, so the rules that lead to them have priority. Of two cores they take
+# both, or the other would run out of work.
+MASKED_THREADS = 2 if CORES == 2 else VISION_THREADS
 
 
 rule saliency:
@@ -43,8 +45,8 @@ rule masked_features:
         device=S.device,
     log: "logs/masked_features.log"
     priority: 2
-    threads: VISION_THREADS
-    resources: **needs(3000, 480, VISION_THREADS, gpu=True)
+    threads: MASKED_THREADS
+    resources: **needs(3000, 480, MASKED_THREADS, gpu=True)
     shell: RUN
 
 
