@@ -89,7 +89,7 @@ model:
   embedding: 100                    # Size of the word embeddings
   attention: 48                     # Size of the attention layer
   projection: 96                    # Size that features are projected to; 0 keeps them
-  gaze_scale: 0.1                   # Typical length of a word's gaze features before that
+  gaze_scale: 4.0                   # Typical length of a word's gaze features before that
   aggregated_scale: 0.1             # The same for gaze-agg's one map an image
   tie_weights: true                 # The output layer shares the embeddings
   init_from_vectors: true           # Embeddings start from the word vectors

@@ -40,7 +40,7 @@ class Model(Section):
     projection: int = Field(
         96, ge=0, le=4096, description="Size that features are projected to; 0 keeps them"
     )
-    gaze_scale: float = Field(0.1, gt=0, description="Typical length of a word's gaze features before that")
+    gaze_scale: float = Field(4.0, gt=0, description="Typical length of a word's gaze features before that")
     aggregated_scale: float = Field(0.1, gt=0, description="The same for gaze-agg's one map an image")
     tie_weights: bool = Field(True, description="The output layer shares the embeddings")
     init_from_vectors: bool = Field(True, description="Embeddings start from the word vectors")
