@@ -23,6 +23,7 @@ include: "rules/vision.smk"
 include: "rules/models.smk"
 include: "rules/sweeps.smk"
 include: "rules/reports.smk"
+include: "rules/benchmarks.smk"
 include: "rules/targets.smk"
 
 

@@ -1,16 +1,14 @@
 """reports/benchmarks.csv: each stage and its baseline, on the same input and cores."""
 
 import logging
-import multiprocessing
 import platform
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
 
 import pandas as pd
 
-from pipeline.benchmarks.timing import Inputs, Row
+from pipeline.benchmarks.timing import Inputs, Row, in_fresh_process
 from pipeline.errors import GazecapError
 from pipeline.flow.machine import cores
 from pipeline.reporting.render import write_report
@@ -42,8 +40,7 @@ def write_benchmarks(
     inputs, rows = Inputs(trials, images, maps, word_maps, vectors, backbone, device), list[Row]()
     stages: list[Callable[[Inputs], list[Row]]] = [data.gaze_read, data.saliency, network.features]
     for stage in [*stages, network.training, network.beam, data.ngram_metrics, data.ssd]:
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            rows += process.submit(stage, inputs).result()
+        rows += in_fresh_process(stage, inputs)
         log.info("%s", rows[-1])
     table = pd.DataFrame(rows).assign(ratio=lambda frame: (frame.ours / frame.theirs).round(1))
     for column in ("ours", "theirs"):

@@ -1,7 +1,9 @@
 """What every benchmark shares."""
 
+import multiprocessing
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -52,6 +54,12 @@ def timed(work: Callable[[], Result], repeats: int = 1) -> Timed[Result]:
         result = work()
         seconds.append(time.perf_counter() - start)
     return Timed(min(seconds), result, peak_memory_mb())
+
+
+def in_fresh_process(work: Callable[..., Result], *arguments: object) -> Result:
+    """So that the peak memory is that of this work alone."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(work, *arguments).result()
 
 
 def require_agreement(stage: str, agrees: object) -> None:

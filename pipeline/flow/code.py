@@ -31,6 +31,8 @@ def summarise(source: str) -> dict:
             imports |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
         elif isinstance(node, ast.Constant) and re.fullmatch(r"\w[\w.-]{2,40}", str(node.value)):
             names.add(str(node.value))
+        elif isinstance(node, ast.Constant) and (call := re.match(r"(\w+\.\w+):\w", str(node.value))):
+            imports.add(f"pipeline.{call[1]}")  # a step named as in the rules, and imported late
     # The tree's own values, since both ast.dump and ast.unparse differ between Python versions.
     parts = [
         [

@@ -50,7 +50,9 @@ def cells(frame: pd.DataFrame) -> list[list[str]]:
     def show(value: object) -> str:
         if pd.isna(value):
             return ""
-        return f"{value:.4g}" if isinstance(value, float) and abs(value) < 1e4 else str(value)
+        if isinstance(value, float):
+            return f"{value:.4g}" if abs(value) < 1e3 else f"{value:.0f}"
+        return str(value)
 
     rows = frame.astype(object).to_numpy()
     return [[str(name) for name in frame.columns], *([show(value) for value in row] for row in rows)]

@@ -64,34 +64,18 @@ def draw_ssd(trials: Path, vectors: Path, pair: tuple[str, str] | None, label: L
 
 
 def _direction(axes: Any, name: str, source: Words, target: Words, vectors: WordVectors) -> float:
-    found = matches(source, target, vectors)
+    def box(column: int, row: int, word: str, colour: object) -> None:
+        style = {"fc": colour, "ec": "0.4", "boxstyle": "round"}
+        axes.text(column, row, word, ha="center", va="center", size=9, bbox=style)
+
+    found, arrow = matches(source, target, vectors), {"arrowstyle": "->", "color": "0.45"}
     for column, (word, match) in enumerate(zip(source, found, strict=True)):
-        shade = (1, 1 - 0.5 * match.cosine, 1 - match.cosine)
-        axes.text(
-            column,
-            1,
-            word,
-            ha="center",
-            va="center",
-            size=9,
-            bbox={"fc": shade, "ec": "0.4", "boxstyle": "round"},
-        )
-        axes.text(
-            column, 1.25, f"{match.cosine:.2f} + {match.position:.2f}", ha="center", size=8, color="firebrick"
-        )
-        axes.annotate(
-            "", (match.target, 0.12), (column, 0.88), arrowprops={"arrowstyle": "->", "color": "0.45"}
-        )
+        box(column, 1, word, (1, 1 - 0.5 * match.cosine, 1 - match.cosine))
+        costs = f"{match.cosine:.2f} + {match.position:.2f}"
+        axes.text(column, 1.25, costs, ha="center", size=8, color="firebrick")
+        axes.annotate("", (match.target, 0.12), (column, 0.88), arrowprops=arrow)
     for column, word in enumerate(target):
-        axes.text(
-            column,
-            0,
-            word,
-            ha="center",
-            va="center",
-            size=9,
-            bbox={"fc": "0.94", "ec": "0.4", "boxstyle": "round"},
-        )
+        box(column, 0, word, "0.94")
     total = sum(match.cosine + match.position for match in found)
     axes.set(xlim=(-0.6, max(len(source), len(target)) - 0.4), ylim=(-0.25, 1.55))
     axes.set_title(

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from pipeline.benchmarks.scaling import STAGES
 from pipeline.flow.project import create
 from pipeline.settings.load import build, preset
 from tests.helpers import TABLE2, snakemake
@@ -84,6 +85,15 @@ def test_the_whole_archive_fits_in_2_gb_a_job(mirror, didec):
     )
     assert samples > 11.8e6 and peak < 2000
     assert (pd.read_parquet("artifacts/aligned/exclusions.parquet").reason == "missing_gaze").sum() == 5
+
+
+@pytest.mark.slow
+def test_the_scaling_benchmark_runs_every_stage(mirror):
+    create(HERE, build(NO_COCO | {"didec.images_per_split": 2, "mirrors": [str(mirror)]}, ""))
+    snakemake(HERE, "reports/scaling.csv")
+    table = pd.read_csv("reports/scaling.csv").set_index("stage")
+    assert list(table.index) == list(STAGES) and table.notna().all(axis=None)
+    assert "GENERATED" in Path("reports/scaling.md").read_text()
 
 
 @pytest.mark.slow

@@ -235,22 +235,3 @@ rule green:
     log: "logs/reports/green.log"
     resources: **needs(12000 if S.green.vectors else 2000, 30)
     shell: RUN
-
-
-rule benchmarks:
-    input:
-        trials=TRIALS,
-        images=IMAGES,
-        maps=MAPS,
-        word_maps=WORD_MAPS,
-        vectors=MAIN_VECTORS,
-    output:
-        report=report_files("benchmarks"),
-    params:
-        call="benchmarks.report:write_benchmarks",
-        backbone=S.backbone,
-        device=S.device,
-    log: "logs/reports/benchmarks.log"
-    threads: limits["cpu"]
-    resources: **needs(12000, 60, limits["cpu"], gpu=True)
-    shell: RUN

@@ -1,0 +1,132 @@
+"""reports/scaling.csv: each stage's time and memory at the corpus's size, and at ten times that."""
+
+import importlib
+import inspect
+import logging
+import tempfile
+import time
+from contextlib import chdir
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pipeline import tables
+from pipeline.benchmarks.enlarged import at, enlarge
+from pipeline.benchmarks.timing import in_fresh_process
+from pipeline.flow.machine import peak_memory_mb
+from pipeline.layout import SCRATCH
+from pipeline.reporting.render import write_report
+from pipeline.settings.learning import Backbone
+from pipeline.settings.load import build, preset
+
+log = logging.getLogger(__name__)
+GROWTH = 10
+# A function's argument gets the value of the same name, or else the table of that name. After the function
+# stand the exceptions, as argument=name, and the optional arguments that it is given.
+STAGES = {
+    "ingest": "corpora.study:ingest boxes=unused",
+    "lexicon": "speech.steps:write_lexicon recordings=everyone shards=lexicons",
+    "align": "speech.steps:align_participant recordings=participant",
+    "windows": "gaze.steps:write_windows recordings=participant",
+    "collect_words": "speech.collect:collect_words shards=all_words scores=none",
+    "word_gaze": "gaze.word_gaze:join_words_and_gaze corpus_trials=trials windows=all_windows dropped=none",
+    "saliency": "gaze.maps:write_maps",
+    "masked_features": "benchmarks.scaling:features_without_network",
+    "prepare_fold": "captioning.text:prepare_fold",
+    "vectors": "captioning.text:write_vectors vectors=word_vectors settings=vectors",
+    "train": "captioning.steps:train vectors=word_vectors settings=training regions=detections gaze=looks "
+    "hypotheses by_ssd by_cider",
+    "score": "captioning.scores:score_runs vectors=word_vectors hypotheses=runs neighbours masked image_maps",
+    "table1": "reporting.table1:write_table1 vectors=word_vectors images=unused",
+    "word_gaze_table": "reporting.word_gaze:export_word_gaze",
+    "audit_pages": "audit.pages:write_audit recordings=none",
+}
+
+
+def named_values(participants: list[str], captions: Path) -> dict[str, Any]:
+    changes = {"language": "nl", "device": "cpu", "study.image_scaling": "fit", "training.epochs": 1}
+    settings = build(preset("study") | changes, "the benchmark")
+    shards = [at(f"shards/{number}") for number in range(len(participants))]
+    groups = {
+        "none": "",
+        "window_counts": "",
+        "all_words": "spoken",
+        "all_windows": "looked",
+        "looks": "masked word_maps image_maps",
+        "runs": "hypotheses",
+        "report": "unused unused unused",
+        "aligned": "trials words word_gaze quality gaze_quality exclusions",
+    }
+    return {
+        **dict(settings),
+        **dict(settings.statistics),
+        **{name: list(map(at, members.split())) for name, members in groups.items()},
+        "sheet": Path("samples.csv"),
+        "participants": participants,
+        "shards": shards,
+        "everyone": [*shards, at("participant")],
+        "lexicons": [at("lexicon")] * (len(shards) + 1),  # the last to be written is the participant's
+        "captions": captions,
+        "sigma_px": settings.sigma_px,
+        "label": settings.label,
+        "val_images": None,
+        "fold": "main",
+        "name": "gaze-2seq",
+    }
+
+
+def features_without_network(images: Path, maps: Path, masked: Path) -> None:
+    """The network takes the same time for every image, and hours for all of these. Noise stands in for it."""
+    import torch
+
+    from pipeline.vision.backbone import Encoder
+    from pipeline.vision.cache import FeatureCache
+    from pipeline.vision.masked import SHARD_SIZE, masked_inputs, write_masked_features
+
+    rng, encoder = np.random.default_rng(0), Encoder(Backbone(), torch.device("cpu"))
+    FeatureCache(encoder.recipe).fill(
+        masked_inputs(images, maps),
+        lambda batch: rng.random((len(batch), 2048), "f4"),
+        encoder.batch_size,
+        SHARD_SIZE,
+    )
+    write_masked_features(images, maps, Backbone(), "cpu", masked)
+
+
+def measure(stage: str, values: dict[str, Any]) -> tuple[float, int]:
+    call, *exceptions = STAGES[stage].split()
+    module, _, name = call.partition(":")
+    function = getattr(importlib.import_module(f"pipeline.{module}"), name)
+    names = {p.name: p.name for p in inspect.signature(function).parameters.values() if p.default is p.empty}
+    names |= {pair.partition("=")[0]: pair.rpartition("=")[2] for pair in exceptions}
+    started = time.process_time()
+    function(**{argument: values.get(name, at(name)) for argument, name in names.items()})
+    return round(time.process_time() - started, 1), peak_memory_mb()
+
+
+def write_scaling(
+    trials: Path, words: Path, images: Path, boxes: Path, captions: Path, report: list[Path]
+) -> None:
+    corpus, rows = tables.read_table(trials), dict[str, dict[str, float]]()
+    sources = [path.resolve() for path in (trials, words, images, boxes)]
+    values = named_values(sorted(set(corpus.participant)), captions.resolve())
+    for copies in (1, GROWTH):
+        with tempfile.TemporaryDirectory(dir=SCRATCH.resolve()) as folder, chdir(folder):
+            in_fresh_process(enlarge, *sources, copies)
+            for stage in STAGES:
+                seconds, peak_mb = in_fresh_process(measure, stage, values)
+                log.info("%s at %d×: %.1f s, %d MB", stage, copies, seconds, peak_mb)
+                rows.setdefault(stage, {}).update(
+                    {f"cpu_s_{copies}x": seconds, f"peak_mb_{copies}x": peak_mb}
+                )
+    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("stage").reset_index()
+    table["time_ratio"] = (table[f"cpu_s_{GROWTH}x"] / table.cpu_s_1x.clip(lower=0.1)).round(1)
+    notes = [
+        f"GENERATED data: {len(corpus)} and {GROWTH * len(corpus)} trials, from copies of the corpus's images and "
+        "words, with 35 invented fixations each. The vocabulary and the translated captions do not grow.",
+        "align and windows are one participant's job. train is one epoch of gaze-2seq, with decoding. "
+        "masked_features has noise in place of the network, and audit_pages has no audio.",
+    ]
+    write_report(report, table, f"Each stage at {GROWTH} times the corpus's size", notes)

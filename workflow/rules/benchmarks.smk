@@ -1,0 +1,36 @@
+"""Speed against the baselines, and at ten times the corpus's size."""
+
+
+rule benchmarks:
+    input:
+        trials=TRIALS,
+        images=IMAGES,
+        maps=MAPS,
+        word_maps=WORD_MAPS,
+        vectors=MAIN_VECTORS,
+    output:
+        report=report_files("benchmarks"),
+    params:
+        call="benchmarks.report:write_benchmarks",
+        backbone=S.backbone,
+        device=S.device,
+    log: "logs/reports/benchmarks.log"
+    threads: limits["cpu"]
+    resources: **needs(12000, 60, limits["cpu"], gpu=True)
+    shell: RUN
+
+
+rule scaling:
+    input:
+        trials=TRIALS,
+        words=WORDS,
+        images=IMAGES,
+        boxes=BOXES,
+        captions=CAPTIONS,
+    output:
+        report=report_files("scaling"),
+    params:
+        call="benchmarks.scaling:write_scaling",
+    log: "logs/reports/scaling.log"
+    resources: **needs(6000, 120)
+    shell: RUN
