@@ -107,6 +107,7 @@ pretraining:
   context_dropout: 0.5              # Share of captions whose context is zeroed
   threads: 1                        # CPU threads of one run; results depend on it in the last digits
   regions: captions                 # Classes named by an image's other captions, real regions, or no pre-training
+  seed: 0                           # Of the one pre-training that all runs start from
   images_per_class: 200             # Thin out common classes to this; null keeps all
 
 training:

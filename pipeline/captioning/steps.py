@@ -99,18 +99,17 @@ def pretrain(
     train_set, val_set = examples(training), examples(validation)
     scorer = Scorer(val_set.images, list(validation.words), word_vectors, Scoring(), words.words)
     with claim(device) as processor:
-        network = new_model("no-gaze", model, train_set, words, word_vectors, 0).to(processor)
+        network = new_model("no-gaze", model, train_set, words, word_vectors, settings.seed).to(processor)
 
         def validate() -> dict[str, float]:
             by_image = dict(zip(val_set.images, decode(network, val_set, decoding), strict=True))
             return {"cider": scorer.cider([words.decode(ids) for ids in by_image.values()], list(by_image))}
 
-        progress = fit(network, train_set, validate, settings, 0, resume)
+        progress = fit(network, train_set, validate, settings, settings.seed, resume)
     network.load_state_dict(progress.best["cider"])
     save_checkpoint(checkpoint, Checkpoint(network, words, {"pretraining": settings.model_dump()}))
-    tables.write_table(
-        curve, [{"model": "pretraining", "seed": 0} | row for row in progress.curve], tables.CURVES
-    )
+    run = {"model": "pretraining", "seed": settings.seed}
+    tables.write_table(curve, [run | row for row in progress.curve], tables.CURVES)
 
 
 def train(

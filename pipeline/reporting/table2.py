@@ -84,7 +84,8 @@ def write_table2(
     vectors = ", ".join(dict.fromkeys(tables.read_notes(path)["vectors"] for path in scores))
     table = summarise(by_run, label).assign(vectors=vectors)
     notes = [
-        "Mean ± standard deviation over seeds. Best run is the best single seed, by the metric that selected it.",
+        "Mean ± standard deviation over seeds. All runs share one pre-training, so its chance is not in that "
+        "spread. Best run is the best single seed, by the metric that selected it.",
         "retrieval is the consensus caption of the nearest training images. human is each description against "
         "the others of its image, so its SSD, unlike a model's, is not against the same speaker.",
         f"SSD vectors: {vectors}. SSD values compare only under the same vectors; the paper's are COW's.",

@@ -68,6 +68,7 @@ class Pretraining(Fitting):
     regions: Literal["captions", "images", "none"] = Field(
         "captions", description="Classes named by an image's other captions, real regions, or no pre-training"
     )
+    seed: int = Field(0, ge=0, description="Of the one pre-training that all runs start from")
     images_per_class: int | None = Field(
         200, ge=1, description="Thin out common classes to this; null keeps all"
     )
