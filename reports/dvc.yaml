@@ -1,120 +1,82 @@
 # Every report but Table 2, by name: `dvc repro reports/dvc.yaml:table1`.
+# They are versioned by `dvc add`, since `dvc pull` fails on the `outs` of a stage that has never run.
 stages:
   table1:
-    cmd: snakemake -j8 reports/table1.csv
     wdir: ..
     always_changed: true
     deps: [artifacts/aligned, artifacts/text]
-    outs:
-      - reports/table1.csv: &kept {persist: true}
-      - reports/table1.md: *kept
-      - reports/table1.tex: *kept
-      - reports/_provenance/table1.csv.json: *kept
-      - reports/table1_images.csv: *kept
+    cmd:
+      - snakemake -j8 reports/table1.csv
+      - dvc add reports/table1.csv reports/table1.md reports/table1.tex reports/_provenance/table1.csv.json
+        reports/table1_images.csv
   table3:
-    cmd: snakemake -j8 reports/table3.csv reports/ssd_pair.png
     wdir: ..
     always_changed: true
     deps: [artifacts/models]
-    outs:
-      - reports/table3.csv: *kept
-      - reports/table3.md: *kept
-      - reports/table3.tex: *kept
-      - reports/_provenance/table3.csv.json: *kept
-      - reports/ssd_pair.png: *kept
-      - reports/_provenance/ssd_pair.png.json: *kept
+    cmd:
+      - snakemake -j8 reports/table3.csv reports/ssd_pair.png
+      - dvc add reports/table3.csv reports/table3.md reports/table3.tex reports/_provenance/table3.csv.json
+        reports/ssd_pair.png reports/_provenance/ssd_pair.png.json
   table4:
-    cmd: snakemake -j8 reports/table4.csv
     wdir: ..
     always_changed: true
     deps: [artifacts/aligned]
-    outs:
-      - reports/table4.csv: *kept
-      - reports/table4.md: *kept
-      - reports/table4.tex: *kept
-      - reports/_provenance/table4.csv.json: *kept
+    cmd:
+      - snakemake -j8 reports/table4.csv
+      - dvc add reports/table4.csv reports/table4.md reports/table4.tex reports/_provenance/table4.csv.json
   table5:
-    cmd: snakemake -j8 reports/table5.csv
     wdir: ..
     always_changed: true
     deps: [artifacts/aligned]
-    outs:
-      - reports/table5.csv: *kept
-      - reports/table5.md: *kept
-      - reports/table5.tex: *kept
-      - reports/_provenance/table5.csv.json: *kept
+    cmd:
+      - snakemake -j8 reports/table5.csv
+      - dvc add reports/table5.csv reports/table5.md reports/table5.tex reports/_provenance/table5.csv.json
   analysis:
-    cmd: snakemake -j8 reports/analysis.csv reports/gallery.html
     wdir: ..
     always_changed: true
-    deps: [artifacts/models, reports/table1_images.csv]
-    outs:
-      - reports/analysis.csv: *kept
-      - reports/analysis.md: *kept
-      - reports/analysis.tex: *kept
-      - reports/_provenance/analysis.csv.json: *kept
-      - reports/gallery.html: *kept
-      - reports/_provenance/gallery.html.json: *kept
+    deps: [artifacts/models]
+    cmd:
+      - snakemake -j8 reports/analysis.csv reports/gallery.html
+      - dvc add reports/analysis.csv reports/analysis.md reports/analysis.tex
+        reports/_provenance/analysis.csv.json reports/gallery.html reports/_provenance/gallery.html.json
   significance:
-    cmd: snakemake -j8 reports/significance.csv reports/table2.png reports/curves.png
     wdir: ..
     always_changed: true
     deps: [artifacts/models]
-    outs:
-      - reports/significance.csv: *kept
-      - reports/significance.md: *kept
-      - reports/significance.tex: *kept
-      - reports/_provenance/significance.csv.json: *kept
-      - reports/table2.png: *kept
-      - reports/_provenance/table2.png.json: *kept
-      - reports/curves.png: *kept
-      - reports/_provenance/curves.png.json: *kept
+    cmd:
+      - snakemake -j8 reports/significance.csv reports/table2.png reports/curves.png
+      - dvc add reports/significance.csv reports/significance.md reports/significance.tex
+        reports/_provenance/significance.csv.json reports/table2.png reports/_provenance/table2.png.json
+        reports/curves.png reports/_provenance/curves.png.json
   controls:
-    cmd: snakemake -j8 reports/controls.csv
     wdir: ..
     always_changed: true
     deps: [artifacts/models]
-    outs:
-      - reports/controls.csv: *kept
-      - reports/controls.md: *kept
-      - reports/controls.tex: *kept
-      - reports/_provenance/controls.csv.json: *kept
-      - artifacts/controls: *kept
+    cmd:
+      - snakemake -j8 reports/controls.csv
+      - dvc add reports/controls.csv reports/controls.md reports/controls.tex
+        reports/_provenance/controls.csv.json artifacts/controls
   eye_voice:
-    cmd: snakemake -j8 reports/eye_voice.csv
     wdir: ..
     always_changed: true
     deps: [artifacts/aligned]
-    outs:
-      - reports/eye_voice.csv: *kept
-      - reports/eye_voice.md: *kept
-      - reports/eye_voice.tex: *kept
-      - reports/_provenance/eye_voice.csv.json: *kept
-      - reports/eye_voice_namings.csv: *kept
-      - reports/eye_voice.png: *kept
+    cmd:
+      - snakemake -j8 reports/eye_voice.csv
+      - dvc add reports/eye_voice.csv reports/eye_voice.md reports/eye_voice.tex
+        reports/_provenance/eye_voice.csv.json reports/eye_voice_namings.csv reports/eye_voice.png
   green:
-    cmd: snakemake -j8 reports/green.csv
     wdir: ..
     always_changed: true
-    outs:
-      - reports/green.csv: *kept
-      - reports/green.md: *kept
-      - reports/green.tex: *kept
-      - reports/_provenance/green.csv.json: *kept
-      - reports/green_references.csv: *kept
-      - reports/green_references.md: *kept
-      - reports/green_references.tex: *kept
-      - reports/green_systems.csv: *kept
-      - reports/green_systems.md: *kept
-      - reports/green_systems.tex: *kept
-      - reports/green_references.png: *kept
-      - artifacts/judgments: *kept
+    cmd:
+      - snakemake -j8 reports/green.csv
+      - dvc add reports/green.csv reports/green.md reports/green.tex reports/_provenance/green.csv.json
+        reports/green_references.csv reports/green_references.md reports/green_references.tex
+        reports/green_systems.csv reports/green_systems.md reports/green_systems.tex
+        reports/green_references.png artifacts/judgments
   word_gaze:
-    cmd: snakemake -j8 reports/word_gaze.csv
     wdir: ..
     always_changed: true
     deps: [artifacts/aligned]
-    outs:
-      - reports/word_gaze.csv: *kept
-      - reports/exclusions.csv: *kept
-      - reports/_provenance/word_gaze.csv.json: *kept
+    cmd:
+      - snakemake -j8 reports/word_gaze.csv
+      - dvc add reports/word_gaze.csv reports/exclusions.csv reports/_provenance/word_gaze.csv.json

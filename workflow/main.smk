@@ -46,3 +46,6 @@ onstart:
     with plain_errors():
         globals()["folder_lock"] = take_folder()
     plan.forget_old_jobs()
+    if workflow.local_exec:
+        # Snakemake's rate limit adds a timer for every finished job. Dozens of them cost a quarter of a core.
+        workflow.scheduler.job_rate_limiter = None

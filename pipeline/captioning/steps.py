@@ -85,7 +85,8 @@ def pretrain(
         training = training[training.image.isin(balanced(training, settings.images_per_class, language))]
     log.info("Pre-training on %d captions of %d images", len(training), training.image.nunique())
     if training.empty or validation.empty:
-        raise GazecapError(f"{allowed}: pre-training needs train and val captions whose images have regions")
+        part = "train" if training.empty else "val"
+        raise GazecapError(f"{allowed}: no caption of coco.{part} is left whose image has regions")
 
     def examples(rows: pd.DataFrame) -> Examples:
         regions: RegionSource

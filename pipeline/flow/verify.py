@@ -32,7 +32,8 @@ def problems() -> tuple[int, dict[str, str]]:
 
 def _unrecorded(folder: Path, recorded: set[str]) -> Iterator[str]:
     for path in sorted(folder.iterdir()) if folder.is_dir() else []:
-        if not (str(path) in recorded or path.name in {FOLDER, *HANDWRITTEN} or path.name.startswith(".")):
+        foreign = path.name in {FOLDER, *HANDWRITTEN} or path.name.startswith(".") or path.suffix == ".dvc"
+        if not (str(path) in recorded or foreign):
             yield from _unrecorded(path, recorded) if path.is_dir() else [str(path)]
 
 

@@ -131,24 +131,28 @@ def test_the_paper_preset_trains_at_full_size(mirror, didec, didec_text, random_
 
 
 @pytest.mark.slow
-def test_regions_are_computed_for_the_46_coco_images_on_hand(mirror, didec, random_resnet):
+def test_regions_are_computed_for_the_46_coco_images_on_hand(mirror, didec, didec_text, random_resnet):
+    """All 46 are of train2017, so six of them play val2017."""
     Path("coco").mkdir()
-    for image in pd.read_parquet(didec.images).itertuples():
+    stimuli, captions = pd.read_parquet(didec.images), pd.read_parquet(didec_text.captions)
+    for image in stimuli.itertuples():
         Path(f"coco/{int(image.coco_id):012}.jpg").write_bytes(image.content)
+    captions = captions[captions.image.isin(stimuli.coco_id)].rename(columns={"image": "image_id"})
+    allowed = set(pd.read_parquet(didec_text.allowed).image) & set(captions.image_id)
+    for name, rows in captions.groupby(captions.image_id.isin(sorted(allowed)[:6])):
+        rows[["image_id", "caption"]].to_csv("val.csv" if name else "train.csv", index=False)
     vision = {
         "regions.source": "grid",
         "backbone.architecture": "resnet18",
         "backbone.weights": str(random_resnet),
     }
-    learning = {
-        "pretraining.regions": "images",
-        "pretraining.epochs": 1,
-        "vectors.epochs": 1,
-        "coco.val_images": 1500,
-    }
-    create(HERE, build(vision | learning | {"coco.images": "coco", "mirrors": [str(mirror)]}, ""))
+    coco = {"coco.source": "files", "coco.train": ["train.csv"], "coco.val": ["val.csv"]}
+    coco |= {"coco.images": "coco", "coco.val_images": None}
+    learning = {"pretraining.regions": "images", "pretraining.epochs": 1, "vectors.epochs": 1}
+    create(HERE, build(vision | learning | coco | {"mirrors": [str(mirror)]}, ""))
     snakemake(HERE, "artifacts/models/main/pretrained.safetensors")
-    assert len(pd.read_parquet("artifacts/vision/coco_regions.parquet")) == 46
+    assert len(pd.read_parquet("artifacts/vision/coco_regions.parquet")) == 46 - 3  # the test half
+    assert "captions of 28 images" in Path("logs/pretrain/main.log").read_text()  # 34 stay, less those six
     assert len(pd.read_parquet("artifacts/models/main/pretraining_curve.parquet")) == 1
 
 
@@ -166,7 +170,7 @@ count, files = int(sys.argv[1]), (Path("a.f16"), Path("a.parquet"))
 write_array(*files, read_bottom_up(Path("f.tsv"), set(map(str, range(count)))))
 array = MappedArray(*files)
 for rows in np.random.default_rng(0).permutation(count).reshape(-1, 100):
-    array[rows].sum()
+    array[rows].max()
 print(peak_memory_mb())
 """
     generated_didec.bottom_up(Path("f.tsv"), range(4000))

@@ -34,7 +34,7 @@ def test_a_clone_pulls_any_commit_and_runs_no_job(project, tmp_path):
 
 
 @pytest.mark.slow
-def test_experiments_metrics_plots_and_tables_by_name(project):
+def test_experiments_metrics_and_plots(project):
     commit(project)
     sh(project, "dvc", "exp", "run", "-S", "training.learning_rate=0.001")
     assert "gaze-seq.by_ssd.ssd" in sh(project, "dvc", "metrics", "diff")
@@ -42,5 +42,17 @@ def test_experiments_metrics_plots_and_tables_by_name(project):
     sh(project, "dvc", "plots", "show")
     page = (project / "dvc_plots/index.html").read_text()
     assert all(text in page for text in ("Table 2", "Validation CIDEr", "gaze-seq"))
-    sh(project, "dvc", "repro", "reports/dvc.yaml:table4")
-    assert "table4.csv" in (project / "reports/dvc.lock").read_text()
+
+
+@pytest.mark.slow
+def test_a_table_that_was_asked_for_by_name_is_versioned_too(project, tmp_path):
+    sh(project, "dvc", "remote", "add", "-d", "store", tmp_path / "remote")
+    for _ in range(2):
+        sh(project, "dvc", "repro", "reports/dvc.yaml:table4")
+    commit(project)
+    sh(project, "dvc", "push")
+    sh(tmp_path, "git", "clone", "-q", project, clone := tmp_path / "clone")
+    assert not (clone / "reports/table4.csv").exists()
+    sh(clone, "dvc", "pull")
+    assert "Nothing to be done" in snakemake(clone, "reports/table4.csv", TABLE2)
+    sh(clone, "gazecap", "verify")

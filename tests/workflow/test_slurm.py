@@ -18,12 +18,7 @@ def test_every_job_states_its_resources(unbuilt, study):
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("slurmctld") or os.geteuid(), reason="needs root, slurm-wlm and munge")
 def test_a_real_slurm_gives_the_local_table(study, built):
-    command = [
-        "snakemake",
-        "--profile",
-        "profiles/slurm",
-        "--slurm-init-seconds-before-status-checks=2",
-        TABLE2,
-    ]
+    polling = ["--slurm-status-command=squeue", "--slurm-init-seconds-before-status-checks=2"]
+    command = ["timeout", "900", "snakemake", TABLE2, "--profile", "profiles/slurm", *polling]
     assert "SLURM jobid" in sh(study, ROOT / "tests/workflow/with-slurm", *command)
     assert (study / TABLE2).read_bytes() == (built / TABLE2).read_bytes()
