@@ -40,7 +40,9 @@ def sh(folder, *command, ok=True, env=None):
 
 
 def snakemake(folder, *arguments, **options):
-    return sh(folder, "snakemake", "-j8", *arguments, **options)
+    output = sh(folder, "snakemake", "-j8", *arguments, **options)
+    assert "InputFunctionException" not in output  # which Snakemake prints, and goes on
+    return output
 
 
 def planned(output):

@@ -49,3 +49,8 @@ onstart:
     if workflow.local_exec:
         # Snakemake's rate limit adds a timer for every finished job. Dozens of them cost a quarter of a core.
         workflow.scheduler.job_rate_limiter = None
+
+
+onsuccess:
+    with plain_errors():
+        plan.require_all_run(workflow.dag)

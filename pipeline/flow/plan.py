@@ -20,6 +20,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 from snakemake.io import ancient, apply_wildcards
 
+from pipeline.errors import GazecapError
 from pipeline.files import value_digest, write_text
 from pipeline.flow.checksums import Checksums
 from pipeline.flow.code import code_digest
@@ -91,6 +92,13 @@ class Plan:
             self._files[key] = str(path) if stale else ancient(str(path))
             self.checksums.save()
         return self._files[key]
+
+    def require_all_run(self, dag: Any) -> None:
+        """Snakemake overlooks stale jobs behind one that it reruns for a reason of its own, such as a flag."""
+        for job in dag.jobs:
+            key = (job.rule.name, tuple(sorted(job.wildcards_dict.items())))
+            if self._stale.get(key) and not dag.finished(job):
+                raise GazecapError(f"{job.output[0]} is still out of date; run the same command again")
 
     def forget_old_jobs(self) -> None:
         """Younger files may belong to cluster jobs that are still queued."""

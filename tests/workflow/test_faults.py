@@ -1,5 +1,6 @@
 import os
 import random
+import shutil
 import signal
 import subprocess
 import time
@@ -17,8 +18,8 @@ def results(folder):
     return [(folder / name).read_bytes() for name in RESULTS]
 
 
-def kill_when(folder, moment):
-    """SIGKILL for Snakemake and its jobs. Returns whether it was still running."""
+def kill_when(folder, moment, kill=os.killpg):
+    """SIGKILL for Snakemake and, by default, its jobs. Returns whether it was still running."""
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     run = subprocess.Popen(
         ["snakemake", "-j8", TABLE2], cwd=folder, env=ENVIRONMENT, start_new_session=True, **quiet
@@ -26,7 +27,7 @@ def kill_when(folder, moment):
     while run.poll() is None and not moment():
         time.sleep(0.005)
     with suppress(ProcessLookupError):
-        os.killpg(run.pid, signal.SIGKILL)
+        kill(run.pid, signal.SIGKILL)
     return run.wait() == -signal.SIGKILL
 
 
@@ -36,6 +37,22 @@ def test_training_resumes_from_its_last_epoch(project, built):
     snakemake(project, TABLE2)
     assert "Resuming after epoch" in next(project.glob("logs/train/*")).read_text()
     assert results(project) == results(built)
+
+
+def test_a_job_that_outlives_snakemake_hides_no_stale_job_behind_it(project, tmp_path):
+    (project / "artifacts/aligned/words.parquet").unlink()
+    (log := project / "logs/collect_words.log").unlink()
+    configure(project, {"study.name": "renamed"})
+    assert kill_when(project, log.exists, os.kill)
+    deadline = time.monotonic() + 120
+    while "Done" not in log.read_text() and time.monotonic() < deadline:
+        time.sleep(0.1)
+
+    own_ways = ["--workflow-profile=none", "--nolock", "--rerun-incomplete", "--rerun-triggers=mtime"]
+    output = snakemake(shutil.copytree(project, tmp_path / "copy"), TABLE2, *own_ways, ok=False)
+    assert "table2.csv is still out of date" in output
+    snakemake(project, TABLE2)
+    assert "renamed" in (project / TABLE2).read_text()
 
 
 @pytest.mark.slow

@@ -93,7 +93,9 @@ rule split_table:
     input:
         trials=TRIALS,
     output:
-        report=report_files("table{number,4|5}"),
+        report=report_files("table{number}"),
+    wildcard_constraints:
+        number="4|5",
     params:
         call="reporting.splits:write_split_table",
         number="{number}",

@@ -90,7 +90,9 @@ rule rank_variants:
             for seed in S.sweep.seeds
         ],
     output:
-        report=report_files("{study,sweep|ablation}"),
+        report=report_files("{study}"),
+    wildcard_constraints:
+        study="sweep|ablation",
     params:
         call="reporting.variants:rank_variants",
         study="{study}",
