@@ -1,7 +1,7 @@
 """Which processor does the work, and in what precision."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import torch
@@ -14,7 +14,11 @@ GPU_LOCKS = SCRATCH / "gpus"
 
 
 def available(setting: str) -> str:
-    present = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available, "cpu": lambda: True}
+    present: dict[str, Callable[[], bool]] = {
+        "cuda": torch.cuda.is_available,
+        "mps": torch.backends.mps.is_available,
+        "cpu": lambda: True,
+    }
     if setting == "auto":
         return next(name for name, is_there in present.items() if is_there())
     if not present[setting]():

@@ -44,7 +44,8 @@ def draw_trial(trial: str, label: Label, picture: Path) -> None:
         len(shown) < len(words)
     )
     with figure(picture, caption, (11, 3.4 + 1.65 * rows)) as canvas:
-        upper, lower = canvas.subfigures(2, height_ratios=[2, rows])
+        grid = canvas.add_gridspec(2, height_ratios=[2, rows])
+        upper, lower = canvas.add_subfigure(grid[0]), canvas.add_subfigure(grid[1])
         scene, timeline = upper.subplots(1, 2, width_ratios=[1, 2])
         scene.imshow(whole, extent=extent)
         scene.axis("off")

@@ -110,12 +110,13 @@ def _precision(device: torch.device) -> str:
 
 
 def training(inputs: Inputs) -> list[Row]:
-    """Each side batches in its own way: ours by similar length, the baseline at random."""
+    """Batches of one of our epochs, evenly from short to long. The baseline deals their captions at random."""
     (model, examples), settings = paper_sized(inputs), build(preset("paper"), "paper").training
     rng, device = np.random.default_rng(0), model.embedding.weight.device
     lengths = np.array([len(caption) for caption in examples.encoded])
-    rows = rng.permutation(len(examples))[: (1 + BATCHES) * settings.batch_size]
-    warm_up, measured = rows[: settings.batch_size], rows[settings.batch_size :]
+    epoch = list(tables.chunks(by_length(np.arange(len(examples)), lengths, rng), settings.batch_size))
+    measured = np.concatenate([epoch[int((n + 0.5) * len(epoch) / BATCHES)] for n in range(BATCHES)])
+    warm_up = np.array(epoch[len(epoch) // 2])
 
     def batches(order: np.ndarray) -> Iterator[Batch]:
         groups = (
@@ -126,12 +127,7 @@ def training(inputs: Inputs) -> list[Row]:
 
     optimizer = make_optimizer(model, settings)
     train_step(model, optimizer, next(batches(warm_up)), settings)
-    ours = timed(
-        lambda: [
-            train_step(model, optimizer, b, settings).item()
-            for b in batches(by_length(measured, lengths, rng))
-        ]
-    )
+    ours = timed(lambda: [train_step(model, optimizer, b, settings).item() for b in batches(measured)])
 
     reference = PlainDecoder(model).to(device)
     with torch.no_grad():
@@ -148,7 +144,7 @@ def training(inputs: Inputs) -> list[Row]:
         return loss.item()
 
     plain_step(batch)
-    theirs = timed(lambda: list(map(plain_step, batches(measured))))
+    theirs = timed(lambda: list(map(plain_step, batches(rng.permutation(measured)))))
     note = f"gaze-2seq at paper size, batch {settings.batch_size}, {_precision(device)}"
     note += f"; {len(measured)} captions with random features"
     rates = len(ours.result) / ours.seconds, len(theirs.result) / theirs.seconds

@@ -78,7 +78,7 @@ def _weights(job: Job) -> dict[str, str]:
 def main(job_file: str, log_file: str) -> int:
     console = logging.StreamHandler()
     console.setLevel(logging.WARNING)
-    handlers = [logging.FileHandler(log_file, "w", encoding="utf-8"), console]
+    handlers: list[logging.Handler] = [logging.FileHandler(log_file, "w", encoding="utf-8"), console]
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S", handlers=handlers)
     logging.getLogger("pipeline").setLevel(logging.INFO)
     logging.raiseExceptions = False  # on a full disk, the log's own failure would bury the message

@@ -17,6 +17,7 @@ from pipeline.settings.scoring import GREEN_WEIGHTS
 ORDERS = 4
 CIDER_SIGMA = 6.0
 ROUGE_BETA = 1.2
+PAIRS_AT_ONCE = 20_000  # a pair has far more n-grams than it shares
 Words = Sequence[str]
 
 
@@ -51,10 +52,16 @@ class Comparison:
     @cached_property
     def _shared(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """For each n-gram that a pair shares: the pair, the n-gram, and its count on either side."""
-        left, right = self.counts[self.left], self.counts[self.right]
-        product = left.multiply(right).tocoo()
-        in_left = left.multiply(right.astype(bool)).data.astype(float)
-        return product.row.astype(np.int64), product.col, in_left, product.data / in_left
+        parts = []
+        for start in range(0, max(len(self.left), 1), PAIRS_AT_ONCE):
+            left, right = (
+                self.counts[side[start : start + PAIRS_AT_ONCE]] for side in (self.left, self.right)
+            )
+            product = left.multiply(right).tocoo()
+            in_left = left.multiply(right.astype(bool)).data.astype(float)
+            parts.append((product.row.astype(np.int64) + start, product.col, in_left, product.data / in_left))
+        pair, gram, in_left, in_right = map(np.concatenate, zip(*parts, strict=True))
+        return pair, gram, in_left, in_right
 
     @cached_property
     def _common_lengths(self) -> np.ndarray:

@@ -2,6 +2,7 @@ import json
 import math
 from collections import Counter
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -52,6 +53,12 @@ def assert_equals_the_peer(ours, corpus):
 @given(CORPUS)
 def test_equal_to_pycocoevalcap(corpus):
     assert_equals_the_peer(compare(corpus), corpus)
+
+
+@given(CORPUS)
+def test_the_number_of_pairs_at_once_changes_nothing(corpus):
+    with patch("pipeline.metrics.ngrams.PAIRS_AT_ONCE", 2):
+        assert_equals_the_peer(compare(corpus), corpus)
 
 
 def test_equal_to_pycocoevalcap_on_the_test_split(didec):
