@@ -54,10 +54,6 @@ def stored_images(table: Path) -> Iterator[dict[str, Any]]:
         yield from batch.to_pylist()
 
 
-def stored_picture(table: Path, image: str) -> Image.Image:
-    return decode(next(row["content"] for row in stored_images(table) if row["image"] == image))
-
-
 def as_jpeg(content: bytes, longest_side: int) -> bytes:
     picture, stream = decode(content), io.BytesIO()
     picture.thumbnail((longest_side, longest_side))

@@ -24,11 +24,15 @@ from pipeline.errors import GazecapError
 from pipeline.files import value_digest, write_text
 from pipeline.flow.checksums import Checksums
 from pipeline.flow.code import code_digest
-from pipeline.flow.records import Job, listed, record_path
+from pipeline.flow.records import Files, Job, listed, record_path
 from pipeline.layout import SCRATCH
 
 JOBS = SCRATCH / "jobs"
 Key = tuple[str, tuple[tuple[str, str], ...]]
+
+
+def _key(rule: str, wildcards: Mapping[str, str]) -> Key:
+    return rule, tuple(sorted(wildcards.items()))
 
 
 class Plan:
@@ -47,8 +51,12 @@ class Plan:
     def _producer(self, path: str) -> Key | None:
         if path not in self._producers:
             rule = next((rule for rule in self._rules.values() if rule.is_producer(path)), None)
-            self._producers[path] = rule and (rule.name, tuple(sorted(rule.get_wildcards(path).items())))
+            self._producers[path] = rule and _key(rule.name, rule.get_wildcards(path))
         return self._producers[path]
+
+    def _makers(self, inputs: Files) -> list[Key]:
+        """The jobs that make these inputs, each once."""
+        return list(dict.fromkeys(filter(None, map(self._producer, listed(inputs)))))
 
     def _job(self, key: Key) -> Job:
         if key not in self._jobs:
@@ -58,7 +66,7 @@ class Plan:
             outputs = _evaluate(dict(rule.output.items()), wildcards)
             settings = _evaluate(dict(rule.params.items()), wildcards)
             call = f"pipeline.{settings.pop('call')}"
-            makers = dict.fromkeys(filter(None, map(self._producer, listed(inputs))))
+            makers = self._makers(inputs)
             upstream = [str(record_path(next(listed(self._job(maker).outputs)))) for maker in makers]
             code, forced = code_digest(call.partition(":")[0]), self._forced(name, list(listed(outputs)))
             self._jobs[key] = Job(name, call, code, settings, inputs, outputs, upstream, forced)
@@ -67,18 +75,17 @@ class Plan:
     def _is_stale(self, key: Key) -> bool:
         if key not in self._stale:
             job = self._job(key)
-            makers = filter(None, map(self._producer, listed(job.inputs)))
+            makers = self._makers(job.inputs)
             self._stale[key] = any(map(self._is_stale, makers)) or bool(job.why_stale(self.checksums))
         return self._stale[key]
 
     def _stale_before(self, rule: str, wildcards: Any) -> list[str]:
-        job = self._job((rule, tuple(sorted(wildcards.items()))))
-        makers = dict.fromkeys(filter(None, map(self._producer, listed(job.inputs))))
-        stale = filter(self._is_stale, makers)
+        job = self._job(_key(rule, wildcards))
+        stale = filter(self._is_stale, self._makers(job.inputs))
         return [str(apply_wildcards(self._rules[name].log[0], dict(values))) for name, values in stale]
 
     def _job_file(self, rule: str, wildcards: Any) -> str:
-        key = (rule, tuple(sorted(wildcards.items())))
+        key = _key(rule, wildcards)
         if key not in self._files:
             job, stale = self._job(key), self._is_stale(key)
             content = asdict(job)
@@ -96,7 +103,7 @@ class Plan:
     def require_all_run(self, dag: Any) -> None:
         """Snakemake overlooks stale jobs behind one that it reruns for a reason of its own, such as a flag."""
         for job in dag.jobs:
-            key = (job.rule.name, tuple(sorted(job.wildcards_dict.items())))
+            key = _key(job.rule.name, job.wildcards_dict)
             if self._stale.get(key) and not dag.finished(job):
                 raise GazecapError(f"{job.output[0]} is still out of date; run the same command again")
 
