@@ -1,12 +1,13 @@
-version: 1                          # The format of this file
+version: 2                          # The format of this file
 preset: none                        # paper lays the paper's settings over these
+keep: []                            # Settings of this file that the preset may not replace: [regions.source]
 corpus: didec                       # DIDEC, or the study in your sample sheet
 language: nl                        # An eSpeak NG language code
 gaze: objects                       # Fixated boxes, or tracker samples
 alignments: imported                # The authors', or from audio
 mirrors: [../shared/data]           # Folders to look in before downloading
 max_excluded_share: 0.1             # Stop if more trials than this are unusable
-models: [no-gaze, gaze-agg, gaze-seq, gaze-2seq]  # The rows of Table 2; gaze-seq+mean and the like keep the regions' mean too
+models: [no-gaze, gaze-agg, gaze-seq, gaze-2seq, gaze-regions]  # The rows of Table 2; gaze-seq+mean and the like keep the regions' mean too
 seeds: [1, 2, 3, 4, 5]              # One run of each model a seed
 folds: null                         # Cross-validate over all images; null uses the splits
 control_model: gaze-seq             # What the controls retrain
@@ -60,8 +61,9 @@ saliency:
   sigma_px: 44.0                    # The same in screen pixels; null derives it
 
 backbone:
-  architecture: resnet50            # The ResNet that encodes masked images
-  weights: timm/resnet50.a1_in1k    # A Hugging Face name or a safetensors file
+  architecture: resnet18            # The ResNet that encodes masked images
+  weights: timm/resnet18.a1_in1k    # A Hugging Face name or a safetensors file
+  masked_px: 64                     # Width and height at which a masked image is encoded
   precision: auto                   # auto is bfloat16 where the processor has it
 
 regions:
@@ -89,31 +91,34 @@ model:
   embedding: 100                    # Size of the word embeddings
   attention: 48                     # Size of the attention layer
   projection: 96                    # Size that features are projected to; 0 keeps them
-  gaze_scale: 4.0                   # Typical length of a word's gaze features before that
-  aggregated_scale: 0.1             # The same for gaze-agg's one map an image
+  context_to_output: true           # The output layer reads the context too, not only the LSTM
   tie_weights: true                 # The output layer shares the embeddings
   init_from_vectors: true           # Embeddings start from the word vectors
   appearance: true                  # Detections carry their appearance beside class and box
+  precision: auto                   # auto trains and decodes in bfloat16 on a GPU that has it
 
 pretraining:
   epochs: 3                         # The most passes over the training captions
   patience: 3                       # Stop after so many epochs without a better validation score
   batch_size: 96                    # Captions in a step
+  shuffle: by-length                # by-length batches captions of similar length, which is faster
   learning_rate: 0.008              # Adam's step size
   decay: true                       # Lower the step size linearly to zero
   clip_norm: 5.0                    # The largest gradient norm
   dropout: 0.05                     # On embeddings, projected features and the output
   attention_dropout: 0.0            # Inside the attention layer
-  context_dropout: 0.5              # Share of captions whose context is zeroed
+  context_dropout: 0.33             # Share of captions whose context is zeroed
   threads: 1                        # CPU threads of one run; results depend on it in the last digits
   regions: captions                 # Classes named by an image's other captions, real regions, or no pre-training
   seed: 0                           # Of the one pre-training that all runs start from
   images_per_class: 200             # Thin out common classes to this; null keeps all
+  simulated_gaze: true              # Invent gaze on the detections, so that the gaze path is pre-trained too
 
 training:
   epochs: 3                         # The most passes over the training captions
   patience: 3                       # Stop after so many epochs without a better validation score
   batch_size: 32                    # Captions in a step
+  shuffle: by-length                # by-length batches captions of similar length, which is faster
   learning_rate: 0.003              # Adam's step size
   decay: true                       # Lower the step size linearly to zero
   clip_norm: 5.0                    # The largest gradient norm
@@ -121,8 +126,7 @@ training:
   attention_dropout: 0.0            # Inside the attention layer
   context_dropout: 0.0              # Share of captions whose context is zeroed
   threads: 1                        # CPU threads of one run; results depend on it in the last digits
-  consensus: 2.0                    # Weigh captions by their CIDEr to this power; 0 is off
-  gaze_timing: same-word            # The step that reads a word gets that word's map, or the next one's
+  gaze_timing: ahead                # ahead gives a word's gaze before the word; same-word after it, as the authors did
 
 decoding:
   beam: 5                           # Beam width
@@ -142,6 +146,11 @@ statistics:
 green:
   draws: 5                          # Random sets of references for each point of the curve
   vectors: null                     # English word vectors, to add SSD to the study
+
+effect:
+  models: [gaze-2seq, gaze-regions]  # The models that reports/gaze_effect.csv tests
+  folds: 5                          # The images are split in so many parts, and each is held out once
+  seed: 0                           # Fold k trains with this seed plus k
 
 sweep:
   model: no-gaze                    # The model that sweeps and ablations train

@@ -54,8 +54,8 @@ def has_bfloat16(device: torch.device) -> bool:
     return torch.cpu._is_avx512_bf16_supported()
 
 
-def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
+def mixed_precision(device: torch.device, setting: str) -> AbstractContextManager[object]:
     """For training and decoding on a GPU. bfloat16 has float32's range, so it needs no loss scaling."""
-    if device.type == "cpu" or not has_bfloat16(device):
+    if setting == "float32" or device.type == "cpu" or not has_bfloat16(device):
         return nullcontext()
     return torch.autocast(device.type, torch.bfloat16)

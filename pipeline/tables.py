@@ -108,12 +108,18 @@ WORD_MAPS = schema("word_maps", trial=TEXT, position=INT, image=TEXT, map=TEXT)
 IMAGE_MAPS = schema("image_maps", image=TEXT, map=TEXT, unmasked=TEXT)
 # `key` is a map's name (or "black") for masked images, and an image for regions, which lie end to end.
 FEATURES = schema("features", key=TEXT, vector=pa.list_(pa.float16()))
+# Where each of an image's regions lies, in shares of the image's width and height, and the detector's confidence.
+REGION_BOXES = schema(
+    "region_boxes", image=TEXT, region=INT, left=REAL, top=REAL, right=REAL, bottom=REAL, score=REAL
+)
 # The keys of the rows of a memory-mapped array, in order.
 ARRAY_INDEX = schema("array_index", key=TEXT)
 # `status` is kept, empty, duplicate or untranslated.
 CAPTIONS = schema("captions", image=TEXT, split=TEXT, caption=TEXT, words=TEXTS, status=TEXT)
 SPLITS = schema("splits", image=TEXT, split=TEXT)
 VOCABULARY = schema("vocabulary", word=TEXT, count=INT)
+# The words of a vocabulary that are not content words.
+FUNCTION_WORDS = schema("function_words", word=TEXT)
 VECTORS = schema("vectors", word=TEXT, vector=VECTOR)
 # One row for each test trial, model, seed and selection metric. BLEU is kept as counts, which add up.
 SCORES = schema(
@@ -132,7 +138,31 @@ SCORES = schema(
     bleu_counts=pa.list_(INT),
 )
 HYPOTHESES = schema("hypotheses", model=TEXT, seed=INT, selected_by=TEXT, trial=TEXT, caption=TEXT)
-CURVES = schema("curves", model=TEXT, seed=INT, fold=TEXT, epoch=INT, loss=REAL, val_ssd=REAL, val_cider=REAL)
+CURVES = schema(
+    "curves",
+    model=TEXT,
+    seed=INT,
+    fold=TEXT,
+    epoch=INT,
+    loss=REAL,
+    val_ssd=REAL,
+    val_cider=REAL,
+    val_bits=REAL,
+)
+# One row for each held-out trial and run. `bits` is the mean over its `content_words`, and null if it has none.
+HELD_OUT = schema(
+    "held_out",
+    model=TEXT,
+    fold=TEXT,
+    trial=TEXT,
+    image=TEXT,
+    caption=TEXT,
+    content_words=INT,
+    bits=REAL,
+    own_cider=REAL,
+    cider=REAL,
+    ssd=REAL,
+)
 
 Item = TypeVar("Item")
 Rows: TypeAlias = pd.DataFrame | pa.Table | Mapping[str, Any] | Sequence[Mapping[str, Any]]
@@ -187,7 +217,8 @@ def read_table(path: Path, columns: Sequence[str] | None = None) -> pd.DataFrame
 
 def read_tables(paths: Sequence[Path], layout: pa.Schema) -> pd.DataFrame:
     """Shards of one table, one after the other."""
-    return pa.concat_tables([layout.empty_table(), *(open_table(path).read() for path in paths)]).to_pandas()
+    shards = [layout.empty_table(), *(open_table(path).read() for path in paths)]
+    return pa.concat_tables(shards, promote_options="default").to_pandas()  # older ones may lack a column
 
 
 def read_notes(path: Path) -> dict[str, str]:

@@ -56,6 +56,22 @@ stages:
       - snakemake -j8 reports/controls.csv
       - dvc add reports/controls.csv reports/controls.md reports/controls.tex
         reports/_provenance/controls.csv.json artifacts/controls
+  naming:
+    wdir: ..
+    always_changed: true
+    deps: [artifacts/aligned]
+    cmd:
+      - snakemake -j8 reports/naming.csv
+      - dvc add reports/naming.csv reports/naming.md reports/naming.tex reports/_provenance/naming.csv.json
+        reports/naming.png
+  gaze_effect:
+    wdir: ..
+    always_changed: true
+    deps: [artifacts/models]
+    cmd:
+      - snakemake -j8 reports/gaze_effect.csv
+      - dvc add reports/gaze_effect.csv reports/gaze_effect.md reports/gaze_effect.tex
+        reports/_provenance/gaze_effect.csv.json reports/gaze_effect.png artifacts/effect
   eye_voice:
     wdir: ..
     always_changed: true

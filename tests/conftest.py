@@ -1,7 +1,10 @@
 """Fixtures: the real data, which is not part of the repository, and a tiny generated project."""
 
+import io
 import os
 import shutil
+import subprocess
+import tarfile
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,6 +17,7 @@ from pipeline.corpora import didec as didec_corpus
 from pipeline.demo.project import make_demo
 from tests.helpers import ROOT, TABLE2, snakemake
 
+FORMAT_1 = "18391d2"
 REAL = Path(os.environ.get("GAZECAP_TEST_DATA", ROOT.parent / "shared")).resolve()
 
 settings.register_profile(
@@ -114,6 +118,18 @@ def built(unbuilt, tmp_path_factory):
     folder = shutil.copytree(unbuilt, tmp_path_factory.mktemp("built") / "project")
     snakemake(folder, TABLE2)
     return folder
+
+
+@pytest.fixture(scope="session")
+def release(tmp_path_factory):
+    """The code of the release that stored format 1, and the environment in which commands run it."""
+    folder = tmp_path_factory.mktemp("release")
+    archive = subprocess.run(["git", "archive", FORMAT_1], cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        pytest.skip(f"needs the commit {FORMAT_1}; run `git fetch --unshallow`")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(folder, filter="data")
+    return SimpleNamespace(root=folder, env={"PYTHONPATH": str(folder)})
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from pipeline.errors import GazecapError
 from pipeline.flow.preflight import missing_inputs
 from pipeline.flow.project import template_files
 from pipeline.settings.differences import differences
-from pipeline.settings.load import fields, load_settings, params_text
+from pipeline.settings.load import changed, fields, load_settings, params_text
 from pipeline.settings.project import Settings
 from tests.helpers import ROOT
 
@@ -30,7 +30,8 @@ def load(text):
         ("seeds: [1]\nseeds: [2]", "line 2: seeds is set twice"),
         ("seeds: [1\n", "params.yaml, line"),
         ("corpus: study", "needs gaze: samples"),
-        ("version: 2", "version is 2"),
+        ("version: 3", "version is 3"),
+        ("keep: [regions.sorce]", r"keep: regions.sorce is not a setting \(did you mean regions.source"),
     ],
 )
 def test_a_mistake_is_named(text, message):
@@ -64,3 +65,36 @@ def test_the_paper_preset_is_the_paper_s_experiment_and_lists_what_it_lacks():
     for expected in ("trainval_36.zip", "captions_train2017_NL_full.json", "dutchembeddings"):
         assert expected in missing
     assert load("preset: paper\nvectors: {file: mine.vec}").vectors.file == Path("mine.vec")
+
+
+def test_under_the_preset_a_default_can_be_kept_and_what_is_replaced_is_said(caplog):
+    chosen = {"preset": "paper", "keep": ["regions.source"], "coco.images": "coco"}
+    assert load(params_text(changed(Settings(), chosen, ""))).regions.source == "detector"
+    assert "model.hidden: 192 → 1024" in caplog.text and "regions.source" not in caplog.text
+    assert load("preset: paper\nregions: {source: detector}").regions.source == "bottom-up"
+    assert "regions.source: detector → bottom-up" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("change", "line"),
+    [
+        ({"saliency.sigma_px": 200}, "saliency.sigma_px is 200.0 (paper: 44.0)."),
+        ({"training.shuffle": "by-length"}, "training.shuffle is by-length (paper: uniform)."),
+        ({"model.precision": "auto"}, "model.precision is auto (paper: float32)."),
+        ({"vectors.file": "mine.vec"}, "vectors.file is mine.vec (paper: cow-big.txt)."),
+        ({"vectors.file": "elsewhere/cow-big.txt", "training.threads": 8}, None),
+    ],
+)
+def test_any_departure_from_the_preset_is_a_difference(change, line):
+    assert differences(changed(load("preset: paper"), change, "")) == [line] * bool(line)
+
+
+def test_a_retired_setting_is_written_only_while_it_is_in_use():
+    assert "consensus" not in params_text(Settings())
+    assert load(params_text(load("training: {consensus: 2}"))).training.consensus == 2
+
+
+def test_a_file_of_format_1_that_names_a_backbone_gets_the_rest_of_it():
+    backbone = load("backbone: {architecture: resnet50}").backbone
+    assert (backbone.weights, backbone.masked_px) == ("timm/resnet50.a1_in1k", 224)
+    assert load("seeds: [1, 2, 3, 4, 5]") == Settings()

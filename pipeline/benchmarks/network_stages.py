@@ -11,9 +11,9 @@ import torch
 from pipeline import tables
 from pipeline.benchmarks.plain_decoder import PlainDecoder
 from pipeline.benchmarks.timing import Inputs, Row, require_agreement, timed
-from pipeline.captioning.batches import Batch, Examples, by_length, on_device
+from pipeline.captioning.batches import BLACK, Batch, Examples, by_length, on_device
 from pipeline.captioning.beam import decode
-from pipeline.captioning.inputs import region_source, step_rows
+from pipeline.captioning.inputs import region_source
 from pipeline.captioning.model import Captioner, Shape
 from pipeline.captioning.trainer import make_optimizer, train_step
 from pipeline.captioning.vocabulary import SPECIALS, Vocabulary
@@ -95,7 +95,7 @@ def paper_sized(inputs: Inputs) -> tuple[Captioner, Examples]:
     images, distinct = trials.image.factorize()
     regions = rng.random((len(distinct), 36 * PAPER_FEATURES), np.float32).astype(np.float16)
     gaze = rng.random((20_000, PAPER_FEATURES), np.float32).astype(np.float16)
-    rows = [step_rows(rng.integers(1, len(gaze), len(caption)).tolist(), False) for caption in trials.words]
+    rows = [[BLACK, *rng.integers(1, len(gaze), len(caption)).tolist()] for caption in trials.words]
     encoded = list(map(words.encode, trials.words))
     examples = Examples(list(trials.image), encoded, region_source(regions, images, False), gaze, rows, True)
     torch.manual_seed(0)

@@ -26,7 +26,10 @@ class PlainDecoder(nn.Module):
 
     def __init__(self, fast: Captioner) -> None:
         super().__init__()
-        self.shape = fast.shape
+        self.shape, self.kind, self.advances = fast.shape, fast.kind, nn.Buffer(fast.advances.clone())
+        self.direct = nn.ModuleList(
+            copy.deepcopy([d for d in (fast.context_output, fast.beside_output) if d])
+        )
         hidden = self.hidden = fast.shape.settings.hidden
         self.embedding, self.output, self.output_bias = copy.deepcopy(
             (fast.embedding, fast.output, fast.output_bias)
@@ -48,39 +51,48 @@ class PlainDecoder(nn.Module):
             self.gaze_lstm = _cell([fast.gaze_gates.weight], fast.gaze_lstm.weight, biases)
 
     def step(
-        self, words: Tensor, regions: Tensor, gaze: Tensor, state: Tensor, dropout: float = 0
+        self, words: Tensor, regions: Tensor, gaze: Tensor, looked: Tensor, state: Tensor, dropout: float = 0
     ) -> tuple[Tensor, Tensor]:
         """`state` is [captions, 6, hidden]: h and c of the attention, language and gaze LSTMs."""
         h1, c1, h2, c2, h3, c3 = state.unbind(1)
         regions = self.project_regions(regions)
-        mean, context = regions.mean(dim=1), self.project_gaze(gaze)
+        mean = regions.mean(dim=1)
         if self.shape.settings.projection:
             mean = F.layer_norm(mean, mean.shape[-1:])
+        by_regions = self.kind.gaze == "regions"
+        context = (gaze[..., None] * regions).sum(dim=1) if by_regions else self.project_gaze(gaze)
+        if self.shape.standardised:
+            strength = gaze.sum(dim=1) if by_regions else looked
+            context = F.layer_norm(context, context.shape[-1:]) * strength[:, None]
         if self.gaze_lstm and self.gaze_output:
-            h3, c3 = self.gaze_lstm(context, (h3, c3))
-            context = self.gaze_output(h3)
-        contexts = (
-            [mean]
-            if self.shape.kind == "no-gaze"
-            else [mean, context]
-            if "+" in self.shape.kind
-            else [context]
-        )
+            # The gaze LSTM steps only when the gaze has moved on.
+            moved = ((words == START) | (self.advances[words] > 0))[:, None]
+            h, c = self.gaze_lstm(context, (h3, c3))
+            h3, c3 = h.where(moved, h3), c.where(moved, c3)
+            context = self.gaze_output(h3) + context if self.shape.standardised else self.gaze_output(h3)
+        contexts = [mean] * self.kind.mean + [context] * (self.kind.gaze is not None)
         h1, c1 = self.attention_lstm(torch.cat([h2, *contexts, self.embedding(words)], dim=1), (h1, c1))
         match = F.dropout(F.relu(self.keys(regions) + self.query(h1)[:, None]), dropout)
         attended = (self.relevance(match).softmax(dim=1) * regions).sum(dim=1)
         h2, c2 = self.language_lstm(torch.cat([attended, h1], dim=1), (h2, c2))
         logits = self.output(h2)
+        for layer, values in zip(self.direct, contexts, strict=False):
+            logits = logits + layer(values)
         if self.output_bias is not None:
             logits = logits @ self.embedding.weight.T + self.output_bias
         return logits, torch.stack([h1, c1, h2, c2, h3, c3], dim=1)
 
+    def _gaze(self, batch: Batch, rows: Tensor, words: Tensor) -> tuple[Tensor, Tensor]:
+        """The map that each caption has reached after these words, which follow <start>."""
+        maps = batch.gaze_rows[rows, self.advances[words].sum(dim=1) if self.kind.sequential else 0]
+        return batch.gaze[maps], batch.looked[maps]
+
     def forward(self, batch: Batch, dropout: float = 0) -> Tensor:
         state, losses = batch.regions.new_zeros(len(batch.words), 6, self.hidden), []
         for t, live in enumerate(batch.live_counts):
-            gaze = batch.gaze[batch.gaze_rows[:live, min(t, batch.gaze_rows.shape[1] - 1)]]
+            gaze = self._gaze(batch, torch.arange(live), batch.words[:live, 1 : t + 1])
             logits, state = self.step(
-                batch.words[:live, t], batch.regions[:live], gaze, state[:live], dropout
+                batch.words[:live, t], batch.regions[:live], *gaze, state[:live], dropout
             )
             losses.append(F.cross_entropy(logits, batch.words[:live, t + 1], reduction="none"))
         return torch.cat(losses)
@@ -92,12 +104,12 @@ class PlainDecoder(nn.Module):
         captions: list[list[int]] = [[START]]
         finished: list[tuple[float, list[int]]] = []
         scores, state = batch.regions.new_zeros(1), batch.regions.new_zeros(1, 6, self.hidden)
-        for t in range(max_steps):
-            gaze = batch.gaze[batch.gaze_rows[row, min(t, batch.gaze_rows.shape[1] - 1)]].expand(
-                len(captions), -1
+        for _ in range(max_steps):
+            gaze = self._gaze(
+                batch, torch.full((len(captions),), row), batch.words.new_tensor(captions)[:, 1:]
             )
             words = batch.words.new_tensor([caption[-1] for caption in captions])
-            logits, state = self.step(words, batch.regions[row].expand(len(captions), -1, -1), gaze, state)
+            logits, state = self.step(words, batch.regions[row].expand(len(captions), -1, -1), *gaze, state)
             totals = scores[:, None] + logits.log_softmax(dim=1)[:, END:]
             scores, picks = totals.flatten().topk(min(width - len(finished), totals.numel()))
             parents, chosen = picks // totals.shape[1], picks % totals.shape[1] + END
@@ -117,4 +129,5 @@ class PlainDecoder(nn.Module):
             )
             if not captions:
                 break
+        finished = [(score, ids) for score, ids in finished if ids]
         return max(finished)[1] if finished else captions[0][1:]

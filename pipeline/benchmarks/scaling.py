@@ -36,9 +36,10 @@ STAGES = {
     "masked_features": "benchmarks.scaling:features_without_network",
     "prepare_fold": "captioning.text:prepare_fold",
     "vectors": "captioning.text:write_vectors vectors=word_vectors settings=vectors",
-    "train": "captioning.steps:train vectors=word_vectors settings=training regions=detections gaze=looks "
+    "function_words": "captioning.function_words:write_function_words",
+    "train": "captioning.steps:train settings=training regions=detections gaze=looks "
     "hypotheses by_ssd by_cider",
-    "score": "captioning.scores:score_runs vectors=word_vectors hypotheses=runs neighbours masked image_maps",
+    "score": "captioning.scores:score_runs vectors=word_vectors hypotheses=runs neighbours regions=detections",
     "table1": "reporting.table1:write_table1 vectors=word_vectors images=unused",
     "word_gaze_table": "reporting.word_gaze:export_word_gaze",
     "audit_pages": "audit.pages:write_audit recordings=none",
@@ -55,6 +56,7 @@ def named_values(participants: list[str], captions: Path) -> dict[str, Any]:
         "all_words": "spoken",
         "all_windows": "looked",
         "looks": "masked word_maps image_maps",
+        "text": "splits vocabulary function_words word_vectors",
         "runs": "hypotheses",
         "report": "unused unused unused",
         "aligned": "trials words word_gaze quality gaze_quality exclusions",
@@ -74,6 +76,7 @@ def named_values(participants: list[str], captions: Path) -> dict[str, Any]:
         "val_images": None,
         "fold": "main",
         "name": "gaze-2seq",
+        "gaze_level": settings.gaze,
     }
 
 
@@ -88,7 +91,7 @@ def features_without_network(images: Path, maps: Path, masked: Path) -> None:
     rng, encoder = np.random.default_rng(0), Encoder(Backbone(), torch.device("cpu"))
     FeatureCache(encoder.recipe).fill(
         masked_inputs(images, maps),
-        lambda batch: rng.random((len(batch), 2048), "f4"),
+        lambda batch: rng.random((len(batch), 512), "f4"),
         encoder.batch_size,
         SHARD_SIZE,
     )

@@ -14,19 +14,26 @@ from pipeline.captioning.vocabulary import PAD
 BLACK = 0
 # From the examples' numbers to their [examples, regions, features]. Stand-ins are drawn with the generator.
 RegionSource = Callable[[np.ndarray, np.random.Generator], np.ndarray]
+# From the examples' numbers and their regions to invented weights: [examples, maps, regions].
+GazeSource = Callable[[np.ndarray, np.ndarray, np.random.Generator], np.ndarray]
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Step t of caption i reads `words[i, t]` and `gaze[gaze_rows[i, t]]`; a single column serves every step."""
+    """Caption i has the maps `gaze[gaze_rows[i]]`. `looked` is false for the row of `gaze` that means no gaze."""
 
     words: Tensor
     regions: Tensor
     gaze: Tensor
     gaze_rows: Tensor
+    looked: Tensor
     weights: Tensor
     live: Tensor  # [2, words]: the step and the caption of every word that is predicted
     live_counts: list[int]
+
+    @property
+    def targets(self) -> Tensor:
+        return self.words[self.live[1], self.live[0] + 1]
 
     def moved(self, move: Callable[[Tensor], Tensor]) -> Self:
         return replace(self, **{k: move(v) for k, v in vars(self).items() if isinstance(v, Tensor)})  # type: ignore[arg-type]
@@ -34,7 +41,7 @@ class Batch:
 
 @dataclass(frozen=True)
 class Examples:
-    """`gaze_rows` has, for each example, the row of `gaze` that each step reads. Later steps read black."""
+    """`gaze_rows` has, for each example, the rows of `gaze` that are its maps, in order. Any later map is black."""
 
     images: Sequence[str]
     encoded: Sequence[Sequence[int]]
@@ -43,6 +50,7 @@ class Examples:
     gaze_rows: Sequence[Sequence[int]]
     sequential: bool = False
     weights: np.ndarray | None = None
+    simulated: GazeSource | None = None
 
     def __len__(self) -> int:
         return len(self.encoded)
@@ -51,14 +59,20 @@ class Examples:
         lengths = np.array([len(self.encoded[row]) - 1 for row in rows])
         words = _padded([self.encoded[row] for row in rows], lengths.max() + 1, PAD)
         columns = (steps or lengths.max()) if self.sequential else 1
-        maps = _padded([self.gaze_rows[row] for row in rows], columns, BLACK)
+        regions, gaze, sequences = self.regions(rows, rng), self.gaze, [self.gaze_rows[row] for row in rows]
+        if self.simulated:
+            invented = self.simulated(rows, regions, rng)
+            gaze = np.vstack([np.zeros_like(invented[0, 0]), *invented])
+            sequences = np.arange(1, len(gaze)).reshape(len(rows), -1).tolist()
+        maps = _padded(sequences, columns, BLACK)
         distinct, inverse = np.unique(maps, return_inverse=True)
         live = np.arange(lengths.max())[:, None] < lengths
         return Batch(
             words=torch.from_numpy(words),
-            regions=torch.from_numpy(self.regions(rows, rng)).float(),
-            gaze=torch.from_numpy(self.gaze[distinct]).float(),
+            regions=torch.from_numpy(regions).float(),
+            gaze=torch.from_numpy(gaze[distinct]).float(),
             gaze_rows=torch.from_numpy(inverse.reshape(maps.shape)),
+            looked=torch.from_numpy(distinct != BLACK),
             weights=torch.ones(len(rows))
             if self.weights is None
             else torch.tensor(self.weights[rows]).float(),
@@ -66,10 +80,10 @@ class Examples:
             live_counts=live.sum(axis=1).tolist(),
         )
 
-    def epoch(self, batch_size: int, rng: np.random.Generator) -> Iterator[Batch]:
-        """Shuffled batches of similar length, which need fewer steps."""
+    def epoch(self, batch_size: int, rng: np.random.Generator, uniform: bool = False) -> Iterator[Batch]:
+        """Shuffled batches. Unless `uniform`, a batch's captions are of similar length, which saves steps."""
         lengths = np.array([len(caption) for caption in self.encoded])
-        order = by_length(np.arange(len(lengths)), lengths, rng)
+        order = rng.permutation(len(lengths)) if uniform else by_length(np.arange(len(lengths)), lengths, rng)
         groups = [order[start : start + batch_size] for start in range(0, len(order), batch_size)]
         for number in rng.permutation(len(groups)):
             rows = groups[number]

@@ -16,10 +16,13 @@ ROWS_AT_ONCE = 640
 @torch.no_grad()
 @parametrize.cached()
 def beam_search(model: Captioner, batch: Batch, decoding: Decoding) -> list[list[int]]:
-    """A hypothesis that ends leaves the beam, which shrinks by one. If none ends, the best open one is used."""
+    """A hypothesis that ends leaves the beam, which shrinks by one. If none ends, the best open one is used.
+
+    The empty caption never wins.
+    """
     regions, keys, context = model.see(batch)
     count, width, device = len(regions), decoding.beam, regions.device
-    constant = model.read_context(context[:, 0]) if context.shape[1] == 1 else None
+    constant = None if model.kind.sequential else model.read_context(context[:, 0])
     advance, state = model.stepper(), model.first_state(regions)
 
     # One row for each open hypothesis, sorted by caption and then from best to worst.
@@ -32,9 +35,12 @@ def beam_search(model: Captioner, batch: Batch, decoding: Decoding) -> list[list
 
     for step in range(decoding.max_steps):
         captions, slot = caption.unique_consecutive(return_inverse=True)
-        gates = model.read_context(context[captions, step])[slot] if constant is None else constant[caption]
+        now = context[caption, model.map_numbers(history)[:, -1] if constant is None else 0]
+        gates = model.read_context(now) if constant is None else constant[caption]
         state = advance(gates + model.read_words(history[:, -1]), regions[caption], keys[caption], state)
-        logprobs = model.predict(state.language_h).float().log_softmax(dim=1)
+        logprobs = model.predict(state.language_h, now).float().log_softmax(dim=1)
+        if step == 0 and width == 1:  # the empty caption would take the only place
+            logprobs[:, END] = -torch.inf
         if decoding.block_repeats:
             rows, earlier = (history[:, :-1] == history[:, -1:]).nonzero(as_tuple=True)
             logprobs[rows, history[rows, earlier + 1]] = -torch.inf
@@ -57,7 +63,7 @@ def beam_search(model: Captioner, batch: Batch, decoding: Decoding) -> list[list
             caption[ended].tolist(), finals.tolist(), history[parent[ended], 1:].tolist(), strict=True
         ):
             room[number] -= 1
-            if final > best_score[number]:
+            if ids and final > best_score[number]:
                 best_score[number], best[number] = final, ids
 
         # Scores only fall, so a caption is settled once no open hypothesis could catch up.
@@ -72,7 +78,7 @@ def beam_search(model: Captioner, batch: Batch, decoding: Decoding) -> list[list
 
     leaders = rank == 0
     unfinished = dict(zip(caption[leaders].tolist(), history[leaders, 1:].tolist(), strict=True))
-    return [best[number] if number in best else unfinished.get(number, []) for number in range(count)]
+    return [best[number] if number in best else unfinished[number] for number in range(count)]
 
 
 def decode(model: Captioner, examples: Examples, decoding: Decoding) -> list[list[int]]:
@@ -82,7 +88,7 @@ def decode(model: Captioner, examples: Examples, decoding: Decoding) -> list[lis
     rows, size = np.array(sorted(first.values())), max(ROWS_AT_ONCE // decoding.beam, 1)
     rng, device = np.random.default_rng(0), model.embedding.weight.device
     batches = (examples.batch(rows[n : n + size], rng, decoding.max_steps) for n in range(0, len(rows), size))
-    with mixed_precision(device):
+    with mixed_precision(device, model.shape.settings.precision):
         found = [ids for batch in on_device(batches, device) for ids in beam_search(model, batch, decoding)]
     by_row = dict(zip(rows, found, strict=True))
     return [by_row[first[key]] for key in inputs]

@@ -16,7 +16,7 @@ from pipeline.errors import GazecapError
 from pipeline.files import atomic
 from pipeline.settings.learning import Model
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def save_tensors(path: Path, tensors: Mapping[str, Tensor], header: Mapping[str, Any]) -> None:
@@ -59,8 +59,17 @@ def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
     save_tensors(path, checkpoint.model.state_dict(), header)
 
 
+def _from_format_1(header: dict[str, Any]) -> None:
+    """Format 1 had no settings for these, and always did it this way."""
+    header["shape"]["settings"]["context_to_output"] = False
+    if masked := header["settings"].get("masked"):
+        masked["backbone"] = json.dumps(json.loads(masked["backbone"]) | {"masked_px": 224})
+
+
 def load_checkpoint(path: Path) -> Checkpoint:
     tensors, header = load_tensors(path)
+    if header["format"] == 1:
+        _from_format_1(header)
     model = Captioner(Shape(**header["shape"] | {"settings": Model(**header["shape"]["settings"])}))
     model.load_state_dict(tensors)
     return Checkpoint(model, Vocabulary(header["vocabulary"]), header["settings"])

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from pipeline.captioning.batches import BLACK, Examples
+from pipeline.captioning.batches import Examples
 from pipeline.captioning.beam import decode
 from pipeline.captioning.checkpoint import Checkpoint
-from pipeline.captioning.inputs import NO_GAZE, step_rows
+from pipeline.captioning.inputs import NO_GAZE, map_sequence
 from pipeline.devices import claim
 from pipeline.errors import GazecapError
 from pipeline.gaze.saliency import SIZE, Canvas, from_cells, scaled, to_cells
@@ -18,6 +18,7 @@ from pipeline.sheets import read_sheet
 from pipeline.speech.tokens import MAX_WORDS
 from pipeline.userfiles import parse_number
 from pipeline.vision.backbone import Encoder, masked, resized
+from pipeline.vision.region_weights import region_weights
 from pipeline.vision.regions import RegionFinder
 
 SECONDS_PER_WORD = 0.4
@@ -47,7 +48,7 @@ def pace(windows: np.ndarray) -> pd.DataFrame:
 def describe(
     checkpoint: Checkpoint, picture: Image.Image, gaze: pd.DataFrame | None, canvas: Canvas, device: str
 ) -> str:
-    model, stored = checkpoint.model, checkpoint.settings
+    model, stored, words = checkpoint.model, checkpoint.settings, checkpoint.vocabulary
     notes, decoding = stored["regions"], Decoding(**stored["decoding"])
     if "regions" not in notes:
         raise GazecapError(
@@ -57,30 +58,27 @@ def describe(
         backbone = Backbone.model_validate_json(notes["backbone"]) if "backbone" in notes else None
         finder = RegionFinder(Regions.model_validate_json(notes["regions"]), backbone, processor)
         _require_same_weights(finder.recipe, notes, finder.weights)
-        regions = finder.encode([finder.prepare(picture)])[..., : model.shape.region_size].astype(np.float16)
-        features, rows, sequential = NO_GAZE, list[int](), "seq" in model.shape.kind
+        found = finder.encode([finder.prepare(picture)]).astype(np.float16)
+        features, rows, sequential = NO_GAZE, list[int](), model.kind.sequential
         if model.uses_gaze and gaze is not None:
-            encoder = Encoder(Backbone.model_validate_json(stored["masked"]["backbone"]), processor)
-            _require_same_weights(encoder.recipe, stored["masked"], encoder.settings.weights)
-            groups = (
-                dict(list(gaze[gaze.position.between(0, decoding.max_steps)].groupby("position")))
-                if sequential
-                else {0: gaze}
-            )
-            maps = [
-                canvas.points(*group[["x_px", "y_px", "duration_s"]].to_numpy().T)
-                for group in groups.values()
-            ]
-            pixels = resized(picture)
-            inputs = [
-                masked(pixels, from_cells(to_cells(scaled(m)))) for m in (np.zeros((SIZE, SIZE)), *maps)
-            ]
-            features = encoder.pool(inputs).astype(np.float16)
-            row_of = {int(position): row for row, position in enumerate(groups, 1)}
-            by_word = [row_of.get(position, BLACK) for position in range(decoding.max_steps)]
-            rows = step_rows(by_word, stored["training"]["gaze_timing"] == "next-word") if sequential else [1]
-        words = checkpoint.vocabulary
-        example = Examples(["image"], [words.encode([])], lambda *_: regions, features, [rows], sequential)
+            groups = dict(list(gaze[gaze.position >= 0].groupby("position"))) if sequential else {0: gaze}
+            maps = [canvas.points(*g[["x_px", "y_px", "duration_s"]].to_numpy().T) for g in groups.values()]
+            cells = [from_cells(to_cells(scaled(m))) for m in (np.zeros((SIZE, SIZE)), *maps)]
+            if model.kind.gaze == "regions":
+                features = region_weights(np.stack(cells), finder.boxes(found[0]))
+            else:
+                encoder = Encoder(Backbone.model_validate_json(stored["masked"]["backbone"]), processor)
+                _require_same_weights(encoder.recipe, stored["masked"], encoder.settings.weights)
+                pixels = resized(picture)
+                features = encoder.pool([masked(pixels, raster) for raster in cells])
+            # A model that waits at function words counts content words, and takes these maps one after the other.
+            places = range(len(groups)) if model.shape.waits_at else map(int, groups)
+            looks = {place: row for row, place in enumerate(places, 1)}
+            rows = map_sequence(looks, stored["training"]["gaze_timing"]) if sequential else [1]
+        regions = found[..., : model.shape.region_size]
+        example = Examples(
+            ["image"], [words.encode([])], lambda *_: regions, features.astype(np.float16), [rows], sequential
+        )
         return " ".join(words.decode(decode(model.to(processor), example, decoding)[0]))
 
 

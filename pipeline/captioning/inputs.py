@@ -1,7 +1,8 @@
 """What each model reads for a trial: its regions, and the gaze of its condition."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from typing import Self
 
@@ -9,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from pipeline import tables
-from pipeline.captioning.batches import BLACK, Examples, RegionSource
-from pipeline.captioning.vocabulary import Vocabulary
+from pipeline.captioning.batches import BLACK, RegionSource
+from pipeline.settings.kinds import Control
+from pipeline.settings.learning import Timing
 from pipeline.vision.detections import REGION_COUNT, SYMBOLIC_SIZE
 from pipeline.vision.store import MappedArray, read_features
 
@@ -22,69 +24,61 @@ def region_source(matrix: np.ndarray | MappedArray, rows: np.ndarray, symbolic_o
     return lambda chosen, _: matrix[rows[chosen]].reshape(len(chosen), REGION_COUNT, -1)[..., :width]
 
 
-def step_rows(word_rows: Sequence[int], next_word: bool) -> list[int]:
-    """Step 0 reads <start>. By the authors' timing the step that reads a word reads that word's map."""
-    return list(word_rows) if next_word else [BLACK, *word_rows]
+def map_sequence(
+    looks: Mapping[int, int], timing: Timing, words: Sequence[str] = (), waits_at: Collection[str] = ()
+) -> list[int]:
+    """A trial's maps in the order in which a model reads them, from those of its words by position.
+
+    The model moves on to the next map after each word that is not in `waits_at`. By the authors' timing it
+    reads a word's map with that word, so the first map, which goes with <start>, is black.
+    """
+    if timing == "same-word":
+        looks = {position + 1: row for position, row in looks.items()}
+    elif waits_at:
+        numbers = [0, *accumulate(word not in waits_at for word in words)]
+        looks = {numbers[position]: looks[position] for position in sorted(looks)}
+    return [looks.get(number, BLACK) for number in range(max(looks, default=-1) + 1)]
 
 
-def other_speakers(trials: pd.DataFrame, seed: int) -> dict[str, str]:
-    """For each trial, another one on the same image; itself only if there is no other."""
+def other_speakers(trials: pd.DataFrame, shift: int, seed: int) -> dict[str, str]:
+    """For each trial, the one `shift` places on in a random circle of its image's; itself only if it is alone."""
     rng = np.random.default_rng(seed)
     circles = [rng.permutation(list(group)) for _, group in trials.groupby("image").trial]
-    return {str(a): str(b) for circle in circles for a, b in zip(circle, np.roll(circle, 1), strict=True)}
+    return {
+        str(a): str(b)
+        for circle in circles
+        for a, b in zip(circle, np.roll(circle, min(shift, len(circle) - 1)), strict=True)
+    }
 
 
 @dataclass(frozen=True)
 class Gaze:
-    """Masked-image features, with each trial's row for every word and each image's rows."""
+    """A vector for each map (masked-image features or region weights), and the rows of each word and image."""
 
     matrix: np.ndarray
     notes: dict[str, str]
     by_word: dict[str, dict[int, int]]
     aggregated: dict[str, int]
-    unmasked: dict[str, int]
 
     @classmethod
-    def load(cls, masked: Path, word_maps: Path, image_maps: Path) -> Self:
-        features, words, images = read_features(masked), *map(tables.read_table, (word_maps, image_maps))
+    def load(cls, vectors: Path, word_maps: Path, image_maps: Path) -> Self:
+        features, words, images = read_features(vectors), *map(tables.read_table, (word_maps, image_maps))
         by_word: dict[str, dict[int, int]] = {}
         for trial, position, row in zip(
             words.trial, words.position, features.rows(words["map"]), strict=True
         ):
             by_word.setdefault(trial, {})[position] = int(row)
-        aggregated, unmasked = (
-            dict(zip(images.image, features.rows(images[column]).tolist(), strict=True))
-            for column in ("map", "unmasked")
-        )
-        return cls(features.matrix, features.notes, by_word, aggregated, unmasked)
+        aggregated = dict(zip(images.image, features.rows(images["map"]).tolist(), strict=True))
+        return cls(features.matrix, features.notes, by_word, aggregated)
 
-    def sequences(self, trials: pd.DataFrame, control: str, next_word: bool, seed: int) -> list[list[int]]:
-        lookers = other_speakers(trials, seed) if control == "other-speaker" else {}
-        sequences = []
+    def sequences(
+        self, trials: pd.DataFrame, control: Control, timing: Timing, waits_at: Collection[str], seed: int
+    ) -> list[list[int]]:
+        lookers = other_speakers(trials, control.shift, seed)
+        words_of, sequences = dict(zip(trials.trial, trials.words, strict=True)), []
         for trial, image in zip(trials.trial, trials.image, strict=True):
-            looks = self.by_word.get(lookers.get(trial, trial), {})
-            if control == "timing-only":
-                looks = dict.fromkeys(looks, self.unmasked[image])
-            rows = [looks.get(position, BLACK) for position in range(max(looks, default=-1) + 1)]
-            sequences.append(step_rows(rows, next_word or control == "next-word"))
+            looks = self.by_word.get(lookers[trial], {})
+            if control.average:
+                looks = dict.fromkeys(looks, self.aggregated[image])
+            sequences.append(map_sequence(looks, timing, words_of[lookers[trial]], waits_at))
         return sequences
-
-
-def trial_examples(
-    trials: pd.DataFrame,
-    vocabulary: Vocabulary,
-    regions: RegionSource,
-    gaze: Gaze | None,
-    model: str,
-    next_word: bool,
-    seed: int,
-) -> Examples:
-    """`model` is a model's name, which may end in a control: gaze-seq.other-speaker."""
-    kind, _, control = model.partition(".")
-    images, encoded = list(trials.image), [vocabulary.encode(words) for words in trials.words]
-    if gaze is None:
-        return Examples(images, encoded, regions, NO_GAZE, [()] * len(trials))
-    if kind.startswith("gaze-agg"):
-        return Examples(images, encoded, regions, gaze.matrix, [[gaze.aggregated[image]] for image in images])
-    sequences = gaze.sequences(trials, control, next_word, seed)
-    return Examples(images, encoded, regions, gaze.matrix, sequences, sequential=True)

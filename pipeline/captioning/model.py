@@ -1,6 +1,6 @@
-"""Anderson et al.'s up-down decoder, with a choice of context: the paper's four models in one class."""
+"""Anderson et al.'s up-down decoder, with a choice of context: all the models in one class."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,26 +14,36 @@ from pipeline.captioning.batches import Batch
 from pipeline.captioning.dropout import NO_DROPOUT, Dropout, dropped
 from pipeline.captioning.recurrence import StepLinear, lstm_step
 from pipeline.errors import GazecapError
+from pipeline.settings.kinds import KINDS
 from pipeline.settings.learning import Model
 from pipeline.vision.detections import APPEARANCE_SIZE, SYMBOLIC_SIZE
-
-REGION_NORM = 4.0
 
 
 @dataclass(frozen=True)
 class Shape:
-    """`kind` is a model's name, such as gaze-seq or gaze-2seq+mean."""
+    """`kind` is a model's name. The gaze moves on to its next map after every word but those in `waits_at`."""
 
     kind: str
     words: int
     region_size: int
     gaze_size: int
     settings: Model
+    waits_at: Sequence[int] = ()
 
     @property
     def symbolic(self) -> bool:
         """Whether the regions are detections."""
         return self.region_size in (SYMBOLIC_SIZE, SYMBOLIC_SIZE + APPEARANCE_SIZE)
+
+    @property
+    def gaze_scale(self) -> float | None:
+        return self.settings.gaze_scale if KINDS[self.kind].sequential else self.settings.aggregated_scale
+
+    @property
+    def standardised(self) -> bool:
+        """Whether the gaze context has the same mean and variance as no-gaze's context."""
+        unscaled = KINDS[self.kind].gaze == "regions" or self.gaze_scale is None
+        return bool(self.settings.projection) and unscaled
 
 
 class State(NamedTuple):
@@ -71,14 +81,17 @@ class Captioner(nn.Module):
         self.shape, settings = shape, shape.settings
         hidden, size = settings.hidden, settings.projection or shape.region_size
         gates = 4 * hidden
-        self.uses_gaze = shape.kind != "no-gaze"
+        self.kind = kind = KINDS[shape.kind]
+        self.uses_gaze = kind.gaze is not None
+        waits = torch.isin(torch.arange(shape.words), torch.tensor(shape.waits_at, dtype=torch.long))
+        self.advances = nn.Buffer((~waits).long(), persistent=False)
         self.embedding = nn.Embedding(
             shape.words, settings.embedding, scale_grad_by_freq=not settings.tie_weights
         )
         self.project_regions: nn.Module = nn.Identity()
         if settings.projection:
-            kind = nn.Linear if shape.symbolic else CentredLinear
-            self.project_regions = nn.Sequential(kind(shape.region_size, size), nn.ReLU())
+            linear = nn.Linear if shape.symbolic else CentredLinear
+            self.project_regions = nn.Sequential(linear(shape.region_size, size), nn.ReLU())
         self.word_gates = nn.Linear(settings.embedding, gates)
         self.context_gates = nn.Linear(size, gates, bias=False)
         self.attention_lstm = nn.Linear(2 * hidden, gates)
@@ -91,17 +104,20 @@ class Captioner(nn.Module):
         self.output_bias = nn.Parameter(torch.zeros(shape.words)) if settings.tie_weights else None
 
         gaze_size = settings.projection or shape.gaze_size
-        recurrent, concatenated = shape.kind.startswith("gaze-2seq"), shape.kind.endswith("+mean")
-        if self.uses_gaze and not recurrent and gaze_size != size:
+        recurrent, concatenated = kind.recurrent, self.uses_gaze and kind.mean
+        if kind.gaze == "masked" and not recurrent and gaze_size != size:
             raise GazecapError(
                 f"Regions have {size} features and masked images {gaze_size}; set model.projection above 0"
             )
-        projected = self.uses_gaze and settings.projection
+        projected = kind.gaze == "masked" and settings.projection
         self.project_gaze = CentredLinear(shape.gaze_size, size) if projected else nn.Identity()
         self.gaze_gates = nn.Linear(gaze_size, gates) if recurrent else None
         self.gaze_lstm = nn.Linear(hidden, gates) if recurrent else None
         self.gaze_output = nn.Linear(hidden, size) if recurrent else None
         self.beside_gates = nn.Linear(size, gates, bias=False) if concatenated else None
+        direct, outputs = settings.context_to_output, self.output.out_features
+        self.context_output = nn.Linear(size, outputs, bias=False) if direct else None
+        self.beside_output = nn.Linear(size, outputs, bias=False) if direct and concatenated else None
         self._initialise()
 
     def _initialise(self) -> None:
@@ -118,58 +134,74 @@ class Captioner(nn.Module):
             nn.init.zeros_(layer.bias)
         for layer in normed:
             weight_norm(layer)
+        # A path that goes round another starts closed.
+        for layer in filter(None, [self.context_output, self.beside_output]):
+            nn.init.zeros_(layer.weight)
+        if self.gaze_output and self.shape.standardised:
+            nn.init.zeros_(self.gaze_output.weight)
         if isinstance(self.project_regions, nn.Sequential) and self.shape.symbolic:
             # A class score is one large value among zeros, so its column starts like an embedding.
             nn.init.normal_(self.project_regions[0].weight[:, :SYMBOLIC_SIZE], std=0.7)  # type: ignore[index]
             nn.init.zeros_(self.project_regions[0].bias)  # type: ignore[arg-type]
 
-    def calibrate(self, batch: Batch, gaze_norm: float) -> None:
-        for layer in self.project_regions.modules():
-            if isinstance(layer, CentredLinear):
-                layer.calibrate(batch.regions, REGION_NORM)
-        if isinstance(self.project_gaze, CentredLinear):
-            self.project_gaze.calibrate(batch.gaze, gaze_norm)
-
     def see(
         self, batch: Batch, dropout: Dropout = NO_DROPOUT, live_counts: list[int] | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """Regions, their attention keys, and each step's context: [captions, steps or 1, size].
+        """Regions, their attention keys, and the context at each of the gaze's maps: [captions, maps or 1, size].
 
-        With `live_counts`, a step's context is valid only for so many captions.
+        With `live_counts`, there are only so many maps, and each is valid for only so many captions.
         """
+
+        def sometimes_zero(context: Tensor) -> Tensor:
+            """Whole captions, without rescaling the others."""
+            if not dropout.context:
+                return context
+            return context * (torch.rand(len(context), 1, 1, device=context.device) >= dropout.context)
+
         regions = dropped(self.project_regions(batch.regions), dropout.features)
-        mean = self._level(regions.mean(dim=1, keepdim=True))
-        context = self._gaze_context(batch, dropout, live_counts) if self.uses_gaze else mean
-        if dropout.context:  # whole captions, without rescaling the others
-            context = context * (torch.rand(len(context), 1, 1, device=context.device) >= dropout.context)
+        mean = regions.mean(dim=1, keepdim=True)
+        if self.shape.settings.projection:  # one detection among 36 would hardly move their mean
+            mean = standardised(mean)
+        if self.shape.standardised or not self.uses_gaze:
+            mean = sometimes_zero(mean)
+        context = mean
+        if self.uses_gaze:
+            context = sometimes_zero(self._gaze_context(batch, regions, dropout, live_counts))
         if self.beside_gates:
             context = torch.cat([mean.expand_as(context), context], dim=2)
         return regions, self.keys(regions), context
 
-    def _level(self, context: Tensor) -> Tensor:
-        """Projected contexts are standardised: one detection among 36 would hardly move their mean."""
-        return F.layer_norm(context, context.shape[-1:]) if self.shape.settings.projection else context
-
-    def _gaze_context(self, batch: Batch, dropout: Dropout, live_counts: list[int] | None) -> Tensor:
+    def _gaze_context(
+        self, batch: Batch, regions: Tensor, dropout: Dropout, live_counts: list[int] | None
+    ) -> Tensor:
         """Whatever reads a single map is computed once for each distinct map."""
-        maps = dropped(self.project_gaze(batch.gaze), dropout.features)
+        rows = batch.gaze_rows[:, : len(live_counts) if live_counts else None]
+        if self.kind.gaze == "regions":
+            return weighed(F.embedding(rows, batch.gaze), regions, self.shape.standardised)
+        maps = self.project_gaze(batch.gaze)
+        if self.shape.standardised:
+            maps = standardised(maps) * batch.looked[:, None]
+        maps = dropped(maps, dropout.features)
         if not (self.gaze_gates and self.gaze_lstm and self.gaze_output):
-            return F.embedding(batch.gaze_rows, maps)
-        inputs = F.embedding(batch.gaze_rows, self.gaze_gates(maps) + self.gaze_lstm.bias)
+            return F.embedding(rows, maps)
+        inputs = F.embedding(rows, self.gaze_gates(maps) + self.gaze_lstm.bias)
         recur = StepLinear(self.gaze_lstm.weight)
         h = c = inputs.new_zeros(len(inputs), self.shape.settings.hidden)
         counts, outputs = live_counts or [len(inputs)] * inputs.shape[1], []
         for gates, live in zip(inputs.unbind(1), counts, strict=True):
             h, c = lstm_step(gates[:live] + recur(h[:live]), c[:live])
             outputs.append(h)
-        return pad_sequence(list(self.gaze_output(torch.cat(outputs)).split(counts)))
+        history = pad_sequence(list(self.gaze_output(torch.cat(outputs)).split(counts)))
+        # Added to its input, so that gaze-2seq starts where gaze-seq does, from what pre-training taught.
+        return history + F.embedding(rows, maps) if self.shape.standardised else history
+
+    def map_numbers(self, words: Tensor) -> Tensor:
+        """For [captions, steps] of words from <start> on, which of the gaze's maps each step reads."""
+        return self.advances[words].cumsum(dim=1) - self.advances[words[:, :1]]
 
     def read_context(self, context: Tensor) -> Tensor:
         """The context's share of the attention LSTM's gates."""
-        if self.beside_gates:
-            mean, gaze = context.chunk(2, dim=-1)
-            return self.context_gates(mean) + self.beside_gates(gaze)
-        return self.context_gates(context)
+        return _read(context, self.context_gates, self.beside_gates)
 
     def read_words(self, words: Tensor, dropout: float = 0.0) -> Tensor:
         return self.word_gates(dropped(self.embedding(words), dropout)) + self.attention_lstm.bias
@@ -194,20 +226,29 @@ class Captioner(nn.Module):
 
         return step
 
-    def predict(self, language_h: Tensor) -> Tensor:
+    def predict(self, language_h: Tensor, context: Tensor) -> Tensor:
         output = self.output(language_h)
+        if self.context_output:
+            output = output + _read(context, self.context_output, self.beside_output)
         return (
             output if self.output_bias is None else F.linear(output, self.embedding.weight, self.output_bias)
         )
 
     def forward(self, batch: Batch, dropout: Dropout = NO_DROPOUT) -> Tensor:
         """The loss of each word, step by step, for captions sorted from long to short."""
-        regions, keys, context = self.see(batch, dropout, batch.live_counts)
+        return F.cross_entropy(self.logits(batch, dropout), batch.targets, reduction="none")
+
+    def logits(self, batch: Batch, dropout: Dropout = NO_DROPOUT) -> Tensor:
         step, caption = batch.live
-        if context.shape[1] == 1:
-            gates = self.read_context(context[:, 0])[caption]
+        if self.kind.sequential:
+            numbers = self.map_numbers(batch.words)[caption, step]
+            needed = int(numbers.max()) + 1 if self.shape.waits_at else None
+            regions, keys, context = self.see(batch, dropout, batch.live_counts[:needed])
+            context = context[caption, numbers]
+            gates = self.read_context(context)
         else:
-            gates = self.read_context(context[caption, step])
+            regions, keys, context = self.see(batch, dropout)
+            gates, context = self.read_context(context[:, 0])[caption], context[caption, 0]
         gates = gates + self.read_words(batch.words[caption, step], dropout.features)
 
         advance, state, outputs = self.stepper(dropout.attention), self.first_state(regions), []
@@ -217,5 +258,21 @@ class Captioner(nn.Module):
                 state = State(*(part[: len(now)] for part in state))
             state = advance(now, regions, keys, state)
             outputs.append(state.language_h)
-        logits = self.predict(dropped(torch.cat(outputs), dropout.features))
-        return F.cross_entropy(logits, batch.words[caption, step + 1], reduction="none")
+        return self.predict(dropped(torch.cat(outputs), dropout.features), context)
+
+
+def standardised(values: Tensor) -> Tensor:
+    return F.layer_norm(values, values.shape[-1:])
+
+
+def weighed(weights: Tensor, regions: Tensor, standardise: bool) -> Tensor:
+    """[captions, maps, regions] of weights give [captions, maps, size]. Gaze that is on no region gives zero."""
+    context = torch.bmm(weights.to(regions.dtype), regions)
+    return standardised(context) * weights.sum(dim=2, keepdim=True) if standardise else context
+
+
+def _read(context: Tensor, first: nn.Module, beside: nn.Module | None) -> Tensor:
+    if not beside:
+        return first(context)
+    mean, gaze = context.chunk(2, dim=-1)
+    return first(mean) + beside(gaze)

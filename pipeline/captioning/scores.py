@@ -10,6 +10,7 @@ from pipeline.captioning.text import in_split
 from pipeline.metrics.scorer import Scorer, consensus
 from pipeline.metrics.vectors import WordVectors
 from pipeline.settings.scoring import Scoring
+from pipeline.vision.detections import REGION_COUNT
 from pipeline.vision.store import read_features
 
 REFERENCE_ROWS = ("retrieval", "human")
@@ -47,8 +48,7 @@ def score_runs(
     scoring: Scoring,
     scores: Path,
     neighbours: int = 0,
-    masked: Path | None = None,
-    image_maps: Path | None = None,
+    regions: Path | None = None,
 ) -> None:
     corpus, word_vectors = tables.read_table(trials), WordVectors.load(vectors)
     test = in_split(corpus, splits, "test")
@@ -59,13 +59,16 @@ def score_runs(
         ["model", "selected_by", "seed"], sort=False
     )
     captions = {run: list(rows.set_index("trial").caption[test.trial]) for run, rows in runs}
-    if masked and image_maps:
-        features, maps = read_features(masked), tables.read_table(image_maps)
-        whole = dict(zip(maps.image, features.matrix[features.rows(maps.unmasked)], strict=True))
+    if regions:
+        features = read_features(regions)
+        whole = {
+            i: features.matrix[row].reshape(REGION_COUNT, -1).mean(axis=0, dtype="f4")
+            for i, row in features.row_of.items()
+        }
         found = retrieve(in_split(corpus, splits, "train"), list(test.image.unique()), whole, neighbours)
         captions["retrieval", UNSELECTED, 0] = [" ".join(found[image]) for image in test.image]
     scored = {run: scorer.score([text.split() for text in texts]) for run, texts in captions.items()}
-    if masked and len(people := scorer.score_people()):
+    if regions and len(people := scorer.score_people()):
         scored["human", UNSELECTED, 0], captions["human", UNSELECTED, 0] = (
             people,
             list(test.words.map(" ".join)),

@@ -10,7 +10,7 @@ import pandas as pd
 
 from pipeline import tables
 from pipeline.captioning.vocabulary import SPECIALS
-from pipeline.corpora.splits import MAIN, shuffled, split_for_fold
+from pipeline.corpora.splits import PRETRAINING, shuffled, split_for_fold
 from pipeline.metrics.examples import PAPER_EXAMPLES
 from pipeline.metrics.vectors import read_vectors, train_vectors
 from pipeline.settings.scoring import Vectors
@@ -32,15 +32,17 @@ def prepare_fold(
 ) -> None:
     corpus = tables.read_table(trials)
     split_of = dict(zip(corpus.image, corpus.split, strict=True))
-    if fold != MAIN and folds:
-        split_of = split_for_fold(split_of, int(fold), folds)
+    if fold == PRETRAINING:
+        split_of = dict.fromkeys(split_of, "test")
+    elif folds:
+        split_of = split_for_fold(split_of, fold, folds)
     tables.write_table(splits, [{"image": i, "split": s} for i, s in sorted(split_of.items())], tables.SPLITS)
 
     stimuli = tables.read_table(images, ["image", "coco_id"])
-    held_out = stimuli.coco_id[stimuli.image.map(split_of).isin(["val", "test"])]
+    held_out = stimuli.coco_id[stimuli.image.map(split_of) != "train"]
     translated = tables.read_table(captions).query("status == 'kept'")
     leaking = translated.image.isin(held_out)
-    log.info("Left out the captions of %d validation and test images", translated.image[leaking].nunique())
+    log.info("Left out the captions of %d held-out images", translated.image[leaking].nunique())
     translated = translated[~leaking]
     if val_images:
         checking = shuffled(set(translated.image[translated.split == "val"]))[:val_images]

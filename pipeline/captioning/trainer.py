@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,7 +20,7 @@ from pipeline.errors import GazecapError
 from pipeline.settings.learning import Fitting
 
 log = logging.getLogger(__name__)
-SIGNS = {"ssd": -1, "cider": 1}
+SIGNS = {"ssd": -1, "cider": 1, "bits": -1}
 Weights = dict[str, Tensor]
 
 
@@ -45,7 +45,7 @@ def make_optimizer(model: Captioner, settings: Fitting) -> torch.optim.Optimizer
 def train_step(model: Captioner, optimizer: torch.optim.Optimizer, batch: Batch, settings: Fitting) -> Tensor:
     """Returns the summed loss of the batch's words."""
     dropout = Dropout(settings.dropout, settings.attention_dropout, settings.context_dropout)
-    with mixed_precision(batch.words.device):
+    with mixed_precision(batch.words.device, model.shape.settings.precision):
         losses = model(batch, dropout)
     optimizer.zero_grad()
     (losses * batch.weights[batch.live[1]]).mean().backward()
@@ -61,8 +61,12 @@ def fit(
     settings: Fitting,
     seed: int,
     resume: Path | None = None,
+    only_logged: Collection[str] = (),
 ) -> Progress:
-    """Each epoch is seeded on its own, so a resumed run equals an undisturbed one."""
+    """Each epoch is seeded on its own, so a resumed run equals an undisturbed one.
+
+    Every validation score keeps its best weights and can hold off the early stop, except the `only_logged`.
+    """
     optimizer = make_optimizer(model, settings)
     progress = _restore(resume, model, optimizer) if resume and resume.exists() else Progress()
     steps = math.ceil(len(examples) / settings.batch_size)
@@ -72,7 +76,8 @@ def fit(
         rng = np.random.default_rng([seed, done])
         torch.manual_seed(rng.integers(1 << 62))
         total = torch.zeros((), device=device)
-        for step, batch in enumerate(on_device(examples.epoch(settings.batch_size, rng), device)):
+        batches = examples.epoch(settings.batch_size, rng, settings.shuffle == "uniform")
+        for step, batch in enumerate(on_device(batches, device)):
             remaining = 1 - (done * steps + step) / (settings.epochs * steps) if settings.decay else 1
             optimizer.param_groups[0]["lr"] = settings.learning_rate * remaining
             total += train_step(model, optimizer, batch, settings)
@@ -88,7 +93,7 @@ def fit(
         scores = validate()
         progress.curve.append({"epoch": done + 1, "loss": loss} | {f"val_{m}": s for m, s in scores.items()})
         log.info(", ".join(f"{name} {value:.4g}" for name, value in progress.curve[-1].items()))
-        if improved := [metric for metric in scores if progress.best_epoch(metric) == done + 1]:
+        if improved := [m for m in scores if m not in only_logged and progress.best_epoch(m) == done + 1]:
             weights = {name: value.to("cpu", copy=True) for name, value in model.state_dict().items()}
             progress.best |= dict.fromkeys(improved, weights)
         if resume:

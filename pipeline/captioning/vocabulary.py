@@ -17,5 +17,9 @@ class Vocabulary:
     def encode(self, words: Sequence[str]) -> list[int]:
         return [START, *(self._ids.get(word, UNK) for word in words), END]
 
+    def find(self, words: Iterable[str]) -> list[int]:
+        """Each word's number, or -1."""
+        return [self._ids.get(word, -1) for word in words]
+
     def decode(self, ids: Iterable[int]) -> list[str]:
         return [self.words[number] for number in ids]

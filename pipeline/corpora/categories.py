@@ -4,6 +4,7 @@ import csv
 from pathlib import Path
 
 from pipeline.errors import GazecapError
+from pipeline.speech.tokens import tokenize
 
 CLASS_COUNT = 91
 
@@ -35,3 +36,16 @@ def class_words(language: str) -> dict[str, list[tuple[int, bool]]]:
             for word in row[column].split():
                 words.setdefault(word, []).append((int(row["id"]), plural))
     return words
+
+
+def names_of_labels(shown: set[str], language: str) -> dict[str, set[str]]:
+    """By word, the labels that it names: a label's own last word, and COCO's classes by their word lists."""
+    named: dict[str, set[str]] = {}
+    for label in shown:
+        for word in tokenize(label)[-1:]:
+            named.setdefault(word, set()).add(label)
+    if language.partition("-")[0] in languages():
+        label_of = labels()
+        for word, classes in class_words(language).items():
+            named.setdefault(word, set()).update(shown & {label_of[number] for number, _ in classes})
+    return named

@@ -5,7 +5,9 @@ from collections.abc import Collection
 
 from pipeline.errors import GazecapError
 
-MAIN = "main"
+# Beside these and the numbered folds of Table 2, the folds of the test of gaze are named effect1, effect2, ...
+MAIN, PRETRAINING, EFFECT = "main", "pretraining", "effect"
+VALIDATION_STEP = 10
 
 
 def shuffled(images: Collection[str]) -> list[str]:
@@ -21,9 +23,17 @@ def split_by_image(images: Collection[str], held_out_share: float) -> dict[str, 
     return dict(zip(shuffled(images), names, strict=True))
 
 
-def split_for_fold(images: Collection[str], fold: int, folds: int) -> dict[str, str]:
-    """Fold k (from 1) tests on part k and validates on the part after it."""
+def split_for_fold(images: Collection[str], fold: str, folds: int) -> dict[str, str]:
+    """Fold k (from 1) tests on part k.
+
+    For Table 2 it validates on the part after that. The test of gaze only chooses an epoch, so a tenth of the
+    other images is enough.
+    """
     if len(images) < folds:
-        raise GazecapError(f"folds is {folds}, but there are only {len(images)} images")
-    roles = {fold - 1: "test", fold % folds: "val"}
-    return {image: roles.get(rank % folds, "train") for rank, image in enumerate(shuffled(images))}
+        setting = "effect.folds" if fold.startswith(EFFECT) else "folds"
+        raise GazecapError(f"{setting} is {folds}, but there are only {len(images)} images")
+    number, order = int(fold.removeprefix(EFFECT)), shuffled(images)
+    test = dict.fromkeys(order[number - 1 :: folds], "test")
+    others = [image for image in order if image not in test]
+    validation = others[::VALIDATION_STEP] if fold.startswith(EFFECT) else order[number % folds :: folds]
+    return dict.fromkeys(others, "train") | dict.fromkeys(validation, "val") | test

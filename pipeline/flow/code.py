@@ -12,7 +12,7 @@ from pipeline.files import file_digest, value_digest, write_text
 from pipeline.layout import PACKAGE, SCRATCH
 
 # Settings reach a job as values, which are recorded, so a new default or comment need not rerun everything.
-IGNORED = re.compile(r"pipeline\.settings\.(?!label|scoring|gaze)|pipeline\.layout")
+IGNORED = re.compile(r"pipeline\.settings\.(?!label|scoring|gaze|kinds)|pipeline\.layout")
 SUMMARIES = SCRATCH / "code"
 
 

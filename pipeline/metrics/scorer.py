@@ -45,6 +45,11 @@ class Scorer:
         distances = [self._ssd(h, r) for h, r in zip(scored, self.descriptions, strict=True)]
         return self._table(Comparison(scored, self.images, self.references), distances)
 
+    def own_cider(self, hypotheses: Sequence[Words]) -> np.ndarray:
+        """Each hypothesis's CIDEr-D against its own trial's description alone."""
+        own = {str(row): [words] for row, words in enumerate(self.descriptions)}
+        return 100 * Comparison([self._as_scored(words) for words in hypotheses], list(own), own).cider()
+
     def score_people(self) -> pd.DataFrame:
         """Each description against the others of its image. One that is alone on its image has no row."""
         rows = pd.Series(range(len(self.images))).groupby(self.images).indices

@@ -1,4 +1,4 @@
-"""A bootstrap over images and seeds, for a mean score or a paired difference."""
+"""Intervals and tests for a mean score or a paired difference, over images and training runs."""
 
 from typing import NamedTuple
 
@@ -41,6 +41,33 @@ def bootstrap(values: np.ndarray, weights: np.ndarray, resamples: int, rng: np.r
         variance = max(image_part + seed_part - shared, image_part, seed_part)
         noise = image_part**2 / (images - 1) + seed_part**2 / (seeds - 1)
         freedom = variance**2 / noise if noise > 1e-40 else np.inf
+    return _student(mean, variance, freedom)
+
+
+def across_folds(values: np.ndarray, weights: np.ndarray, folds: np.ndarray) -> Estimate:
+    """The weighted mean of one value for each image, where the images of a fold share their trained models.
+
+    A lucky training moves all its images alike. So the variance over images gets a part added for however much
+    more the folds differ than their images explain. The larger that part's share, the nearer the degrees of
+    freedom come to those of the folds alone; Satterthwaite's rule would reject too often with so few folds.
+    """
+    fold = np.unique(folds, return_inverse=True)[1]
+    images, count = len(values), len(set(fold))
+    mean = float(np.average(values, weights=weights)) if images else np.nan
+    if images < 2:
+        return Estimate(mean, np.nan, np.nan, np.nan)
+    shares = weights / weights.sum()
+    residuals = shares * (values - mean)
+    by_image = (residuals**2).sum() * images / (images - 1)
+    if count < 2:
+        return _student(mean, by_image, images - 1)
+    by_fold = (np.bincount(fold, residuals) ** 2).sum() * count / (count - 1)
+    runs = max(by_fold - by_image, 0)
+    freedom = min((count - 1) * by_fold / runs, images - 1) if runs else images - 1
+    return _student(mean, by_image + runs, freedom)
+
+
+def _student(mean: float, variance: float, freedom: float) -> Estimate:
     error = np.sqrt(variance)
     if error < 1e-12:
         return Estimate(mean, mean, mean, float(abs(mean) < 1e-12))
@@ -53,3 +80,7 @@ def holm(p: np.ndarray) -> np.ndarray:
     order, adjusted = np.argsort(p), np.empty(len(p))
     adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)).clip(max=1)
     return adjusted
+
+
+def verdicts(corrected_p: np.ndarray, better: np.ndarray) -> np.ndarray:
+    return np.where(corrected_p < 0.05, np.where(better, "better", "worse"), "no difference shown")

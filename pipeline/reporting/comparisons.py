@@ -9,7 +9,7 @@ import pandas as pd
 from pipeline import tables
 from pipeline.captioning.scores import REFERENCE_ROWS, UNSELECTED
 from pipeline.errors import GazecapError
-from pipeline.metrics.significance import Estimate, bootstrap, holm
+from pipeline.metrics.significance import Estimate, bootstrap, holm, verdicts
 from pipeline.reporting.render import write_report
 from pipeline.settings.label import Label
 
@@ -47,9 +47,7 @@ def compare(scores: pd.DataFrame, pairs: list[tuple[str, str]], resamples: int, 
     table = pd.DataFrame(rows).drop(columns="mean")
     table["p_holm"] = holm(table.p.to_numpy())
     better = (table.difference < 0) == (table.metric == "ssd")
-    table["verdict"] = np.where(
-        table.p_holm < 0.05, np.where(better, "better", "worse"), "no difference shown"
-    )
+    table["verdict"] = verdicts(table.p_holm.to_numpy(), better.to_numpy())
     counts = {"images": scores.image.nunique(), "seeds": scores.seed[scores.model == BASELINE].nunique()}
     return table.round(dict.fromkeys(["score", "against_score", "difference", "low", "high"], 3)).assign(
         **counts
@@ -88,8 +86,8 @@ def write_controls(
     ]
     notes = [
         "Each control is trained and tested with its own gaze. other-speaker: another speaker's on the same image. "
-        "timing-only: the unmasked image at every word that has a fixation. next-word: each step gets the map of the "
-        "word that it is about to predict.",
+        "timing-only: the image's average gaze at every word that has a fixation. next-word: each step gets the map of the "
+        "word that it is about to predict, and none before a word without a fixation.",
         "A gain that is due to where this speaker looks must vanish in the first two.",
     ]
     if label.gaze == "objects":

@@ -8,25 +8,11 @@ import numpy as np
 import pandas as pd
 
 from pipeline import tables
-from pipeline.corpora import categories
+from pipeline.corpora.categories import names_of_labels
 from pipeline.errors import GazecapError
 from pipeline.gaze.detection import runs
 from pipeline.reporting.render import figure, write_csv, write_report
 from pipeline.settings.label import Label
-from pipeline.speech.tokens import tokenize
-
-
-def names_of_labels(labels: set[str], language: str) -> dict[str, set[str]]:
-    """By word, the labels that it names: a label's own last word, and COCO's classes by their word lists."""
-    named: dict[str, set[str]] = {}
-    for label in labels:
-        for word in tokenize(label)[-1:]:
-            named.setdefault(word, set()).add(label)
-    if language.partition("-")[0] in categories.languages():
-        label_of = categories.labels()
-        for word, classes in categories.class_words(language).items():
-            named.setdefault(word, set()).update(labels & {label_of[number] for number, _ in classes})
-    return named
 
 
 def spans(gaze: pd.DataFrame, words: pd.DataFrame, language: str) -> Iterator[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""The two self-contained pages: the index of all reports, and the gallery of captions."""
+"""Self-contained pages, and the one that shows all the reports."""
 
 import base64
 import json
@@ -7,15 +7,14 @@ from typing import Any
 
 import jinja2
 
-from pipeline import tables
-from pipeline.captioning.scores import one_run
-from pipeline.corpora.images import as_jpeg, stored_images
 from pipeline.files import write_text
 from pipeline.flow.records import FOLDER, read_record
 from pipeline.reporting.render import parse_markdown
 from pipeline.settings.label import Label
 
 FIGURE_TITLES = {
+    "gaze_effect": "What gaze adds, with its intervals",
+    "naming": "Gaze around the naming of an object",
     "table2": "Table 2 with its intervals",
     "curves": "Learning curves",
     "ssd_pair": "How one SSD is made up",
@@ -24,7 +23,7 @@ FIGURE_TITLES = {
 }
 
 
-def _render(page: Path, template: str, **values: Any) -> None:
+def render_page(page: Path, template: str, **values: Any) -> None:
     loader = jinja2.FileSystemLoader(Path(__file__).with_name("templates"))
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
@@ -49,17 +48,4 @@ def write_index(shown: list[Path], label: Label, page: Path) -> None:
             sections.append(
                 section | {"title": title.removesuffix(f" ({label.caption})"), "rows": rows, "notes": notes}
             )
-    _render(page, "index.html", label=label, sections=sections)
-
-
-def write_gallery(scores: list[Path], images: Path, label: Label, page: Path) -> None:
-    captions = one_run(tables.read_tables(scores, tables.SCORES))
-    rows_of, entries = captions.groupby("image").indices, []
-    for image in stored_images(images):
-        if image["image"] in rows_of:
-            by_model = captions.iloc[rows_of[image["image"]]].groupby("model", sort=False).caption
-            counts = {model: texts.value_counts().to_dict() for model, texts in by_model}
-            entries.append(
-                {"image": image["image"], "picture": as_jpeg(image["content"], 480), "models": counts}
-            )
-    _render(page, "gallery.html", label=label, entries=entries)
+    render_page(page, "index.html", label=label, sections=sections)

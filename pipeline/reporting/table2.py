@@ -11,6 +11,7 @@ from pipeline.files import write_json
 from pipeline.metrics.scorer import corpus_scores
 from pipeline.reporting import published
 from pipeline.reporting.render import write_csv, write_report, write_script
+from pipeline.settings.kinds import KINDS
 from pipeline.settings.label import Label
 
 KEYS = ["model", "selected_by"]
@@ -43,8 +44,13 @@ def plus_minus(mean: float, std: float) -> str:
     return "" if pd.isna(mean) else f"{mean:.2f}" + ("" if pd.isna(std) else f" ± {std:.2f}")
 
 
+def is_ours(model: str) -> bool:
+    return model in KINDS and KINDS[model].ours
+
+
 def for_reading(table: pd.DataFrame) -> pd.DataFrame:
     shown = table[KEYS].set_axis(["Model", "Selected by"], axis=1)
+    shown["Model"] = [name + " (ours)" * is_ours(name) for name in table.model]
     for metric, heading in HEADINGS.items():
         shown[heading] = list(map(plus_minus, table[metric], table[f"{metric}_std"]))
     best = np.where(table.selected_by == "ssd", table.best_ssd, table.best_cider)
@@ -73,6 +79,7 @@ def write_table2(
     curves: list[Path],
     label: Label,
     differences: list[str],
+    pretrained: bool,
     report: list[Path],
     runs: Path,
     metrics: Path,
@@ -84,10 +91,16 @@ def write_table2(
     vectors = ", ".join(dict.fromkeys(tables.read_notes(path)["vectors"] for path in scores))
     table = summarise(by_run, label).assign(vectors=vectors)
     notes = [
-        "Mean ± standard deviation over seeds. All runs share one pre-training, so its chance is not in that "
-        "spread. Best run is the best single seed, by the metric that selected it.",
+        "Mean ± standard deviation over seeds. Best run is the best single seed, by the metric that selected it.",
+        *["All runs start from the same pre-trained weights, so the spread is that of fine-tuning alone."]
+        * pretrained,
+        *(
+            f"{name} is gazecap's own model, not one of the paper's."
+            for name in table.model.unique()
+            if is_ours(name)
+        ),
         "retrieval is the consensus caption of the nearest training images. human is each description against "
-        "the others of its image, so its SSD, unlike a model's, is not against the same speaker.",
+        "the others of its image, so its SSD is another quantity than the models', which is against the same speaker.",
         f"SSD vectors: {vectors}. SSD values compare only under the same vectors; the paper's are COW's.",
     ]
     if label.is_didec:

@@ -24,8 +24,12 @@ def rank_variants(
             "val_ssd": ssd.mean(),
             "val_ssd_std": ssd.std(),
         }
+        bits = epochs.groupby("seed").val_bits.min()
         rows.append(
-            columns | {name: round(value, 2) for name, value in scores.items()} | {"seeds": len(paths)}
+            columns
+            | {name: round(value, 2) for name, value in scores.items()}
+            | {"seeds": len(paths)}
+            | {"val_bits": round(bits.mean(), 3), "val_bits_std": round(bits.std(), 3)}
         )
     table = pd.DataFrame(rows)
     if study == "sweep":
@@ -34,7 +38,8 @@ def rank_variants(
     else:
         table.insert(3, "cider_change", (table.val_cider - table.val_cider[0]).round(2))
     notes = [
-        f"{epochs.model[0]}, each run at its best epoch, so these values flatter. The test split is not used."
+        f"{epochs.model[0]}, each run at its best epoch, so these values flatter. The test split is not used.",
+        "val_bits is the mean surprisal of content words: lower is better, and it is far less noisy than CIDEr.",
     ]
     write_report(
         report,

@@ -1,5 +1,7 @@
 """What a report says about the data behind it."""
 
+from typing import Literal
+
 from pipeline.settings.section import Section
 
 
@@ -7,6 +9,7 @@ class Label(Section):
     corpus: str
     gaze: str
     generated: bool = False
+    check: Literal["", "planted", "shuffled"] = ""  # how the gaze was replaced, to check the test of gaze
 
     @property
     def is_didec(self) -> bool:
@@ -15,11 +18,20 @@ class Label(Section):
 
     @property
     def columns(self) -> dict[str, str]:
-        return {"corpus": self.corpus + (" (generated)" if self.generated else ""), "gaze": self.gaze}
+        gaze = {"": self.gaze, "planted": "planted (generated)", "shuffled": f"{self.gaze} (shuffled)"}[
+            self.check
+        ]
+        return {"corpus": self.corpus + (" (generated)" if self.generated else ""), "gaze": gaze}
 
     @property
     def caption(self) -> str:
         level = (
             "sample-level gaze" if self.gaze == "samples" else "object-level gaze, not the paper's samples"
         )
+        if self.check:
+            level = (
+                "GENERATED gaze on each named object"
+                if self.check == "planted"
+                else "gaze SHUFFLED among speakers"
+            )
         return ("GENERATED data: " if self.generated else "") + f"{self.corpus}, {level}"

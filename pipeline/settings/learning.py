@@ -5,19 +5,31 @@ from typing import Literal
 
 from pydantic import Field
 
-from pipeline.settings.section import Section
+from pipeline.settings.section import RETIRED, Section
 
 ModelName = Literal[
-    "no-gaze", "gaze-agg", "gaze-seq", "gaze-2seq", "gaze-agg+mean", "gaze-seq+mean", "gaze-2seq+mean"
+    "no-gaze",
+    "gaze-agg",
+    "gaze-seq",
+    "gaze-2seq",
+    "gaze-regions",
+    "gaze-agg+mean",
+    "gaze-seq+mean",
+    "gaze-2seq+mean",
 ]
+SequentialName = Literal["gaze-seq", "gaze-2seq", "gaze-regions", "gaze-seq+mean", "gaze-2seq+mean"]
+Timing = Literal["ahead", "same-word", "next-word"]
 Device = Literal["auto", "cpu", "cuda", "mps"]
 
 
 class Backbone(Section):
     architecture: Literal["resnet18", "resnet34", "resnet50", "resnet101", "resnet152"] = Field(
-        "resnet50", description="The ResNet that encodes masked images"
+        "resnet18", description="The ResNet that encodes masked images"
     )
-    weights: str = Field("timm/resnet50.a1_in1k", description="A Hugging Face name or a safetensors file")
+    weights: str = Field("timm/resnet18.a1_in1k", description="A Hugging Face name or a safetensors file")
+    masked_px: int = Field(
+        64, ge=32, le=224, description="Width and height at which a masked image is encoded"
+    )
     precision: Literal["auto", "float32", "bfloat16"] = Field(
         "auto", description="auto is bfloat16 where the processor has it"
     )
@@ -40,11 +52,24 @@ class Model(Section):
     projection: int = Field(
         96, ge=0, le=4096, description="Size that features are projected to; 0 keeps them"
     )
-    gaze_scale: float = Field(4.0, gt=0, description="Typical length of a word's gaze features before that")
-    aggregated_scale: float = Field(0.1, gt=0, description="The same for gaze-agg's one map an image")
+    context_to_output: bool = Field(
+        True, description="The output layer reads the context too, not only the LSTM"
+    )
     tie_weights: bool = Field(True, description="The output layer shares the embeddings")
     init_from_vectors: bool = Field(True, description="Embeddings start from the word vectors")
     appearance: bool = Field(True, description="Detections carry their appearance beside class and box")
+    precision: Literal["auto", "float32"] = Field(
+        "auto", description="auto trains and decodes in bfloat16 on a GPU that has it"
+    )
+    gaze_scale: float | None = Field(
+        None,
+        gt=0,
+        json_schema_extra=RETIRED,
+        description="Scale a word's masked-image features to this length, and do not standardise the context",
+    )
+    aggregated_scale: float | None = Field(
+        None, gt=0, json_schema_extra=RETIRED, description="The same for gaze-agg's one masked image"
+    )
 
 
 class Fitting(Section):
@@ -53,6 +78,9 @@ class Fitting(Section):
     epochs: int = Field(3, ge=1, description="The most passes over the training captions")
     patience: int = Field(3, ge=1, description="Stop after so many epochs without a better validation score")
     batch_size: int = Field(32, ge=1, description="Captions in a step")
+    shuffle: Literal["by-length", "uniform"] = Field(
+        "by-length", description="by-length batches captions of similar length, which is faster"
+    )
     learning_rate: float = Field(0.003, gt=0, description="Adam's step size")
     decay: bool = Field(True, description="Lower the step size linearly to zero")
     clip_norm: float = Field(5.0, gt=0, description="The largest gradient norm")
@@ -72,19 +100,27 @@ class Pretraining(Fitting):
     images_per_class: int | None = Field(
         200, ge=1, description="Thin out common classes to this; null keeps all"
     )
+    simulated_gaze: bool = Field(
+        True, description="Invent gaze on the detections, so that the gaze path is pre-trained too"
+    )
     epochs: int = Field(3, ge=1, description="The most passes over the training captions")
     batch_size: int = Field(96, ge=1, description="Captions in a step")
     learning_rate: float = Field(0.008, gt=0, description="Adam's step size")
     dropout: float = Field(0.05, ge=0, lt=1, description="On embeddings, projected features and the output")
-    context_dropout: float = Field(0.5, ge=0, lt=1, description="Share of captions whose context is zeroed")
+    context_dropout: float = Field(0.33, ge=0, lt=1, description="Share of captions whose context is zeroed")
 
 
 class Training(Fitting):
     consensus: float = Field(
-        2.0, ge=0, le=4, description="Weigh captions by their CIDEr to this power; 0 is off"
+        0.0,
+        ge=0,
+        le=4,
+        json_schema_extra=RETIRED,
+        description="Weigh captions by their CIDEr to this power; 0 is off",
     )
-    gaze_timing: Literal["same-word", "next-word"] = Field(
-        "same-word", description="The step that reads a word gets that word's map, or the next one's"
+    gaze_timing: Timing = Field(
+        "ahead",
+        description="ahead gives a word's gaze before the word; same-word after it, as the authors did",
     )
 
 
@@ -95,6 +131,18 @@ class Decoding(Section):
     word_bonus: float = Field(
         1.0, ge=0, description="Added to a finished caption's log probability, per word"
     )
+
+
+class Effect(Section):
+    models: list[SequentialName] = Field(
+        ["gaze-2seq", "gaze-regions"],
+        min_length=1,
+        description="The models that reports/gaze_effect.csv tests",
+    )
+    folds: int = Field(
+        5, ge=3, le=100, description="The images are split in so many parts, and each is held out once"
+    )
+    seed: int = Field(0, ge=0, description="Fold k trains with this seed plus k")
 
 
 class Sweep(Section):

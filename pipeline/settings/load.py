@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import logging
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,12 @@ from pydantic.fields import FieldInfo
 
 from pipeline.errors import GazecapError
 from pipeline.layout import PARAMS, WORKFLOW
+from pipeline.settings import format1
 from pipeline.settings.project import Settings
+from pipeline.settings.section import RETIRED
 from pipeline.userfiles import MB, read_text
 
+log = logging.getLogger(__name__)
 BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 
 
@@ -43,6 +47,10 @@ def build(values: Mapping[str, Any], origin: object) -> Settings:
     """Settings from dotted names, or one error that lists all that is wrong with them."""
     known = dict(fields())
     problems = [f"{name} is not a setting{_suggestion(name, known)}" for name in values if name not in known]
+    kept = values["keep"] if isinstance(values.get("keep"), list) else []
+    problems += [
+        f"keep: {n} is not a setting{_suggestion(str(n), known)}" for n in kept if str(n) not in known
+    ]
     nested: dict[str, Any] = {}
     for name in known.keys() & values.keys():
         section, _, key = name.rpartition(".")
@@ -65,16 +73,40 @@ def preset(name: str) -> dict[str, Any]:
 
 
 def load_settings(path: Path = PARAMS, overrides: Mapping[str, Any] | None = None) -> Settings:
-    """A preset replaces the defaults. Values that the file changes stand, and `overrides` come last."""
+    """A preset replaces the defaults. Values that the file changes or keeps stand, and `overrides` come last."""
     if not path.exists():
         raise GazecapError(
             f"{path} does not exist; go to a project's folder, or make one with `gazecap init`"
         )
     values, extra = flat(_read_yaml(path)), flat(overrides or {})
+    old = values.get("version", 1) == 1
     if (values | extra).get("preset") == "paper":
-        defaults = flat(Settings().model_dump(mode="json"))
-        values = preset("paper") | {k: v for k, v in values.items() if k not in defaults or v != defaults[k]}
+        defaults = flat(Settings().model_dump(mode="json")) | (format1.DEFAULTS if old else {})
+        values = _under_paper_preset(values, extra, defaults, path)
+    elif old:
+        values = format1.implied(values | extra) | values
     return build(values | extra, f"{path} with --config" if extra else path)
+
+
+def _under_paper_preset(
+    stated: dict[str, Any], extra: Mapping[str, Any], defaults: Mapping[str, Any], path: Path
+) -> dict[str, Any]:
+    """params.yaml lists every setting, so a default in it counts as no choice unless `keep` names it."""
+    paper, keep = preset("paper"), {**stated, **extra}.get("keep")
+    chosen = {*extra, *map(str, keep if isinstance(keep, list) else [])}
+    replaced = [
+        name
+        for name, value in stated.items()
+        if name in paper and name not in chosen and value == defaults[name] != paper[name]
+    ]
+    if replaced:
+        log.warning(
+            "The paper preset replaces these values of %s, since they are gazecap's defaults. To hold on to one, "
+            "list its name under `keep`.\n%s",
+            path,
+            "\n".join(f"  {name}: {inline(stated[name])} → {inline(paper[name])}" for name in replaced),
+        )
+    return paper | {name: value for name, value in stated.items() if name not in replaced}
 
 
 def settings_for_command(options: Mapping[str, Any]) -> Settings:
@@ -136,20 +168,22 @@ def _explain(detail: Any, known: Mapping[str, FieldInfo]) -> str:
     return f"{name} is {repr(detail['input'])[:60]}, but {rule}"
 
 
-def _inline(value: Any) -> str:
+def inline(value: Any) -> str:
     text = yaml.safe_dump([value], default_flow_style=True, width=1000, allow_unicode=True, sort_keys=False)
     return json.dumps(value) if "\n" in text.strip() else text.strip()[1:-1]
 
 
 def params_text(settings: Settings) -> str:
-    """params.yaml: every setting, each with its one-line comment."""
+    """params.yaml: every setting, each with its one-line comment. A retired one stands only if it is in use."""
     values, lines, current = flat(settings.model_dump(mode="json")), [], ""
     for name, field in fields():
+        if field.json_schema_extra == RETIRED and values[name] == field.default:
+            continue
         section, _, key = name.rpartition(".")
         if section != current:
             lines += ["", f"{section}:"]
             current = section
         lines.append(
-            f"{'  ' * bool(section)}{key}: {_inline(values[name])}".ljust(34) + f"  # {field.description}"
+            f"{'  ' * bool(section)}{key}: {inline(values[name])}".ljust(34) + f"  # {field.description}"
         )
     return "\n".join(lines) + "\n"

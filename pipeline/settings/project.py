@@ -12,6 +12,7 @@ from pipeline.settings.learning import (
     Backbone,
     Decoding,
     Device,
+    Effect,
     Model,
     ModelName,
     Pretraining,
@@ -25,8 +26,11 @@ from pipeline.settings.speech import Speech, Suspects
 
 
 class Settings(Section):
-    version: Literal[1] = Field(1, description="The format of this file")
+    version: Literal[1, 2] = Field(2, description="The format of this file")
     preset: Literal["none", "paper"] = Field("none", description="paper lays the paper's settings over these")
+    keep: list[str] = Field(
+        [], description="Settings of this file that the preset may not replace: [regions.source]"
+    )
     corpus: Literal["didec", "study"] = Field("didec", description="DIDEC, or the study in your sample sheet")
     language: str = Field("nl", pattern=r"^[A-Za-z][\w-]*$", description="An eSpeak NG language code")
     gaze: Literal["objects", "samples"] = Field("objects", description="Fixated boxes, or tracker samples")
@@ -36,7 +40,7 @@ class Settings(Section):
         0.1, ge=0, le=1, description="Stop if more trials than this are unusable"
     )
     models: list[ModelName] = Field(
-        ["no-gaze", "gaze-agg", "gaze-seq", "gaze-2seq"],
+        ["no-gaze", "gaze-agg", "gaze-seq", "gaze-2seq", "gaze-regions"],
         min_length=1,
         description="The rows of Table 2; gaze-seq+mean and the like keep the regions' mean too",
     )
@@ -44,7 +48,7 @@ class Settings(Section):
         [1, 2, 3, 4, 5], min_length=1, description="One run of each model a seed"
     )
     folds: int | None = Field(None, ge=3, description="Cross-validate over all images; null uses the splits")
-    control_model: Literal["gaze-seq", "gaze-2seq"] = Field(
+    control_model: Literal["gaze-seq", "gaze-2seq", "gaze-regions"] = Field(
         "gaze-seq", description="What the controls retrain"
     )
     min_word_count: int = Field(4, ge=1, description="Rarer words of the translated captions are <unk>")
@@ -72,6 +76,7 @@ class Settings(Section):
     scoring: Scoring = Scoring()
     statistics: Statistics = Statistics()
     green: Green = Green()
+    effect: Effect = Effect()
     sweep: Sweep = Sweep()
 
     @model_validator(mode="after")
@@ -103,11 +108,19 @@ class Settings(Section):
             "regions.source: bottom-up needs regions.bottom_up": (
                 self.regions.source == "bottom-up" and not self.regions.bottom_up
             ),
-            "seeds and models may not repeat": any(len(set(v)) < len(v) for v in (self.seeds, self.models)),
+            "seeds and models may not repeat": any(
+                len(set(v)) < len(v) for v in (self.seeds, self.models, self.effect.models)
+            ),
         }
         if problems := [problem for problem, holds in conflicts.items() if holds]:
             raise ValueError("; ".join(problems))
         return self
+
+    @property
+    def simulates_gaze(self) -> bool:
+        """Only a detection has a class that a word could name."""
+        pretrains = self.pretraining.regions != "none" and self.pretraining.simulated_gaze
+        return pretrains and self.regions.source == "detector"
 
     @property
     def sigma_px(self) -> float:

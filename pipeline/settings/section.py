@@ -1,6 +1,11 @@
 """The base of every group of settings."""
 
+from typing import Any
+
 from pydantic import BaseModel, ConfigDict
+
+# Marks a setting that still works, but stands in params.yaml only if it is not at its default.
+RETIRED: dict[str, Any] = {"retired": True}
 
 
 class Section(BaseModel):

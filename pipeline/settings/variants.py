@@ -1,10 +1,11 @@
-"""The settings of a sweep's and the ablation's runs."""
+"""The settings that each training job reads, and those of a sweep's and the ablation's runs."""
 
 from itertools import product
 from typing import Any, NamedTuple
 
 from pipeline.errors import GazecapError
 from pipeline.files import value_digest
+from pipeline.settings.kinds import parse_run
 from pipeline.settings.learning import Decoding
 from pipeline.settings.load import changed, flat
 from pipeline.settings.project import Settings
@@ -24,6 +25,9 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "detections without appearance": {"model.appearance": False},
     "no dropout": {"training.dropout": 0.0},
     "no consensus weights": {"training.consensus": 0.0},
+    "no simulated gaze": {"pretraining.simulated_gaze": False},
+    "context not read by the output layer": {"model.context_to_output": False},
+    "the authors' timing": {"training.gaze_timing": "same-word"},
     "no word bonus": {"decoding.word_bonus": 0.0},
     "repeats allowed": {"decoding.block_repeats": False},
 }
@@ -37,12 +41,31 @@ class Variant(NamedTuple):
 def pretraining_arguments(settings: Settings) -> dict[str, Any]:
     """Only what pre-training depends on, so that variants can share a checkpoint."""
     model, decoding = settings.model, settings.decoding
-    model = model.model_copy(update={"gaze_scale": 1.0, "aggregated_scale": 1.0})
+    model = model.model_copy(update={"gaze_scale": None, "aggregated_scale": None})
+    fitting = settings.pretraining.model_copy(update={"simulated_gaze": settings.simulates_gaze})
     if settings.pretraining.regions == "captions":
         model = model.model_copy(update={"appearance": False})
     search = Decoding(beam=decoding.beam, max_steps=decoding.max_steps, word_bonus=0, block_repeats=False)
     common = {"language": settings.language, "device": settings.device}
-    return {"model": model, "settings": settings.pretraining, "decoding": search} | common
+    return {"model": model, "settings": fitting, "decoding": search} | common
+
+
+def training_arguments(settings: Settings, run: str) -> dict[str, Any]:
+    """What this run reads. Whatever it does not is set to a constant, so that changing that reruns nothing."""
+    kind, control = parse_run(run)
+    scale = ("gaze_scale" if kind.sequential else "aggregated_scale") if kind.gaze == "masked" else None
+    unread = dict.fromkeys({"gaze_scale", "aggregated_scale"} - {scale})
+    timed = kind.sequential and not control.next_word
+    return {
+        "model": settings.model.model_copy(update=unread),
+        "settings": settings.training.model_copy(update={} if timed else {"gaze_timing": "ahead"}),
+        "decoding": settings.decoding,
+        "scoring": settings.scoring.model_copy(
+            update={"green_weights": (0, 0, 0, 0)}
+        ),  # GREEN selects nothing
+        "gaze_level": settings.gaze if timed else "",
+        "device": settings.device,
+    }
 
 
 def pretraining_key(settings: Settings) -> str:
@@ -74,6 +97,8 @@ def ablation_variants(settings: Settings) -> list[Variant]:
     for name, values in ABLATIONS.items():
         first = next(iter(values), None)
         moot = settings.pretraining.regions == "none" and str(first).startswith("pretraining.")
+        moot |= first == "training.gaze_timing" and not parse_run(settings.sweep.model)[0].sequential
+        moot |= first == "pretraining.simulated_gaze" and not settings.simulates_gaze
         if first is None or (now[first] != values[first] and not moot):
             variants.append(Variant({"variant": name}, changed(settings, values, "the ablation")))
     return variants

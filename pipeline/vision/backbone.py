@@ -65,11 +65,13 @@ class Encoder:
         automatic = "bfloat16" if has_bfloat16(device) else "float32"
         precision = automatic if settings.precision == "auto" else settings.precision
         self.dtype = getattr(torch, precision)
-        self.batch_size = 8 if device.type == "cpu" else 128  # a CPU is fastest while a batch fits its cache
+        # A CPU is fastest while a batch fits its cache.
+        self.batch_size = min(8 * (SIZE // settings.masked_px) ** 2, 32) if device.type == "cpu" else 128
         self.recipe = {
             "architecture": settings.architecture,
             "weights_sha256": file_digest(weights_file(settings.weights, "backbone.weights")),
-            "preprocessing": PREPROCESSING,
+            "preprocessing": PREPROCESSING
+            + f"; shrunk to {settings.masked_px}" * (settings.masked_px != SIZE),
             "precision": precision,
             "device": device.type,
         }
@@ -101,14 +103,17 @@ class Encoder:
         return forward
 
     @torch.no_grad()
-    def _pooled(self, pixels: np.ndarray, side: int) -> np.ndarray:
-        maps = self._layers(normalised(pixels, self.device).to(self.dtype)).float()
+    def _pooled(self, pixels: np.ndarray, input_px: int, side: int) -> np.ndarray:
+        batch = normalised(pixels, self.device)
+        if input_px != SIZE:
+            batch = F.interpolate(batch.cpu(), input_px, mode="area").to(self.device)
+        maps = self._layers(batch.to(self.dtype)).float()
         pooled = maps.mean((2, 3), keepdim=True) if side == 1 else F.adaptive_avg_pool2d(maps.cpu(), side)
         return pooled.flatten(2).transpose(1, 2).cpu().numpy()
 
     def pool(self, images: list[np.ndarray]) -> np.ndarray:
-        return self._pooled(np.stack(images), 1)[:, 0]
+        return self._pooled(np.stack(images), self.settings.masked_px, 1)[:, 0]
 
     def grid(self, images: list[np.ndarray]) -> np.ndarray:
         """[images, 36, features]: the last feature map, pooled to 6×6."""
-        return self._pooled(np.stack(images), 6)
+        return self._pooled(np.stack(images), SIZE, 6)

@@ -19,6 +19,11 @@ MAX_LINE_BYTES = 4 << 20
 
 def read_bottom_up(path: Path, wanted: Container[str]) -> Iterator[tuple[str, np.ndarray]]:
     """(COCO id, [36, features]) for each wanted image, from a TSV or from the TSVs in a zip."""
+    return ((image, features) for image, features, _ in read_with_boxes(path, wanted))
+
+
+def read_with_boxes(path: Path, wanted: Container[str]) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
+    """The same, and [36, (left, top, right, bottom, score)] in shares of the image; NaN if a line has none."""
     seen: set[str] = set()
     size = None
     for place, line in _lines(path):
@@ -42,7 +47,18 @@ def read_bottom_up(path: Path, wanted: Container[str]) -> Iterator[tuple[str, np
                 raise GazecapError(f"{place}: the features are empty, not finite, or too large")
             size = features.shape[1]
             seen.add(image)
-            yield image, features
+            yield image, features, _boxes(fields)
+
+
+def _boxes(fields: list[bytes]) -> np.ndarray:
+    """Only gaze-regions reads the boxes, so a copy without them is refused there and not here."""
+    try:
+        corners = np.frombuffer(base64.b64decode(fields[4], validate=True), "<f4").reshape(REGION_COUNT, 4)
+        size = np.array([max(int(field), 1) for field in fields[1:3]] * 2, float)
+    except (binascii.Error, ValueError, OverflowError):
+        return np.full((REGION_COUNT, 5), np.nan)
+    with np.errstate(invalid="ignore"):
+        return np.column_stack([(corners / size).clip(0, 1), np.ones(REGION_COUNT)])
 
 
 def _lines(path: Path) -> Iterator[tuple[str, bytes]]:

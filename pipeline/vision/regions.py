@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import torch
 from PIL import Image
 
@@ -17,8 +18,9 @@ from pipeline.files import file_digest
 from pipeline.settings.learning import Backbone, Regions
 from pipeline.tables import chunks
 from pipeline.vision.backbone import Encoder, resized
-from pipeline.vision.bottom_up import read_bottom_up
+from pipeline.vision.bottom_up import read_bottom_up, read_with_boxes
 from pipeline.vision.cache import FeatureCache
+from pipeline.vision.detections import BOX_COLUMNS, REGION_COUNT, detection_boxes, grid_boxes
 from pipeline.vision.detector import Detector
 from pipeline.vision.store import feature_rows, write_array
 
@@ -43,6 +45,12 @@ class RegionFinder:
         if backbone:
             self.notes["backbone"] = backbone.model_dump_json()
 
+    def boxes(self, regions: np.ndarray) -> np.ndarray:
+        """Where one image's regions lie, from their vectors as they are stored."""
+        return (
+            grid_boxes() if "backbone" in self.notes else detection_boxes(regions.reshape(REGION_COUNT, -1))
+        )
+
     def cached(self, pictures: Iterable[tuple[str, Picture]]) -> FeatureCache:
         def load(picture: Picture) -> np.ndarray:
             return self.prepare(picture())
@@ -59,21 +67,29 @@ def _write(features: Path, rows: Iterable[tuple[str, np.ndarray]], notes: dict[s
     tables.write_batches(features, batches, tables.FEATURES, **notes)
 
 
+def _write_boxes(path: Path, images: pd.Series, boxes: list[np.ndarray]) -> None:
+    rows = pd.DataFrame(np.concatenate(boxes), columns=BOX_COLUMNS)
+    ids = {"image": images.to_numpy().repeat(REGION_COUNT), "region": rows.index % REGION_COUNT}
+    tables.write_table(path, rows.assign(**ids), tables.REGION_BOXES)
+
+
 def write_regions(
     images: Path,
     settings: Regions,
     backbone: Backbone | None,
     device: str,
     features: Path,
+    boxes: Path,
     bottom_up: Path | None = None,
 ) -> list[Path]:
     stimuli = tables.read_table(images, ["image", "coco_id", "sha256"])
     if bottom_up:
-        found = dict(read_bottom_up(bottom_up, set(stimuli.coco_id)))
+        found = {image: rest for image, *rest in read_with_boxes(bottom_up, set(stimuli.coco_id))}
         if missing := list(stimuli.image[~stimuli.coco_id.isin(found)]):
             raise GazecapError(f"{bottom_up} has no features for {len(missing)} images, such as {missing[0]}")
-        rows = zip(stimuli.image, map(found.__getitem__, stimuli.coco_id), strict=True)
-        _write(features, rows, {"source": settings.source})
+        vectors, places = zip(*map(found.__getitem__, stimuli.coco_id), strict=True)
+        _write(features, zip(stimuli.image, vectors, strict=True), {"source": settings.source})
+        _write_boxes(boxes, stimuli.image, list(places))
         return []
     with claim(device) as processor:
         finder = RegionFinder(settings, backbone, processor)
@@ -81,6 +97,7 @@ def write_regions(
             (row["sha256"], partial(decode, row["content"])) for row in stored_images(images)
         )
     _write(features, zip(stimuli.image, map(cache.__getitem__, stimuli.sha256), strict=True), finder.notes)
+    _write_boxes(boxes, stimuli.image, [finder.boxes(cache[digest]) for digest in stimuli.sha256])
     return [Path(finder.weights)]
 
 

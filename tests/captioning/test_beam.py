@@ -8,7 +8,7 @@ from pipeline.benchmarks.plain_decoder import PlainDecoder
 from pipeline.captioning.beam import beam_search, decode
 from pipeline.captioning.vocabulary import END, START
 from pipeline.settings.learning import Decoding
-from tests.captioning.toy import KINDS, batch_of, toy
+from tests.captioning.toy import BASIC, DESIGNS, batch_of, toy
 
 
 def search(**settings):
@@ -20,13 +20,13 @@ def repeats(ids):
 
 
 @pytest.mark.parametrize(("bonus", "block"), [(0, False), (2.5, False), (2.5, True)])
-@pytest.mark.parametrize("kind", ["no-gaze", "gaze-2seq"])
+@pytest.mark.parametrize("kind", ["no-gaze", "gaze-2seq", "gaze-regions"])
 def test_a_wide_beam_equals_exhaustive_search(kind, bonus, block):
     model, examples = toy(kind, words=6, seed=1)
     reference = PlainDecoder(model)
     found = decode(model, examples, search(beam=100, max_steps=5, word_bonus=bonus, block_repeats=block))
     captions = [
-        list(ids) for n in range(5) for ids in product((4, 5), repeat=n) if not (block and repeats(ids))
+        list(ids) for n in range(1, 5) for ids in product((4, 5), repeat=n) if not (block and repeats(ids))
     ]
     for row in range(3):
 
@@ -38,9 +38,9 @@ def test_a_wide_beam_equals_exhaustive_search(kind, bonus, block):
 
 
 @pytest.mark.parametrize("seed", range(5))
-@pytest.mark.parametrize("kind", KINDS[:4])
+@pytest.mark.parametrize("kind", BASIC)
 def test_a_batch_equals_one_caption_at_a_time(kind, seed):
-    model, examples = toy(kind, words=30, seed=seed, compact=bool(seed % 2))
+    model, examples = toy(kind, words=30, seed=seed, design=list(DESIGNS)[seed % 4])
     batch, reference = batch_of(examples, steps=8), PlainDecoder(model)
     expected = [reference.beam_search(batch, row, 3, 8) for row in range(len(examples))]
     assert beam_search(model, batch, search(beam=3, max_steps=8)) == expected
@@ -57,3 +57,11 @@ def test_a_model_that_never_ends_gives_its_best_open_caption():
     found = beam_search(model, batch, search(beam=3, max_steps=6))
     assert found == [PlainDecoder(model).beam_search(batch, row, 3, 6) for row in range(6)]
     assert {len(ids) for ids in found} == {6}
+
+
+@pytest.mark.parametrize("beam", [1, 2, 5])
+def test_a_model_that_would_rather_be_silent_says_a_word(beam):
+    model, examples = toy("gaze-seq")
+    with torch.no_grad():
+        model.output_bias[END] = 100
+    assert {len(ids) for ids in decode(model, examples, search(beam=beam))} == {1}

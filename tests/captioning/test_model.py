@@ -1,14 +1,12 @@
-import pandas as pd
 import pytest
 import torch
 
 from pipeline.benchmarks.plain_decoder import PlainDecoder
-from pipeline.captioning.batches import BLACK
 from pipeline.captioning.dropout import dropped
-from pipeline.captioning.inputs import Gaze
 from pipeline.captioning.model import Captioner, Shape
+from pipeline.captioning.surprisal import content_bits
 from pipeline.settings.load import build, preset
-from tests.captioning.toy import KINDS, batch_of, toy
+from tests.captioning.toy import BASIC, DESIGNS, KINDS, batch_of, toy
 
 
 @pytest.mark.parametrize("kind", KINDS[:4])
@@ -19,10 +17,10 @@ def test_parameter_counts_at_the_paper_s_size(kind):
     assert count == 99_955_974 if kind == "gaze-2seq" else round(count / 1e6) == 85
 
 
-@pytest.mark.parametrize("compact", [True, False])
+@pytest.mark.parametrize("design", DESIGNS)
 @pytest.mark.parametrize("kind", KINDS)
-def test_losses_and_gradients_equal_the_plain_decoder_s(kind, compact):
-    model, examples = toy(kind, compact=compact)
+def test_losses_and_gradients_equal_the_plain_decoder_s(kind, design):
+    model, examples = toy(kind, design=design)
     reference, batch = PlainDecoder(model), batch_of(examples)
     ours, theirs = model(batch), reference(batch)
     torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=1e-4)
@@ -41,7 +39,7 @@ def test_losses_and_gradients_equal_the_plain_decoder_s(kind, compact):
         torch.testing.assert_close(own, other, atol=1e-3, rtol=1e-3)
 
 
-@pytest.mark.parametrize("kind", KINDS[:4])
+@pytest.mark.parametrize("kind", BASIC)
 def test_padding_and_company_change_nothing(kind):
     model, examples = toy(kind)
     for rows in ([0, 1, 2, 3, 4, 5], [2, 1, 4]):
@@ -63,15 +61,24 @@ def test_dropout_zeroes_its_share_independently_and_keeps_the_mean(rate):
     assert values.max() == pytest.approx(1 / (1 - rate), rel=0.002)
 
 
-def test_timing_and_controls():
-    gaze = Gaze(None, {}, {"a": {0: 5, 2: 6}, "b": {1: 7}}, {"i": 8}, {"i": 9})
-    trials = pd.DataFrame({"trial": ["a", "b"], "image": "i"})
-    own = [[BLACK, 5, BLACK, 6], [BLACK, BLACK, 7]]  # step 0 reads <start>, and step 1 reads word 0
-    assert gaze.sequences(trials, "", False, 0) == own
-    assert gaze.sequences(trials, "other-speaker", False, 0) == own[::-1]
-    assert gaze.sequences(trials, "timing-only", False, 0) == [[BLACK, 9, BLACK, 9], [BLACK, BLACK, 9]]
-    assert (
-        gaze.sequences(trials, "next-word", False, 0)
-        == gaze.sequences(trials, "", True, 0)
-        == [r[1:] for r in own]
-    )
+@pytest.mark.parametrize("kind", ["gaze-agg", "gaze-seq", "gaze-2seq", "gaze-regions"])
+def test_every_context_starts_as_strong_as_no_gaze_s(kind):
+    toy_model, examples = toy(kind)
+    batch = batch_of(examples)
+    context = Captioner(toy_model.shape).see(batch)[2][..., -7:]
+    plain = Captioner(toy("no-gaze")[0].shape).see(batch)[2]
+    lengths = context.norm(dim=2)[batch.looked[batch.gaze_rows]]
+    assert lengths.tolist() == pytest.approx([plain.norm(dim=2).mean().item()] * len(lengths), rel=0.02)
+
+
+def test_bits_equal_the_definition_word_by_word():
+    (model, examples), function_words = toy("gaze-regions"), [4, 6]
+    bits, counts = content_bits(model, examples, function_words)
+    for row, caption in enumerate(examples.encoded):
+        chances = model.logits(batch_of(examples, [row])).softmax(dim=1)
+        expected = [
+            -(p[w] / p[[5, 7, 8]].sum()).log2().item()
+            for p, w in zip(chances, caption[1:], strict=True)
+            if w in (5, 7, 8)
+        ]
+        assert (bits[row], counts[row]) == (pytest.approx(sum(expected), abs=1e-3), len(expected))

@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +14,7 @@ from pipeline.captioning.scores import retrieve
 from pipeline.captioning.standins import StandIns, balanced
 from pipeline.captioning.trainer import fit
 from pipeline.captioning.vocabulary import Vocabulary
-from pipeline.devices import available
+from pipeline.devices import available, mixed_precision
 from pipeline.errors import GazecapError
 from pipeline.settings.learning import Decoding, Fitting
 from tests.captioning.toy import toy
@@ -62,7 +64,7 @@ def test_a_diverging_loss_is_an_error():
 def test_a_model_learns_its_captions_and_survives_its_checkpoint(device):
     if device == "gpu" and available("auto") == "cpu":
         pytest.skip("needs CUDA or MPS")
-    model, examples = toy("gaze-2seq", compact=False)
+    model, examples = toy("gaze-2seq", design="paper")
     settings = Fitting(epochs=150, patience=150, learning_rate=0.05, dropout=0)
     fit(
         model.to(available("auto") if device == "gpu" else "cpu"), examples, lambda: {"cider": 0}, settings, 1
@@ -79,6 +81,17 @@ def test_a_model_learns_its_captions_and_survives_its_checkpoint(device):
         "i",
         {"seed": 1},
     )
+
+
+def test_uniform_shuffling_mixes_lengths_and_float32_turns_mixed_precision_off():
+    examples = replace(toy("no-gaze")[1], encoded=[[1, *[4] * n, 3] for n in (1, 1, 1, 40, 40, 40)])
+
+    def mixed(uniform):
+        epochs = (examples.epoch(3, np.random.default_rng(seed), uniform) for seed in range(100))
+        return np.mean([len(set(next(batches).live_counts)) > 1 for batches in epochs])
+
+    assert (mixed(False), mixed(True)) == (0, pytest.approx(0.9, abs=0.1))  # 18 of the 20 ways to deal them
+    assert isinstance(mixed_precision(torch.device("cuda"), "float32"), nullcontext)
 
 
 def test_prefetching_keeps_the_order():
@@ -114,7 +127,7 @@ def test_retrieval_takes_the_consensus_of_the_nearest_image():
 
 def test_the_gpu_s_mixed_precision_runs_here_on_the_cpu(monkeypatch):
     for module in ("trainer", "beam"):
-        monkeypatch.setattr(f"pipeline.captioning.{module}.mixed_precision", lambda _: torch.autocast("cpu"))
+        monkeypatch.setattr(f"pipeline.captioning.{module}.mixed_precision", lambda *_: torch.autocast("cpu"))
     losses = [row["loss"] for row in train(SCORES).curve]
     assert len(decode(*toy("gaze-2seq"), Decoding())) == 6
     monkeypatch.undo()

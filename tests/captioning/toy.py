@@ -7,21 +7,31 @@ from pipeline.captioning.batches import Examples
 from pipeline.captioning.inputs import region_source
 from pipeline.captioning.model import Captioner, Shape
 from pipeline.captioning.vocabulary import END, START
+from pipeline.settings import kinds
 from pipeline.settings.learning import Model
 
-KINDS = ["no-gaze", "gaze-agg", "gaze-seq", "gaze-2seq", "gaze-agg+mean", "gaze-seq+mean", "gaze-2seq+mean"]
+KINDS = list(kinds.KINDS)
+BASIC = KINDS[:5]
+# Today's default; that with gaze that waits at function words; format 1's; and the paper's.
+DESIGNS = {
+    "default": {},
+    "waiting": {},
+    "scaled": {"gaze_scale": 4, "aggregated_scale": 0.1, "context_to_output": False},
+    "paper": {"projection": 0, "tie_weights": False, "context_to_output": False},
+}
 
 
-def toy(kind, words=9, seed=0, compact=True):
-    """`compact` is the default architecture; otherwise it is the paper's."""
-    rng, count, sequential = np.random.default_rng(seed), 6, "seq" in kind
-    encoded = [[START, *rng.integers(END + 1, words, length).tolist(), END] for length in (7, 5, 5, 3, 1, 0)]
+def toy(kind, words=9, seed=0, design="waiting"):
+    rng, count, sequential = np.random.default_rng(seed), 6, kinds.KINDS[kind].sequential
+    encoded = [[START, *rng.integers(END + 1, words, length).tolist(), END] for length in (7, 5, 5, 3, 2, 1)]
     rows = [rng.integers(0, 5, len(caption) - 1 if sequential else 1).tolist() for caption in encoded]
     regions = region_source(rng.normal(size=(count, 36 * 6)), np.arange(count), False)
-    examples = Examples(list("abcdef"), encoded, regions, rng.normal(size=(5, 6)), rows, sequential)
+    gaze = rng.dirichlet(np.full(36, 0.1), 5) if kind == "gaze-regions" else rng.normal(size=(5, 6))
+    examples = Examples(list("abcdef"), encoded, regions, gaze, rows, sequential)
     torch.manual_seed(seed)
-    settings = Model(hidden=8, embedding=5, attention=4, projection=7 * compact, tie_weights=compact)
-    model = Captioner(Shape(kind, words, 6, 6, settings))
+    settings = Model(**{"hidden": 8, "embedding": 5, "attention": 4, "projection": 7} | DESIGNS[design])
+    waits_at = list(range(END + 1, words, 2)) if design == "waiting" and sequential else []
+    model = Captioner(Shape(kind, words, 6, gaze.shape[1], settings, waits_at))
     for parameter in model.parameters():
         torch.nn.init.normal_(parameter, std=0.7)
     return model, examples

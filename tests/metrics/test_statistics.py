@@ -4,7 +4,7 @@ from scipy import stats
 from scipy.spatial.distance import pdist, squareform
 
 from pipeline.metrics.correlation import correlate
-from pipeline.metrics.significance import bootstrap, holm
+from pipeline.metrics.significance import across_folds, bootstrap, holm
 
 
 def rejections(rng, image_std, seed_std, effect=0.0, runs=1000):
@@ -34,6 +34,24 @@ def test_with_one_seed_it_is_a_t_test():
     values = np.random.default_rng(0).normal(0.3, 1, (30, 1))
     found = bootstrap(values, np.ones(30), 20_000, np.random.default_rng(0))
     assert found.p == pytest.approx(stats.ttest_1samp(values[:, 0], 0).pvalue, rel=0.1)
+
+
+@pytest.mark.parametrize(("run_std", "most"), [(0, 0.06), (0.1, 0.085), (0.3, 0.085)])
+def test_across_folds_a_lucky_training_is_not_taken_for_an_effect(run_std, most):
+    rng, folds = np.random.default_rng(0), np.arange(307) % 5
+    draws = [rng.normal(size=307) + rng.normal(0, run_std, 5)[folds] for _ in range(2000)]
+    rate = np.mean([across_folds(values, rng.integers(60, 120, 307), folds).p < 0.05 for values in draws])
+    print(
+        f"run σ {run_std}: {rate:.1%}; a t-test over images: {(stats.ttest_1samp(draws, 0, 1).pvalue < 0.05).mean():.1%}"
+    )
+    assert 0.02 < rate <= most
+
+
+def test_with_one_fold_it_is_a_t_test():
+    values = np.random.default_rng(0).normal(0.3, 1, 30)
+    assert across_folds(values, np.ones(30), np.zeros(30)).p == pytest.approx(
+        stats.ttest_1samp(values, 0).pvalue
+    )
 
 
 def test_holm():

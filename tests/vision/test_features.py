@@ -15,11 +15,14 @@ from pipeline.errors import GazecapError
 from pipeline.gaze.saliency import Canvas, from_cells, scaled, to_cells
 from pipeline.settings.learning import Backbone, Regions
 from pipeline.vision.backbone import MEAN, STD, Encoder, load_resnet, masked, resized
-from pipeline.vision.bottom_up import read_bottom_up
+from pipeline.vision.bottom_up import read_bottom_up, read_with_boxes
 from pipeline.vision.cache import FeatureCache
+from pipeline.vision.detections import describe_detections, detection_boxes, grid_boxes
 from pipeline.vision.detector import Detector
+from pipeline.vision.region_weights import region_weights
 
 CPU = torch.device("cpu")
+RESNET50 = {"architecture": "resnet50", "weights": "timm/resnet50.a1_in1k"}
 
 
 @pytest.mark.parametrize(
@@ -29,11 +32,42 @@ CPU = torch.device("cpu")
 def test_the_fused_backbone_equals_torchvision_s(didec_data, device, precision, closeness):
     if device == "gpu" and available("auto") == "cpu":
         pytest.skip("needs CUDA or MPS")
-    settings, pixels = Backbone(precision=precision), resized(read_picture(didec_data / "images/713760.jpg"))
+    settings, pixels = (
+        Backbone(precision=precision, masked_px=224, **RESNET50),
+        resized(read_picture(didec_data / "images/713760.jpg")),
+    )
     encoder = Encoder(settings, torch.device(available("auto") if device == "gpu" else "cpu"))
     expected = load_resnet(settings)(normalize(to_tensor(pixels), MEAN, STD)[None])
     assert torch.cosine_similarity(torch.tensor(encoder.pool([pixels])), expected) > closeness
     assert encoder.grid([pixels]).shape == (1, 36, 2048)
+
+
+def test_a_smaller_input_is_the_shrunk_image_and_has_its_own_cache_key(didec_data):
+    pixels, small = resized(read_picture(didec_data / "images/713760.jpg")), Backbone(masked_px=112)
+    shrunk = pixels.reshape(112, 2, 112, 2, 3).mean(axis=(1, 3))
+    expected = load_resnet(small)(normalize(to_tensor(shrunk), MEAN, STD)[None])
+    np.testing.assert_allclose(Encoder(small, CPU).pool([pixels]), expected, atol=1e-3)
+    assert Encoder(small, CPU).recipe != Encoder(Backbone(masked_px=224), CPU).recipe
+
+
+def test_region_weights_equal_the_definition_on_rasters():
+    rng = np.random.default_rng(0)
+    corners = np.sort(rng.choice(225, (2, 2, 36)), axis=0) + np.array([0, 1])[:, None, None]
+    (left, top), (right, bottom) = corners.clip(0, 224)
+    scores, maps = rng.random(36), rng.integers(0, 256, (3, 224, 224)) * (rng.random((3, 224, 1)) < 0.2)
+    expected = np.zeros((3, 36))
+    for n in range(36):
+        box = np.zeros((224, 224))
+        box[top[n] : bottom[n], left[n] : right[n]] = 1
+        expected[:, n] = scores[n] * (maps * box).sum((1, 2)) ** 2 / (maps**2).sum((1, 2)) / max(box.sum(), 1)
+    found = region_weights(maps, np.column_stack([left / 224, top / 224, right / 224, bottom / 224, scores]))
+    np.testing.assert_allclose(found, expected / expected.sum(1, keepdims=True), rtol=0.02, atol=1e-6)
+    assert not region_weights(np.zeros((1, 224, 224)), grid_boxes()).any()
+
+
+def test_a_detection_s_box_comes_back_from_its_vector():
+    stored = describe_detections(0.8 * np.eye(91)[[3]], np.array([[0.5, 0.3, 0.2, 0.4]])).astype(np.float16)
+    np.testing.assert_allclose(detection_boxes(stored), [[0.4, 0.1, 0.6, 0.5, 0.8]], atol=1e-3)
 
 
 def test_masking_the_small_image_equals_shrinking_the_masked_one(didec_data):
@@ -83,10 +117,10 @@ def test_the_cache_computes_once_resumes_and_survives_a_cut_shard():
 
 def test_weights_that_cannot_be_had_get_a_clear_message(random_resnet, monkeypatch):
     with pytest.raises(GazecapError, match="not the safetensors weights of a resnet50"):
-        load_resnet(Backbone(weights=str(random_resnet)))
+        load_resnet(Backbone(architecture="resnet50", weights=str(random_resnet)))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", "empty")
-    with pytest.raises(GazecapError, match=r"Could not load timm/resnet50.*set backbone\.weights"):
+    with pytest.raises(GazecapError, match=r"Could not load timm/resnet18.*set backbone\.weights"):
         Encoder(Backbone(), CPU)
 
 
@@ -100,6 +134,9 @@ def test_bottom_up_features_from_a_tsv_or_its_zip():
         np.testing.assert_equal(
             dict(read_bottom_up(Path(name), {"0", "2"})), {"0": features[0], "2": features[2]}
         )
+    corners = base64.b64encode(np.tile(np.array([64, 120, 320, 480], "f4"), 36)).decode()
+    Path("f.tsv").write_text(lines[0].replace("\tAAAA\t", f"\t{corners}\t"))
+    np.testing.assert_allclose(next(read_with_boxes(Path("f.tsv"), {"0"}))[2][35], [0.1, 0.25, 0.5, 1, 1])
     Path("f.tsv").write_text("".join(lines)[:-50])
     with pytest.raises(GazecapError, match=r"f\.tsv, line 3: the features are cut short"):
         list(read_bottom_up(Path("f.tsv"), {"2"}))

@@ -30,7 +30,6 @@ def test_a_slice_from_the_sources_to_table_2(mirror, random_resnet):
     small = {"didec.images_per_split": 2, "models": ["gaze-agg+mean"], "seeds": [1], "training.epochs": 1}
     vision = {
         "regions.source": "grid",
-        "backbone.architecture": "resnet18",
         "backbone.weights": str(random_resnet),
     }
     create(HERE, build(NO_COCO | small | vision | {"mirrors": [str(mirror)]}, ""))
@@ -149,10 +148,13 @@ def test_regions_are_computed_for_the_46_coco_images_on_hand(mirror, didec, dide
     coco = {"coco.source": "files", "coco.train": ["train.csv"], "coco.val": ["val.csv"]}
     coco |= {"coco.images": "coco", "coco.val_images": None}
     learning = {"pretraining.regions": "images", "pretraining.epochs": 1, "vectors.epochs": 1}
+    learning |= {"didec.images_per_split": 2}  # so the rest are free to pre-train on
     create(HERE, build(vision | learning | coco | {"mirrors": [str(mirror)]}, ""))
     snakemake(HERE, "artifacts/models/main/pretrained.safetensors")
     assert len(pd.read_parquet("artifacts/vision/coco_regions.parquet")) == 46 - 3  # the test half
-    assert "captions of 28 images" in Path("logs/pretrain/main.log").read_text()  # 34 stay, less those six
+    corpus = set(pd.read_parquet("artifacts/corpus/images.parquet").coco_id)
+    free = set(pd.read_csv("train.csv", dtype=str).image_id) - corpus
+    assert f"captions of {len(free)} images" in Path("logs/pretrain.log").read_text()
     assert len(pd.read_parquet("artifacts/models/main/pretraining_curve.parquet")) == 1
 
 

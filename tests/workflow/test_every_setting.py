@@ -21,7 +21,8 @@ RULES = {
     "backbone": "masked_features", "regions": "regions", "coco": "ingest_coco", "coco.val_images": "prepare_fold",
     "coco.translator_prefix": "translate", "coco.images": "coco_regions", "vectors": "vectors", "model": "train",
     "pretraining": "pretrain", "training": "train", "decoding": "train", "scoring": "score",
-    "statistics": "table1", "statistics.resamples": "significance", "green": "green", "sweep": "variant_train",
+    "statistics": "table1", "statistics.resamples": "significance", "green": "green", "effect": "train_held_out",
+    "model.aggregated_scale": "train", "sweep": "variant_train",
 }  # fmt: skip
 RAW = {"gaze": "samples", "alignments": "computed", "didec.audio": "a", "saliency.sigma_px": None}
 FILES = RAW | {"coco.source": "files", "coco.train": ["a"], "coco.val": ["a"]}
@@ -40,13 +41,13 @@ CONTEXTS = {
 VALUES = {
     "language": "de", "models": ["no-gaze", "gaze-seq"], "seeds": [7], "sweep.seeds": [7], "ssd_pair": ["a", "b"],
     "scoring.green_weights": [1, 0, 0, 0], "sweep.grid": {"training.epochs": [9]}, "mirrors": ["b"],
-    "coco.train": ["b"], "coco.val": ["b"],
+    "effect.models": ["gaze-seq"], "coco.train": ["b"], "coco.val": ["b"],
 }  # fmt: skip
 QUICK = ("saliency.sigma_deg", "study.image_left_px", "pretraining.epochs")
 SETTINGS = [
     pytest.param(n, f, id=n, marks=() if n in QUICK else pytest.mark.slow)
     for n, f in fields()
-    if n != "version"
+    if n not in ("version", "keep")
 ]
 
 

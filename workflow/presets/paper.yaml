@@ -1,7 +1,8 @@
 # The experiment of Takmaz et al. (2020). `gazecap check` lists the inputs that it still needs.
 gaze: samples
+models: [no-gaze, gaze-agg, gaze-seq, gaze-2seq]
 min_word_count: 3
-backbone: {architecture: resnet101, weights: timm/resnet101.tv_in1k}
+backbone: {architecture: resnet101, weights: timm/resnet101.tv_in1k, masked_px: 224, precision: float32}
 regions: {source: bottom-up, bottom_up: data/trainval_36.zip}
 coco:
   source: files
@@ -9,11 +10,22 @@ coco:
   val: [data/coconl/captions_val2017_NL.json, data/coconl/val_cap_img_ids.json]
   val_images: null
 vectors: {file: data/cow-big.txt}
-model: {hidden: 1024, embedding: 1024, attention: 1024, projection: 0, tie_weights: false, init_from_vectors: false}
+model:
+  hidden: 1024
+  embedding: 1024
+  attention: 1024
+  projection: 0
+  context_to_output: false
+  tie_weights: false
+  init_from_vectors: false
+  precision: float32
+  gaze_scale: null
+  aggregated_scale: null
 pretraining:
   <<: &fitting
     epochs: 100
     learning_rate: 0.0001
+    shuffle: uniform
     decay: false
     dropout: 0.0
     attention_dropout: 0.5
@@ -21,6 +33,7 @@ pretraining:
     threads: 2
   regions: images
   images_per_class: null
+  simulated_gaze: false
   batch_size: 128
   patience: 20
 training:
@@ -28,6 +41,7 @@ training:
   batch_size: 64
   patience: 50
   consensus: 0.0
+  gaze_timing: same-word
 decoding: {word_bonus: 0.0, block_repeats: false}
 scoring: {conventions: authors}
 sweep:

@@ -13,7 +13,7 @@ rule coco_regions:
     params:
         call="vision.regions:write_coco_regions",
         settings=S.regions,
-        backbone=S.backbone if S.regions.source == "grid" else None,
+        backbone=GRID_BACKBONE if S.regions.source == "grid" else None,
         device=S.device,
         folder=S.coco.images,
     log: "logs/coco_regions.log"

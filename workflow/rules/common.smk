@@ -31,11 +31,13 @@ with plain_errors():
     S = load_settings(overrides=config)
     require_inputs(S)
     if S.corpus == "study":
-        PARTICIPANTS = sorted({entry.participant for entry in read_entries(S.study.sheet)})
+        ENTRIES = read_entries(S.study.sheet)
+        PARTICIPANTS = sorted({entry.participant for entry in ENTRIES})
     else:
         PARTICIPANTS = manifest()["didec"].participants
 
 FOLDS = [str(fold) for fold in range(1, S.folds + 1)] if S.folds else ["main"]
+EFFECT_FOLDS = [f"effect{fold}" for fold in range(1, S.effect.folds + 1)]
 GPUS = machine.gpus() if S.device == "auto" else max(machine.gpus(), 1) * (S.device != "cpu")
 CORES = machine.cores()
 
@@ -51,7 +53,7 @@ RUN = f"{ALLOCATOR} {shlex.quote(sys.executable)} -P -m pipeline.flow.run {{inpu
 
 
 wildcard_constraints:
-    fold="|".join({"main", *FOLDS}),
+    fold="|".join(sorted({"main", "pretraining", *FOLDS, *EFFECT_FOLDS})),
     shard=r"[a-z0-9_-]+",
     seed=r"\d+",
 

@@ -1,17 +1,38 @@
 """Pre-training, training and scoring."""
 
-from pipeline.settings.variants import pretraining_arguments
+import re
 
-PRETRAINED = "artifacts/models/{fold}/pretrained.safetensors"
+from pipeline.settings.kinds import CONTROLS, KINDS, parse_run, run_name
+from pipeline.settings.variants import pretraining_arguments, training_arguments
+
+PRETRAINED = "artifacts/models/main/pretrained.safetensors"
+PRETRAINING_TEXT = {
+    name: path.format(fold="pretraining")
+    for name, path in {"allowed": ALLOWED, "vocabulary": VOCABULARY, "vectors": VECTORS}.items()
+}
 RUN_FOLDER = "artifacts/{area}/{fold}/{model}/seed{seed}"
 SCORES = expand("artifacts/models/{fold}/scores.parquet", fold=FOLDS)
 CONTROL_SCORES = expand("artifacts/controls/{fold}/scores.parquet", fold=FOLDS)
-CONTROLS = [f"{S.control_model}.{control}" for control in ("other-speaker", "timing-only", "next-word")]
-GAZE_INPUTS = [MASKED, WORD_MAPS, IMAGE_MAPS]
+CONTROL_RUNS = [run_name(S.control_model, control) for control in ("other-speaker", "timing-only", "next-word")]
 
 
 wildcard_constraints:
-    model=r"(?:no-gaze|gaze-(?:agg|seq|2seq)(?:\+mean)?)(?:\.(?:other-speaker|timing-only|next-word))?",
+    model="|".join(re.escape(run_name(model, control)) for model in KINDS for control in CONTROLS),
+
+
+def gaze_inputs(run, folder="artifacts/vision"):
+    vectors = {"masked": "masked", "regions": "region_weights"}.get(parse_run(run)[0].gaze)
+    return when(vectors, [f"{folder}/{name}.parquet" for name in (vectors, "word_maps", "image_maps")])
+
+
+def weights_input(run, settings=S, folder="artifacts/vision"):
+    return when(parse_run(run)[0].gaze == "masked" and settings.simulates_gaze, f"{folder}/region_weights.parquet")
+
+
+def training_params(settings_and_run):
+    """`settings_and_run` is a function of the wildcards."""
+    names = training_arguments(S, "no-gaze")
+    return {name: lambda w, name=name: training_arguments(*settings_and_run(w))[name] for name in names}
 
 
 def training_needs(fitting, minutes):
@@ -29,18 +50,16 @@ CURVES = run_files("curve.parquet", "models", S.models, FOLDS)
 
 rule pretrain:
     input:
-        allowed=ALLOWED,
-        vocabulary=VOCABULARY,
-        vectors=VECTORS,
+        **PRETRAINING_TEXT,
         region_array=when(S.pretraining.regions == "images", COCO_REGIONS),
         region_index=when(S.pretraining.regions == "images", COCO_INDEX),
     output:
         checkpoint=PRETRAINED,
-        curve="artifacts/models/{fold}/pretraining_curve.parquet",
+        curve="artifacts/models/main/pretraining_curve.parquet",
     params:
         call="captioning.steps:pretrain",
         **pretraining_arguments(S),
-    log: "logs/pretrain/{fold}.log"
+    log: "logs/pretrain.log"
     priority: 1
     threads: S.pretraining.threads
     resources: **training_needs(S.pretraining, 2880)
@@ -50,12 +69,11 @@ rule pretrain:
 rule train:
     input:
         trials=TRIALS,
-        splits=SPLITS,
-        vocabulary=VOCABULARY,
-        vectors=VECTORS,
+        text=FOLD_TEXT,
         regions=REGIONS,
         pretrained=when(S.pretraining.regions != "none", PRETRAINED),
-        gaze=lambda w: when(w.model != "no-gaze", GAZE_INPUTS),
+        gaze=lambda w: gaze_inputs(w.model),
+        region_weights=lambda w: weights_input(w.model),
     output:
         curve=RUN_FOLDER + "/curve.parquet",
         hypotheses=RUN_FOLDER + "/hypotheses.parquet",
@@ -68,11 +86,7 @@ rule train:
         name="{model}",
         seed=lambda w: int(w.seed),
         fold="{fold}",
-        model=S.model,
-        settings=S.training,
-        decoding=S.decoding,
-        scoring=S.scoring.model_copy(update={"green_weights": (0, 0, 0, 0)}),  # GREEN selects nothing
-        device=S.device,
+        **training_params(lambda w: (S, w.model)),
     log: "logs/train/{area}-{fold}-{model}-seed{seed}.log"
     threads: S.training.threads
     resources: **training_needs(S.training, 480)
@@ -85,9 +99,8 @@ rule score:
         splits=SPLITS,
         vocabulary=VOCABULARY,
         vectors=VECTORS,
-        hypotheses=lambda w: run_files("hypotheses.parquet", w.area, S.models if w.area == "models" else CONTROLS, w.fold),
-        masked=lambda w: when(w.area == "models", MASKED),
-        image_maps=lambda w: when(w.area == "models", IMAGE_MAPS),
+        hypotheses=lambda w: run_files("hypotheses.parquet", w.area, S.models if w.area == "models" else CONTROL_RUNS, w.fold),
+        regions=lambda w: when(w.area == "models", REGIONS),
     output:
         scores="artifacts/{area,models|controls}/{fold}/scores.parquet",
     params:

@@ -54,6 +54,7 @@ rule table2:
         call="reporting.table2:write_table2",
         label=S.label,
         differences=literal(differences(S)),
+        pretrained=S.pretraining.regions != "none",
     log: "logs/reports/table2.log"
     resources: **needs()
     shell: RUN
@@ -122,11 +123,14 @@ rule analysis:
 rule gallery:
     input:
         scores=SCORES,
+        trials=TRIALS,
         images=IMAGES,
+        maps=MAPS,
+        word_maps=WORD_MAPS,
     output:
         page="reports/gallery.html",
     params:
-        call="reporting.pages:write_gallery",
+        call="reporting.gallery:write_gallery",
         label=S.label,
     log: "logs/reports/gallery.log"
     resources: **needs()
@@ -183,6 +187,22 @@ rule controls:
         **RESAMPLING,
     log: "logs/reports/controls.log"
     resources: **needs()
+    shell: RUN
+
+
+rule naming:
+    input:
+        word_gaze=WORD_GAZE,
+        boxes=BOXES,
+    output:
+        report=report_files("naming"),
+        picture="reports/naming.png",
+    params:
+        call="reporting.naming:write_naming",
+        language=S.language,
+        **RESAMPLING,
+    log: "logs/reports/naming.log"
+    resources: **needs(2000)
     shell: RUN
 
 

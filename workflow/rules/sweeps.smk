@@ -13,7 +13,7 @@ def variant_checkpoint(wildcards):
     if settings.pretraining.regions == "none":
         return []
     if pretraining_key(settings) == pretraining_key(S):
-        return PRETRAINED.format(fold="main")
+        return PRETRAINED
     return f"artifacts/variants/pretrained/{pretraining_key(settings)}.safetensors"
 
 
@@ -26,21 +26,35 @@ rule variant_grid:
         images=IMAGES,
     output:
         features="artifacts/variants/grid_regions.parquet",
+        boxes="artifacts/variants/grid_boxes.parquet",
     params:
         call="vision.regions:write_regions",
         settings=S.regions.model_copy(update={"source": "grid"}),
-        backbone=S.backbone,
+        backbone=GRID_BACKBONE,
         device=S.device,
     log: "logs/variants/grid_regions.log"
     resources: **needs(3000, 120, gpu=True)
     shell: RUN
 
 
+use rule region_weights as variant_weights with:
+    input:
+        maps=MAPS,
+        region_boxes="artifacts/variants/grid_boxes.parquet",
+    output:
+        weights="artifacts/variants/grid_weights.parquet",
+    log: "logs/variants/grid_weights.log"
+
+
+def variant_gaze(wildcards):
+    on_grid = VARIANTS[wildcards.key].regions != S.regions
+    files = gaze_inputs(S.sweep.model)
+    return ["artifacts/variants/grid_weights.parquet" if on_grid and path == REGION_WEIGHTS else path for path in files]
+
+
 rule variant_pretrain:
     input:
-        allowed=ALLOWED.format(fold="main"),
-        vocabulary=VOCABULARY.format(fold="main"),
-        vectors=MAIN_VECTORS,
+        **PRETRAINING_TEXT,
         region_array=lambda w: when(PRETRAININGS[w.key].pretraining.regions == "images", COCO_REGIONS),
         region_index=lambda w: when(PRETRAININGS[w.key].pretraining.regions == "images", COCO_INDEX),
     output:
@@ -58,12 +72,11 @@ rule variant_pretrain:
 rule variant_train:
     input:
         trials=TRIALS,
-        splits=SPLITS.format(fold="main"),
-        vocabulary=VOCABULARY.format(fold="main"),
-        vectors=MAIN_VECTORS,
+        text=expand(FOLD_TEXT, fold="main"),
         regions=lambda w: REGIONS if VARIANTS[w.key].regions == S.regions else "artifacts/variants/grid_regions.parquet",
         pretrained=variant_checkpoint,
-        gaze=when(S.sweep.model != "no-gaze", GAZE_INPUTS),
+        gaze=variant_gaze,
+        region_weights=lambda w: weights_input(S.sweep.model, VARIANTS[w.key]),
     output:
         curve="artifacts/variants/runs/{key,[0-9a-f]+}-seed{seed}.parquet",
     params:
@@ -71,11 +84,7 @@ rule variant_train:
         name=S.sweep.model,
         seed=lambda w: int(w.seed),
         fold="main",
-        model=lambda w: VARIANTS[w.key].model,
-        settings=lambda w: VARIANTS[w.key].training,
-        decoding=lambda w: VARIANTS[w.key].decoding,
-        scoring=S.scoring,
-        device=S.device,
+        **training_params(lambda w: (VARIANTS[w.key], S.sweep.model)),
     log: "logs/variants/train-{key}-seed{seed}.log"
     threads: S.training.threads
     resources: **training_needs(S.training, 480)

@@ -1,7 +1,11 @@
 """What the corpus and the settings allow, and the page that shows it all."""
 
 HAS_BASELINE = "no-gaze" in S.models and len(S.models) > 1
+# The test of gaze trains seven models a fold, so it is shown only beside the model that it was made for.
+TESTS_GAZE = "gaze-regions" in S.models and (S.corpus == "didec" or len({e.image for e in ENTRIES}) >= 2 * S.effect.folds)
 SHOWN = [
+    *when(TESTS_GAZE, ["reports/gaze_effect.png", "reports/gaze_effect.md"]),
+    *when(HAS_BOXES, ["reports/naming.png", "reports/naming.md"]),
     "reports/table2.md",
     "reports/table2.png",
     "reports/curves.png",

@@ -5,6 +5,8 @@ SPLITS = "artifacts/text/{fold}/splits.parquet"
 ALLOWED = "artifacts/text/{fold}/captions.parquet"
 VOCABULARY = "artifacts/text/{fold}/vocabulary.parquet"
 VECTORS = "artifacts/text/{fold}/vectors.parquet"
+FUNCTION_WORDS = "artifacts/text/{fold}/function_words.parquet"
+FOLD_TEXT = [SPLITS, VOCABULARY, FUNCTION_WORDS, VECTORS]
 MAIN_VECTORS = VECTORS.format(fold="main")
 
 
@@ -58,11 +60,25 @@ rule prepare_fold:
     params:
         call="captioning.text:prepare_fold",
         fold="{fold}",
-        folds=lambda w: None if w.fold == "main" else S.folds,
+        folds=lambda w: S.effect.folds if w.fold in EFFECT_FOLDS else S.folds if w.fold.isdigit() else None,
         min_word_count=S.min_word_count,
         val_images=S.coco.val_images,
     log: "logs/prepare_fold/{fold}.log"
     resources: **needs(3000)
+    shell: RUN
+
+
+rule function_words:
+    input:
+        trials=TRIALS,
+        splits=SPLITS,
+        object_gaze=when(not SAMPLES, WORD_GAZE),
+    output:
+        function_words=FUNCTION_WORDS,
+    params:
+        call="captioning.function_words:write_function_words",
+    log: "logs/function_words/{fold}.log"
+    resources: **needs()
     shell: RUN
 
 

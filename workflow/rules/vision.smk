@@ -5,14 +5,15 @@ WORD_MAPS = "artifacts/vision/word_maps.parquet"
 IMAGE_MAPS = "artifacts/vision/image_maps.parquet"
 MASKED = "artifacts/vision/masked.parquet"
 REGIONS = "artifacts/vision/regions.parquet"
+REGION_BOXES = "artifacts/vision/region_boxes.parquet"
+REGION_WEIGHTS = "artifacts/vision/region_weights.parquet"
 COCO_REGIONS = "artifacts/vision/coco_regions.f16"
 COCO_INDEX = "artifacts/vision/coco_regions.parquet"
 BOTTOM_UP = S.regions.bottom_up if S.regions.source == "bottom-up" else None
 # One core is left for pre-training, which runs beside the features and uses only one.
 VISION_THREADS = min(max(CORES - 1, 1), 8)
-# The masked images take longest, so the rules that lead to them have priority. Of two cores they take
-# both, or the other would run out of work.
-MASKED_THREADS = 2 if CORES == 2 else VISION_THREADS
+# The grid is always taken from the full-sized image.
+GRID_BACKBONE = S.backbone.model_copy(update={"masked_px": 224})
 
 
 rule saliency:
@@ -28,7 +29,6 @@ rule saliency:
         call="gaze.maps:write_maps",
         sigma_px=S.sigma_px,
     log: "logs/saliency.log"
-    priority: 2
     resources: **needs(2000, 30)
     shell: RUN
 
@@ -44,9 +44,8 @@ rule masked_features:
         backbone=S.backbone,
         device=S.device,
     log: "logs/masked_features.log"
-    priority: 2
-    threads: MASKED_THREADS
-    resources: **needs(3000, 480, MASKED_THREADS, gpu=True)
+    threads: VISION_THREADS
+    resources: **needs(3000, 480, VISION_THREADS, gpu=True)
     shell: RUN
 
 
@@ -56,12 +55,27 @@ rule regions:
         bottom_up=literal(BOTTOM_UP),
     output:
         features=REGIONS,
+        boxes=REGION_BOXES,
     params:
         call="vision.regions:write_regions",
         settings=S.regions,
-        backbone=S.backbone if S.regions.source == "grid" else None,
+        backbone=GRID_BACKBONE if S.regions.source == "grid" else None,
         device=S.device,
     log: "logs/regions.log"
+    priority: 1
     threads: VISION_THREADS
     resources: **needs(3000, 120, VISION_THREADS, gpu=True)
+    shell: RUN
+
+
+rule region_weights:
+    input:
+        maps=MAPS,
+        region_boxes=REGION_BOXES,
+    output:
+        weights=REGION_WEIGHTS,
+    params:
+        call="vision.region_weights:write_region_weights",
+    log: "logs/region_weights.log"
+    resources: **needs(2000, 30)
     shell: RUN

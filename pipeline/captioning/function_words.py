@@ -1,0 +1,58 @@
+"""Which words are function words, such as "the" and "of". All the others are content words.
+
+Only training data decides, so the answer is a property of the vocabulary and holds for generated words too.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from pathlib import Path
+
+from pipeline import tables
+from pipeline.captioning.text import in_split
+
+MIN_GAZE_SHARE = 0.25
+MIN_LIFT = 2.0
+MIN_USES = 10
+
+
+def without_gaze(spoken: Iterable[str], with_gaze: Iterable[str]) -> set[str]:
+    """Object-level gaze hangs on content words only. One use is added to both counts, so rare words are content."""
+    looked = Counter(with_gaze)
+    return {
+        word for word, uses in Counter(spoken).items() if (looked[word] + 1) / (uses + 1) < MIN_GAZE_SHARE
+    }
+
+
+def unrelated_to_images(images: Sequence[str], descriptions: Iterable[Sequence[str]]) -> set[str]:
+    """A content word that one description of an image uses is far likelier than usual in its other descriptions.
+
+    Where every image has one description, there is no evidence, and every word is a content word.
+    """
+    sizes = Counter(images)
+    by_image = Counter(
+        (word, image) for image, words in zip(images, descriptions, strict=True) for word in set(words)
+    )
+    uses, pairs, repeats = Counter[str](), Counter[str](), Counter[str]()
+    for (word, image), count in by_image.items():
+        uses[word] += count
+        pairs[word] += count * (sizes[image] - 1)
+        repeats[word] += count * (count - 1)
+    return {
+        word
+        for word, count in uses.items()
+        # Unless a content word would have been repeated a few times, a lack of repeats says nothing.
+        if (expected := MIN_LIFT * pairs[word] * count / len(images)) >= MIN_USES and repeats[word] < expected
+    }
+
+
+def write_function_words(
+    trials: Path, splits: Path, function_words: Path, object_gaze: Path | None = None
+) -> None:
+    training = in_split(tables.read_table(trials), splits, "train")
+    if object_gaze:
+        gaze = tables.read_table(object_gaze, ["trial", "position", "word"]).drop_duplicates()
+        found = without_gaze(chain(*training.words), gaze.word[gaze.trial.isin(training.trial)])
+    else:
+        found = unrelated_to_images(list(training.image), training.words)
+    tables.write_table(function_words, {"word": sorted(found)}, tables.FUNCTION_WORDS)

@@ -1,0 +1,122 @@
+"""One model under one control, with the trials of one fold: what every training job is built from."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+import torch
+
+from pipeline import tables
+from pipeline.captioning.batches import Examples
+from pipeline.captioning.beam import decode
+from pipeline.captioning.inputs import NO_GAZE, Gaze, region_source
+from pipeline.captioning.start import new_model, project_like_regions, start_from
+from pipeline.captioning.surprisal import content_bits
+from pipeline.captioning.text import in_split
+from pipeline.captioning.vocabulary import Vocabulary
+from pipeline.errors import GazecapError
+from pipeline.metrics.scorer import Scorer, consensus
+from pipeline.metrics.vectors import WordVectors
+from pipeline.settings.kinds import Control, parse_run
+from pipeline.settings.learning import Decoding, Model, Timing, Training
+from pipeline.settings.scoring import Scoring
+from pipeline.vision.store import read_features
+
+
+@dataclass(frozen=True)
+class Split:
+    trials: pd.DataFrame
+    examples: Examples
+
+
+class Run:
+    """`text` is the fold's splits, vocabulary, function words and word vectors.
+
+    `gaze` is the maps' vectors, the words' maps and the images' maps. `region_weights` lets a model of masked
+    images start from the gaze path that was pre-trained.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        seed: int,
+        trials: Path,
+        text: list[Path],
+        regions: Path,
+        model: Model,
+        settings: Training,
+        gaze_level: str,
+        pretrained: Path | None,
+        gaze: list[Path] | None,
+        region_weights: Path | None,
+    ) -> None:
+        torch.set_num_threads(settings.threads)
+        self._splits, vocabulary, function_words, vectors = text
+        (self.kind, self._control), self._seed, self._trials = parse_run(name), seed, trials
+        self._corpus, self.regions = tables.read_table(trials), read_features(regions)
+        self.words, self.vectors = Vocabulary(tables.read_table(vocabulary).word), WordVectors.load(vectors)
+        self._symbolic = self.regions.notes["source"] == "detector" and not model.appearance
+        self.gaze = Gaze.load(*gaze) if gaze else None
+        self.timing: Timing = "next-word" if self._control.next_word else settings.gaze_timing
+        listed = set(tables.read_table(function_words).word) & set(self.words.words)
+        self._function_words = sorted(self.words.find(listed))
+        # Timed gaze has a map of its own for every word, so it waits at none.
+        waits = self.kind.sequential and self.timing == "ahead" and gaze_level == "objects"
+        self._waits_at = listed if waits else set()
+
+        training = self.split("train")
+        self.train_set = _weighted(training, settings.consensus) if settings.consensus else training.examples
+        waits_at = sorted(self.words.find(self._waits_at))
+        self.network = new_model(
+            self.kind.name, model, self.train_set, self.words, self.vectors, seed, waits_at
+        )
+        knows_gaze = pretrained and start_from(self.network, self.words, pretrained)
+        if knows_gaze and self.gaze and gaze and region_weights and self.network.shape.standardised:
+            both = (self.gaze, Gaze.load(region_weights, *gaze[1:]))
+            project_like_regions(self.network, *(self._examples(training.trials, g, Control()) for g in both))
+
+    def split(self, part: str) -> Split:
+        trials = in_split(self._corpus, self._splits, part)
+        if trials.empty:
+            raise GazecapError(
+                f"{self._trials}: no trial is in the {part} split; training needs train, val and test"
+            )
+        return Split(
+            trials, self._examples(trials, self.gaze, self._control if self.kind.sequential else None)
+        )
+
+    def _examples(self, trials: pd.DataFrame, gaze: Gaze | None, control: Control | None) -> Examples:
+        """Without a control, each trial has its image's one aggregated map."""
+        images, encoded = list(trials.image), list(map(self.words.encode, trials.words))
+        regions = region_source(self.regions.matrix, self.regions.rows(images), self._symbolic)
+        if gaze is None:
+            return Examples(images, encoded, regions, NO_GAZE, [()] * len(trials))
+        if control is None:
+            return Examples(images, encoded, regions, gaze.matrix, [[gaze.aggregated[i]] for i in images])
+        sequences = gaze.sequences(trials, control, self.timing, self._waits_at, self._seed)
+        return Examples(images, encoded, regions, gaze.matrix, sequences, sequential=True)
+
+    def scorer(self, split: Split, scoring: Scoring) -> Scorer:
+        return Scorer(
+            split.examples.images, list(split.trials.words), self.vectors, scoring, self.words.words
+        )
+
+    def describe(self, split: Split, decoding: Decoding) -> list[list[str]]:
+        return [self.words.decode(ids) for ids in decode(self.network, split.examples, decoding)]
+
+    def surprisal(self, split: Split) -> pd.DataFrame:
+        """For each trial, its number of content words and their mean bits."""
+        bits, counts = map(pd.Series, content_bits(self.network, split.examples, self._function_words))
+        return pd.DataFrame({"content_words": counts, "bits": bits / counts})
+
+    def mean_bits(self, split: Split) -> float:
+        trials = self.surprisal(split)
+        return float((trials.bits * trials.content_words).sum() / max(trials.content_words.sum(), 1))
+
+
+def _weighted(training: Split, power: float) -> Examples:
+    """Descriptions that agree with the others of their image weigh more."""
+    images = training.examples.images
+    weights = (consensus(list(training.trials.words), images) + 0.01) ** power
+    relative = weights / pd.Series(weights).groupby(list(images)).transform("mean")
+    return replace(training.examples, weights=relative.to_numpy())

@@ -1,0 +1,111 @@
+"""The weights that a run starts from."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from pipeline.captioning.batches import Examples
+from pipeline.captioning.checkpoint import load_checkpoint
+from pipeline.captioning.model import Captioner, CentredLinear, Shape, weighed
+from pipeline.captioning.vocabulary import Vocabulary
+from pipeline.metrics.vectors import WordVectors
+from pipeline.settings.learning import Model
+
+FEATURE_NORM = 4.0
+RIDGE = 0.03
+# These have a row for each word, the last three only if the output layer does not share the embeddings.
+BY_WORD = ("embedding.", "output_bias")
+BY_OUTPUT = ("output.", "context_output.", "beside_output.")
+
+
+def new_model(
+    kind: str,
+    settings: Model,
+    examples: Examples,
+    words: Vocabulary,
+    vectors: WordVectors,
+    seed: int,
+    waits_at: Sequence[int] = (),
+) -> Captioner:
+    torch.manual_seed(seed)
+    rng = np.random.default_rng(0)
+    sample = examples.batch(rng.permutation(len(examples))[:256], rng)
+    shape = Shape(kind, len(words), sample.regions.shape[-1], sample.gaze.shape[-1], settings, waits_at)
+    model = Captioner(shape)
+    for layer in model.project_regions.modules():
+        if isinstance(layer, CentredLinear):
+            layer.calibrate(sample.regions, FEATURE_NORM)
+    if isinstance(model.project_gaze, CentredLinear):
+        model.project_gaze.calibrate(sample.gaze, shape.gaze_scale or FEATURE_NORM)
+    if settings.init_from_vectors:
+        known = [number for number, word in enumerate(words.words) if word in vectors.index]
+        centred = vectors.units(words.decode(known)) - vectors.units(words.decode(known)).mean(axis=0)
+        size = min(settings.embedding, centred.shape[1])
+        model.embedding.weight.data[known, :size] = torch.from_numpy(2 * centred[:, :size]).float()
+    return model
+
+
+def start_from(model: Captioner, words: Vocabulary, pretrained: Path) -> bool:
+    """Layers that pre-training lacks keep their start. Returns whether the gaze path was pre-trained."""
+    checkpoint, own = load_checkpoint(pretrained), model.state_dict()
+    weights = checkpoint.model.state_dict()
+    if checkpoint.model.uses_gaze and model.uses_gaze and not model.kind.mean:
+        # The gaze is this model's only context, so it is read by the layers that read the gaze there.
+        weights |= {n.replace("beside_", "context_"): w for n, w in weights.items() if "beside_" in n}
+    name = "project_regions.0.weight"
+    if name in weights:  # stand-ins have no appearance, so its columns start at zero
+        weights[name] = F.pad(weights[name], (0, model.shape.region_size - weights[name].shape[1]))
+
+    there = torch.tensor(checkpoint.vocabulary.find(words.words))
+    settings = model.shape.settings
+    by_word = BY_WORD if settings.tie_weights else BY_WORD + BY_OUTPUT
+    for name in own.keys() & weights.keys():
+        if name.startswith(by_word):
+            start = own[name]
+            if name == "output_bias" or (name == "embedding.weight" and settings.init_from_vectors):
+                start = _guess_new_words(own["embedding.weight"], there, weights[name])
+            weights[name] = start.index_put((there >= 0,), weights[name][there[there >= 0]])
+    model.load_state_dict({name: weights.get(name, start) for name, start in own.items()})
+    return checkpoint.model.uses_gaze
+
+
+def _guess_new_words(vectors: Tensor, there: Tensor, trained: Tensor) -> Tensor:
+    """Pre-training has its own vocabulary. Other words get what their vectors predict, by the shared words."""
+    vectors = F.pad(vectors, (0, 1), value=1.0)
+    return vectors @ _ridge(vectors[there >= 0], trained[there[there >= 0]])
+
+
+@torch.no_grad()
+def project_like_regions(model: Captioner, masked: Examples, weights: Examples) -> None:
+    """Pre-training read gaze as weighted regions. Fixes the masked images' projection at the best fit to those.
+
+    Training it further would only memorise the training images. The two arguments are the same training trials,
+    with their maps as masked images and as region weights.
+    """
+    projection, rng = model.project_gaze, np.random.default_rng(0)
+    assert isinstance(projection, CentredLinear)
+    inputs, targets = [], []
+    for rows in np.array_split(rng.permutation(len(masked))[:4096], -(-min(len(masked), 4096) // 128)):
+        features, shares = masked.batch(rows, rng), weights.batch(rows, rng)
+        looked = features.looked[features.gaze_rows]
+        inputs.append(features.gaze[features.gaze_rows[looked]])
+        regions = model.project_regions(shares.regions)
+        targets.append(weighed(shares.gaze[shares.gaze_rows], regions, True)[looked])
+    features, target = torch.cat(inputs), torch.cat(targets)
+    if len(features):
+        projection.calibrate(features, FEATURE_NORM)
+        projection.bias.copy_(target.mean(dim=0))
+        centred = (features - projection.centre) * projection.scale
+        projection.weight.copy_(_ridge(centred, target - projection.bias).T)
+        projection.requires_grad_(False)
+
+
+def _ridge(inputs: Tensor, targets: Tensor) -> Tensor:
+    inputs, targets = inputs.double(), targets.double()
+    gram = inputs.T @ inputs
+    penalty = (RIDGE * gram.diagonal().mean() + 1e-9) * torch.eye(len(gram))
+    return torch.linalg.solve(gram + penalty, inputs.T @ targets).float()

@@ -1,0 +1,38 @@
+"""GENERATED gaze on a corpus's own images and words, to check that the test of gaze can find an effect."""
+
+from pathlib import Path
+
+import numpy as np
+
+from pipeline import tables
+from pipeline.corpora.categories import names_of_labels
+from pipeline.errors import GazecapError
+from pipeline.gaze.saliency import EDGES, boxes_holding
+
+
+def plant_gaze(trials: Path, boxes: Path, language: str, word_gaze: Path) -> None:
+    """Each word that names an object of its image gets one fixation, at a random place in such an object."""
+    annotated, rng, rows = tables.read_table(boxes), np.random.default_rng(0), []
+    named, box_rows = names_of_labels(set(annotated.label), language), annotated.groupby("image").indices
+    edges, objects, labels = (
+        annotated[EDGES].to_numpy(),
+        annotated.object.to_numpy(),
+        annotated.label.to_numpy(),
+    )
+    for trial in tables.read_table(trials).itertuples():
+        shown, fixation = box_rows.get(trial.image, np.zeros(0, int)), 0
+        for position, word in enumerate(trial.words):
+            if targets := [row for row in shown if labels[row] in named.get(word, ())]:
+                left, top, right, bottom = edges[rng.choice(targets)]
+                held = shown[
+                    boxes_holding(edges[shown], rng.uniform(left, right, 1), rng.uniform(top, bottom, 1))[0]
+                ]
+                ids = {"trial": trial.trial, "participant": trial.participant, "image": trial.image}
+                place = {"objects": list(objects[held]), "labels": list(labels[held])}
+                rows.append(ids | {"fixation": fixation, "position": position, "word": word} | place)
+                fixation += 1
+    if not rows:
+        raise GazecapError(
+            "No word names an object of its image; a box's label must be the word that names it"
+        )
+    tables.write_table(word_gaze, rows, tables.WORD_GAZE)

@@ -1,0 +1,110 @@
+"""Does a model gain from the speaker's gaze? Cross-validated over all images, against three alternatives."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from pipeline import tables
+from pipeline.metrics.significance import across_folds, holm, verdicts
+from pipeline.reporting.render import figure, write_report
+from pipeline.settings.kinds import NO_GAZE, ROLES, run_name
+from pipeline.settings.label import Label
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MEASURES = {
+    "bits": "Surprisal of content words (bits)\n← better",
+    "own_cider": "CIDEr against the own speaker\nbetter →",
+    "cider": "CIDEr against all speakers\nbetter →",
+    "ssd": "SSD\n← better",
+}
+LOWER_IS_BETTER = ("bits", "ssd")
+NOTES = [
+    "estimate is the model's value minus the other's, on images that neither was trained on. Lower bits and ssd, and "
+    "higher own_cider and cider, are better.",
+    "no-gaze has no gaze. other-speaker is the same model with another speaker's gaze on the same image. timing-only "
+    "is the same model with the image's average gaze at each word at which the speaker has any. Only a gain over "
+    "the last two shows that it matters where this speaker looks.",
+    "bits is the mean surprisal of the speaker's content words, given the words before them. own_cider scores a "
+    "caption against its own speaker's description, and cider against all descriptions of the image.",
+    "low and high are a 95% interval that allows for chance in the images and in each fold's training. p_holm is "
+    "corrected for all the rows, and decides the verdict.",
+]
+
+
+def _comparisons(scores: pd.DataFrame, models: list[str], shuffled: bool) -> Iterator[dict[str, Any]]:
+    runs = {name: rows.set_index("trial") for name, rows in scores.groupby("model")}
+    for model in models:
+        own, other, timing = (runs[run_name(model, control)] for control in ROLES[shuffled])
+        for against, rival in {
+            NO_GAZE.name: runs[NO_GAZE.name],
+            "other-speaker": other,
+            "timing-only": timing,
+        }.items():
+            for measure in MEASURES:
+                weights = own.content_words if measure == "bits" else pd.Series(1, own.index)
+                sums = pd.DataFrame(
+                    {"own": own[measure] * weights, "rival": rival[measure] * weights, "weight": weights}
+                )
+                sums = sums.groupby([own.fold, own.image]).sum().query("weight > 0")
+                differences = ((sums.own - sums.rival) / sums.weight).to_numpy()
+                found = across_folds(
+                    differences, sums.weight.to_numpy(), sums.index.get_level_values("fold").to_numpy()
+                )
+                yield {
+                    "model": model, "against": against, "measure": measure,
+                    "estimate": found.mean, "low": found.low, "high": found.high, "p": found.p, "images": len(sums),
+                    "value": sums.own.sum() / max(sums.weight.sum(), 1),
+                    "against_value": sums.rival.sum() / max(sums.weight.sum(), 1),
+                }  # fmt: skip
+
+
+def effects(scores: pd.DataFrame, models: list[str], shuffled: bool = False) -> pd.DataFrame:
+    table = pd.DataFrame(_comparisons(scores, models, shuffled))
+    corrected = holm(table.p.to_numpy())
+    better = (table.estimate < 0) == table.measure.isin(LOWER_IS_BETTER)
+    table.insert(8, "p_holm", corrected)
+    table.insert(9, "verdict", verdicts(corrected, better.to_numpy()))
+    return table.round(dict.fromkeys(["estimate", "low", "high", "value", "against_value"], 4))
+
+
+def _draw(canvas: "Figure", table: pd.DataFrame) -> None:
+    rivals, models = list(table.against.unique()), list(table.model.unique())
+    for axes, (measure, title) in zip(
+        canvas.subplots(1, len(MEASURES), sharey=True), MEASURES.items(), strict=True
+    ):
+        axes.axvline(0, color="0.3", linewidth=0.8)
+        for row in table[table.measure == measure].itertuples():
+            number = models.index(row.model)
+            place = rivals.index(row.against) + 0.5 * ((number + 0.5) / len(models) - 0.5)
+            fill = "white" if not row.p_holm < 0.05 else f"C{number}"
+            axes.plot(
+                [row.low, row.high],
+                [place, place],
+                color=f"C{number}",
+                label=row.model if place < 0.5 else None,
+            )
+            axes.plot(row.estimate, place, "o", color=f"C{number}", markerfacecolor=fill)
+        axes.set_title(title, fontsize=10)
+        axes.set_yticks(range(len(rivals)), [f"against {rival}" for rival in rivals])
+        axes.set_ylim(len(rivals) - 0.5, -0.5)
+        axes.locator_params(axis="x", nbins=4)
+    canvas.legend(
+        *axes.get_legend_handles_labels(), loc="outside upper center", ncols=len(models), frameon=False
+    )
+
+
+def write_gaze_effect(
+    scores: list[Path], models: list[str], shuffled: bool, label: Label, report: list[Path], picture: Path
+) -> None:
+    table = effects(tables.read_tables(scores, tables.HELD_OUT), models, shuffled)
+    write_report(report, table.assign(**label.columns), f"What gaze adds ({label.caption})", NOTES, table)
+    caption = (
+        f"{label.caption}; {table.images.max()} images, each held out once.\nLines: 95% intervals of the "
+        "difference. A filled point is significant after correction for all the comparisons."
+    )
+    with figure(picture, caption, (11, 3.9)) as canvas:
+        _draw(canvas, table)

@@ -1,0 +1,115 @@
+"""Do speakers look at an object before they name it? This needs no model."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pipeline import tables
+from pipeline.corpora.categories import names_of_labels
+from pipeline.metrics.significance import Estimate, bootstrap, holm
+from pipeline.reporting.render import figure, write_report
+from pipeline.settings.label import Label
+
+REACH = 2
+OFFSETS = range(-REACH, REACH + 1)
+NOTES = [
+    "A naming is a word that has fixations and names exactly one class of object in its image, in an image with two "
+    "classes or more. share is the part of the word's fixations that lie on that class.",
+    "Only words with fixations are counted. If the naming is a speaker's third such word, the other speakers' "
+    "share is that of their third (or their last), and the word before is the speaker's own second.",
+    "Every image weighs the same. low and high are a 95% interval of the difference, over images. p_holm is "
+    "corrected for all the rows.",
+]
+
+
+def namings(gaze: pd.DataFrame, boxes: pd.DataFrame, language: str) -> Iterator[dict[str, Any]]:
+    """For each naming, the shares of fixations on its class: `own-1` at the word before, `others+0` and so on."""
+    classes, named = boxes.groupby("image").label.agg(set), names_of_labels(set(boxes.label), language)
+    trials: dict[str, dict[str, list[tuple[str, list[Any]]]]] = {}
+    words, labels = gaze.word.to_numpy(), gaze.labels.map(set).to_numpy()
+    for (image, trial, _), rows in sorted(gaze.groupby(["image", "trial", "position"]).indices.items()):
+        if pd.notna(words[rows[0]]):
+            trials.setdefault(image, {}).setdefault(trial, []).append((words[rows[0]], list(labels[rows])))
+    for image, speakers in trials.items():
+        present = classes.get(image, set())
+        shares = {
+            name: {
+                t: [sum(name in held for held in looks) / len(looks) for _, looks in said]
+                for t, said in speakers.items()
+            }
+            for name in (present if len(present) > 1 else ())
+        }
+        for trial, said in speakers.items() if shares else ():
+            for k, (word, _) in enumerate(said):
+                if len(names := named.get(word, set()) & present) == 1:
+                    yield {"image": image, "first": k == 0} | _around(shares[names.pop()], trial, k)
+
+
+def _around(shares: dict[str, list[float]], trial: str, k: int) -> dict[str, float]:
+    row = {}
+    for offset in OFFSETS:
+        if 0 <= k + offset < len(shares[trial]):
+            others = [own[min(k + offset, len(own) - 1)] for other, own in shares.items() if other != trial]
+            row[f"own{offset:+}"] = shares[trial][k + offset]
+            row[f"others{offset:+}"] = sum(others) / len(others) if others else np.nan
+    return row
+
+
+def write_naming(
+    word_gaze: Path,
+    boxes: Path,
+    language: str,
+    resamples: int,
+    seed: int,
+    label: Label,
+    report: list[Path],
+    picture: Path,
+) -> None:
+    gaze = tables.read_table(word_gaze, ["trial", "image", "position", "word", "labels"])
+    columns = ["image", "first", *(f"{whose}{offset:+}" for whose in ("own", "others") for offset in OFFSETS)]
+    found = pd.DataFrame(namings(gaze, tables.read_table(boxes), language), columns=columns)
+
+    def over_images(values: pd.Series) -> Estimate:
+        means = values.astype(float).groupby(found.image).mean().dropna().to_numpy()
+        if not len(means):
+            return Estimate(np.nan, np.nan, np.nan, np.nan)
+        return bootstrap(means[:, None], np.ones(len(means)), resamples, np.random.default_rng(seed))
+
+    rows, first = [], found["first"].astype(bool)
+    for against, column, words, chosen in (
+        ("other speakers", "others+0", "all", found),
+        ("other speakers", "others+0", "first", found[first]),
+        ("other speakers", "others+0", "later", found[~first]),
+        ("the word before", "own-1", "all", found),
+        ("the word after", "own+1", "all", found),
+    ):
+        pairs = chosen[chosen[column].notna()]
+        own, other, difference = (
+            over_images(v) for v in (pairs["own+0"], pairs[column], pairs["own+0"] - pairs[column])
+        )
+        row = {"against": against, "words": words, "share": own.mean, "against_share": other.mean}
+        counts = {"namings": len(pairs), "images": pairs.image.nunique()}
+        rows.append(row | {"difference": difference.mean} | difference._asdict() | counts)
+    table = pd.DataFrame(rows).drop(columns="mean")
+    table = table.round(dict.fromkeys(["share", "against_share", "difference", "low", "high"], 3))
+    table.insert(table.columns.get_loc("p") + 1, "p_holm", holm(table.p.to_numpy()))
+    notes = NOTES + ["No word names an object: a box's label must be the word that names it."] * found.empty
+    title = f"Speakers' gaze on the object that they are about to name ({label.caption})"
+    write_report(report, table.assign(**label.columns), title, notes, table)
+
+    with figure(picture, f"{label.caption}. Bands: 95% intervals over images.", (7, 3.8)) as canvas:
+        axes = canvas.subplots()
+        for whose, name, colour in (
+            ("own", "the speaker who names it", "C0"),
+            ("others", "other speakers", "0.5"),
+        ):
+            mean, low, high, _ = np.array([over_images(found[f"{whose}{offset:+}"]) for offset in OFFSETS]).T
+            axes.plot(OFFSETS, mean, "o-", color=colour, label=name)
+            axes.fill_between(OFFSETS, low, high, color=colour, alpha=0.2, linewidth=0)
+        ticks = [f"{abs(n)} {'before' if n < 0 else 'after'}" if n else "the naming" for n in OFFSETS]
+        axes.set_xticks(OFFSETS, ticks)
+        axes.set(xlabel="Word that the fixations lead up to", ylabel="Share of fixations on the named object")
+        axes.legend(frameon=False)

@@ -1,0 +1,27 @@
+"""What is needed to read a params.yaml of format 1 with the meaning that it had."""
+
+from collections.abc import Mapping
+from typing import Any
+
+# Format 1's defaults, where today's are others.
+DEFAULTS: dict[str, Any] = {
+    "models": ["no-gaze", "gaze-agg", "gaze-seq", "gaze-2seq"],
+    "backbone.architecture": "resnet50",
+    "backbone.weights": "timm/resnet50.a1_in1k",
+    "model.gaze_scale": 4.0,
+    "model.aggregated_scale": 0.1,
+    "pretraining.context_dropout": 0.5,
+    "training.consensus": 2.0,
+    "training.gaze_timing": "same-word",
+}
+# A file that names a backbone, or scales the gaze, meant it together with the rest of its group.
+GROUPS: list[dict[str, Any]] = [
+    {"backbone.masked_px": 224} | {n: DEFAULTS[n] for n in ("backbone.architecture", "backbone.weights")},
+    {"model.context_to_output": False, "pretraining.simulated_gaze": False}
+    | {n: DEFAULTS[n] for n in ("model.gaze_scale", "model.aggregated_scale")},
+]
+
+
+def implied(stated: Mapping[str, Any]) -> dict[str, Any]:
+    groups = (group for group in GROUPS if group.keys() & DEFAULTS.keys() & stated.keys())
+    return {name: value for group in groups for name, value in group.items()}

@@ -1,0 +1,69 @@
+"""The models, and the controls that they can be trained under, as two tables."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Kind:
+    """What a model's decoder reads beside the words and the regions."""
+
+    name: str
+    gaze: Literal["masked", "regions"] | None = None  # a map masks the image, or weighs the regions
+    sequential: bool = False  # a map for each word, not one for the image
+    recurrent: bool = False  # the gaze passes through a third LSTM
+    mean: bool = False  # the mean of the regions
+    ours: bool = False  # not a model of the paper
+
+
+_MASKED = [
+    Kind("gaze-agg", "masked"),
+    Kind("gaze-seq", "masked", sequential=True),
+    Kind("gaze-2seq", "masked", sequential=True, recurrent=True),
+]
+NO_GAZE = Kind("no-gaze", mean=True)
+GAZE_REGIONS = Kind("gaze-regions", "regions", sequential=True, mean=True, ours=True)
+KINDS = {
+    kind.name: kind
+    for kind in (
+        NO_GAZE,
+        *_MASKED,
+        GAZE_REGIONS,
+        *(replace(kind, name=f"{kind.name}+mean", mean=True) for kind in _MASKED),
+    )
+}
+
+
+@dataclass(frozen=True)
+class Control:
+    """How the gaze is changed, in training and in testing alike."""
+
+    shift: int = 0  # an image's speakers stand in a circle, and each gets the gaze of the one so far on
+    average: bool = False  # every word that has gaze gets the image's average gaze
+    next_word: bool = False
+
+
+CONTROLS = {
+    "": Control(),
+    "other-speaker": Control(shift=1),
+    "timing-only": Control(average=True),
+    "next-word": Control(next_word=True),
+    # The first two controls again, for gaze that has been shuffled among the speakers already.
+    "third-speaker": Control(shift=2),
+    "other-timing": Control(shift=1, average=True),
+}
+# The controls that play a model and its two alternatives, with the gaze as it is and with shuffled gaze.
+ROLES = {
+    False: ("", "other-speaker", "timing-only"),
+    True: ("other-speaker", "third-speaker", "other-timing"),
+}
+
+
+def run_name(model: str, control: str) -> str:
+    return f"{model}.{control}" if control else model
+
+
+def parse_run(name: str) -> tuple[Kind, Control]:
+    """A run's name is a model's, which may end in a control: gaze-seq.other-speaker."""
+    model, _, control = name.partition(".")
+    return KINDS[model], CONTROLS[control]

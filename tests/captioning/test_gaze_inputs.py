@@ -1,0 +1,74 @@
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from pipeline.captioning.batches import BLACK
+from pipeline.captioning.function_words import unrelated_to_images, without_gaze
+from pipeline.captioning.inputs import Gaze, map_sequence, other_speakers
+from pipeline.captioning.model import Captioner, Shape
+from pipeline.captioning.simulation import SimulatedGaze
+from pipeline.captioning.vocabulary import SPECIALS, Vocabulary
+from pipeline.settings.kinds import CONTROLS
+from pipeline.settings.learning import Model
+from pipeline.vision.detections import describe_detections
+
+FUNCTION = {"a", "on", "the"}
+
+
+def test_timing_and_controls():
+    gaze = Gaze(None, {}, {"a": {0: 5, 2: 6}, "b": {1: 7}}, {"i": 8})
+    trials = pd.DataFrame({"trial": ["a", "b"], "image": "i", "words": [["dog", "on", "bed"], ["a", "cat"]]})
+
+    def maps(control, timing, waits_at=()):
+        return gaze.sequences(trials, CONTROLS[control], timing, waits_at, 0)
+
+    own = [[BLACK, 5, BLACK, 6], [BLACK, BLACK, 7]]  # step 0 reads <start>, and step 1 reads word 0
+    assert maps("", "same-word") == own and maps("other-speaker", "same-word") == own[::-1]
+    assert maps("timing-only", "same-word") == [[BLACK, 8, BLACK, 8], [BLACK, BLACK, 8]]
+    assert maps("", "next-word") == maps("", "ahead") == [rows[1:] for rows in own]
+    assert maps("", "ahead", FUNCTION) == [[5, 6], [7]]
+    assert maps("other-speaker", "ahead", FUNCTION) == [[7], [5, 6]]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_each_step_sees_the_gaze_of_the_next_content_word(seed):
+    rng, words = np.random.default_rng(seed), Vocabulary([*SPECIALS, *sorted(FUNCTION), "dog", "bed"])
+    said = rng.choice([*words.words[4:], "unheard"], 12).tolist()
+    looks = {n: n + 1 for n, word in enumerate(said) if word not in FUNCTION and rng.random() < 0.8}
+    model = Captioner(Shape("gaze-seq", len(words), 6, 6, Model(hidden=4), words.find(FUNCTION)))
+    maps = [*map_sequence(looks, "ahead", said, FUNCTION), *[BLACK] * 13]
+    seen = [maps[number] for number in model.map_numbers(torch.tensor([words.encode(said)[:-1]]))[0]]
+    upcoming = [next((n for n in range(step, 12) if said[n] not in FUNCTION), None) for step in range(13)]
+    assert seen == [looks.get(position, BLACK) for position in upcoming]
+
+
+def test_shuffled_gaze_and_its_control_are_two_other_speakers():
+    trials = pd.DataFrame({"trial": list("abcdefg"), "image": list("xxxyyyy")})
+    once, twice = (other_speakers(trials, shift, 3) for shift in (1, 2))
+    assert all(len({trial, once[trial], twice[trial]}) == 3 for trial in trials.trial)
+    assert {once[trial] for trial in "abc"} == set("abc")
+
+
+def test_both_rules_find_didec_s_function_words(didec):
+    trials = pd.read_parquet(didec.trials)
+    gaze = pd.read_parquet(didec.object_gaze).drop_duplicates(["trial", "position"])
+    for found in (
+        without_gaze(trials.words.explode(), gaze.word),
+        unrelated_to_images(list(trials.image), trials.words),
+    ):
+        assert found >= {"een", "de", "met", "op", "uh"} and found.isdisjoint({"man", "bus", "tafel", "rode"})
+
+
+def test_with_one_description_an_image_no_word_is_called_a_function_word():
+    assert unrelated_to_images(list(map(str, range(99))), [["a", "dog"]] * 99) == set()
+
+
+def test_simulated_gaze_leans_to_what_the_next_word_names_and_ends_with_the_caption():
+    cat, dog = 17, 18
+    regions = describe_detections(np.eye(91)[[cat, dog]], np.full((2, 4), 0.4))[None].repeat(1000, 0)
+    source = SimulatedGaze([["a", "dog", "on", "a", "cat"], ["a", "thing"]], FUNCTION, "en")
+    weights = source(np.arange(1000) % 2, regions, np.random.default_rng(0))
+    shares = weights[::2].sum(axis=0) / weights[::2].sum(axis=(0, 2))[:, None]
+    np.testing.assert_allclose(shares, [[0.25, 0.75], [0.75, 0.25]], atol=0.05)
+    assert not weights[1::2, 1].any() and weights[1::2, 0].mean(axis=0) == pytest.approx([0.4, 0.4], abs=0.05)
