@@ -7,11 +7,11 @@ gaze: objects                       # Fixated boxes, or tracker samples
 alignments: imported                # The authors', or from audio
 mirrors: [../shared/data]           # Folders to look in before downloading
 max_excluded_share: 0.1             # Stop if more trials than this are unusable
-models: [no-gaze, gaze-agg, gaze-seq, gaze-2seq, gaze-regions]  # The rows of Table 2; gaze-seq+mean and the like keep the regions' mean too
+models: [no-gaze, gaze-agg, gaze-seq, gaze-2seq, gaze-regions]  # The rows of Table 2
 seeds: [1, 2, 3, 4, 5]              # One run of each model a seed
 folds: null                         # Cross-validate over all images; null uses the splits
 control_model: gaze-seq             # What the controls retrain
-min_word_count: 4                   # Rarer words of the translated captions are <unk>
+min_word_count: 10                  # Rarer words of the translated captions are <unk>
 neighbours: 5                       # Training images that the retrieval baseline consults
 ssd_pair: null                      # [generated, reference], for reports/ssd_pair.png
 device: auto                        # auto takes CUDA or MPS if there is one
@@ -63,7 +63,7 @@ saliency:
 backbone:
   architecture: resnet18            # The ResNet that encodes masked images
   weights: timm/resnet18.a1_in1k    # A Hugging Face name or a safetensors file
-  masked_px: 64                     # Width and height at which a masked image is encoded
+  masked_px: 112                    # Width and height at which a masked image is encoded
   precision: auto                   # auto is bfloat16 where the processor has it
 
 regions:
@@ -91,6 +91,7 @@ model:
   embedding: 100                    # Size of the word embeddings
   attention: 48                     # Size of the attention layer
   projection: 96                    # Size that features are projected to; 0 keeps them
+  keep_mean: true                   # Gaze comes beside no-gaze's context; false replaces that, as in the paper
   context_to_output: true           # The output layer reads the context too, not only the LSTM
   tie_weights: true                 # The output layer shares the embeddings
   init_from_vectors: true           # Embeddings start from the word vectors
@@ -115,14 +116,14 @@ pretraining:
   simulated_gaze: true              # Invent gaze on the detections, so that the gaze path is pre-trained too
 
 training:
-  epochs: 3                         # The most passes over the training captions
+  epochs: 2                         # The most passes over the training captions
   patience: 3                       # Stop after so many epochs without a better validation score
   batch_size: 32                    # Captions in a step
   shuffle: by-length                # by-length batches captions of similar length, which is faster
   learning_rate: 0.003              # Adam's step size
   decay: true                       # Lower the step size linearly to zero
   clip_norm: 5.0                    # The largest gradient norm
-  dropout: 0.2                      # On embeddings, projected features and the output
+  dropout: 0.1                      # On embeddings, projected features and the output
   attention_dropout: 0.0            # Inside the attention layer
   context_dropout: 0.0              # Share of captions whose context is zeroed
   threads: 1                        # CPU threads of one run; results depend on it in the last digits
@@ -132,7 +133,7 @@ decoding:
   beam: 5                           # Beam width
   max_steps: 42                     # The longest caption, its end included
   block_repeats: true               # No pair of words may occur twice in a caption
-  word_bonus: 1.0                   # Added to a finished caption's log probability, per word
+  word_bonus: 1.25                  # Added to a finished caption's log probability, per word
 
 scoring:
   conventions: plain                # authors keeps <end>, turns unknown words into <unk> and scores silence 2

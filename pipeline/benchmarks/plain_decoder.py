@@ -70,7 +70,7 @@ class PlainDecoder(nn.Module):
             h, c = self.gaze_lstm(context, (h3, c3))
             h3, c3 = h.where(moved, h3), c.where(moved, c3)
             context = self.gaze_output(h3) + context if self.shape.standardised else self.gaze_output(h3)
-        contexts = [mean] * self.kind.mean + [context] * (self.kind.gaze is not None)
+        contexts = [mean] * self.shape.keeps_mean + [context] * (self.kind.gaze is not None)
         h1, c1 = self.attention_lstm(torch.cat([h2, *contexts, self.embedding(words)], dim=1), (h1, c1))
         match = F.dropout(F.relu(self.keys(regions) + self.query(h1)[:, None]), dropout)
         attended = (self.relevance(match).softmax(dim=1) * regions).sum(dim=1)

@@ -63,7 +63,7 @@ class Examples:
         if self.simulated:
             invented = self.simulated(rows, regions, rng)
             gaze = np.vstack([np.zeros_like(invented[0, 0]), *invented])
-            sequences = np.arange(1, len(gaze)).reshape(len(rows), -1).tolist()
+            sequences = list(np.arange(1, len(gaze)).reshape(len(rows), -1).tolist())
         maps = _padded(sequences, columns, BLACK)
         distinct, inverse = np.unique(maps, return_inverse=True)
         live = np.arange(lengths.max())[:, None] < lengths

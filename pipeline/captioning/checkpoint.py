@@ -61,7 +61,7 @@ def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
 
 def _from_format_1(header: dict[str, Any]) -> None:
     """Format 1 had no settings for these, and always did it this way."""
-    header["shape"]["settings"]["context_to_output"] = False
+    header["shape"]["settings"] |= {"keep_mean": False, "context_to_output": False}
     if masked := header["settings"].get("masked"):
         masked["backbone"] = json.dumps(json.loads(masked["backbone"]) | {"masked_px": 224})
 

@@ -74,7 +74,8 @@ def describe(
             # A model that waits at function words counts content words, and takes these maps one after the other.
             places = range(len(groups)) if model.shape.waits_at else map(int, groups)
             looks = {place: row for row, place in enumerate(places, 1)}
-            rows = map_sequence(looks, stored["training"]["gaze_timing"]) if sequential else [1]
+            timing = "next-word" if model.shape.waits_at else stored["training"]["gaze_timing"]
+            rows = map_sequence(looks, timing) if sequential else [1]
         regions = found[..., : model.shape.region_size]
         example = Examples(
             ["image"], [words.encode([])], lambda *_: regions, features.astype(np.float16), [rows], sequential

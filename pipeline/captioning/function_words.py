@@ -13,7 +13,8 @@ from pipeline.captioning.text import in_split
 
 MIN_GAZE_SHARE = 0.25
 MIN_LIFT = 2.0
-MIN_USES = 10
+MIN_AGREEMENT = 0.4
+MIN_REPEATS = 10  # where a content word would hardly be repeated, a lack of repeats says nothing
 
 
 def without_gaze(spoken: Iterable[str], with_gaze: Iterable[str]) -> set[str]:
@@ -38,12 +39,14 @@ def unrelated_to_images(images: Sequence[str], descriptions: Iterable[Sequence[s
         uses[word] += count
         pairs[word] += count * (sizes[image] - 1)
         repeats[word] += count * (count - 1)
-    return {
-        word
-        for word, count in uses.items()
-        # Unless a content word would have been repeated a few times, a lack of repeats says nothing.
-        if (expected := MIN_LIFT * pairs[word] * count / len(images)) >= MIN_USES and repeats[word] < expected
-    }
+    found = set()
+    for word, count in uses.items():
+        share = count / len(images)
+        # A common word cannot become twice as likely, so for it a part of the way to certainty is enough.
+        expected = pairs[word] * min(MIN_LIFT * share, share + MIN_AGREEMENT * (1 - share))
+        if expected >= MIN_REPEATS and repeats[word] <= expected:
+            found.add(word)
+    return found
 
 
 def write_function_words(

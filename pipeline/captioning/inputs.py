@@ -37,6 +37,8 @@ def map_sequence(
     elif waits_at:
         numbers = [0, *accumulate(word not in waits_at for word in words)]
         looks = {numbers[position]: looks[position] for position in sorted(looks)}
+    elif timing == "ahead":  # timed gaze: if no fixation began on the way to a word, the last one still holds
+        looks = {position + 1: row for position, row in looks.items()} | dict(looks)
     return [looks.get(number, BLACK) for number in range(max(looks, default=-1) + 1)]
 
 

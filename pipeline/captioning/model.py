@@ -36,6 +36,10 @@ class Shape:
         return self.region_size in (SYMBOLIC_SIZE, SYMBOLIC_SIZE + APPEARANCE_SIZE)
 
     @property
+    def keeps_mean(self) -> bool:
+        return KINDS[self.kind].mean or self.settings.keep_mean
+
+    @property
     def gaze_scale(self) -> float | None:
         return self.settings.gaze_scale if KINDS[self.kind].sequential else self.settings.aggregated_scale
 
@@ -104,7 +108,7 @@ class Captioner(nn.Module):
         self.output_bias = nn.Parameter(torch.zeros(shape.words)) if settings.tie_weights else None
 
         gaze_size = settings.projection or shape.gaze_size
-        recurrent, concatenated = kind.recurrent, self.uses_gaze and kind.mean
+        recurrent, concatenated = kind.recurrent, self.uses_gaze and shape.keeps_mean
         if kind.gaze == "masked" and not recurrent and gaze_size != size:
             raise GazecapError(
                 f"Regions have {size} features and masked images {gaze_size}; set model.projection above 0"
@@ -162,12 +166,10 @@ class Captioner(nn.Module):
         mean = regions.mean(dim=1, keepdim=True)
         if self.shape.settings.projection:  # one detection among 36 would hardly move their mean
             mean = standardised(mean)
-        if self.shape.standardised or not self.uses_gaze:
-            mean = sometimes_zero(mean)
-        context = mean
-        if self.uses_gaze:
-            context = sometimes_zero(self._gaze_context(batch, regions, dropout, live_counts))
+        context = self._gaze_context(batch, regions, dropout, live_counts) if self.uses_gaze else mean
+        context = sometimes_zero(context)
         if self.beside_gates:
+            mean = sometimes_zero(mean) if self.shape.standardised else mean
             context = torch.cat([mean.expand_as(context), context], dim=2)
         return regions, self.keys(regions), context
 
@@ -179,9 +181,10 @@ class Captioner(nn.Module):
         if self.kind.gaze == "regions":
             return weighed(F.embedding(rows, batch.gaze), regions, self.shape.standardised)
         maps = self.project_gaze(batch.gaze)
-        if self.shape.standardised:
+        if self.shape.standardised:  # without dropout, which the mean of 36 regions hardly feels either
             maps = standardised(maps) * batch.looked[:, None]
-        maps = dropped(maps, dropout.features)
+        else:
+            maps = dropped(maps, dropout.features)
         if not (self.gaze_gates and self.gaze_lstm and self.gaze_output):
             return F.embedding(rows, maps)
         inputs = F.embedding(rows, self.gaze_gates(maps) + self.gaze_lstm.bias)

@@ -16,7 +16,8 @@ from pipeline.metrics.vectors import WordVectors
 from pipeline.settings.learning import Model
 
 FEATURE_NORM = 4.0
-RIDGE = 0.03
+# The penalties of two regressions, relative to the mean variance of their inputs.
+WORD_RIDGE, GAZE_RIDGE = 0.03, 0.3
 # These have a row for each word, the last three only if the output layer does not share the embeddings.
 BY_WORD = ("embedding.", "output_bias")
 BY_OUTPUT = ("output.", "context_output.", "beside_output.")
@@ -53,7 +54,7 @@ def start_from(model: Captioner, words: Vocabulary, pretrained: Path) -> bool:
     """Layers that pre-training lacks keep their start. Returns whether the gaze path was pre-trained."""
     checkpoint, own = load_checkpoint(pretrained), model.state_dict()
     weights = checkpoint.model.state_dict()
-    if checkpoint.model.uses_gaze and model.uses_gaze and not model.kind.mean:
+    if checkpoint.model.uses_gaze and model.uses_gaze and not model.shape.keeps_mean:
         # The gaze is this model's only context, so it is read by the layers that read the gaze there.
         weights |= {n.replace("beside_", "context_"): w for n, w in weights.items() if "beside_" in n}
     name = "project_regions.0.weight"
@@ -76,7 +77,7 @@ def start_from(model: Captioner, words: Vocabulary, pretrained: Path) -> bool:
 def _guess_new_words(vectors: Tensor, there: Tensor, trained: Tensor) -> Tensor:
     """Pre-training has its own vocabulary. Other words get what their vectors predict, by the shared words."""
     vectors = F.pad(vectors, (0, 1), value=1.0)
-    return vectors @ _ridge(vectors[there >= 0], trained[there[there >= 0]])
+    return vectors @ _ridge(vectors[there >= 0], trained[there[there >= 0]], WORD_RIDGE)
 
 
 @torch.no_grad()
@@ -90,9 +91,9 @@ def project_like_regions(model: Captioner, masked: Examples, weights: Examples) 
     assert isinstance(projection, CentredLinear)
     inputs, targets = [], []
     for rows in np.array_split(rng.permutation(len(masked))[:4096], -(-min(len(masked), 4096) // 128)):
-        features, shares = masked.batch(rows, rng), weights.batch(rows, rng)
-        looked = features.looked[features.gaze_rows]
-        inputs.append(features.gaze[features.gaze_rows[looked]])
+        images, shares = masked.batch(rows, rng), weights.batch(rows, rng)
+        looked = images.looked[images.gaze_rows]
+        inputs.append(images.gaze[images.gaze_rows[looked]])
         regions = model.project_regions(shares.regions)
         targets.append(weighed(shares.gaze[shares.gaze_rows], regions, True)[looked])
     features, target = torch.cat(inputs), torch.cat(targets)
@@ -100,12 +101,12 @@ def project_like_regions(model: Captioner, masked: Examples, weights: Examples) 
         projection.calibrate(features, FEATURE_NORM)
         projection.bias.copy_(target.mean(dim=0))
         centred = (features - projection.centre) * projection.scale
-        projection.weight.copy_(_ridge(centred, target - projection.bias).T)
+        projection.weight.copy_(_ridge(centred, target - projection.bias, GAZE_RIDGE).T)
         projection.requires_grad_(False)
 
 
-def _ridge(inputs: Tensor, targets: Tensor) -> Tensor:
+def _ridge(inputs: Tensor, targets: Tensor, strength: float) -> Tensor:
     inputs, targets = inputs.double(), targets.double()
     gram = inputs.T @ inputs
-    penalty = (RIDGE * gram.diagonal().mean() + 1e-9) * torch.eye(len(gram))
+    penalty = (strength * gram.diagonal().mean() + 1e-9) * torch.eye(len(gram))
     return torch.linalg.solve(gram + penalty, inputs.T @ targets).float()

@@ -40,7 +40,7 @@ def load_translator(name: str, device: torch.device) -> tuple[Callable[[list[str
 
     def translate(texts: list[str]) -> list[str]:
         inputs = tokenizer(texts, return_tensors="pt", padding=True, truncation=True, max_length=MAX_TOKENS)
-        with torch.no_grad(), mixed_precision(device):
+        with torch.no_grad(), mixed_precision(device, "auto"):
             ids = model.generate(**inputs.to(device), max_length=MAX_TOKENS, do_sample=False)
         return tokenizer.batch_decode(ids, skip_special_tokens=True)
 

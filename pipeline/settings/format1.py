@@ -6,18 +6,22 @@ from typing import Any
 # Format 1's defaults, where today's are others.
 DEFAULTS: dict[str, Any] = {
     "models": ["no-gaze", "gaze-agg", "gaze-seq", "gaze-2seq"],
+    "min_word_count": 4,
     "backbone.architecture": "resnet50",
     "backbone.weights": "timm/resnet50.a1_in1k",
     "model.gaze_scale": 4.0,
     "model.aggregated_scale": 0.1,
     "pretraining.context_dropout": 0.5,
+    "training.epochs": 3,
+    "training.dropout": 0.2,
     "training.consensus": 2.0,
     "training.gaze_timing": "same-word",
+    "decoding.word_bonus": 1.0,
 }
 # A file that names a backbone, or scales the gaze, meant it together with the rest of its group.
 GROUPS: list[dict[str, Any]] = [
     {"backbone.masked_px": 224} | {n: DEFAULTS[n] for n in ("backbone.architecture", "backbone.weights")},
-    {"model.context_to_output": False, "pretraining.simulated_gaze": False}
+    {"model.keep_mean": False, "model.context_to_output": False, "pretraining.simulated_gaze": False}
     | {n: DEFAULTS[n] for n in ("model.gaze_scale", "model.aggregated_scale")},
 ]
 

@@ -12,7 +12,7 @@ class Kind:
     gaze: Literal["masked", "regions"] | None = None  # a map masks the image, or weighs the regions
     sequential: bool = False  # a map for each word, not one for the image
     recurrent: bool = False  # the gaze passes through a third LSTM
-    mean: bool = False  # the mean of the regions
+    mean: bool = False  # the mean of the regions, whatever model.keep_mean says
     ours: bool = False  # not a model of the paper
 
 

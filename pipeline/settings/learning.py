@@ -28,7 +28,7 @@ class Backbone(Section):
     )
     weights: str = Field("timm/resnet18.a1_in1k", description="A Hugging Face name or a safetensors file")
     masked_px: int = Field(
-        64, ge=32, le=224, description="Width and height at which a masked image is encoded"
+        112, ge=32, le=224, description="Width and height at which a masked image is encoded"
     )
     precision: Literal["auto", "float32", "bfloat16"] = Field(
         "auto", description="auto is bfloat16 where the processor has it"
@@ -51,6 +51,9 @@ class Model(Section):
     attention: int = Field(48, ge=4, le=4096, description="Size of the attention layer")
     projection: int = Field(
         96, ge=0, le=4096, description="Size that features are projected to; 0 keeps them"
+    )
+    keep_mean: bool = Field(
+        True, description="Gaze comes beside no-gaze's context; false replaces that, as in the paper"
     )
     context_to_output: bool = Field(
         True, description="The output layer reads the context too, not only the LSTM"
@@ -75,7 +78,7 @@ class Model(Section):
 class Fitting(Section):
     """What pre-training and fine-tuning share."""
 
-    epochs: int = Field(3, ge=1, description="The most passes over the training captions")
+    epochs: int = Field(2, ge=1, description="The most passes over the training captions")
     patience: int = Field(3, ge=1, description="Stop after so many epochs without a better validation score")
     batch_size: int = Field(32, ge=1, description="Captions in a step")
     shuffle: Literal["by-length", "uniform"] = Field(
@@ -84,7 +87,7 @@ class Fitting(Section):
     learning_rate: float = Field(0.003, gt=0, description="Adam's step size")
     decay: bool = Field(True, description="Lower the step size linearly to zero")
     clip_norm: float = Field(5.0, gt=0, description="The largest gradient norm")
-    dropout: float = Field(0.2, ge=0, lt=1, description="On embeddings, projected features and the output")
+    dropout: float = Field(0.1, ge=0, lt=1, description="On embeddings, projected features and the output")
     attention_dropout: float = Field(0.0, ge=0, lt=1, description="Inside the attention layer")
     context_dropout: float = Field(0.0, ge=0, lt=1, description="Share of captions whose context is zeroed")
     threads: int = Field(
@@ -129,7 +132,7 @@ class Decoding(Section):
     max_steps: int = Field(42, ge=1, le=500, description="The longest caption, its end included")
     block_repeats: bool = Field(True, description="No pair of words may occur twice in a caption")
     word_bonus: float = Field(
-        1.0, ge=0, description="Added to a finished caption's log probability, per word"
+        1.25, ge=0, description="Added to a finished caption's log probability, per word"
     )
 
 

@@ -42,7 +42,7 @@ class Settings(Section):
     models: list[ModelName] = Field(
         ["no-gaze", "gaze-agg", "gaze-seq", "gaze-2seq", "gaze-regions"],
         min_length=1,
-        description="The rows of Table 2; gaze-seq+mean and the like keep the regions' mean too",
+        description="The rows of Table 2",
     )
     seeds: list[NonNegativeInt] = Field(
         [1, 2, 3, 4, 5], min_length=1, description="One run of each model a seed"
@@ -51,7 +51,7 @@ class Settings(Section):
     control_model: Literal["gaze-seq", "gaze-2seq", "gaze-regions"] = Field(
         "gaze-seq", description="What the controls retrain"
     )
-    min_word_count: int = Field(4, ge=1, description="Rarer words of the translated captions are <unk>")
+    min_word_count: int = Field(10, ge=1, description="Rarer words of the translated captions are <unk>")
     neighbours: int = Field(5, ge=1, description="Training images that the retrieval baseline consults")
     ssd_pair: tuple[str, str] | None = Field(
         None, description="[generated, reference], for reports/ssd_pair.png"

@@ -25,6 +25,7 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "detections without appearance": {"model.appearance": False},
     "no dropout": {"training.dropout": 0.0},
     "no consensus weights": {"training.consensus": 0.0},
+    "gaze in place of the regions' mean": {"model.keep_mean": False},
     "no simulated gaze": {"pretraining.simulated_gaze": False},
     "context not read by the output layer": {"model.context_to_output": False},
     "the authors' timing": {"training.gaze_timing": "same-word"},
@@ -41,7 +42,7 @@ class Variant(NamedTuple):
 def pretraining_arguments(settings: Settings) -> dict[str, Any]:
     """Only what pre-training depends on, so that variants can share a checkpoint."""
     model, decoding = settings.model, settings.decoding
-    model = model.model_copy(update={"gaze_scale": None, "aggregated_scale": None})
+    model = model.model_copy(update={"gaze_scale": None, "aggregated_scale": None, "keep_mean": True})
     fitting = settings.pretraining.model_copy(update={"simulated_gaze": settings.simulates_gaze})
     if settings.pretraining.regions == "captions":
         model = model.model_copy(update={"appearance": False})
@@ -54,7 +55,8 @@ def training_arguments(settings: Settings, run: str) -> dict[str, Any]:
     """What this run reads. Whatever it does not is set to a constant, so that changing that reruns nothing."""
     kind, control = parse_run(run)
     scale = ("gaze_scale" if kind.sequential else "aggregated_scale") if kind.gaze == "masked" else None
-    unread = dict.fromkeys({"gaze_scale", "aggregated_scale"} - {scale})
+    unread: dict[str, Any] = dict.fromkeys({"gaze_scale", "aggregated_scale"} - {scale})
+    unread |= {"keep_mean": True} if kind.mean else {}
     timed = kind.sequential and not control.next_word
     return {
         "model": settings.model.model_copy(update=unread),
@@ -98,6 +100,7 @@ def ablation_variants(settings: Settings) -> list[Variant]:
         first = next(iter(values), None)
         moot = settings.pretraining.regions == "none" and str(first).startswith("pretraining.")
         moot |= first == "training.gaze_timing" and not parse_run(settings.sweep.model)[0].sequential
+        moot |= first == "model.keep_mean" and parse_run(settings.sweep.model)[0].mean
         moot |= first == "pretraining.simulated_gaze" and not settings.simulates_gaze
         if first is None or (now[first] != values[first] and not moot):
             variants.append(Variant({"variant": name}, changed(settings, values, "the ablation")))

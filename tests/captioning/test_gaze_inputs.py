@@ -26,7 +26,8 @@ def test_timing_and_controls():
     own = [[BLACK, 5, BLACK, 6], [BLACK, BLACK, 7]]  # step 0 reads <start>, and step 1 reads word 0
     assert maps("", "same-word") == own and maps("other-speaker", "same-word") == own[::-1]
     assert maps("timing-only", "same-word") == [[BLACK, 8, BLACK, 8], [BLACK, BLACK, 8]]
-    assert maps("", "next-word") == maps("", "ahead") == [rows[1:] for rows in own]
+    assert maps("", "next-word") == [rows[1:] for rows in own]
+    assert maps("", "ahead") == [[5, 5, 6, 6], [BLACK, 7, 7]]
     assert maps("", "ahead", FUNCTION) == [[5, 6], [7]]
     assert maps("other-speaker", "ahead", FUNCTION) == [[7], [5, 6]]
 

@@ -16,8 +16,8 @@ BASIC = KINDS[:5]
 DESIGNS = {
     "default": {},
     "waiting": {},
-    "scaled": {"gaze_scale": 4, "aggregated_scale": 0.1, "context_to_output": False},
-    "paper": {"projection": 0, "tie_weights": False, "context_to_output": False},
+    "scaled": {"gaze_scale": 4, "aggregated_scale": 0.1, "keep_mean": False, "context_to_output": False},
+    "paper": {"projection": 0, "keep_mean": False, "tie_weights": False, "context_to_output": False},
 }
 
 

@@ -38,7 +38,7 @@ def test_sequential_gaze_wins_by_far_more_than_the_seeds_differ(demo):
     )
     assert set(table.corpus) == {"demo (generated)"}
     rows = table.query("selected_by == 'ssd'").set_index("model")
-    for model in ("gaze-seq", "gaze-2seq"):
+    for model in ("gaze-seq", "gaze-2seq", "gaze-regions"):
         assert rows.ssd["no-gaze"] - rows.ssd[model] > max(0.25, 3 * rows.ssd_std[["no-gaze", model]].mean())
 
 

@@ -8,7 +8,9 @@ import pytest
 
 from pipeline.demo.corpus import generate
 from pipeline.flow.code import summarise
-from pipeline.settings.load import load_settings
+from pipeline.settings.load import changed, load_settings
+from pipeline.settings.project import Settings
+from pipeline.settings.variants import pretraining_arguments, training_arguments
 from pipeline.speech.textgrid import read_textgrid, write_textgrid
 from tests.helpers import ROOT, TABLE2, configure, gazecap, planned, read_json, sh, snakemake, worked
 
@@ -122,3 +124,25 @@ def test_a_report_records_what_is_behind_it(built, random_resnet):
         random_resnet
     )
     assert "pipeline.captioning.steps:train" in origin["code"]
+
+
+@pytest.mark.parametrize(
+    ("change", "readers"),
+    [
+        ({"training.gaze_timing": "same-word"}, {"gaze-seq", "gaze-regions"}),
+        ({"model.aggregated_scale": 1}, {"gaze-agg"}),
+        ({"model.keep_mean": False}, {"gaze-agg", "gaze-seq"}),
+        ({"model.gaze_scale": 1}, {"gaze-seq"}),
+    ],
+)
+def test_a_setting_is_in_the_recipes_of_the_models_that_read_it(change, readers):
+    before, after = Settings(), changed(Settings(), change, "")
+    models = ("no-gaze", "gaze-agg", "gaze-seq", "gaze-regions")
+    assert {m for m in models if training_arguments(before, m) != training_arguments(after, m)} == readers
+    assert pretraining_arguments(before) == pretraining_arguments(after)
+
+
+def test_no_gaze_and_gaze_regions_need_no_masked_image(study):
+    configure(study, {"models": ["no-gaze", "gaze-regions"], "effect.models": ["gaze-regions"]})
+    jobs = planned(snakemake(study, TABLE2, "reports/gaze_effect.csv", "reports/gallery.html", "-n"))
+    assert jobs["train_held_out"] == 20 and "masked_features" not in jobs

@@ -1,6 +1,7 @@
 # Laid over study.yaml by `gazecap demo`: small models on the generated corpus.
 language: nl
 seeds: [1, 2, 3]
+min_word_count: 4
 study: {name: demo, generated: true, boxes: boxes.csv, held_out_share: 0.2}
 screen: {width_px: 1024, height_px: 768, width_cm: 30.0}
 regions: {source: grid}

@@ -15,6 +15,7 @@ model:
   embedding: 1024
   attention: 1024
   projection: 0
+  keep_mean: false
   context_to_output: false
   tie_weights: false
   init_from_vectors: false

@@ -57,7 +57,7 @@ rule pretrain:
         checkpoint=PRETRAINED,
         curve="artifacts/models/main/pretraining_curve.parquet",
     params:
-        call="captioning.steps:pretrain",
+        call="captioning.pretraining:pretrain",
         **pretraining_arguments(S),
     log: "logs/pretrain.log"
     priority: 1

@@ -61,7 +61,7 @@ rule variant_pretrain:
         checkpoint="artifacts/variants/pretrained/{key,[0-9a-f]+}.safetensors",
         curve="artifacts/variants/pretrained/{key,[0-9a-f]+}.parquet",
     params:
-        call="captioning.steps:pretrain",
+        call="captioning.pretraining:pretrain",
         **{name: pretraining_argument(name) for name in pretraining_arguments(S)},
     log: "logs/variants/pretrain-{key}.log"
     threads: S.pretraining.threads
