@@ -61,9 +61,9 @@ saliency:
   sigma_px: 44.0                    # The same in screen pixels; null derives it
 
 backbone:
-  architecture: resnet18            # The ResNet that encodes masked images
-  weights: timm/resnet18.a1_in1k    # A Hugging Face name or a safetensors file
-  masked_px: 112                    # Width and height at which a masked image is encoded
+  architecture: resnet50            # The ResNet that encodes masked images
+  weights: timm/resnet50.a1_in1k    # A Hugging Face name or a safetensors file
+  masking: features                 # A map masks the last feature map, or the pixels as in the paper (far slower)
   precision: auto                   # auto is bfloat16 where the processor has it
 
 regions:

@@ -103,6 +103,7 @@ def unbuilt(random_resnet, tmp_path_factory):
     changes = {
         "models": ["gaze-seq"],
         "seeds": [1],
+        "backbone.architecture": "resnet18",
         "backbone.weights": str(random_resnet),
         "coco.source": "none",
         "pretraining.regions": "none",

@@ -64,8 +64,8 @@ def test_params_yaml_gives_the_same_values(release, preset):
         {"backbone.precision", "model.gaze_scale", "model.aggregated_scale"} if preset == "paper" else set()
     )
     assert {name for name, value in then.items() if now[name] != value} == corrected
-    assert (now["backbone.masked_px"], now["model.context_to_output"], now["pretraining.simulated_gaze"]) == (
-        224,
+    assert (now["backbone.masking"], now["model.context_to_output"], now["pretraining.simulated_gaze"]) == (
+        "pixels",
         False,
         False,
     )

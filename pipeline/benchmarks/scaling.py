@@ -88,14 +88,14 @@ def features_without_network(images: Path, maps: Path, masked: Path) -> None:
     from pipeline.vision.cache import FeatureCache
     from pipeline.vision.masked import SHARD_SIZE, masked_inputs, write_masked_features
 
-    rng, encoder = np.random.default_rng(0), Encoder(Backbone(), torch.device("cpu"))
+    rng, encoder = np.random.default_rng(0), Encoder(Backbone(masking="pixels"), torch.device("cpu"))
     FeatureCache(encoder.recipe).fill(
         masked_inputs(images, maps),
-        lambda batch: rng.random((len(batch), 512), "f4"),
+        lambda batch: rng.random((len(batch), 2048), "f4"),
         encoder.batch_size,
         SHARD_SIZE,
     )
-    write_masked_features(images, maps, Backbone(), "cpu", masked)
+    write_masked_features(images, maps, Backbone(masking="pixels"), "cpu", masked)
 
 
 def measure(stage: str, values: dict[str, Any]) -> tuple[float, int]:

@@ -63,7 +63,7 @@ def _from_format_1(header: dict[str, Any]) -> None:
     """Format 1 had no settings for these, and always did it this way."""
     header["shape"]["settings"] |= {"keep_mean": False, "context_to_output": False}
     if masked := header["settings"].get("masked"):
-        masked["backbone"] = json.dumps(json.loads(masked["backbone"]) | {"masked_px": 224})
+        masked["backbone"] = json.dumps(json.loads(masked["backbone"]) | {"masking": "pixels"})
 
 
 def load_checkpoint(path: Path) -> Checkpoint:

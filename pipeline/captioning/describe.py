@@ -17,7 +17,7 @@ from pipeline.settings.learning import Backbone, Decoding, Regions
 from pipeline.sheets import read_sheet
 from pipeline.speech.tokens import MAX_WORDS
 from pipeline.userfiles import parse_number
-from pipeline.vision.backbone import Encoder, masked, resized
+from pipeline.vision.backbone import Encoder, resized
 from pipeline.vision.region_weights import region_weights
 from pipeline.vision.regions import RegionFinder
 
@@ -69,8 +69,7 @@ def describe(
             else:
                 encoder = Encoder(Backbone.model_validate_json(stored["masked"]["backbone"]), processor)
                 _require_same_weights(encoder.recipe, stored["masked"], encoder.settings.weights)
-                pixels = resized(picture)
-                features = encoder.pool([masked(pixels, raster) for raster in cells])
+                features = encoder.under_maps(resized(picture), np.stack(cells))
             # A model that waits at function words counts content words, and takes these maps one after the other.
             places = range(len(groups)) if model.shape.waits_at else map(int, groups)
             looks = {place: row for row, place in enumerate(places, 1)}

@@ -181,7 +181,8 @@ class Captioner(nn.Module):
         if self.kind.gaze == "regions":
             return weighed(F.embedding(rows, batch.gaze), regions, self.shape.standardised)
         maps = self.project_gaze(batch.gaze)
-        if self.shape.standardised:  # without dropout, which the mean of 36 regions hardly feels either
+        if self.shape.standardised:
+            # No dropout: the mean of 36 regions hardly feels it either.
             maps = standardised(maps) * batch.looked[:, None]
         else:
             maps = dropped(maps, dropout.features)

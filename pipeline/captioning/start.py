@@ -17,7 +17,7 @@ from pipeline.settings.learning import Model
 
 FEATURE_NORM = 4.0
 # The penalties of two regressions, relative to the mean variance of their inputs.
-WORD_RIDGE, GAZE_RIDGE = 0.03, 0.3
+WORD_RIDGE, GAZE_RIDGE = 0.03, 3.0
 # These have a row for each word, the last three only if the output layer does not share the embeddings.
 BY_WORD = ("embedding.", "output_bias")
 BY_OUTPUT = ("output.", "context_output.", "beside_output.")

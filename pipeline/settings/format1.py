@@ -7,8 +7,6 @@ from typing import Any
 DEFAULTS: dict[str, Any] = {
     "models": ["no-gaze", "gaze-agg", "gaze-seq", "gaze-2seq"],
     "min_word_count": 4,
-    "backbone.architecture": "resnet50",
-    "backbone.weights": "timm/resnet50.a1_in1k",
     "model.gaze_scale": 4.0,
     "model.aggregated_scale": 0.1,
     "pretraining.context_dropout": 0.5,
@@ -18,14 +16,15 @@ DEFAULTS: dict[str, Any] = {
     "training.gaze_timing": "same-word",
     "decoding.word_bonus": 1.0,
 }
-# A file that names a backbone, or scales the gaze, meant it together with the rest of its group.
-GROUPS: list[dict[str, Any]] = [
-    {"backbone.masked_px": 224} | {n: DEFAULTS[n] for n in ("backbone.architecture", "backbone.weights")},
-    {"model.keep_mean": False, "model.context_to_output": False, "pretraining.simulated_gaze": False}
-    | {n: DEFAULTS[n] for n in ("model.gaze_scale", "model.aggregated_scale")},
-]
+SCALES = ("model.gaze_scale", "model.aggregated_scale")
+# A file that names a backbone, or scales the gaze, meant that for the models of its time.
+IMPLIED: dict[tuple[str, ...], dict[str, Any]] = {
+    ("backbone.architecture", "backbone.weights"): {"backbone.masking": "pixels"},
+    SCALES: {"model.keep_mean": False, "model.context_to_output": False, "pretraining.simulated_gaze": False}
+    | {name: DEFAULTS[name] for name in SCALES},
+}
 
 
 def implied(stated: Mapping[str, Any]) -> dict[str, Any]:
-    groups = (group for group in GROUPS if group.keys() & DEFAULTS.keys() & stated.keys())
+    groups = (group for names, group in IMPLIED.items() if stated.keys() & set(names))
     return {name: value for group in groups for name, value in group.items()}

@@ -24,11 +24,11 @@ Device = Literal["auto", "cpu", "cuda", "mps"]
 
 class Backbone(Section):
     architecture: Literal["resnet18", "resnet34", "resnet50", "resnet101", "resnet152"] = Field(
-        "resnet18", description="The ResNet that encodes masked images"
+        "resnet50", description="The ResNet that encodes masked images"
     )
-    weights: str = Field("timm/resnet18.a1_in1k", description="A Hugging Face name or a safetensors file")
-    masked_px: int = Field(
-        112, ge=32, le=224, description="Width and height at which a masked image is encoded"
+    weights: str = Field("timm/resnet50.a1_in1k", description="A Hugging Face name or a safetensors file")
+    masking: Literal["features", "pixels"] = Field(
+        "features", description="A map masks the last feature map, or the pixels as in the paper (far slower)"
     )
     precision: Literal["auto", "float32", "bfloat16"] = Field(
         "auto", description="auto is bfloat16 where the processor has it"

@@ -34,6 +34,13 @@ def masked(pixels: np.ndarray, cells: np.ndarray) -> np.ndarray:
     return pixels * (cells[..., None] * np.float32(1 / 255))
 
 
+def masked_cells(features: np.ndarray, maps: np.ndarray) -> np.ndarray:
+    """The mean of [rows, columns, features], weighted by each of [maps, SIZE, SIZE]. A black map gives zeros."""
+    weights = F.adaptive_avg_pool2d(torch.from_numpy(maps.astype(np.float32)), features.shape[:2])
+    shares = F.normalize(weights.flatten(1), p=1).numpy()
+    return shares @ features.reshape(-1, features.shape[-1]).astype(np.float32)
+
+
 def normalised(pixels: np.ndarray, device: torch.device) -> Tensor:
     """From [images, height, width, RGB] in [0, 1] to a network's input, in channels-last layout."""
     batch = torch.from_numpy(pixels)
@@ -66,12 +73,11 @@ class Encoder:
         precision = automatic if settings.precision == "auto" else settings.precision
         self.dtype = getattr(torch, precision)
         # A CPU is fastest while a batch fits its cache.
-        self.batch_size = min(8 * (SIZE // settings.masked_px) ** 2, 32) if device.type == "cpu" else 128
+        self.batch_size = 8 if device.type == "cpu" else 128
         self.recipe = {
             "architecture": settings.architecture,
             "weights_sha256": file_digest(weights_file(settings.weights, "backbone.weights")),
-            "preprocessing": PREPROCESSING
-            + f"; shrunk to {settings.masked_px}" * (settings.masked_px != SIZE),
+            "preprocessing": PREPROCESSING,
             "precision": precision,
             "device": device.type,
         }
@@ -103,17 +109,22 @@ class Encoder:
         return forward
 
     @torch.no_grad()
-    def _pooled(self, pixels: np.ndarray, input_px: int, side: int) -> np.ndarray:
-        batch = normalised(pixels, self.device)
-        if input_px != SIZE:
-            batch = F.interpolate(batch.cpu(), input_px, mode="area").to(self.device)
-        maps = self._layers(batch.to(self.dtype)).float()
-        pooled = maps.mean((2, 3), keepdim=True) if side == 1 else F.adaptive_avg_pool2d(maps.cpu(), side)
-        return pooled.flatten(2).transpose(1, 2).cpu().numpy()
+    def _feature_maps(self, images: list[np.ndarray]) -> Tensor:
+        return self._layers(normalised(np.stack(images), self.device).to(self.dtype)).float()
+
+    def cells(self, images: list[np.ndarray]) -> np.ndarray:
+        """[images, rows, columns, features]: the last feature map."""
+        return self._feature_maps(images).permute(0, 2, 3, 1).cpu().numpy()
 
     def pool(self, images: list[np.ndarray]) -> np.ndarray:
-        return self._pooled(np.stack(images), self.settings.masked_px, 1)[:, 0]
+        return self._feature_maps(images).mean((2, 3)).cpu().numpy()
 
     def grid(self, images: list[np.ndarray]) -> np.ndarray:
         """[images, 36, features]: the last feature map, pooled to 6×6."""
-        return self._pooled(np.stack(images), SIZE, 6)
+        return F.adaptive_avg_pool2d(self._feature_maps(images).cpu(), 6).flatten(2).transpose(1, 2).numpy()
+
+    def under_maps(self, pixels: np.ndarray, maps: np.ndarray) -> np.ndarray:
+        """One image's features under each of its maps, by the masking that the settings choose."""
+        if self.settings.masking == "pixels":
+            return self.pool([masked(pixels, cells) for cells in maps])
+        return masked_cells(self.cells([pixels])[0].astype(np.float16), maps)

@@ -1,10 +1,11 @@
-"""The masked-image stage: each distinct map times its image, through the backbone."""
+"""The masked-image stage: the backbone's features of an image under each of its maps."""
 
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from pipeline import tables
 from pipeline.corpora.images import decode, stored_images
@@ -12,7 +13,7 @@ from pipeline.devices import claim
 from pipeline.gaze.saliency import SIZE, from_cells
 from pipeline.settings.learning import Backbone
 from pipeline.tables import chunks
-from pipeline.vision.backbone import Encoder, masked, resized
+from pipeline.vision.backbone import Encoder, masked, masked_cells, resized
 from pipeline.vision.cache import FeatureCache
 from pipeline.vision.store import BLACK_KEY, feature_rows
 
@@ -37,16 +38,42 @@ def masked_inputs(images: Path, maps: Path) -> Iterator[tuple[str, Loader]]:
             yield row["map"], partial(load, picture, row["cells"])
 
 
+def _by_pixels(encoder: Encoder, images: Path, maps: Path) -> Iterator[pa.Table]:
+    """A pass through the backbone for each map."""
+    store = FeatureCache(encoder.recipe)
+    store.fill(masked_inputs(images, maps), encoder.pool, encoder.batch_size, SHARD_SIZE)
+    for keys in chunks(dict.fromkeys([BLACK_KEY, *tables.read_table(maps, ["map"])["map"]]), 1024):
+        yield feature_rows(keys, np.stack([store[key] for key in keys]))
+
+
+def _by_features(encoder: Encoder, images: Path, maps: Path) -> Iterator[pa.Table]:
+    """A pass through the backbone for each image."""
+
+    def load(content: bytes) -> np.ndarray:
+        return resized(decode(content))
+
+    store = FeatureCache(encoder.recipe | {"masking": "features"})
+    pictures = ((image["sha256"], partial(load, image["content"])) for image in stored_images(images))
+    store.fill(pictures, encoder.cells, encoder.batch_size, 32)
+    shape = encoder.cells([np.zeros((SIZE, SIZE, 3), np.float32)]).shape[1:]
+    yield feature_rows([BLACK_KEY], np.zeros(shape[-1]))
+    rasters, seen = tables.open_table(maps), {BLACK_KEY}
+    for number, digest in enumerate(tables.read_table(images, ["sha256"]).sha256):
+        rows = rasters.read_row_group(number, ["map", "cells"]).to_pylist()
+        new = {row["map"]: row["cells"] for row in rows if row["map"] not in seen}
+        seen |= new.keys()
+        for keys in chunks(new, SHARD_SIZE):
+            cells = np.stack([from_cells(new[key]) for key in keys])
+            yield feature_rows(keys, masked_cells(store[digest].reshape(shape), cells))
+
+
 def write_masked_features(
     images: Path, maps: Path, backbone: Backbone, device: str, features: Path
 ) -> list[Path]:
     with claim(device) as processor:
         encoder = Encoder(backbone, processor)
-        store = FeatureCache(encoder.recipe)
-        store.fill(masked_inputs(images, maps), encoder.pool, encoder.batch_size, SHARD_SIZE)
-    keys = dict.fromkeys([BLACK_KEY, *tables.read_table(maps, ["map"])["map"]])
-    batches = (feature_rows(part, np.stack([store[key] for key in part])) for part in chunks(keys, 1024))
-    tables.write_batches(
-        features, batches, tables.FEATURES, backbone=backbone.model_dump_json(), **encoder.recipe
-    )
+        batches = (_by_pixels if backbone.masking == "pixels" else _by_features)(encoder, images, maps)
+        tables.write_batches(
+            features, batches, tables.FEATURES, backbone=backbone.model_dump_json(), **encoder.recipe
+        )
     return [Path(backbone.weights)]

@@ -22,7 +22,6 @@ from pipeline.vision.detector import Detector
 from pipeline.vision.region_weights import region_weights
 
 CPU = torch.device("cpu")
-RESNET50 = {"architecture": "resnet50", "weights": "timm/resnet50.a1_in1k"}
 
 
 @pytest.mark.parametrize(
@@ -33,7 +32,7 @@ def test_the_fused_backbone_equals_torchvision_s(didec_data, device, precision, 
     if device == "gpu" and available("auto") == "cpu":
         pytest.skip("needs CUDA or MPS")
     settings, pixels = (
-        Backbone(precision=precision, masked_px=224, **RESNET50),
+        Backbone(precision=precision),
         resized(read_picture(didec_data / "images/713760.jpg")),
     )
     encoder = Encoder(settings, torch.device(available("auto") if device == "gpu" else "cpu"))
@@ -42,12 +41,17 @@ def test_the_fused_backbone_equals_torchvision_s(didec_data, device, precision, 
     assert encoder.grid([pixels]).shape == (1, 36, 2048)
 
 
-def test_a_smaller_input_is_the_shrunk_image_and_has_its_own_cache_key(didec_data):
-    pixels, small = resized(read_picture(didec_data / "images/713760.jpg")), Backbone(masked_px=112)
-    shrunk = pixels.reshape(112, 2, 112, 2, 3).mean(axis=(1, 3))
-    expected = load_resnet(small)(normalize(to_tensor(shrunk), MEAN, STD)[None])
-    np.testing.assert_allclose(Encoder(small, CPU).pool([pixels]), expected, atol=1e-3)
-    assert Encoder(small, CPU).recipe != Encoder(Backbone(masked_px=224), CPU).recipe
+def test_masking_the_features_is_their_weighted_mean(didec_data, random_resnet):
+    pixels = resized(read_picture(didec_data / "images/713760.jpg"))
+    settings = Backbone(architecture="resnet18", weights=str(random_resnet), precision="float32")
+    layers = torch.nn.Sequential(*list(load_resnet(settings).children())[:-2])
+    cells = layers(normalize(to_tensor(pixels), MEAN, STD)[None])[0].numpy()
+    maps = np.zeros((3, 224, 224), np.uint8)
+    maps[1], maps[2, :32, 64:96], maps[2, 192:, :32] = 255, 60, 180
+    expected = [np.zeros(512), cells.mean((1, 2)), 0.25 * cells[:, 0, 2] + 0.75 * cells[:, 6, 0]]
+    np.testing.assert_allclose(
+        Encoder(settings, CPU).under_maps(pixels, maps), expected, rtol=2e-3, atol=1e-3
+    )
 
 
 def test_region_weights_equal_the_definition_on_rasters():
@@ -61,7 +65,7 @@ def test_region_weights_equal_the_definition_on_rasters():
         box[top[n] : bottom[n], left[n] : right[n]] = 1
         expected[:, n] = scores[n] * (maps * box).sum((1, 2)) ** 2 / (maps**2).sum((1, 2)) / max(box.sum(), 1)
     found = region_weights(maps, np.column_stack([left / 224, top / 224, right / 224, bottom / 224, scores]))
-    np.testing.assert_allclose(found, expected / expected.sum(1, keepdims=True), rtol=0.02, atol=1e-6)
+    np.testing.assert_allclose(found, expected / (expected.sum(1, keepdims=True) + 0.01), rtol=1e-3, atol=1e-6)
     assert not region_weights(np.zeros((1, 224, 224)), grid_boxes()).any()
 
 
@@ -120,7 +124,7 @@ def test_weights_that_cannot_be_had_get_a_clear_message(random_resnet, monkeypat
         load_resnet(Backbone(architecture="resnet50", weights=str(random_resnet)))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", "empty")
-    with pytest.raises(GazecapError, match=r"Could not load timm/resnet18.*set backbone\.weights"):
+    with pytest.raises(GazecapError, match=r"Could not load timm/resnet50.*set backbone\.weights"):
         Encoder(Backbone(), CPU)
 
 

@@ -2,7 +2,7 @@
 gaze: samples
 models: [no-gaze, gaze-agg, gaze-seq, gaze-2seq]
 min_word_count: 3
-backbone: {architecture: resnet101, weights: timm/resnet101.tv_in1k, masked_px: 224, precision: float32}
+backbone: {architecture: resnet101, weights: timm/resnet101.tv_in1k, masking: pixels, precision: float32}
 regions: {source: bottom-up, bottom_up: data/trainval_36.zip}
 coco:
   source: files

@@ -12,8 +12,8 @@ COCO_INDEX = "artifacts/vision/coco_regions.parquet"
 BOTTOM_UP = S.regions.bottom_up if S.regions.source == "bottom-up" else None
 # One core is left for pre-training, which runs beside the features and uses only one.
 VISION_THREADS = min(max(CORES - 1, 1), 8)
-# The grid is always taken from the full-sized image.
-GRID_BACKBONE = S.backbone.model_copy(update={"masked_px": 224})
+# The grid is not masked, so that setting must not rerun it.
+GRID_BACKBONE = S.backbone.model_copy(update={"masking": "pixels"})
 
 
 rule saliency:
