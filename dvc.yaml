@@ -1,30 +1,15 @@
-# Snakemake decides what to run, and DVC versions what it made. `dvc repro` builds Table 2;
-# the other reports are in reports/dvc.yaml.
+# Snakemake decides what to run, and `gazecap track` has DVC version all that it has made. The stages have no `outs`,
+# since `dvc pull` fails on those of a stage that has never run. `dvc repro` builds Table 2, and any table is
+# `dvc repro reports/dvc.yaml:NAME`.
 stages:
   data:
-    cmd: snakemake -j8 data
+    cmd: snakemake data && gazecap track
     always_changed: true
-    outs:
-      - artifacts/corpus: &kept {persist: true}
-      - artifacts/aligned: *kept
-      - artifacts/text: *kept
   table2:
-    cmd: snakemake -j8 reports/table2.csv
+    cmd: snakemake reports/table2.csv && gazecap track
     always_changed: true
-    deps: [artifacts/aligned, artifacts/text]
     params:
       - params.yaml:
-    outs:
-      - artifacts/vision: *kept
-      - artifacts/models: *kept
-      - reports/table2.csv: *kept
-      - reports/table2.md: *kept
-      - reports/table2.tex: *kept
-      - reports/table2_seeds.csv: *kept
-      - reports/table2.json: *kept
-      - reports/curves.csv: *kept
-      - reports/captions.js: *kept
-      - reports/_provenance/table2.csv.json: *kept
 
 metrics:
   - reports/table2.json

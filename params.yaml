@@ -15,6 +15,9 @@ min_word_count: 10                  # Rarer words of the translated captions are
 neighbours: 5                       # Training images that the retrieval baseline consults
 ssd_pair: null                      # [generated, reference], for reports/ssd_pair.png
 device: auto                        # auto takes CUDA or MPS if there is one
+own_models: {}                      # Your own rows of Table 2: {name: {network: module:Class}}
+own_captions: {}                    # Captions made elsewhere, for Table 2: {name: file}
+user: {}                            # Any values for your own rules, which find them in config["user"]
 
 didec:
   gaze_archive: null                # Your download of the gaze (zip or folder); null fetches
@@ -40,6 +43,7 @@ speech:
   model: null                       # A Sphinx model folder; null is the bundled English model
   dictionary: null                  # Its dictionary; null looks in the model's folder
   phone_map: auto                   # IPA to the model's phones: auto, arpabet, voxforge-nl or a file
+  aligner: null                     # Your own aligner, as module:function; null is pocketsphinx
 
 suspects:
   long_word_s: 2.0                  # A longer word flags its trial
@@ -61,8 +65,8 @@ saliency:
   sigma_px: 44.0                    # The same in screen pixels; null derives it
 
 backbone:
-  architecture: resnet50            # The ResNet that encodes masked images
-  weights: timm/resnet50.a1_in1k    # A Hugging Face name or a safetensors file
+  architecture: resnet50            # The image network: any model's name in the timm library
+  weights: null                     # A Hugging Face name or a safetensors file; null takes timm's own for that model
   masking: features                 # A map masks the last feature map, or the pixels as in the paper (far slower)
   precision: auto                   # auto is bfloat16 where the processor has it
 

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from pipeline.errors import GazecapError
+from pipeline.common.errors import GazecapError
 
-__version__ = "1.0.0"
-__all__ = ["GazecapError", "__version__", "score"]
+__version__ = "1.1.0"
+__all__ = ["GazecapError", "__version__", "align", "draw_trial", "read_fixations", "score", "table"]
 
 
 def __getattr__(name: str) -> Any:
-    if name == "score":  # imported on use, so that `gazecap --help` stays quick
-        from pipeline.metrics.corpus import score
+    if name not in __all__:
+        raise AttributeError(f"module 'pipeline' has no attribute {name!r}")
+    from pipeline.commands import api  # imported on use, so that `gazecap --help` stays quick
 
-        return score
-    raise AttributeError(f"module 'pipeline' has no attribute {name!r}")
+    return getattr(api, name)

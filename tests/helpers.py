@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pipeline.cli import main
+from pipeline.commands.cli import main
 from pipeline.metrics.vectors import WordVectors
 from pipeline.settings.load import changed, load_settings, params_text
 

@@ -12,10 +12,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pipeline.common.errors import GazecapError
 from pipeline.corpora.captions import read_captions
 from pipeline.corpora.sheet import inspect_sheet
 from pipeline.demo.tracker import smi_export
-from pipeline.errors import GazecapError
 from pipeline.gaze.formats import read_gaze, select
 from pipeline.gaze.windows import ANYWHERE, build_windows
 from pipeline.settings.gaze import Detection, Screen

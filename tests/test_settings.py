@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.errors import GazecapError
+from pipeline.common.errors import GazecapError
+from pipeline.flow.folder import template_files
 from pipeline.flow.preflight import missing_inputs
-from pipeline.flow.project import template_files
 from pipeline.settings.differences import differences
 from pipeline.settings.load import changed, fields, load_settings, params_text
 from pipeline.settings.project import Settings

@@ -4,11 +4,11 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from pipeline.errors import GazecapError
-from pipeline.files import atomic
-from pipeline.reporting.render import write_csv
-from pipeline.sheets import read_sheet
-from pipeline.userfiles import read_text
+from pipeline.common.errors import GazecapError
+from pipeline.common.exports import write_csv
+from pipeline.common.files import atomic
+from pipeline.common.sheets import read_sheet
+from pipeline.common.userfiles import read_text
 
 COLUMNS = {"id": [], "free_text": []}
 EXPECTED = [{"id": "007", "free_text": "café, zó"}, {"id": "NA", "free_text": "b"}]

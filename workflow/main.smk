@@ -1,17 +1,13 @@
-"""gazecap's workflow. A rule names one function in `params.call`; its inputs, outputs and other params
-are that function's arguments. pipeline/flow/plan.py decides what is stale."""
+"""gazecap's workflow. A rule names one function in `params.call`; its inputs, outputs and other params are that
+function's arguments. Its input `recipe` tells Snakemake of changes that dates do not show: see flow/recipes.py."""
 
-from pipeline.flow.plan import Plan
+from pipeline.flow import guard
 
 
 include: "rules/common.smk"
 
 
-inputflags:
-    ancient,
-
-
-# Outputs stay in place, so that a job whose inputs come out byte-identical can keep them.
+# Outputs stay in place when their job starts, so that it can keep them if all that it reads is as it was.
 outputflags:
     update,
 
@@ -24,34 +20,38 @@ include: "rules/models.smk"
 include: "rules/effect.smk"
 include: "rules/sweeps.smk"
 include: "rules/reports.smk"
+include: "rules/audit.smk"
 include: "rules/benchmarks.smk"
 include: "rules/targets.smk"
 
 
-# Snakemake copies what `update` keeps, which is wrong for folders and for very large files.
-workflow.set_default_output_flags()
+# The user's own rules, which follow, must not inherit that. The directive needs a flag, and this one checks nothing.
+outputflags:
+    ensure,
 
 
-include: "rules/bulky.smk"
-
-
-workflow.set_default_input_flags()
-plan = Plan(list(workflow.rules), is_forced)
-
+PACKAGED_RULES = {rule.name for rule in workflow.rules} - RULES_BEFORE
 
 # A failed job reports this for each output that it had not made before, which buries the cause.
 logger.addFilter(lambda record: not str(record.msg).startswith("Cannot restore"))
 
+if not CALL.worker:
+    guard.clear_dead_locks()
+    atexit.register(RECIPES.remember_checksums)
+
 
 onstart:
-    with plain_errors():
-        globals()["folder_lock"] = take_folder()
-    plan.forget_old_jobs()
-    if workflow.local_exec:
-        # Snakemake's rate limit adds a timer for every finished job. Dozens of them cost a quarter of a core.
-        workflow.scheduler.job_rate_limiter = None
+    with workflow_errors():
+        globals()["folder_lock"] = guard.take_folder()
+        if CALL.touch:
+            RECIPES.refuse_touch()
+    RECIPES.remember_checksums()
+    RECIPES.forget_unused()
+    if PARTICIPANTS:
+        guard.remove_departed(set(map(shard_name, PARTICIPANTS)))
 
 
 onsuccess:
-    with plain_errors():
-        plan.require_all_run(workflow.dag)
+    if CALL.whole and not CALL.touch:
+        with workflow_errors():
+            RECIPES.require_all_fresh()

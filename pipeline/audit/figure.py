@@ -2,17 +2,20 @@
 
 import math
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from pipeline.audit.trials import Aligned
+from pipeline.common.errors import GazecapError
 from pipeline.corpora.images import decode, stored_images
-from pipeline.errors import GazecapError
 from pipeline.gaze.saliency import SIZE, from_cells
 from pipeline.reporting.render import figure
 from pipeline.settings.label import Label
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 COLUMNS, MAX_WORDS_SHOWN = 6, 60
 ALIGNED = ("trials", "words", "word_gaze", "alignment_quality", "gaze_quality", "exclusions")
@@ -24,7 +27,7 @@ INPUTS = [
 ]
 
 
-def draw_trial(trial: str, label: Label, picture: Path) -> None:
+def draw_trial(trial: str, label: Label, picture: Path | None = None) -> "Figure":
     *aligned, images, maps, word_maps = INPUTS
     corpus = Aligned.read(aligned)
     for dropped in corpus.exclusions[corpus.exclusions.trial == trial].itertuples():
@@ -61,6 +64,7 @@ def draw_trial(trial: str, label: Label, picture: Path) -> None:
             axes.imshow(small * mask, extent=extent)
             axes.set_title(word, size=11)
             axes.axis("off")
+    return canvas
 
 
 def _timing(axes: Any, words: pd.DataFrame, gaze: pd.DataFrame) -> None:

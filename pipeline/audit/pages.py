@@ -9,10 +9,10 @@ from urllib.parse import quote
 
 import pandas as pd
 
-from pipeline import tables
 from pipeline.audit.trials import Aligned, map_picture, plain, waveform
+from pipeline.common import tables
+from pipeline.common.files import atomic
 from pipeline.corpora.images import as_jpeg, stored_images
-from pipeline.files import atomic
 from pipeline.gaze.saliency import EDGES
 from pipeline.reporting.render import write_script
 from pipeline.settings.label import Label

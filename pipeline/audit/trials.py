@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from pipeline import tables
+from pipeline.common import tables
+from pipeline.common.errors import TrialError
 from pipeline.corpora.exclusions import STAGES
-from pipeline.errors import TrialError
 from pipeline.gaze.saliency import from_cells
 from pipeline.speech.audio import read_audio
 

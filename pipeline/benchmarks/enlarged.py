@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import soundfile
 
-from pipeline import tables
+from pipeline.common import tables
+from pipeline.common.exports import write_csv
 from pipeline.corpora.images import stored_images
 from pipeline.demo import scenes, voices
 from pipeline.demo.tracker import smi_export
-from pipeline.reporting.render import write_csv
 from pipeline.vision.detections import APPEARANCE_SIZE, REGION_COUNT, SYMBOLIC_SIZE
 from pipeline.vision.store import feature_rows
 

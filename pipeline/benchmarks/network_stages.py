@@ -8,7 +8,6 @@ from itertools import chain, islice
 import numpy as np
 import torch
 
-from pipeline import tables
 from pipeline.benchmarks.plain_decoder import PlainDecoder
 from pipeline.benchmarks.timing import Inputs, Row, require_agreement, timed
 from pipeline.captioning.batches import BLACK, Batch, Examples, by_length, on_device
@@ -17,7 +16,9 @@ from pipeline.captioning.inputs import region_source
 from pipeline.captioning.model import Captioner, Shape
 from pipeline.captioning.trainer import make_optimizer, train_step
 from pipeline.captioning.vocabulary import SPECIALS, Vocabulary
-from pipeline.devices import available, has_bfloat16
+from pipeline.common import tables
+from pipeline.common.devices import available, has_bfloat16
+from pipeline.settings.kinds import KINDS
 from pipeline.settings.load import build, preset
 from pipeline.vision.backbone import Encoder, load_resnet, normalised
 from pipeline.vision.masked import masked_inputs
@@ -100,7 +101,7 @@ def paper_sized(inputs: Inputs) -> tuple[Captioner, Examples]:
     examples = Examples(list(trials.image), encoded, region_source(regions, images, False), gaze, rows, True)
     torch.manual_seed(0)
     shape = Shape(
-        "gaze-2seq", PAPER_WORDS, PAPER_FEATURES, PAPER_FEATURES, build(preset("paper"), "paper").model
+        KINDS["gaze-2seq"], PAPER_WORDS, PAPER_FEATURES, PAPER_FEATURES, build(preset("paper"), "paper").model
     )
     return Captioner(shape).to(available(inputs.device)), examples
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import pandas as pd
 
 from pipeline.benchmarks.timing import Inputs, Row, in_fresh_process
-from pipeline.errors import GazecapError
-from pipeline.flow.machine import cores
+from pipeline.common.errors import GazecapError
+from pipeline.common.machine import cores
 from pipeline.reporting.render import write_report
 from pipeline.settings.learning import Backbone
 
@@ -35,7 +35,7 @@ def write_benchmarks(
     # Imported here, or each stage's fresh process would load PyTorch and count its memory.
     from pipeline.benchmarks import data_stages as data
     from pipeline.benchmarks import network_stages as network
-    from pipeline.devices import available
+    from pipeline.common.devices import available
 
     inputs, rows = Inputs(trials, images, maps, word_maps, vectors, backbone, device), list[Row]()
     stages: list[Callable[[Inputs], list[Row]]] = [data.gaze_read, data.saliency, network.features]

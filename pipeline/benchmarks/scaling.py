@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pipeline import tables
 from pipeline.benchmarks.enlarged import at, enlarge
 from pipeline.benchmarks.timing import in_fresh_process
-from pipeline.flow.machine import peak_memory_mb
+from pipeline.common import tables
+from pipeline.common.machine import peak_memory_mb
 from pipeline.layout import SCRATCH
 from pipeline.reporting.render import write_report
+from pipeline.settings.kinds import KINDS, Control
 from pipeline.settings.learning import Backbone
 from pipeline.settings.load import build, preset
 
@@ -28,7 +29,7 @@ GROWTH = 10
 STAGES = {
     "ingest": "corpora.study:ingest boxes=unused",
     "lexicon": "speech.steps:write_lexicon recordings=everyone shards=lexicons",
-    "align": "speech.steps:align_participant recordings=participant",
+    "align": "speech.steps:align_participant recordings=participant lexicon",
     "windows": "gaze.steps:write_windows recordings=participant",
     "collect_words": "speech.collect:collect_words shards=all_words scores=none",
     "word_gaze": "gaze.word_gaze:join_words_and_gaze corpus_trials=trials windows=all_windows dropped=none",
@@ -75,7 +76,8 @@ def named_values(participants: list[str], captions: Path) -> dict[str, Any]:
         "label": settings.label,
         "val_images": None,
         "fold": "main",
-        "name": "gaze-2seq",
+        "kind": KINDS["gaze-2seq"],
+        "control": Control(),
         "gaze_level": settings.gaze,
     }
 
@@ -89,13 +91,13 @@ def features_without_network(images: Path, maps: Path, masked: Path) -> None:
     from pipeline.vision.masked import SHARD_SIZE, masked_inputs, write_masked_features
 
     rng, encoder = np.random.default_rng(0), Encoder(Backbone(masking="pixels"), torch.device("cpu"))
-    FeatureCache(encoder.recipe).fill(
+    FeatureCache(SCRATCH, encoder.recipe).fill(
         masked_inputs(images, maps),
         lambda batch: rng.random((len(batch), 2048), "f4"),
         encoder.batch_size,
         SHARD_SIZE,
     )
-    write_masked_features(images, maps, Backbone(masking="pixels"), "cpu", masked)
+    write_masked_features(images, maps, Backbone(masking="pixels"), "cpu", masked, SCRATCH)
 
 
 def measure(stage: str, values: dict[str, Any]) -> tuple[float, int]:

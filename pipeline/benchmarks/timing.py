@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from pipeline.errors import GazecapError
-from pipeline.flow.machine import peak_memory_mb
+from pipeline.common.errors import GazecapError
+from pipeline.common.machine import peak_memory_mb
 from pipeline.settings.learning import Backbone
 
 Result = TypeVar("Result")

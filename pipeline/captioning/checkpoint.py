@@ -1,7 +1,7 @@
 """A model on disk: safetensors weights, with the settings and the vocabulary in the header."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,9 +12,11 @@ from torch import Tensor
 
 from pipeline.captioning.model import Captioner, Shape
 from pipeline.captioning.vocabulary import Vocabulary
-from pipeline.errors import GazecapError
-from pipeline.files import atomic
+from pipeline.common.errors import GazecapError
+from pipeline.common.files import atomic
+from pipeline.settings.kinds import KINDS, Kind
 from pipeline.settings.learning import Model
+from pipeline.vision.detections import APPEARANCE_SIZE, SYMBOLIC_SIZE
 
 FORMAT_VERSION = 2
 
@@ -52,7 +54,7 @@ class Checkpoint:
 def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
     shape = checkpoint.model.shape
     header = {
-        "shape": vars(shape) | {"settings": shape.settings.model_dump()},
+        "shape": vars(shape) | {"kind": vars(shape.kind), "settings": shape.settings.model_dump()},
         "vocabulary": checkpoint.vocabulary.words,
         "settings": checkpoint.settings,
     }
@@ -61,15 +63,24 @@ def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
 
 def _from_format_1(header: dict[str, Any]) -> None:
     """Format 1 had no settings for these, and always did it this way."""
-    header["shape"]["settings"] |= {"keep_mean": False, "context_to_output": False}
+    shape = header["shape"]
+    shape["kind"] = vars(KINDS[shape["kind"]])
+    shape["detections"] = shape["region_size"] in (SYMBOLIC_SIZE, SYMBOLIC_SIZE + APPEARANCE_SIZE)
+    shape["settings"] |= {"keep_mean": False, "context_to_output": False}
     if masked := header["settings"].get("masked"):
         masked["backbone"] = json.dumps(json.loads(masked["backbone"]) | {"masking": "pixels"})
 
 
-def load_checkpoint(path: Path) -> Checkpoint:
+def load_checkpoint(path: Path, networks: Collection[str] = ()) -> Checkpoint:
+    """A checkpoint is data, so it may only name those of the user's classes that are in `networks`."""
     tensors, header = load_tensors(path)
     if header["format"] == 1:
         _from_format_1(header)
-    model = Captioner(Shape(**header["shape"] | {"settings": Model(**header["shape"]["settings"])}))
+    kind = Kind(**header["shape"]["kind"])
+    if kind.network and kind.network not in networks:
+        raise GazecapError(f"{path} needs the class {kind.network}; name it under own_models in params.yaml")
+    model = Captioner(
+        Shape(**header["shape"] | {"kind": kind, "settings": Model(**header["shape"]["settings"])})
+    )
     model.load_state_dict(tensors)
     return Checkpoint(model, Vocabulary(header["vocabulary"]), header["settings"])

@@ -10,13 +10,13 @@ from pipeline.captioning.batches import Examples
 from pipeline.captioning.beam import decode
 from pipeline.captioning.checkpoint import Checkpoint
 from pipeline.captioning.inputs import NO_GAZE, map_sequence
-from pipeline.devices import claim
-from pipeline.errors import GazecapError
+from pipeline.common.devices import claim
+from pipeline.common.errors import GazecapError
+from pipeline.common.sheets import read_sheet
+from pipeline.common.userfiles import parse_number
+from pipeline.corpora.tokens import MAX_WORDS
 from pipeline.gaze.saliency import SIZE, Canvas, from_cells, scaled, to_cells
 from pipeline.settings.learning import Backbone, Decoding, Regions
-from pipeline.sheets import read_sheet
-from pipeline.speech.tokens import MAX_WORDS
-from pipeline.userfiles import parse_number
 from pipeline.vision.backbone import Encoder, resized
 from pipeline.vision.region_weights import region_weights
 from pipeline.vision.regions import RegionFinder
@@ -68,7 +68,7 @@ def describe(
                 features = region_weights(np.stack(cells), finder.boxes(found[0]))
             else:
                 encoder = Encoder(Backbone.model_validate_json(stored["masked"]["backbone"]), processor)
-                _require_same_weights(encoder.recipe, stored["masked"], encoder.settings.weights)
+                _require_same_weights(encoder.recipe, stored["masked"], encoder.weights)
                 features = encoder.under_maps(resized(picture), np.stack(cells))
             # A model that waits at function words counts content words, and takes these maps one after the other.
             places = range(len(groups)) if model.shape.waits_at else map(int, groups)

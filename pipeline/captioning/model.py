@@ -13,40 +13,40 @@ from torch.nn.utils.rnn import pad_sequence
 from pipeline.captioning.batches import Batch
 from pipeline.captioning.dropout import NO_DROPOUT, Dropout, dropped
 from pipeline.captioning.recurrence import StepLinear, lstm_step
-from pipeline.errors import GazecapError
-from pipeline.settings.kinds import KINDS
+from pipeline.common.errors import GazecapError
+from pipeline.common.plugins import load_plugin
+from pipeline.settings.kinds import Kind
 from pipeline.settings.learning import Model
-from pipeline.vision.detections import APPEARANCE_SIZE, SYMBOLIC_SIZE
+from pipeline.vision.detections import SYMBOLIC_SIZE
 
 
 @dataclass(frozen=True)
 class Shape:
-    """`kind` is a model's name. The gaze moves on to its next map after every word but those in `waits_at`."""
+    """The gaze moves on to its next map after every word but those in `waits_at`.
 
-    kind: str
+    `detections` says that a region starts with a detector's class scores and box.
+    """
+
+    kind: Kind
     words: int
     region_size: int
     gaze_size: int
     settings: Model
     waits_at: Sequence[int] = ()
-
-    @property
-    def symbolic(self) -> bool:
-        """Whether the regions are detections."""
-        return self.region_size in (SYMBOLIC_SIZE, SYMBOLIC_SIZE + APPEARANCE_SIZE)
+    detections: bool = False
 
     @property
     def keeps_mean(self) -> bool:
-        return KINDS[self.kind].mean or self.settings.keep_mean
+        return self.kind.mean or self.settings.keep_mean
 
     @property
     def gaze_scale(self) -> float | None:
-        return self.settings.gaze_scale if KINDS[self.kind].sequential else self.settings.aggregated_scale
+        return self.settings.gaze_scale if self.kind.sequential else self.settings.aggregated_scale
 
     @property
     def standardised(self) -> bool:
         """Whether the gaze context has the same mean and variance as no-gaze's context."""
-        unscaled = KINDS[self.kind].gaze == "regions" or self.gaze_scale is None
+        unscaled = self.kind.gaze == "regions" or self.gaze_scale is None
         return bool(self.settings.projection) and unscaled
 
 
@@ -85,7 +85,7 @@ class Captioner(nn.Module):
         self.shape, settings = shape, shape.settings
         hidden, size = settings.hidden, settings.projection or shape.region_size
         gates = 4 * hidden
-        self.kind = kind = KINDS[shape.kind]
+        self.kind = kind = shape.kind
         self.uses_gaze = kind.gaze is not None
         waits = torch.isin(torch.arange(shape.words), torch.tensor(shape.waits_at, dtype=torch.long))
         self.advances = nn.Buffer((~waits).long(), persistent=False)
@@ -94,7 +94,7 @@ class Captioner(nn.Module):
         )
         self.project_regions: nn.Module = nn.Identity()
         if settings.projection:
-            linear = nn.Linear if shape.symbolic else CentredLinear
+            linear = nn.Linear if shape.detections else CentredLinear
             self.project_regions = nn.Sequential(linear(shape.region_size, size), nn.ReLU())
         self.word_gates = nn.Linear(settings.embedding, gates)
         self.context_gates = nn.Linear(size, gates, bias=False)
@@ -123,6 +123,7 @@ class Captioner(nn.Module):
         self.context_output = nn.Linear(size, outputs, bias=False) if direct else None
         self.beside_output = nn.Linear(size, outputs, bias=False) if direct and concatenated else None
         self._initialise()
+        self.own = load_plugin(kind.network, f"own_models.{kind.name}")(size) if kind.network else None
 
     def _initialise(self) -> None:
         nn.init.uniform_(self.embedding.weight, -0.1, 0.1)
@@ -143,7 +144,7 @@ class Captioner(nn.Module):
             nn.init.zeros_(layer.weight)
         if self.gaze_output and self.shape.standardised:
             nn.init.zeros_(self.gaze_output.weight)
-        if isinstance(self.project_regions, nn.Sequential) and self.shape.symbolic:
+        if isinstance(self.project_regions, nn.Sequential) and self.shape.detections:
             # A class score is one large value among zeros, so its column starts like an embedding.
             nn.init.normal_(self.project_regions[0].weight[:, :SYMBOLIC_SIZE], std=0.7)  # type: ignore[index]
             nn.init.zeros_(self.project_regions[0].bias)  # type: ignore[arg-type]
@@ -166,12 +167,29 @@ class Captioner(nn.Module):
         mean = regions.mean(dim=1, keepdim=True)
         if self.shape.settings.projection:  # one detection among 36 would hardly move their mean
             mean = standardised(mean)
-        context = self._gaze_context(batch, regions, dropout, live_counts) if self.uses_gaze else mean
+        if self.own is not None:
+            context = self._own_context(self.own, batch, regions, live_counts)
+        else:
+            context = self._gaze_context(batch, regions, dropout, live_counts) if self.uses_gaze else mean
         context = sometimes_zero(context)
         if self.beside_gates:
             mean = sometimes_zero(mean) if self.shape.standardised else mean
             context = torch.cat([mean.expand_as(context), context], dim=2)
         return regions, self.keys(regions), context
+
+    def _own_context(
+        self, own: nn.Module, batch: Batch, regions: Tensor, live_counts: list[int] | None
+    ) -> Tensor:
+        rows, maps = batch.gaze_rows[:, : len(live_counts) if live_counts else None], batch.gaze
+        if self.kind.gaze == "masked":
+            maps = standardised(self.project_gaze(maps)) * batch.looked[:, None]
+        context = own(regions, F.embedding(rows, maps).to(regions.dtype) if self.uses_gaze else None)
+        if (found := getattr(context, "shape", None)) != (expected := (*rows.shape, regions.shape[2])):
+            raise GazecapError(
+                f"{self.kind.network} returned {tuple(found) if found else 'no tensor'}, "
+                f"but [captions, maps, size] is {expected}"
+            )
+        return standardised(context) if self.shape.settings.projection else context
 
     def _gaze_context(
         self, batch: Batch, regions: Tensor, dropout: Dropout, live_counts: list[int] | None
@@ -181,11 +199,9 @@ class Captioner(nn.Module):
         if self.kind.gaze == "regions":
             return weighed(F.embedding(rows, batch.gaze), regions, self.shape.standardised)
         maps = self.project_gaze(batch.gaze)
-        if self.shape.standardised:
-            # No dropout: the mean of 36 regions hardly feels it either.
-            maps = standardised(maps) * batch.looked[:, None]
-        else:
-            maps = dropped(maps, dropout.features)
+        # A standardised context gets no dropout: the mean of 36 regions hardly feels it either.
+        looked = batch.looked[:, None]
+        maps = standardised(maps) * looked if self.shape.standardised else dropped(maps, dropout.features)
         if not (self.gaze_gates and self.gaze_lstm and self.gaze_output):
             return F.embedding(rows, maps)
         inputs = F.embedding(rows, self.gaze_gates(maps) + self.gaze_lstm.bias)

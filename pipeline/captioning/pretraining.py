@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import torch
 
-from pipeline import tables
 from pipeline.captioning.batches import Examples, RegionSource
 from pipeline.captioning.beam import decode
 from pipeline.captioning.checkpoint import Checkpoint, save_checkpoint
@@ -17,10 +16,11 @@ from pipeline.captioning.inputs import region_source
 from pipeline.captioning.simulation import SimulatedGaze
 from pipeline.captioning.standins import StandIns, balanced
 from pipeline.captioning.start import new_model
-from pipeline.captioning.trainer import fit
+from pipeline.captioning.trainer import fit, gpu_memory_mb
 from pipeline.captioning.vocabulary import Vocabulary
-from pipeline.devices import claim
-from pipeline.errors import GazecapError
+from pipeline.common import tables
+from pipeline.common.devices import claim
+from pipeline.common.errors import GazecapError
 from pipeline.metrics.scorer import Scorer
 from pipeline.metrics.vectors import WordVectors
 from pipeline.settings.kinds import GAZE_REGIONS, NO_GAZE
@@ -69,11 +69,12 @@ def pretrain(
             f"{allowed}: no caption of coco.{part} is left whose image has regions and is not one of the corpus's"
         )
     kind = GAZE_REGIONS if settings.simulated_gaze else NO_GAZE
+    detections = not region_index or tables.read_notes(region_index)["source"] == "detector"
 
     def examples(rows: pd.DataFrame) -> Examples:
         regions: RegionSource
-        if pictures and region_index:
-            symbolic = tables.read_notes(region_index)["source"] == "detector" and not model.appearance
+        if pictures:
+            symbolic = detections and not model.appearance
             regions = region_source(pictures, rows.image.map(pictures.row_of).to_numpy(), symbolic)
         else:
             regions = StandIns(list(rows.image), list(rows.words), language)
@@ -86,14 +87,14 @@ def pretrain(
         train_set = replace(train_set, simulated=SimulatedGaze(list(training.words), waits_at, language))
     scorer = Scorer(val_set.images, list(validation.words), word_vectors, Scoring(), words.words)
     network = new_model(
-        kind.name, model, train_set, words, word_vectors, settings.seed, sorted(words.find(waits_at))
+        kind, model, train_set, words, word_vectors, settings.seed, sorted(words.find(waits_at)), detections
     )
 
     def validate() -> dict[str, float]:
         by_image = dict(zip(val_set.images, decode(network, val_set, decoding), strict=True))
         return {"cider": scorer.cider([words.decode(ids) for ids in by_image.values()], list(by_image))}
 
-    with claim(device) as processor:
+    with claim(device, gpu_memory_mb(network)) as processor:
         progress = fit(network.to(processor), train_set, validate, settings, settings.seed, resume)
     network.load_state_dict(progress.best["cider"])
     save_checkpoint(checkpoint, Checkpoint(network, words, {"pretraining": settings.model_dump()}))

@@ -6,7 +6,6 @@ from pathlib import Path
 import pandas as pd
 import torch
 
-from pipeline import tables
 from pipeline.captioning.batches import Examples
 from pipeline.captioning.beam import decode
 from pipeline.captioning.inputs import NO_GAZE, Gaze, region_source
@@ -14,10 +13,11 @@ from pipeline.captioning.start import new_model, project_like_regions, start_fro
 from pipeline.captioning.surprisal import content_bits
 from pipeline.captioning.text import in_split
 from pipeline.captioning.vocabulary import Vocabulary
-from pipeline.errors import GazecapError
+from pipeline.common import tables
+from pipeline.common.errors import GazecapError
 from pipeline.metrics.scorer import Scorer, consensus
 from pipeline.metrics.vectors import WordVectors
-from pipeline.settings.kinds import Control, parse_run
+from pipeline.settings.kinds import Control, Kind
 from pipeline.settings.learning import Decoding, Model, Timing, Training
 from pipeline.settings.scoring import Scoring
 from pipeline.vision.store import read_features
@@ -38,7 +38,8 @@ class Run:
 
     def __init__(
         self,
-        name: str,
+        kind: Kind,
+        control: Control,
         seed: int,
         trials: Path,
         text: list[Path],
@@ -52,10 +53,11 @@ class Run:
     ) -> None:
         torch.set_num_threads(settings.threads)
         self._splits, vocabulary, function_words, vectors = text
-        (self.kind, self._control), self._seed, self._trials = parse_run(name), seed, trials
+        self.kind, self._control, self._seed, self._trials = kind, control, seed, trials
         self._corpus, self.regions = tables.read_table(trials), read_features(regions)
         self.words, self.vectors = Vocabulary(tables.read_table(vocabulary).word), WordVectors.load(vectors)
-        self._symbolic = self.regions.notes["source"] == "detector" and not model.appearance
+        detections = self.regions.notes["source"] == "detector"
+        self._symbolic = detections and not model.appearance
         self.gaze = Gaze.load(*gaze) if gaze else None
         self.timing: Timing = "next-word" if self._control.next_word else settings.gaze_timing
         listed = set(tables.read_table(function_words).word) & set(self.words.words)
@@ -68,7 +70,7 @@ class Run:
         self.train_set = _weighted(training, settings.consensus) if settings.consensus else training.examples
         waits_at = sorted(self.words.find(self._waits_at))
         self.network = new_model(
-            self.kind.name, model, self.train_set, self.words, self.vectors, seed, waits_at
+            kind, model, self.train_set, self.words, self.vectors, seed, waits_at, detections
         )
         knows_gaze = pretrained and start_from(self.network, self.words, pretrained)
         if knows_gaze and self.gaze and gaze and region_weights and self.network.shape.standardised:

@@ -1,19 +1,21 @@
 """Scores every run's test captions, trial by trial, beside the two reference rows."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from pipeline import tables
+from pipeline.captioning.own_captions import captions_for
 from pipeline.captioning.text import in_split
+from pipeline.common import tables
 from pipeline.metrics.scorer import Scorer, consensus
 from pipeline.metrics.vectors import WordVectors
 from pipeline.settings.scoring import Scoring
 from pipeline.vision.detections import REGION_COUNT
 from pipeline.vision.store import read_features
 
-REFERENCE_ROWS = ("retrieval", "human")
+# What selected a row that we do not train: retrieval, human, and captions made elsewhere.
 UNSELECTED = "none"
 
 
@@ -49,6 +51,8 @@ def score_runs(
     scores: Path,
     neighbours: int = 0,
     regions: Path | None = None,
+    own_captions: Sequence[Path] = (),
+    own_names: Sequence[str] = (),
 ) -> None:
     corpus, word_vectors = tables.read_table(trials), WordVectors.load(vectors)
     test = in_split(corpus, splits, "test")
@@ -59,6 +63,8 @@ def score_runs(
         ["model", "selected_by", "seed"], sort=False
     )
     captions = {run: list(rows.set_index("trial").caption[test.trial]) for run, rows in runs}
+    for name, path in zip(own_names, own_captions, strict=True):
+        captions[name, UNSELECTED, 0] = captions_for(test, path)
     if regions:
         features = read_features(regions)
         whole = {

@@ -13,6 +13,7 @@ from pipeline.captioning.checkpoint import load_checkpoint
 from pipeline.captioning.model import Captioner, CentredLinear, Shape, weighed
 from pipeline.captioning.vocabulary import Vocabulary
 from pipeline.metrics.vectors import WordVectors
+from pipeline.settings.kinds import Kind
 from pipeline.settings.learning import Model
 
 FEATURE_NORM = 4.0
@@ -24,18 +25,21 @@ BY_OUTPUT = ("output.", "context_output.", "beside_output.")
 
 
 def new_model(
-    kind: str,
+    kind: Kind,
     settings: Model,
     examples: Examples,
     words: Vocabulary,
     vectors: WordVectors,
     seed: int,
-    waits_at: Sequence[int] = (),
+    waits_at: Sequence[int],
+    detections: bool,
 ) -> Captioner:
     torch.manual_seed(seed)
     rng = np.random.default_rng(0)
     sample = examples.batch(rng.permutation(len(examples))[:256], rng)
-    shape = Shape(kind, len(words), sample.regions.shape[-1], sample.gaze.shape[-1], settings, waits_at)
+    shape = Shape(
+        kind, len(words), sample.regions.shape[-1], sample.gaze.shape[-1], settings, waits_at, detections
+    )
     model = Captioner(shape)
     for layer in model.project_regions.modules():
         if isinstance(layer, CentredLinear):

@@ -5,12 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from pipeline import tables
 from pipeline.captioning.checkpoint import Checkpoint, save_checkpoint
 from pipeline.captioning.run import Run
-from pipeline.captioning.trainer import fit
-from pipeline.devices import claim
+from pipeline.captioning.trainer import fit, gpu_memory_mb
+from pipeline.common import tables
+from pipeline.common.devices import claim
 from pipeline.metrics.scorer import corpus_scores
+from pipeline.settings.kinds import Control, Kind, run_name
 from pipeline.settings.learning import Decoding, Model, Training
 from pipeline.settings.scoring import Scoring
 
@@ -19,7 +20,8 @@ def train(
     trials: Path,
     text: list[Path],
     regions: Path,
-    name: str,
+    kind: Kind,
+    control: Control,
     seed: int,
     fold: str,
     model: Model,
@@ -38,8 +40,20 @@ def train(
     resume: Path | None = None,
 ) -> None:
     """One run. Without `hypotheses`, as in a sweep, the test split is not touched."""
+    name = run_name(kind.name, control.name)
     run = Run(
-        name, seed, trials, text, regions, model, settings, gaze_level, pretrained, gaze, region_weights
+        kind,
+        control,
+        seed,
+        trials,
+        text,
+        regions,
+        model,
+        settings,
+        gaze_level,
+        pretrained,
+        gaze,
+        region_weights,
     )
     validation = run.split("val")
     scorer = run.scorer(validation, scoring)
@@ -55,7 +69,7 @@ def train(
         "masked": run.gaze.notes if run.gaze and run.kind.gaze == "masked" else None,
         "seed": seed,
     }
-    with claim(device) as processor:
+    with claim(device, gpu_memory_mb(run.network)) as processor:
         progress = fit(run.network.to(processor), run.train_set, validate, settings, seed, resume, ["bits"])
         if hypotheses and by_ssd and by_cider:
             test, found, by_epoch = run.split("test"), [], dict[int, list[str]]()
@@ -75,7 +89,8 @@ def train_and_hold_out(
     trials: Path,
     text: list[Path],
     regions: Path,
-    name: str,
+    kind: Kind,
+    control: Control,
     seed: int,
     fold: str,
     model: Model,
@@ -91,11 +106,23 @@ def train_and_hold_out(
     resume: Path | None = None,
 ) -> None:
     """One run whose epoch is chosen by validation bits, scored on each of the fold's test trials."""
+    name = run_name(kind.name, control.name)
     run = Run(
-        name, seed, trials, text, regions, model, settings, gaze_level, pretrained, gaze, region_weights
+        kind,
+        control,
+        seed,
+        trials,
+        text,
+        regions,
+        model,
+        settings,
+        gaze_level,
+        pretrained,
+        gaze,
+        region_weights,
     )
     validation, test = run.split("val"), run.split("test")
-    with claim(device) as processor:
+    with claim(device, gpu_memory_mb(run.network)) as processor:
         network = run.network.to(processor)
         progress = fit(
             network, run.train_set, lambda: {"bits": run.mean_bits(validation)}, settings, seed, resume

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pipeline import tables
 from pipeline.captioning.vocabulary import SPECIALS
+from pipeline.common import tables
 from pipeline.corpora.splits import PRETRAINING, shuffled, split_for_fold
 from pipeline.metrics.examples import PAPER_EXAMPLES
 from pipeline.metrics.vectors import read_vectors, train_vectors

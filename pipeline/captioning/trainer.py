@@ -15,8 +15,8 @@ from pipeline.captioning.batches import Batch, Examples, on_device
 from pipeline.captioning.checkpoint import load_tensors, save_tensors
 from pipeline.captioning.dropout import Dropout
 from pipeline.captioning.model import Captioner
-from pipeline.devices import mixed_precision
-from pipeline.errors import GazecapError
+from pipeline.common.devices import mixed_precision
+from pipeline.common.errors import GazecapError
 from pipeline.settings.learning import Fitting
 
 log = logging.getLogger(__name__)
@@ -38,6 +38,11 @@ class Progress:
         return len(self.curve) - max(map(self.best_epoch, self.best), default=0)
 
 
+def gpu_memory_mb(model: Captioner) -> int:
+    """Weights, gradients and Adam's two moments, as much again for a batch, and the driver's own share."""
+    return 1500 + (32 * sum(parameter.numel() for parameter in model.parameters()) >> 20)
+
+
 def make_optimizer(model: Captioner, settings: Fitting) -> torch.optim.Optimizer:
     return torch.optim.Adam(model.parameters(), settings.learning_rate, fused=True)
 
@@ -49,7 +54,7 @@ def train_step(model: Captioner, optimizer: torch.optim.Optimizer, batch: Batch,
         losses = model(batch, dropout)
     optimizer.zero_grad()
     (losses * batch.weights[batch.live[1]]).mean().backward()
-    torch.nn.utils.clip_grad_norm_(model.parameters(), settings.clip_norm, foreach=True)
+    torch.nn.utils.clip_grad_norm_(model.parameters(), settings.clip_norm, foreach=batch.words.is_cpu or None)
     optimizer.step()
     return losses.detach().sum()
 

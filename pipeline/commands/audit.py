@@ -12,8 +12,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from pipeline.errors import GazecapError
-    from pipeline.flow.project import build
+    from pipeline.common.errors import GazecapError
+    from pipeline.flow.folder import build
     from pipeline.settings.load import load_settings
 
     label = load_settings().label

@@ -20,9 +20,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    from pipeline.common.errors import GazecapError
     from pipeline.corpora.images import read_picture
     from pipeline.corpora.study import placement
-    from pipeline.errors import GazecapError
     from pipeline.gaze.saliency import Canvas
     from pipeline.settings.load import settings_for_command
 
@@ -41,12 +41,12 @@ def run(args: Namespace) -> None:
     from pipeline.captioning.checkpoint import load_checkpoint
     from pipeline.captioning.describe import describe
 
-    checkpoint = load_checkpoint(path)
+    checkpoint = load_checkpoint(path, [own.network for own in settings.own_models.values()])
     if "regions" not in checkpoint.settings:
         raise GazecapError(f"{path} is only pre-trained; name a by_cider or by_ssd checkpoint")
     if checkpoint.model.uses_gaze != bool(args.gaze):
         raise GazecapError(
-            f"{path} is a {checkpoint.model.shape.kind} model: {'leave out' if args.gaze else 'give'} --gaze"
+            f"{path} is a {checkpoint.model.kind.name} model: {'leave out' if args.gaze else 'give'} --gaze"
         )
     canvas = Canvas(shown["shown_width_px"], shown["shown_height_px"], settings.sigma_px)
     print(describe(checkpoint, picture, gaze, canvas, settings.device))
@@ -56,9 +56,9 @@ def _read_gaze(args: Namespace, shown: dict[str, float], settings: Any) -> Any:
     from types import SimpleNamespace
 
     from pipeline.captioning.describe import pace, read_word_gaze
-    from pipeline.gaze.readers.delimited import headers
+    from pipeline.common.delimited import headers
+    from pipeline.common.userfiles import read_text
     from pipeline.gaze.steps import window_reader
-    from pipeline.userfiles import read_text
 
     if args.gaze.suffix != ".mat" and any(
         h.find("position") is not None for h in headers(read_text(args.gaze))

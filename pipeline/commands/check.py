@@ -8,7 +8,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from pipeline.corpora.check import check_study
+    from pipeline.commands.findings import check_study
     from pipeline.settings.load import load_settings
 
     settings = load_settings()

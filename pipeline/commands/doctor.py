@@ -62,12 +62,16 @@ def _settings() -> str:
 def _notes() -> list[str]:
     from huggingface_hub import try_to_load_from_cache
 
-    from pipeline.flow import machine
-    from pipeline.hub import WEIGHTS_FILE
+    from pipeline.common import machine
+    from pipeline.common.devices import usable_gpus
+    from pipeline.common.hub import WEIGHTS_FILE
     from pipeline.settings.learning import Backbone, Regions
+    from pipeline.vision.backbone import weights_name
 
-    notes = [f"{machine.cores()} cores, {machine.memory_mb() >> 10} GB of memory, {machine.gpus()} GPUs"]
-    for name in (Backbone().weights, Regions().detector):
+    gpus, problem = usable_gpus()
+    notes = [f"{machine.cores()} cores, {machine.memory_mb() >> 10} GB of memory, {len(gpus)} usable GPUs"]
+    notes += [problem] * bool(problem)
+    for name in (weights_name(Backbone()), Regions().detector):
         if not isinstance(try_to_load_from_cache(name, WEIGHTS_FILE), str):
             notes.append(f"{name} is not here yet; a run that needs it downloads it from huggingface.co")
     extras = {
@@ -82,7 +86,7 @@ def _notes() -> list[str]:
 
 
 def run(args: Namespace) -> int:
-    from pipeline.errors import GazecapError
+    from pipeline.common.errors import GazecapError
 
     checks: dict[str, Callable[[], str]] = {
         "libraries": _libraries,

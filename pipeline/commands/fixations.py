@@ -22,29 +22,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from dataclasses import replace
+    from pipeline.commands.api import read_fixations
+    from pipeline.common.exports import csv_text
 
-    import pandas as pd
-
-    from pipeline.gaze.formats import read_gaze
-    from pipeline.gaze.windows import ANYWHERE, build_windows
-    from pipeline.reporting.render import csv_text
-    from pipeline.settings.load import settings_for_command
-
-    width, height = args.screen or (None, None)
-    geometry = {
-        "width_px": width,
-        "height_px": height,
-        "width_cm": args.width_cm,
-        "distance_cm": args.distance_cm,
-    }
-    given = {f"screen.{name}": value for name, value in geometry.items()}
-    settings = settings_for_command(given | {"detection.time_unit": args.time_unit})
-    parts = []
-    for trial in read_gaze(args.file, settings.screen, settings.detection):
-        if args.width_cm or args.distance_cm:
-            trial = replace(trial, px_per_degree=None)
-        start, end, _, x, y = build_windows(trial, ANYWHERE, settings.screen, settings.detection).rows.T
-        times = {"start": start.round(6), "end": end.round(6)}
-        parts.append(pd.DataFrame({"trial": trial.name, **times, "x": x.round(3), "y": y.round(3)}))
-    sys.stdout.write(csv_text(pd.concat(parts)))
+    geometry = {name: getattr(args, name) for name in ("screen", "width_cm", "distance_cm", "time_unit")}
+    sys.stdout.write(csv_text(read_fixations(args.file, **geometry)))

@@ -15,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from pipeline.flow.project import create, start_git
+    from pipeline.flow.folder import create, start_git
     from pipeline.settings.load import build, preset
 
     create(args.folder, build({} if args.preset == "didec" else preset(args.preset), "the preset"))

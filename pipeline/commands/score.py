@@ -20,8 +20,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    from pipeline.common.errors import GazecapError
     from pipeline.corpora.captions import read_captions
-    from pipeline.errors import GazecapError
     from pipeline.metrics.corpus import score
 
     hypotheses, references = read_captions([args.hypotheses]), dict[str, list[str]]()

@@ -10,13 +10,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from pipeline.errors import GazecapError
-    from pipeline.flow.verify import problems, remedy
+    from pipeline.common.errors import GazecapError
+    from pipeline.flow.verify import problems
 
     count, found = problems()
     if not count and not found:
         raise GazecapError("Nothing has been built in this folder; run `snakemake -j8` or `dvc pull` first")
     for name, problem in found.items():
-        print(f"{name}: {problem}. Rebuild it with: {remedy(name)}")
+        print(f"{name}: {problem}")
     print(f"{count} files checked, {len(found)} with a problem.")
     return int(bool(found))

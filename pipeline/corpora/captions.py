@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pipeline.errors import GazecapError
-from pipeline.sheets import read_sheet
-from pipeline.userfiles import parse_json, read_json, read_text
+from pipeline.common.errors import GazecapError
+from pipeline.common.sheets import read_sheet
+from pipeline.common.userfiles import parse_json, read_json, read_text
 
 COLUMNS = {"image_id": ["image", "img_id", "filename", "file_name"], "caption": ["description", "text"]}
 

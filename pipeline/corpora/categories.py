@@ -3,8 +3,8 @@
 import csv
 from pathlib import Path
 
-from pipeline.errors import GazecapError
-from pipeline.speech.tokens import tokenize
+from pipeline.common.errors import GazecapError
+from pipeline.corpora.tokens import tokenize
 
 CLASS_COUNT = 91
 

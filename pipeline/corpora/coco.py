@@ -11,12 +11,12 @@ from typing import Any
 
 import pandas as pd
 
-from pipeline import tables
+from pipeline.common import tables
+from pipeline.common.exports import write_csv
 from pipeline.corpora.captions import Caption, read_captions
 from pipeline.corpora.sources import source_folder
 from pipeline.corpora.splits import shuffled
-from pipeline.reporting.render import write_csv
-from pipeline.speech.tokens import tokenize
+from pipeline.corpora.tokens import tokenize
 
 log = logging.getLogger(__name__)
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from pipeline import tables
+from pipeline.common import tables
+from pipeline.common.userfiles import read_json, read_text
 from pipeline.corpora.categories import labels
 from pipeline.corpora.images import image_row
 from pipeline.corpora.sources import source_folder
-from pipeline.speech.tokens import tokenize
-from pipeline.userfiles import read_json, read_text
+from pipeline.corpora.tokens import tokenize
 
 PLACEMENT = {"left_px": 206.0, "top_px": 50.0, "shown_width_px": 1267.0, "shown_height_px": 950.0}
 ANNOTATED_SIZE = (640, 480)

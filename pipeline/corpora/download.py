@@ -10,8 +10,8 @@ from functools import partial as bind
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from pipeline.errors import GazecapError
-from pipeline.files import atomic
+from pipeline.common.errors import GazecapError
+from pipeline.common.files import atomic
 
 ATTEMPTS = 3
 

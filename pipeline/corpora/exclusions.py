@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from pipeline.errors import GazecapError, TrialError
-from pipeline.sheets import read_sheet
+from pipeline.common.errors import GazecapError, TrialError
+from pipeline.common.sheets import read_sheet
 
 log = logging.getLogger(__name__)
 AUDIT = "audit"

@@ -8,9 +8,9 @@ from typing import Any
 
 from PIL import Image, ImageOps
 
-from pipeline.errors import GazecapError, TrialError
-from pipeline.tables import open_table
-from pipeline.userfiles import MB, read_bytes
+from pipeline.common.errors import GazecapError, TrialError
+from pipeline.common.tables import open_table
+from pipeline.common.userfiles import MB, read_bytes
 
 MAX_IMAGE_BYTES = 64 * MB
 MAX_PIXELS = 50_000_000

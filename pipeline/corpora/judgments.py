@@ -7,8 +7,8 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 from scipy.io import loadmat
 
-from pipeline.speech.tokens import tokenize
-from pipeline.userfiles import read_json, read_text
+from pipeline.common.userfiles import read_json, read_text
+from pipeline.corpora.tokens import tokenize
 
 MAX_REFERENCES = 48
 CATEGORIES = ("HC", "HI", "HM", "MM")

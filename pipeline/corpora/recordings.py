@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from pipeline import tables
+from pipeline.common import tables
+from pipeline.common.errors import GazecapError
+from pipeline.common.userfiles import enclosing_zip, read_text
 from pipeline.corpora.didec import PLACEMENT
 from pipeline.corpora.sources import manifest, source_folder
-from pipeline.errors import GazecapError
-from pipeline.userfiles import enclosing_zip, read_text
 
 log = logging.getLogger(__name__)
 GAZE_NAME = re.compile(r"[^.].*_ppn0*(\d+)_.*Samples\.txt", re.IGNORECASE)

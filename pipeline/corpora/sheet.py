@@ -7,9 +7,9 @@ import unicodedata
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
-from pipeline.errors import GazecapError
-from pipeline.sheets import Row, read_sheet
-from pipeline.userfiles import parse_number
+from pipeline.common.errors import GazecapError
+from pipeline.common.sheets import Row, read_sheet
+from pipeline.common.userfiles import parse_number
 
 REQUIRED = {
     "participant": ["participant_id", "subject"],
@@ -62,8 +62,17 @@ def _locate(name: str, folder: Path) -> str:
     """Sheets travel between systems, so either slash and either Unicode form of an accent will do."""
     if not name:
         return ""
-    forms = [folder / unicodedata.normalize(form, name.replace("\\", "/")) for form in ("NFC", "NFD")]
-    return str(next(filter(os.path.exists, forms), forms[0]))
+    path = folder
+    for part in Path(name.replace("\\", "/")).parts:
+        forms = [path / unicodedata.normalize(form, part) for form in ("NFC", "NFD")]
+        path = next(filter(os.path.exists, forms), forms[0])
+    return str(path)
+
+
+def respelled(entries: list[Entry]) -> list[str]:
+    """The files that were found under a decomposed name. One that arrives so changes what the sheet means."""
+    names = {name for entry in entries for name in (entry.image_file, entry.audio, entry.gaze)}
+    return sorted(name for name in names if not unicodedata.is_normalized("NFC", name))
 
 
 def _entry(row: Row, folder: Path) -> Entry:

@@ -9,11 +9,11 @@ from pathlib import Path, PurePosixPath
 import yaml
 from filelock import FileLock
 
+from pipeline.common.errors import GazecapError
+from pipeline.common.files import file_digest, value_digest, write_json
+from pipeline.common.userfiles import read_json
 from pipeline.corpora.download import download, unpack
-from pipeline.errors import GazecapError
-from pipeline.files import file_digest, value_digest, write_json
 from pipeline.layout import DOWNLOADS
-from pipeline.userfiles import read_json
 
 log = logging.getLogger(__name__)
 

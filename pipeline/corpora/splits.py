@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Collection
 
-from pipeline.errors import GazecapError
+from pipeline.common.errors import GazecapError
 
 # Beside these and the numbered folds of Table 2, the folds of the test of gaze are named effect1, effect2, ...
 MAIN, PRETRAINING, EFFECT = "main", "pretraining", "effect"

@@ -6,19 +6,19 @@ from typing import Any
 
 import pandas as pd
 
-from pipeline import tables
+from pipeline.common import tables
+from pipeline.common.errors import GazecapError, TrialError
+from pipeline.common.sheets import read_sheet
+from pipeline.common.userfiles import parse_number
 from pipeline.corpora.coco import coco_id
 from pipeline.corpora.exclusions import exclusion
 from pipeline.corpora.images import image_row
 from pipeline.corpora.recordings import write_shards
 from pipeline.corpora.sheet import image_id, read_entries
 from pipeline.corpora.splits import split_by_image
-from pipeline.errors import GazecapError, TrialError
+from pipeline.corpora.tokens import require_speakable, tokenize
 from pipeline.settings.corpus import Study
 from pipeline.settings.gaze import Screen
-from pipeline.sheets import read_sheet
-from pipeline.speech.tokens import require_speakable, tokenize
-from pipeline.userfiles import parse_number
 
 SIDES = ("left", "top", "right", "bottom")
 Row = dict[str, Any]
@@ -75,6 +75,10 @@ def ingest(
     box_sheet: Path | None = None,
 ) -> list[Path]:
     entries = sorted(read_entries(sheet), key=lambda entry: entry.trial)
+    if {entry.participant for entry in entries} != set(participants):
+        raise GazecapError(
+            f"{sheet}: its participants changed after this run had started; run the same command again"
+        )
     by_image = dict(sorted({entry.image: entry for entry in entries}.items()))
     shown: dict[str, Row] = {}
     faults: dict[str, TrialError] = {}

@@ -10,13 +10,12 @@ from pathlib import Path
 
 import torch
 
+from pipeline.common.devices import claim, mixed_precision
+from pipeline.common.errors import GazecapError
+from pipeline.common.files import value_digest, write_json
+from pipeline.common.hub import loading
+from pipeline.common.tables import chunks
 from pipeline.corpora.captions import read_captions
-from pipeline.devices import claim, mixed_precision
-from pipeline.errors import GazecapError
-from pipeline.files import value_digest, write_json
-from pipeline.hub import loading
-from pipeline.layout import SCRATCH
-from pipeline.tables import chunks
 
 log = logging.getLogger(__name__)
 BATCH_SIZE, SHARD_SIZE, MAX_TOKENS = 32, 512, 128
@@ -48,7 +47,7 @@ def load_translator(name: str, device: torch.device) -> tuple[Callable[[list[str
 
 
 def translate_captions(
-    english: list[Path], translator: str, prefix: str, device: str, translated: Path
+    english: list[Path], translator: str, prefix: str, device: str, translated: Path, cache: Path
 ) -> list[Path]:
     """Writes COCO's annotation JSON. Finished shards are kept until then, so a killed job goes on."""
     captions = read_captions(english)
@@ -56,7 +55,7 @@ def translate_captions(
     done = {"": ""}
     with claim(device) as processor:
         translate, weights = load_translator(translator, processor)
-        folder = SCRATCH / "resume" / value_digest([weights, prefix, texts])[:32]
+        folder = cache / value_digest([weights, prefix, texts])[:32]
         for number, shard in enumerate(chunks(texts, SHARD_SIZE)):
             path = folder / f"{number}.json"
             try:

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import soundfile
 
+from pipeline.common.exports import write_csv
+from pipeline.common.files import atomic, write_text
 from pipeline.demo import scenes, tracker, voices
-from pipeline.files import atomic, write_text
-from pipeline.reporting.render import write_csv
 from pipeline.settings.gaze import Screen
 
 PLANTED_SPAN_S = 1.0

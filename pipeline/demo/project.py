@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from pipeline.common.errors import GazecapError
+from pipeline.common.files import atomic
 from pipeline.demo.corpus import generate
-from pipeline.errors import GazecapError
-from pipeline.files import atomic
-from pipeline.flow.project import create, start_git
+from pipeline.flow.folder import create, start_git
 from pipeline.settings.load import build, preset
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw
 
-from pipeline.files import atomic
+from pipeline.common.files import atomic
 
 WIDTH, HEIGHT, RADIUS = 768, 576, 70
 OBJECTS_IN_SCENE = 3

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from stat import S_ISDIR, S_ISREG
 
-from pipeline.files import file_digest, value_digest, write_text
+from pipeline.common.files import file_digest, value_digest, write_text
 from pipeline.layout import SCRATCH
 
 MEMORY = SCRATCH / "checksums.json"

@@ -1,23 +1,29 @@
 """All that stands behind a report, gathered from the records upstream of it."""
 
 from importlib import metadata
-from pathlib import Path
 from typing import Any
 
 from pipeline import __version__
-from pipeline.files import value_digest
-from pipeline.flow.records import Record, read_record
+from pipeline.common.files import value_digest
+from pipeline.flow.records import Record, all_records
 
 LIBRARIES = ("torch", "torchvision", "transformers", "gensim", "pocketsphinx", "numpy", "snakemake")
 
 
-def lineage(record: Record) -> dict[str, Any]:
+def _upstream(record: Record) -> list[Record]:
+    """This record, those of the jobs that made its inputs, and so on."""
+    maker = {made: each for _, each in all_records() for made in each["outputs"].items()}
     records, seen = [record], set()
     for current in records:
-        fresh = [path for path in current.get("upstream", []) if path not in seen]
-        seen.update(fresh)
-        records += filter(None, (read_record(Path(path)) for path in fresh))
+        for found in filter(None, map(maker.get, current["inputs"].items())):
+            if id(found) not in seen:
+                seen.add(id(found))
+                records.append(found)
+    return records
 
+
+def lineage(record: Record) -> dict[str, Any]:
+    records = _upstream(record)
     made = {path for each in records for path in each["outputs"]}
     inputs = {
         p: digest for each in records for p, digest in (each["inputs"] | each["watched"]).items() if digest
@@ -43,7 +49,7 @@ def lineage(record: Record) -> dict[str, Any]:
             {
                 int(each["settings"]["seed"])
                 for each in records
-                if each["rule"].endswith("train") and "seed" in each["settings"]
+                if "train" in each["rule"] and "seed" in each["settings"]
             }
         ),
         "sources": sources,

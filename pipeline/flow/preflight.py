@@ -1,9 +1,10 @@
 """The files that the settings name, checked before any work starts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from pipeline.errors import GazecapError
+from pipeline.common.errors import GazecapError
+from pipeline.settings.corpus import Corrections
 from pipeline.settings.project import Settings
 
 AUTHORS = "coconl/ in https://github.com/dmg-illc/didec-seq-gen"
@@ -34,19 +35,38 @@ def named_inputs(settings: Settings) -> Iterator[tuple[str, Path | None, str]]:
         yield "regions.bottom_up", settings.regions.bottom_up, hint
     elif settings.pretraining.regions == "images":
         yield "coco.images", settings.coco.images, "train2017 and val2017 from https://cocodataset.org"
+    for name, path in settings.corrections:
+        if path != getattr(Corrections(), name):  # only the usual place may be empty
+            yield f"corrections.{name}", path, f"the usual place is {getattr(Corrections(), name)}"
+    for name, path in settings.own_captions.items():
+        yield f"own_captions.{name}", path, "a sheet with the columns image_id and caption"
     hint = "the paper's are cow-big, listed at https://github.com/clips/dutchembeddings"
     yield "vectors.file", settings.vectors.file, hint
     yield "green.vectors", settings.green.vectors, "any English word2vec or fastText file"
 
 
-def missing_inputs(settings: Settings) -> list[str]:
+def missing_inputs(settings: Settings, will_be_made: Callable[[Path], bool] = lambda _: False) -> list[str]:
     return [
         f"{setting}: {path} does not exist ({hint})"
         for setting, path, hint in named_inputs(settings)
-        if path and not path.exists()
+        if path and not path.exists() and not will_be_made(path)
     ]
 
 
-def require_inputs(settings: Settings) -> None:
-    if missing := missing_inputs(settings):
+def require_inputs(settings: Settings, will_be_made: Callable[[Path], bool] = lambda _: False) -> None:
+    if missing := missing_inputs(settings, will_be_made):
         raise GazecapError("These inputs are missing:\n" + "\n".join(f"  {line}" for line in missing))
+
+
+def unread_corrections(settings: Settings) -> list[str]:
+    """A correction under a slightly wrong name would otherwise do nothing, in silence."""
+    named, folder = dict(settings.corrections), Corrections().exclude.parent
+    read = {path.resolve() for path in named.values()}
+    grids = named["textgrids"]
+    stray = [p for p in folder.glob("*") if not any(own.is_relative_to(p.resolve()) for own in read)]
+    stray += [path for path in grids.glob("*") if path.suffix.lower() != ".textgrid"]
+    return [
+        f"{path} is not read. The corrections are {', '.join(map(str, named.values()))}/*.TextGrid"
+        for path in sorted(stray)
+        if not path.name.startswith((".", "~", "README"))
+    ]

@@ -6,11 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pipeline.errors import GazecapError
+from pipeline.common.errors import GazecapError
+from pipeline.common.files import value_digest
 from pipeline.flow.checksums import Checksums
+from pipeline.flow.reasons import changed_code, changed_file, changed_lists, changed_values
+from pipeline.layout import ARTIFACTS, REPORTS
 
 FORMAT_VERSION = 1
 FOLDER = "_provenance"  # pandas and Arrow skip names that start with an underscore
+# Inputs and params that only decide when a job runs: its recipe, raw files that the user's rules make, and
+# the names under which raw files were found.
+NOT_ARGUMENTS = ("recipe", "raw", "found_as")
+NO_RECORD = "it has no record"
 Files = Mapping[str, str | list[str]]
 Record = dict[str, Any]
 
@@ -37,18 +44,22 @@ def read_record(path: Path) -> Record | None:
     return record if whole else None
 
 
+def all_records() -> Iterator[tuple[Path, Record]]:
+    for path in sorted(path for root in (ARTIFACTS, REPORTS) for path in root.rglob(f"{FOLDER}/*.json")):
+        if record := read_record(path):
+            yield path, record
+
+
 @dataclass(frozen=True)
 class Job:
     """One call of `module:function`, whose arguments are the inputs, the outputs and the settings by name."""
 
     rule: str
     call: str
-    code: str
+    modules: dict[str, str]
     settings: dict[str, Any]
     inputs: Files
     outputs: Files
-    upstream: list[str]
-    forced: bool = False
 
     @property
     def record(self) -> Path:
@@ -57,22 +68,29 @@ class Job:
     def recipe(self, checksum: Checksums) -> Record:
         return {
             "call": self.call,
-            "code": self.code,
+            "code": value_digest(self.modules),
+            "modules": self.modules,
             "settings": self.settings,
             "arguments": self.inputs,
             "inputs": {path: checksum(path) for path in listed(self.inputs)},
         }
 
-    def why_stale(self, checksum: Checksums) -> str | None:
-        """None if the outputs on disk are what this job would make from the inputs on disk."""
-        if self.forced:
-            return "forced"
+    def why_stale(self, checksum: Checksums, names: Mapping[str, str] | None = None) -> list[str]:
+        """Empty if the outputs on disk are what this job would make from the inputs on disk.
+
+        `names` gives the name in params.yaml of each of the job's settings.
+        """
         if not (record := read_record(self.record)):
-            return "no record"
-        for part, value in self.recipe(checksum).items():
-            if record.get(part) != value:
-                return f"{part} changed"
-        if record["outputs"].keys() != set(listed(self.outputs)):
-            return "outputs changed"
+            return [NO_RECORD]
+        recipe = self.recipe(checksum)
+        reasons = list(changed_values(record["settings"], self.settings, names or {}))
+        if (record.get("call"), record.get("code")) != (self.call, recipe["code"]):
+            reasons.append(changed_code(record.get("modules", {}), self.modules))
         files = record["watched"] | record["outputs"]
-        return next((f"{path} changed" for path, digest in files.items() if checksum(path) != digest), None)
+        files |= {path: digest for path, digest in record["inputs"].items() if path in recipe["inputs"]}
+        reasons += [
+            changed_file(path, then, now) for path, then in files.items() if (now := checksum(path)) != then
+        ]
+        reasons += changed_lists("reads", record["inputs"], recipe["inputs"])
+        reasons += changed_lists("makes", record["outputs"], list(listed(self.outputs)))
+        return reasons or ["its arguments changed"] * any(record.get(k) != v for k, v in recipe.items())

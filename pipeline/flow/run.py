@@ -1,9 +1,11 @@
-"""Runs one job: `python -m pipeline.flow.run JOB LOG`."""
+"""Runs one job: `python -m pipeline.flow.run RECIPE LOG RULE CORES`."""
 
 import importlib
 import inspect
 import json
 import logging
+import os
+import shutil
 import sys
 import time
 from pathlib import Path
@@ -11,18 +13,20 @@ from pathlib import Path
 from filelock import FileLock
 
 from pipeline import __version__
-from pipeline.errors import GazecapError, describe
-from pipeline.files import value_digest, write_json
+from pipeline.common.errors import GazecapError, describe
+from pipeline.common.files import value_digest, write_json
+from pipeline.common.machine import peak_memory_mb
 from pipeline.flow.checksums import Checksums
+from pipeline.flow.invocation import is_forced
 from pipeline.flow.lineage import lineage
-from pipeline.flow.machine import peak_memory_mb
-from pipeline.flow.records import FORMAT_VERSION, Job, Record, listed, read_record
+from pipeline.flow.records import FORMAT_VERSION, NOT_ARGUMENTS, Job, Record, listed, read_record
 from pipeline.layout import DOWNLOADS, REPORTS, SCRATCH
 
 log = logging.getLogger("pipeline.flow")
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
-def call(job: Job, resume: Path) -> list[Path]:
+def call(job: Job, provided: dict[str, Path]) -> list[Path]:
     """A step returns the files that it read, or looked for, beyond its inputs."""
     from pydantic import validate_call
 
@@ -31,32 +35,48 @@ def call(job: Job, resume: Path) -> list[Path]:
     parameters = inspect.signature(function).parameters
     # Snakemake writes "no file" as an empty list.
     files = {k: v for k, v in {**job.inputs, **job.outputs}.items() if v or parameters[k].default is not None}
-    extra = {"resume": resume} if "resume" in parameters else {}
-    return validate_call(function)(**files, **job.settings, **extra) or []
+    settings = {name: value for name, value in job.settings.items() if name not in NOT_ARGUMENTS}
+    extra = {name: path for name, path in provided.items() if name in parameters}
+    return validate_call(function)(**files, **settings, **extra) or []
+
+
+def _own_name(job: Job) -> str:
+    return value_digest(str(job.record))[:32]
+
+
+def _cache(job: Job, code: str, forced: bool) -> Path:
+    """What other code computed is never used again, and a forced job starts from nothing."""
+    folder = SCRATCH / "cache" / _own_name(job) / code[:16]
+    for other in folder.parent.glob("*"):
+        if forced or other != folder:
+            shutil.rmtree(other)
+    return folder
 
 
 def execute(job: Job) -> None:
     checksum, started = Checksums(), time.time_ns()
-    reason = job.why_stale(checksum)
+    forced = is_forced(job.rule, listed(job.outputs))
+    reasons = ["forced"] if forced else job.why_stale(checksum)
     recipe = job.recipe(checksum)
     resume = SCRATCH / "resume" / f"{value_digest(recipe)[:32]}.safetensors"
     record: Record = {"format": FORMAT_VERSION, "version": __version__, "rule": job.rule} | recipe
-    if reason is None:
-        log.info("The inputs came out byte-identical, so the outputs stand")
+    if not reasons:
+        log.info("All that this job reads is as it was, so the outputs stand")
         record = read_record(job.record) or record
     else:
-        log.info("Running %s (%s)", job.call, reason)
+        log.info("Running %s (%s)", job.call, "; ".join(reasons[:5]))
+        if forced:
+            resume.unlink(missing_ok=True)
         record["watched"] = {}
-        for path in call(job, resume):
+        for path in call(job, {"resume": resume, "cache": _cache(job, recipe["code"], forced)}):
             checksum.latest_change_ns = 0
             digest = checksum(path)
-            fetched = path.is_relative_to(DOWNLOADS / "didec")  # the job itself may have downloaded it
+            fetched = job.inputs.get("receipt") and path.is_relative_to(DOWNLOADS)  # perhaps by this very job
             record["watched"][str(path)] = (
                 digest if checksum.latest_change_ns < started or fetched else "changing"
             )
         record["outputs"] = {path: checksum(path) for path in listed(job.outputs)}
         record["weights"] = _weights(job)
-    record["upstream"] = job.upstream
     if job.record.is_relative_to(REPORTS):
         record["made_from"] = lineage(record)
     write_json(job.record, record)
@@ -69,24 +89,33 @@ def _weights(job: Job) -> dict[str, str]:
     paths = [Path(path) for path in listed(job.outputs) if path.endswith(".parquet")]
     if not paths:
         return {}
-    from pipeline.tables import read_notes
+    from pipeline.common.tables import read_notes
 
     notes = read_notes(paths[0])
     return {key: notes[key] for key in ("weights_sha256", "precision", "device", "vectors") if key in notes}
 
 
-def main(job_file: str, log_file: str) -> int:
+def main(recipe: str, log_file: str, rule: str, cores: str) -> int:
+    # Snakemake sets these to the job's threads, which under -j8 can be more than its share of the real cores.
+    os.environ.update(
+        dict.fromkeys(THREAD_VARIABLES, min(cores, os.environ.get(THREAD_VARIABLES[0], cores), key=int))
+    )
+    os.utime(recipe)  # it may have been dated ahead, to be newer than an output from the future
     console = logging.StreamHandler()
     console.setLevel(logging.WARNING)
     handlers: list[logging.Handler] = [logging.FileHandler(log_file, "w", encoding="utf-8"), console]
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S", handlers=handlers)
     logging.getLogger("pipeline").setLevel(logging.INFO)
     logging.raiseExceptions = False  # on a full disk, the log's own failure would bury the message
-    job, started = Job(**json.loads(Path(job_file).read_bytes())), time.monotonic()
+    job, started = Job(**json.loads(Path(recipe).read_bytes())["job"]), time.monotonic()
     try:
+        if job.rule != rule:
+            raise GazecapError(
+                f'The rule {rule} has the recipe of {job.rule}; give it recipe=recipe("{rule}")'
+            )
         # A job that outlived a killed Snakemake may still be writing these outputs.
         (SCRATCH / "locks").mkdir(parents=True, exist_ok=True)
-        with FileLock(SCRATCH / "locks" / value_digest(str(job.record))[:32]):
+        with FileLock(SCRATCH / "locks" / _own_name(job)):
             execute(job)
     except (GazecapError, OSError) as error:
         log.error("gazecap: %s", describe(error) if isinstance(error, OSError) else error)

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.errors import GazecapError, TrialError
+from pipeline.common.delimited import headers
+from pipeline.common.errors import GazecapError, TrialError
+from pipeline.common.userfiles import MB, enclosing_zip, read_text
 from pipeline.gaze.readers import bids, eyelink, lund, plain, smi, tobii
-from pipeline.gaze.readers.delimited import headers
 from pipeline.gaze.recording import GazeTrial, bad_gaze, checked, stimulus_name
 from pipeline.settings.gaze import Detection, Screen
-from pipeline.userfiles import MB, enclosing_zip, read_text
 
 MAX_BYTES = 256 * MB
 

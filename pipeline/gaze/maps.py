@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pipeline import tables
+from pipeline.common import tables
 from pipeline.gaze.saliency import EDGES, SIZE, Canvas, aggregated, scaled, to_cells
 
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline import tables
+from pipeline.common import tables
+from pipeline.common.errors import GazecapError
 from pipeline.corpora.categories import names_of_labels
-from pipeline.errors import GazecapError
 from pipeline.gaze.saliency import EDGES, boxes_holding
 
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from pipeline.errors import TrialError
+from pipeline.common.errors import TrialError
 
 UNLABELLED, FIXATION, SACCADE, BLINK = range(4)
 MAX_SECONDS = 4 * 3600

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from pipeline import tables
+from pipeline.common import tables
+from pipeline.common.errors import TrialError
 from pipeline.corpora.exclusions import exclusion
-from pipeline.errors import TrialError
 from pipeline.gaze.formats import files_behind, read_gaze, select
 from pipeline.gaze.recording import GazeTrial
 from pipeline.gaze.windows import Area, Windows, build_windows

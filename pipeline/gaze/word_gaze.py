@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pipeline import tables
+from pipeline.common import tables
+from pipeline.common.tables import chunks
 from pipeline.corpora.exclusions import STAGES, check_share, excluded_by_user
 from pipeline.gaze.saliency import EDGES, boxes_holding
 from pipeline.gaze.windows import word_positions
-from pipeline.tables import chunks
 
 
 def join_words_and_gaze(

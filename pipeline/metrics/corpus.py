@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from pipeline import __version__
-from pipeline.errors import GazecapError
+from pipeline.common.errors import GazecapError
+from pipeline.corpora.tokens import MAX_WORDS, tokenize
 from pipeline.metrics.ngrams import Comparison, bleu
 from pipeline.metrics.ssd import to_references
 from pipeline.metrics.vectors import read_vectors
 from pipeline.settings.scoring import GREEN_WEIGHTS
-from pipeline.speech.tokens import MAX_WORDS, tokenize
 
 METRICS = ("bleu4", "rouge_l", "cider", "green", "ssd")
 MAX_PAIRS = 5_000_000

@@ -9,9 +9,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from pipeline import tables
-from pipeline.errors import GazecapError
-from pipeline.files import file_digest
+from pipeline.common import tables
+from pipeline.common.errors import GazecapError
+from pipeline.common.files import file_digest
 from pipeline.settings.scoring import Vectors
 
 UNKNOWN = "<unk>"

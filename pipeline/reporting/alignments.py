@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from pipeline import tables
-from pipeline.errors import GazecapError
-from pipeline.reporting.render import write_csv, write_report
+from pipeline.common import tables
+from pipeline.common.errors import GazecapError
+from pipeline.common.exports import write_csv
+from pipeline.reporting.render import write_report
 from pipeline.settings.label import Label
 
 

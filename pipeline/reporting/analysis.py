@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from pipeline import tables
 from pipeline.captioning.scores import one_run
+from pipeline.common import tables
 from pipeline.reporting import published
 from pipeline.reporting.render import write_report
 from pipeline.reporting.table1 import ALPHA

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pipeline import tables
-from pipeline.captioning.scores import REFERENCE_ROWS, UNSELECTED
-from pipeline.errors import GazecapError
+from pipeline.captioning.scores import UNSELECTED
+from pipeline.common import tables
+from pipeline.common.errors import GazecapError
 from pipeline.metrics.significance import Estimate, bootstrap, holm, verdicts
 from pipeline.reporting.render import write_report
 from pipeline.settings.label import Label
@@ -67,7 +67,8 @@ def write_significance(
     scores: list[Path], resamples: int, seed: int, label: Label, report: list[Path]
 ) -> None:
     trials = tables.read_tables(scores, tables.SCORES)
-    pairs = [(model, BASELINE) for model in trials.model.unique() if model not in (BASELINE, *REFERENCE_ROWS)]
+    trained = trials.model[trials.selected_by != UNSELECTED].unique()
+    pairs = [(model, BASELINE) for model in trained if model != BASELINE]
     if not pairs or BASELINE not in set(trials.model):
         raise GazecapError(f"models: a comparison needs {BASELINE} and at least one other")
     _write(report, compare(trials, pairs, resamples, seed), "Each model against no-gaze", [], label)

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pipeline import tables
+from pipeline.common import tables
+from pipeline.common.errors import GazecapError
+from pipeline.common.exports import write_csv
 from pipeline.corpora.categories import names_of_labels
-from pipeline.errors import GazecapError
 from pipeline.gaze.detection import runs
-from pipeline.reporting.render import figure, write_csv, write_report
+from pipeline.reporting.render import figure, write_report
 from pipeline.settings.label import Label
 
 

@@ -8,12 +8,11 @@ from typing import Any
 import pandas as pd
 from PIL import Image
 
-from pipeline import tables
 from pipeline.captioning.scores import one_run
+from pipeline.common import tables
 from pipeline.corpora.images import as_jpeg, stored_images
 from pipeline.gaze.saliency import from_cells
 from pipeline.reporting.pages import render_page
-from pipeline.settings.kinds import KINDS
 from pipeline.settings.label import Label
 
 VEIL_PX = 32
@@ -28,11 +27,17 @@ def _veil(cells: bytes) -> bytes:
 
 
 def write_gallery(
-    scores: list[Path], trials: Path, images: Path, maps: Path, word_maps: Path, label: Label, page: Path
+    scores: list[Path],
+    trials: Path,
+    images: Path,
+    maps: Path,
+    word_maps: Path,
+    by_speaker: list[str],
+    label: Label,
+    page: Path,
 ) -> None:
     captions = one_run(tables.read_tables(scores, tables.SCORES)).query("model != 'human'")
     models = list(captions.model.unique())
-    by_speaker = [model for model in models if model in KINDS and KINDS[model].sequential]
     said = captions.pivot(index="trial", columns="model", values="caption")
     spoken = tables.read_table(trials).merge(said, on="trial")
     rows_of, rasters = spoken.groupby("image").indices, tables.open_table(maps)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from pipeline import tables
+from pipeline.common import tables
 from pipeline.metrics.significance import across_folds, holm, verdicts
 from pipeline.reporting.render import figure, write_report
 from pipeline.settings.kinds import NO_GAZE, ROLES, run_name

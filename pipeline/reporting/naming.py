@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pipeline import tables
+from pipeline.common import tables
 from pipeline.corpora.categories import names_of_labels
 from pipeline.metrics.significance import Estimate, bootstrap, holm
 from pipeline.reporting.render import figure, write_report

@@ -7,7 +7,7 @@ from typing import Any
 
 import jinja2
 
-from pipeline.files import write_text
+from pipeline.common.files import write_text
 from pipeline.flow.records import FOLDER, read_record
 from pipeline.reporting.render import parse_markdown
 from pipeline.settings.label import Label

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from pipeline import tables
-from pipeline.captioning.scores import REFERENCE_ROWS
+from pipeline.captioning.scores import UNSELECTED
+from pipeline.common import tables
 from pipeline.reporting import published
 from pipeline.reporting.comparisons import METRICS, estimate
 from pipeline.reporting.render import figure
@@ -14,13 +14,13 @@ NAMES = {"ssd": "SSD (lower is better)", "cider": "CIDEr (higher is better)"}
 
 def draw_table2(scores: list[Path], resamples: int, seed: int, label: Label, picture: Path) -> None:
     trials = tables.read_tables(scores, tables.SCORES)
-    models = list(trials.model.unique())
+    models, untrained = list(trials.model.unique()), set(trials.model[trials.selected_by == UNSELECTED])
     caption = f"{label.caption}. Bars: 95% intervals over images and seeds, which overlap more than paired ones would."
     with figure(picture, caption, (9.5, 4)) as canvas:
         for axes, metric in zip(canvas.subplots(1, 2, sharey=True), METRICS, strict=True):
             for row, model in enumerate(models):
                 found = estimate(trials, metric, model, None, resamples, seed)
-                colour = "0.5" if model in REFERENCE_ROWS else f"C{row}"
+                colour = "0.5" if model in untrained else f"C{row}"
                 axes.errorbar(found.mean, row, xerr=found.high - found.mean, fmt="o", color=colour, capsize=3)
                 runs = (
                     trials[(trials.model == model) & (trials.selected_by == metric)]

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from pipeline.files import atomic, write_text
+from pipeline.common.exports import write_csv
+from pipeline.common.files import atomic, write_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -21,21 +22,6 @@ LATEX_ESCAPES = str.maketrans(
     | {"±": r"$\pm$", "ρ": r"$\rho$", "τ": r"$\tau$", "κ": r"$\kappa$", "σ": r"$\sigma$", "×": r"$\times$"}
     | {"−": "$-$", "–": "--", "↓": r"$\downarrow$", "↑": r"$\uparrow$"}
 )
-
-
-def csv_text(frame: pd.DataFrame) -> str:
-    """CSV in which text that a spreadsheet would run as a formula starts with an apostrophe."""
-
-    def defuse(value: object) -> object:
-        is_formula = isinstance(value, str) and re.match(r"\s*[=+\-@]|[\t\r]", value)
-        return f"'{value}" if is_formula else value
-
-    texts = {name: frame[name].map(defuse) for name in frame.select_dtypes(exclude=["number", "bool"])}
-    return frame.assign(**texts).to_csv(index=False, lineterminator="\n", float_format="%.10g")
-
-
-def write_csv(path: Path, frame: pd.DataFrame) -> None:
-    write_text(path, csv_text(frame))
 
 
 def write_script(path: Path, name: str, value: object) -> None:
@@ -105,8 +91,8 @@ def write_report(
 
 
 @contextmanager
-def figure(path: Path, caption: str, size: tuple[float, float] = (8, 4.5)) -> Iterator["Figure"]:
-    """A figure to draw on, saved atomically with `caption` (what data it shows) at its foot."""
+def figure(path: Path | None, caption: str, size: tuple[float, float] = (8, 4.5)) -> Iterator["Figure"]:
+    """A figure to draw on, with `caption` (what data it shows) at its foot. It is saved atomically, if `path` is given."""
     import matplotlib
     from matplotlib.figure import Figure
 
@@ -115,5 +101,16 @@ def figure(path: Path, caption: str, size: tuple[float, float] = (8, 4.5)) -> It
         canvas = Figure(figsize=size, layout="constrained")
         yield canvas
         canvas.supxlabel(caption, fontsize=8, color="0.35")
-        with atomic(path) as partial:
-            canvas.savefig(partial, format="png", dpi=130, metadata={"Software": None})
+        if path:
+            save_figure(canvas, path)
+
+
+def save_figure(canvas: "Figure", path: Path) -> None:
+    """As PDF or SVG if the name says so, or else as PNG. The same figure gives the same bytes."""
+    import matplotlib
+
+    kind = {".pdf": "pdf", ".svg": "svg"}.get(path.suffix.lower(), "png")
+    undated = {"png": {"Software": None}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}[kind]
+    # Journals refuse Type 3 fonts.
+    with matplotlib.rc_context({"svg.hashsalt": "gazecap", "pdf.fonttype": 42}), atomic(path) as partial:
+        canvas.savefig(partial, format=kind, dpi=130, metadata=undated)

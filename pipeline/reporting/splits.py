@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from pipeline import tables
+from pipeline.common import tables
 from pipeline.reporting import published
 from pipeline.reporting.render import write_report
 from pipeline.settings.label import Label

@@ -10,14 +10,15 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from pipeline import tables
-from pipeline.errors import GazecapError
+from pipeline.common import tables
+from pipeline.common.errors import GazecapError
+from pipeline.common.exports import write_csv
 from pipeline.metrics.correlation import Correlation, correlate
 from pipeline.metrics.oss import oss_matrix
 from pipeline.metrics.ssd import directed
 from pipeline.metrics.vectors import WordVectors
 from pipeline.reporting import published
-from pipeline.reporting.render import write_csv, write_report
+from pipeline.reporting.render import write_report
 from pipeline.settings.label import Label
 
 RANDOM_RUNS = 3

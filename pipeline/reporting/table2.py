@@ -5,13 +5,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pipeline import tables
-from pipeline.captioning.scores import REFERENCE_ROWS, one_run
-from pipeline.files import write_json
+from pipeline.captioning.scores import UNSELECTED, one_run
+from pipeline.common import tables
+from pipeline.common.exports import write_csv
+from pipeline.common.files import write_json
 from pipeline.metrics.scorer import corpus_scores
 from pipeline.reporting import published
-from pipeline.reporting.render import write_csv, write_report, write_script
-from pipeline.settings.kinds import KINDS
+from pipeline.reporting.render import write_report, write_script
+from pipeline.settings.kinds import Kind
 from pipeline.settings.label import Label
 
 KEYS = ["model", "selected_by"]
@@ -36,7 +37,7 @@ def summarise(runs: pd.DataFrame, label: Label) -> pd.DataFrame:
 
     table = spread(*HEADINGS).assign(seeds=groups.size(), **label.columns).join(spread("rouge_l", "green"))
     table = table.assign(best_ssd=groups.ssd.min(), best_cider=groups.cider.max()).reset_index()
-    table.loc[table.model.isin(REFERENCE_ROWS), "seeds"] = 0
+    table.loc[table.selected_by == UNSELECTED, "seeds"] = 0
     return table.round(4)
 
 
@@ -44,13 +45,9 @@ def plus_minus(mean: float, std: float) -> str:
     return "" if pd.isna(mean) else f"{mean:.2f}" + ("" if pd.isna(std) else f" ± {std:.2f}")
 
 
-def is_ours(model: str) -> bool:
-    return model in KINDS and KINDS[model].ours
-
-
-def for_reading(table: pd.DataFrame) -> pd.DataFrame:
+def for_reading(table: pd.DataFrame, ours: list[str]) -> pd.DataFrame:
     shown = table[KEYS].set_axis(["Model", "Selected by"], axis=1)
-    shown["Model"] = [name + " (ours)" * is_ours(name) for name in table.model]
+    shown["Model"] = [name + " (ours)" * (name in ours) for name in table.model]
     for metric, heading in HEADINGS.items():
         shown[heading] = list(map(plus_minus, table[metric], table[f"{metric}_std"]))
     best = np.where(table.selected_by == "ssd", table.best_ssd, table.best_cider)
@@ -80,6 +77,7 @@ def write_table2(
     label: Label,
     differences: list[str],
     pretrained: bool,
+    kinds: list[Kind],
     report: list[Path],
     runs: Path,
     metrics: Path,
@@ -90,14 +88,17 @@ def write_table2(
     by_run = run_scores(trials)
     vectors = ", ".join(dict.fromkeys(tables.read_notes(path)["vectors"] for path in scores))
     table = summarise(by_run, label).assign(vectors=vectors)
+    ours = [kind.name for kind in kinds if kind.ours]
+    outside = set(table.model[table.selected_by == UNSELECTED]) - {"retrieval", "human"}
     notes = [
         "Mean ± standard deviation over seeds. Best run is the best single seed, by the metric that selected it.",
         *["All runs start from the same pre-trained weights, so the spread is that of fine-tuning alone."]
         * pretrained,
+        *(f"{name} is gazecap's own model, not one of the paper's." for name in ours),
+        *(f"{kind.name} is this project's own model, {kind.network}." for kind in kinds if kind.network),
         *(
-            f"{name} is gazecap's own model, not one of the paper's."
-            for name in table.model.unique()
-            if is_ours(name)
+            f"The captions of {name} were made elsewhere, and are only scored here."
+            for name in sorted(outside)
         ),
         "retrieval is the consensus caption of the nearest training images. human is each description against "
         "the others of its image, so its SSD is another quantity than the models', which is against the same speaker.",
@@ -106,7 +107,7 @@ def write_table2(
     if label.is_didec:
         table = table.join(pd.DataFrame(list(map(_paper_columns, table.model, table.selected_by))))
     notes += ["How this run differs from the paper's:", *differences] if differences else []
-    write_report(report, table, f"Table 2: test scores ({label.caption})", notes, for_reading(table))
+    write_report(report, table, f"Table 2: test scores ({label.caption})", notes, for_reading(table, ours))
     write_csv(runs, by_run.round(4).assign(**label.columns))
     nested = {
         model: rows.set_index("selected_by")[list(HEADINGS)].to_dict("index")

@@ -5,14 +5,14 @@ from typing import Any
 
 import pandas as pd
 
-from pipeline import tables
-from pipeline.errors import GazecapError
+from pipeline.common import tables
+from pipeline.common.errors import GazecapError
+from pipeline.corpora.tokens import tokenize
 from pipeline.metrics.examples import PAPER_EXAMPLES
 from pipeline.metrics.ssd import Words, directed, matches
 from pipeline.metrics.vectors import WordVectors
 from pipeline.reporting.render import figure, write_report
 from pipeline.settings.label import Label
-from pipeline.speech.tokens import tokenize
 
 
 def _row(source: str, generated: Words, reference: Words, vectors: WordVectors) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from pipeline import tables
+from pipeline.common import tables
 from pipeline.reporting.render import write_report
 from pipeline.settings.label import Label
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from pipeline import tables
-from pipeline.reporting.render import write_csv
+from pipeline.common import tables
+from pipeline.common.exports import write_csv
 from pipeline.settings.label import Label
 
 

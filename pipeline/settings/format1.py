@@ -7,6 +7,7 @@ from typing import Any
 DEFAULTS: dict[str, Any] = {
     "models": ["no-gaze", "gaze-agg", "gaze-seq", "gaze-2seq"],
     "min_word_count": 4,
+    "backbone.weights": "timm/resnet50.a1_in1k",
     "model.gaze_scale": 4.0,
     "model.aggregated_scale": 0.1,
     "pretraining.context_dropout": 0.5,

@@ -13,7 +13,8 @@ class Kind:
     sequential: bool = False  # a map for each word, not one for the image
     recurrent: bool = False  # the gaze passes through a third LSTM
     mean: bool = False  # the mean of the regions, whatever model.keep_mean says
-    ours: bool = False  # not a model of the paper
+    ours: bool = False  # gazecap's, and not a model of the paper
+    network: str | None = None  # the user's own class, which builds the context
 
 
 _MASKED = [
@@ -38,19 +39,23 @@ KINDS = {
 class Control:
     """How the gaze is changed, in training and in testing alike."""
 
+    name: str = ""
     shift: int = 0  # an image's speakers stand in a circle, and each gets the gaze of the one so far on
     average: bool = False  # every word that has gaze gets the image's average gaze
     next_word: bool = False
 
 
 CONTROLS = {
-    "": Control(),
-    "other-speaker": Control(shift=1),
-    "timing-only": Control(average=True),
-    "next-word": Control(next_word=True),
-    # The first two controls again, for gaze that has been shuffled among the speakers already.
-    "third-speaker": Control(shift=2),
-    "other-timing": Control(shift=1, average=True),
+    control.name: control
+    for control in (
+        Control(),
+        Control("other-speaker", shift=1),
+        Control("timing-only", average=True),
+        Control("next-word", next_word=True),
+        # The first two controls again, for gaze that has been shuffled among the speakers already.
+        Control("third-speaker", shift=2),
+        Control("other-timing", shift=1, average=True),
+    )
 }
 # The controls that play a model and its two alternatives, with the gaze as it is and with shuffled gaze.
 ROLES = {
@@ -61,9 +66,3 @@ ROLES = {
 
 def run_name(model: str, control: str) -> str:
     return f"{model}.{control}" if control else model
-
-
-def parse_run(name: str) -> tuple[Kind, Control]:
-    """A run's name is a model's, which may end in a control: gaze-seq.other-speaker."""
-    model, _, control = name.partition(".")
-    return KINDS[model], CONTROLS[control]

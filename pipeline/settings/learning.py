@@ -5,28 +5,20 @@ from typing import Literal
 
 from pydantic import Field
 
+from pipeline.common.plugins import REFERENCE
 from pipeline.settings.section import RETIRED, Section
 
-ModelName = Literal[
-    "no-gaze",
-    "gaze-agg",
-    "gaze-seq",
-    "gaze-2seq",
-    "gaze-regions",
-    "gaze-agg+mean",
-    "gaze-seq+mean",
-    "gaze-2seq+mean",
-]
-SequentialName = Literal["gaze-seq", "gaze-2seq", "gaze-regions", "gaze-seq+mean", "gaze-2seq+mean"]
 Timing = Literal["ahead", "same-word", "next-word"]
 Device = Literal["auto", "cpu", "cuda", "mps"]
 
 
 class Backbone(Section):
-    architecture: Literal["resnet18", "resnet34", "resnet50", "resnet101", "resnet152"] = Field(
-        "resnet50", description="The ResNet that encodes masked images"
+    architecture: str = Field(
+        "resnet50", description="The image network: any model's name in the timm library"
     )
-    weights: str = Field("timm/resnet50.a1_in1k", description="A Hugging Face name or a safetensors file")
+    weights: str | None = Field(
+        None, description="A Hugging Face name or a safetensors file; null takes timm's own for that model"
+    )
     masking: Literal["features", "pixels"] = Field(
         "features", description="A map masks the last feature map, or the pixels as in the paper (far slower)"
     )
@@ -73,6 +65,12 @@ class Model(Section):
     aggregated_scale: float | None = Field(
         None, gt=0, json_schema_extra=RETIRED, description="The same for gaze-agg's one masked image"
     )
+
+
+class OwnModel(Section):
+    network: str = Field(pattern=f"^{REFERENCE}$")
+    gaze: Literal["regions", "masked", "none"] = "regions"
+    sequential: bool = True
 
 
 class Fitting(Section):
@@ -137,7 +135,7 @@ class Decoding(Section):
 
 
 class Effect(Section):
-    models: list[SequentialName] = Field(
+    models: list[str] = Field(
         ["gaze-2seq", "gaze-regions"],
         min_length=1,
         description="The models that reports/gaze_effect.csv tests",
@@ -149,7 +147,7 @@ class Effect(Section):
 
 
 class Sweep(Section):
-    model: ModelName = Field("no-gaze", description="The model that sweeps and ablations train")
+    model: str = Field("no-gaze", description="The model that sweeps and ablations train")
     seeds: list[int] = Field([1, 2], min_length=1, description="Runs to average for each setting")
     grid: dict[str, list[bool | int | float | str]] = Field(
         {

@@ -11,12 +11,12 @@ import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
-from pipeline.errors import GazecapError
+from pipeline.common.errors import GazecapError
+from pipeline.common.userfiles import MB, read_text
 from pipeline.layout import PARAMS, WORKFLOW
 from pipeline.settings import format1
 from pipeline.settings.project import Settings
 from pipeline.settings.section import RETIRED
-from pipeline.userfiles import MB, read_text
 
 log = logging.getLogger(__name__)
 BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
@@ -41,6 +41,15 @@ def flat(values: Mapping[str, Any]) -> dict[str, Any]:
         else:
             opened[str(name)] = value
     return opened
+
+
+def setting_name(argument: str, value: Any) -> str:
+    """What params.yaml calls the value that a step gets as this argument."""
+    sections = {type(field.default): name for name, field in Settings.model_fields.items()}
+    if isinstance(value, BaseModel):
+        return sections.get(type(value), argument)
+    alike = [name for name, _ in fields() if name.rpartition(".")[2] == argument]
+    return alike[0] if len(alike) == 1 else argument
 
 
 def build(values: Mapping[str, Any], origin: object) -> Settings:
@@ -79,6 +88,8 @@ def load_settings(path: Path = PARAMS, overrides: Mapping[str, Any] | None = Non
             f"{path} does not exist; go to a project's folder, or make one with `gazecap init`"
         )
     values, extra = flat(_read_yaml(path)), flat(overrides or {})
+    if isinstance(values.get("user"), dict) and isinstance(extra.get("user"), dict):
+        extra["user"] = values["user"] | extra["user"]
     old = values.get("version", 1) == 1
     if (values | extra).get("preset") == "paper":
         defaults = flat(Settings().model_dump(mode="json")) | (format1.DEFAULTS if old else {})
@@ -148,7 +159,12 @@ def _suggestion(name: str, known: Mapping[str, FieldInfo]) -> str:
         return f" but a section, with settings such as {inside[0]}"
     elsewhere = [other for other in known if other.rpartition(".")[2] == name.rpartition(".")[2]]
     close = difflib.get_close_matches(name, elsewhere or known, 1, 0 if elsewhere else 0.6)
-    return f" (did you mean {close[0]}?)" if close else ""
+    own = (
+        ""
+        if "." in name
+        else f"; a value for your own rules goes under user, as in --config user='{{{name}: 1}}'"
+    )
+    return (f" (did you mean {close[0]}?)" if close else "") + own
 
 
 def allowed_range(field: FieldInfo) -> str:
@@ -163,6 +179,8 @@ def _explain(detail: Any, known: Mapping[str, FieldInfo]) -> str:
         return detail["msg"].removeprefix("Value error, ")
     name = next(n for n in (".".join(map(str, detail["loc"][:2])), detail["loc"][0]) if n in known)
     rule = detail["msg"].replace("Input should", "it should")
+    if name in ("own_models", "own_captions"):
+        return f"{'.'.join(map(str, detail['loc']))}: {rule} ({known[name].description})"
     if limits := allowed_range(known[name]):
         rule = f"it should be {'a whole' if 'int' in str(known[name].annotation) else 'a'} number, {limits}"
     return f"{name} is {repr(detail['input'])[:60]}, but {rule}"

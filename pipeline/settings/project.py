@@ -1,12 +1,13 @@
 """All the settings of a project."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, model_validator
 
 from pipeline.settings.corpus import Coco, Corrections, Didec, Study
 from pipeline.settings.gaze import Detection, Saliency, Screen
+from pipeline.settings.kinds import CONTROLS, KINDS, Control, Kind
 from pipeline.settings.label import Label
 from pipeline.settings.learning import (
     Backbone,
@@ -14,7 +15,7 @@ from pipeline.settings.learning import (
     Device,
     Effect,
     Model,
-    ModelName,
+    OwnModel,
     Pretraining,
     Regions,
     Sweep,
@@ -23,6 +24,8 @@ from pipeline.settings.learning import (
 from pipeline.settings.scoring import Green, Scoring, Statistics, Vectors
 from pipeline.settings.section import Section
 from pipeline.settings.speech import Speech, Suspects
+
+RowName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,59}$")]
 
 
 class Settings(Section):
@@ -39,7 +42,7 @@ class Settings(Section):
     max_excluded_share: float = Field(
         0.1, ge=0, le=1, description="Stop if more trials than this are unusable"
     )
-    models: list[ModelName] = Field(
+    models: list[str] = Field(
         ["no-gaze", "gaze-agg", "gaze-seq", "gaze-2seq", "gaze-regions"],
         min_length=1,
         description="The rows of Table 2",
@@ -48,15 +51,22 @@ class Settings(Section):
         [1, 2, 3, 4, 5], min_length=1, description="One run of each model a seed"
     )
     folds: int | None = Field(None, ge=3, description="Cross-validate over all images; null uses the splits")
-    control_model: Literal["gaze-seq", "gaze-2seq", "gaze-regions"] = Field(
-        "gaze-seq", description="What the controls retrain"
-    )
+    control_model: str = Field("gaze-seq", description="What the controls retrain")
     min_word_count: int = Field(10, ge=1, description="Rarer words of the translated captions are <unk>")
     neighbours: int = Field(5, ge=1, description="Training images that the retrieval baseline consults")
     ssd_pair: tuple[str, str] | None = Field(
         None, description="[generated, reference], for reports/ssd_pair.png"
     )
     device: Device = Field("auto", description="auto takes CUDA or MPS if there is one")
+    own_models: dict[RowName, OwnModel] = Field(
+        {}, description="Your own rows of Table 2: {name: {network: module:Class}}"
+    )
+    own_captions: dict[RowName, Path] = Field(
+        {}, description="Captions made elsewhere, for Table 2: {name: file}"
+    )
+    user: dict[str, Any] = Field(
+        {}, description='Any values for your own rules, which find them in config["user"]'
+    )
     didec: Didec = Didec()
     study: Study = Study()
     corrections: Corrections = Corrections()
@@ -115,6 +125,43 @@ class Settings(Section):
         if problems := [problem for problem, holds in conflicts.items() if holds]:
             raise ValueError("; ".join(problems))
         return self
+
+    @model_validator(mode="after")
+    def check_model_names(self) -> Self:
+        names = [
+            name.lower() for name in (*KINDS, "retrieval", "human", *self.own_models, *self.own_captions)
+        ]
+        if taken := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"own_models and own_captions: the name {taken[0]} is taken; choose another")
+        by_word = [name for name, kind in self.kinds.items() if kind.sequential]
+        for setting, chosen, known in (
+            ("models", self.models, list(self.kinds)),
+            ("sweep.model", [self.sweep.model], list(self.kinds)),
+            ("effect.models", self.effect.models, by_word),
+            ("control_model", [self.control_model], by_word),
+        ):
+            if unknown := [name for name in chosen if name not in known]:
+                raise ValueError(f"{setting} has {unknown[0]!r}, but it should be one of {', '.join(known)}")
+        return self
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        """The table of models, with a row for each of the user's own."""
+        return KINDS | {
+            name: Kind(name, mean=True, network=own.network)
+            if own.gaze == "none"
+            else Kind(name, own.gaze, own.sequential, mean=True, network=own.network)
+            for name, own in self.own_models.items()
+        }
+
+    @property
+    def all_models(self) -> list[str]:
+        return list(dict.fromkeys([*self.models, *self.own_models]))
+
+    def run(self, name: str) -> tuple[Kind, Control]:
+        """A run's name is a model's, which may end in a control: gaze-seq.other-speaker."""
+        model, _, control = name.partition(".")
+        return self.kinds[model], CONTROLS[control]
 
     @property
     def simulates_gaze(self) -> bool:

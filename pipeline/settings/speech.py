@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from pipeline.common.plugins import REFERENCE
 from pipeline.settings.section import Section
 
 
@@ -12,6 +13,11 @@ class Speech(Section):
     dictionary: Path | None = Field(None, description="Its dictionary; null looks in the model's folder")
     phone_map: str = Field(
         "auto", description="IPA to the model's phones: auto, arpabet, voxforge-nl or a file"
+    )
+    aligner: str | None = Field(
+        None,
+        pattern=f"^{REFERENCE}$",
+        description="Your own aligner, as module:function; null is pocketsphinx",
     )
 
 

@@ -3,9 +3,8 @@
 from itertools import product
 from typing import Any, NamedTuple
 
-from pipeline.errors import GazecapError
-from pipeline.files import value_digest
-from pipeline.settings.kinds import parse_run
+from pipeline.common.errors import GazecapError
+from pipeline.common.files import value_digest
 from pipeline.settings.learning import Decoding
 from pipeline.settings.load import changed, flat
 from pipeline.settings.project import Settings
@@ -53,12 +52,14 @@ def pretraining_arguments(settings: Settings) -> dict[str, Any]:
 
 def training_arguments(settings: Settings, run: str) -> dict[str, Any]:
     """What this run reads. Whatever it does not is set to a constant, so that changing that reruns nothing."""
-    kind, control = parse_run(run)
+    kind, control = settings.run(run)
     scale = ("gaze_scale" if kind.sequential else "aggregated_scale") if kind.gaze == "masked" else None
     unread: dict[str, Any] = dict.fromkeys({"gaze_scale", "aggregated_scale"} - {scale})
     unread |= {"keep_mean": True} if kind.mean else {}
     timed = kind.sequential and not control.next_word
     return {
+        "kind": kind,
+        "control": control,
         "model": settings.model.model_copy(update=unread),
         "settings": settings.training.model_copy(update={} if timed else {"gaze_timing": "ahead"}),
         "decoding": settings.decoding,
@@ -99,8 +100,8 @@ def ablation_variants(settings: Settings) -> list[Variant]:
     for name, values in ABLATIONS.items():
         first = next(iter(values), None)
         moot = settings.pretraining.regions == "none" and str(first).startswith("pretraining.")
-        moot |= first == "training.gaze_timing" and not parse_run(settings.sweep.model)[0].sequential
-        moot |= first == "model.keep_mean" and parse_run(settings.sweep.model)[0].mean
+        moot |= first == "training.gaze_timing" and not settings.run(settings.sweep.model)[0].sequential
+        moot |= first == "model.keep_mean" and settings.run(settings.sweep.model)[0].mean
         moot |= first == "pretraining.simulated_gaze" and not settings.simulates_gaze
         if first is None or (now[first] != values[first] and not moot):
             variants.append(Variant({"variant": name}, changed(settings, values, "the ablation")))

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from pocketsphinx import get_model_path
 
-from pipeline.errors import GazecapError
+from pipeline.common.errors import GazecapError
+from pipeline.common.userfiles import read_text
 from pipeline.settings.speech import Speech
 from pipeline.speech.phonemap import PhoneMap
-from pipeline.userfiles import read_text
 
 
 class AcousticModel:

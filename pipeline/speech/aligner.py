@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from pocketsphinx import Decoder
 
-from pipeline.errors import GazecapError, TrialError
+from pipeline.common.errors import GazecapError, TrialError
+from pipeline.corpora.tokens import require_speakable
 from pipeline.speech.acoustic import AcousticModel
 from pipeline.speech.audio import read_audio, to_pcm
 from pipeline.speech.lexicon import Pronunciation, sphinx_dictionary
-from pipeline.speech.tokens import require_speakable
 
 # Wide beams keep a path alive through a foreign accent; bestpath would return only some of the words.
 SEARCH = {"bestpath": False, "lw": 1.0, "beam": 1e-80, "pbeam": 1e-80, "wbeam": 1e-60}

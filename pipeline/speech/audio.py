@@ -8,7 +8,7 @@ import numpy as np
 import soundfile
 import soxr
 
-from pipeline.errors import TrialError
+from pipeline.common.errors import TrialError
 
 MAX_SECONDS = 600
 SILENCE_PEAK = 10 ** (-70 / 20)

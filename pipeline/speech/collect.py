@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pipeline import tables
-from pipeline.files import atomic
+from pipeline.common import tables
+from pipeline.common.files import atomic
 from pipeline.settings.speech import Suspects
 from pipeline.speech.quality import flags
 from pipeline.speech.textgrid import file_stem, read_corrections, write_textgrid

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from espeakng import Speaker
 
-from pipeline.errors import GazecapError
+from pipeline.common.errors import GazecapError
 
 INSTALL = (
     "install it with `sudo apt-get install espeak-ng`, `brew install espeak-ng` "

@@ -7,11 +7,11 @@ from collections.abc import Container, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from pipeline.errors import GazecapError, TrialError
-from pipeline.sheets import read_sheet
+from pipeline.common.errors import GazecapError, TrialError
+from pipeline.common.sheets import read_sheet
+from pipeline.corpora.tokens import tokenize
 from pipeline.speech.acoustic import AcousticModel
 from pipeline.speech.espeak import to_ipa
-from pipeline.speech.tokens import tokenize
 
 UNMAPPED = "unmapped"
 

@@ -3,8 +3,8 @@
 import unicodedata
 from pathlib import Path
 
-from pipeline.errors import GazecapError, TrialError
-from pipeline.userfiles import MB, read_text
+from pipeline.common.errors import GazecapError, TrialError
+from pipeline.common.userfiles import MB, read_text
 
 BUILT_IN = Path(__file__).with_name("phones")
 # eSpeak writes tones as digits, and some marks as ASCII.

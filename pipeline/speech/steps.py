@@ -6,14 +6,15 @@ from typing import Any
 
 import pandas as pd
 
-from pipeline import tables
+from pipeline.common import tables
+from pipeline.common.errors import TrialError
+from pipeline.common.files import write_text
 from pipeline.corpora.exclusions import exclusion
-from pipeline.errors import TrialError
-from pipeline.files import write_text
 from pipeline.settings.speech import Speech
 from pipeline.speech.acoustic import AcousticModel
 from pipeline.speech.aligner import Aligner
 from pipeline.speech.lexicon import Pronunciation, build_lexicon, log_unmapped, sphinx_dictionary
+from pipeline.speech.own_aligner import OwnAligner
 
 
 def write_lexicon(
@@ -41,16 +42,21 @@ def write_lexicon(
 
 def align_participant(
     recordings: Path,
-    lexicon: Path,
     language: str,
     speech: Speech,
     words: Path,
     quality: Path,
     exclusions: Path,
+    lexicon: Path | None = None,
 ) -> list[Path]:
     trials, model = tables.read_table(recordings), AcousticModel(speech, language)
-    entries = [Pronunciation(*row) for row in tables.read_table(lexicon).itertuples(index=False)]
-    aligner = Aligner(model, entries)
+    aligner: Aligner | OwnAligner
+    if lexicon:
+        aligner = Aligner(
+            model, [Pronunciation(*row) for row in tables.read_table(lexicon).itertuples(index=False)]
+        )
+    else:
+        aligner = OwnAligner(str(speech.aligner), language)
     word_rows: list[dict[str, Any]] = []
     quality_rows, excluded = [], []
     for trial in trials.itertuples():

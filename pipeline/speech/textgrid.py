@@ -9,10 +9,10 @@ from pathlib import Path
 from praatio import textgrid
 from praatio.utilities.constants import Interval
 
-from pipeline.errors import GazecapError
-from pipeline.files import atomic
-from pipeline.speech.tokens import tokenize
-from pipeline.userfiles import MB, read_text
+from pipeline.common.errors import GazecapError
+from pipeline.common.files import atomic
+from pipeline.common.userfiles import MB, read_text
+from pipeline.corpora.tokens import tokenize
 
 TIER = "words"
 PAUSES = ("", "<sil>", "<eps>")

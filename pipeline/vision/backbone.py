@@ -1,4 +1,4 @@
-"""A frozen ResNet, with batch norm folded in, in channels-last layout."""
+"""The frozen image network. A ResNet runs with batch norm folded in, in channels-last layout."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -13,17 +13,18 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from pipeline.devices import has_bfloat16
-from pipeline.errors import GazecapError
-from pipeline.files import file_digest
+from pipeline.common.devices import has_bfloat16
+from pipeline.common.errors import GazecapError
+from pipeline.common.files import file_digest
+from pipeline.common.hub import weights_file
 from pipeline.gaze.saliency import SIZE
-from pipeline.hub import weights_file
 from pipeline.settings.learning import Backbone
 from pipeline.vision.convolution import Convolution
+from pipeline.vision.timm_backbone import TimmBackbone, default_weights
 
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-# Part of the cache's key: change it whenever the same input would come out differently.
-PREPROCESSING = f"bilinear {SIZE}x{SIZE}, times the map, ImageNet mean and std; 1"
+RESNETS = ("resnet18", "resnet34", "resnet50", "resnet101", "resnet152")
+PREPROCESSING = f"bilinear {SIZE}x{SIZE}, times the map, the network's mean and std"
 
 
 def resized(picture: Image.Image, size: tuple[int, int] = (SIZE, SIZE)) -> np.ndarray:
@@ -41,13 +42,19 @@ def masked_cells(features: np.ndarray, maps: np.ndarray) -> np.ndarray:
     return shares @ features.reshape(-1, features.shape[-1]).astype(np.float32)
 
 
-def normalised(pixels: np.ndarray, device: torch.device) -> Tensor:
+def normalised(pixels: np.ndarray, device: torch.device, mean: Any = MEAN, std: Any = STD) -> Tensor:
     """From [images, height, width, RGB] in [0, 1] to a network's input, in channels-last layout."""
     batch = torch.from_numpy(pixels)
     if device.type == "cuda":
         batch = batch.pin_memory()
     batch = batch.to(device, non_blocking=device.type == "cuda")
-    return ((batch - batch.new_tensor(MEAN)) / batch.new_tensor(STD)).permute(0, 3, 1, 2)
+    return ((batch - batch.new_tensor(mean)) / batch.new_tensor(std)).permute(0, 3, 1, 2)
+
+
+def weights_name(settings: Backbone) -> str:
+    if settings.weights or settings.architecture in RESNETS:
+        return settings.weights or f"timm/{settings.architecture}.a1_in1k"
+    return default_weights(settings.architecture)
 
 
 def load_resnet(settings: Backbone) -> Any:
@@ -57,7 +64,7 @@ def load_resnet(settings: Backbone) -> Any:
     with torch.device("meta"):
         network = get_model(settings.architecture)
     network.fc = nn.Identity()
-    path = weights_file(settings.weights, "backbone.weights")
+    path = weights_file(weights_name(settings), "backbone.weights")
     try:
         weights = {name: value for name, value in load_file(path).items() if not name.startswith("fc.")}
         network.load_state_dict(weights, assign=True)
@@ -68,7 +75,7 @@ def load_resnet(settings: Backbone) -> Any:
 
 class Encoder:
     def __init__(self, settings: Backbone, device: torch.device) -> None:
-        self.settings, self.device = settings, device
+        self.settings, self.device, self.weights = settings, device, weights_name(settings)
         automatic = "bfloat16" if has_bfloat16(device) else "float32"
         precision = automatic if settings.precision == "auto" else settings.precision
         self.dtype = getattr(torch, precision)
@@ -76,7 +83,7 @@ class Encoder:
         self.batch_size = 8 if device.type == "cpu" else 128
         self.recipe = {
             "architecture": settings.architecture,
-            "weights_sha256": file_digest(weights_file(settings.weights, "backbone.weights")),
+            "weights_sha256": file_digest(weights_file(self.weights, "backbone.weights")),
             "preprocessing": PREPROCESSING,
             "precision": precision,
             "device": device.type,
@@ -88,6 +95,9 @@ class Encoder:
 
     @cached_property
     def _layers(self) -> Callable[[Tensor], Tensor]:
+        if self.settings.architecture not in RESNETS:
+            path = weights_file(self.weights, "backbone.weights")
+            return TimmBackbone(self.settings.architecture, path, self.device, self.dtype)
         network = load_resnet(self.settings)
         stem = self._fuse(network.conv1, network.bn1)
         blocks = []
@@ -110,7 +120,8 @@ class Encoder:
 
     @torch.no_grad()
     def _feature_maps(self, images: list[np.ndarray]) -> Tensor:
-        return self._layers(normalised(np.stack(images), self.device).to(self.dtype)).float()
+        mean, std = getattr(self._layers, "mean", MEAN), getattr(self._layers, "std", STD)
+        return self._layers(normalised(np.stack(images), self.device, mean, std).to(self.dtype)).float()
 
     def cells(self, images: list[np.ndarray]) -> np.ndarray:
         """[images, rows, columns, features]: the last feature map."""

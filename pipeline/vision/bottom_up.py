@@ -10,8 +10,8 @@ from typing import IO
 
 import numpy as np
 
+from pipeline.common.errors import GazecapError
 from pipeline.corpora.coco import coco_id
-from pipeline.errors import GazecapError
 from pipeline.vision.detections import REGION_COUNT
 
 MAX_LINE_BYTES = 4 << 20

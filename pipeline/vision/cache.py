@@ -8,22 +8,23 @@ from typing import TypeVar
 
 import numpy as np
 
-from pipeline import tables
-from pipeline.errors import GazecapError
-from pipeline.files import file_digest, value_digest
-from pipeline.layout import SCRATCH
-from pipeline.tables import chunks
+from pipeline.common import tables
+from pipeline.common.errors import GazecapError
+from pipeline.common.files import file_digest, value_digest
+from pipeline.common.tables import chunks
 from pipeline.vision.store import feature_rows, read_features
 
 log = logging.getLogger(__name__)
-CACHE = SCRATCH / "cache"
 Item = TypeVar("Item")
 
 
 class FeatureCache:
-    """A shard's name is its checksum, so a damaged one is noticed, dropped and computed again."""
+    """A shard's name is its checksum, so a damaged one is noticed, dropped and computed again.
 
-    def __init__(self, recipe: Mapping[str, str], root: Path = CACHE) -> None:
+    `root` is the job's cache folder, which the runner changes whenever the job's code does.
+    """
+
+    def __init__(self, root: Path, recipe: Mapping[str, str]) -> None:
         self.folder = root / value_digest(recipe)[:24]
         self._shard_of: dict[str, Path] = {}
         self._read = lru_cache(maxsize=16)(read_features)

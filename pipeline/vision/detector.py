@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from PIL import Image
 
+from pipeline.common.errors import GazecapError
+from pipeline.common.files import file_digest
+from pipeline.common.hub import loading, weights_file
 from pipeline.corpora.categories import CLASS_COUNT
-from pipeline.errors import GazecapError
-from pipeline.files import file_digest
-from pipeline.hub import loading, weights_file
 from pipeline.vision.backbone import normalised, resized
 from pipeline.vision.detections import REGION_COUNT, describe_detections
 

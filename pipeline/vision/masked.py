@@ -1,18 +1,18 @@
 """The masked-image stage: the backbone's features of an image under each of its maps."""
 
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from pipeline import tables
+from pipeline.common import tables
+from pipeline.common.devices import claim
+from pipeline.common.tables import chunks
 from pipeline.corpora.images import decode, stored_images
-from pipeline.devices import claim
 from pipeline.gaze.saliency import SIZE, from_cells
 from pipeline.settings.learning import Backbone
-from pipeline.tables import chunks
 from pipeline.vision.backbone import Encoder, masked, masked_cells, resized
 from pipeline.vision.cache import FeatureCache
 from pipeline.vision.store import BLACK_KEY, feature_rows
@@ -25,7 +25,7 @@ def masked_inputs(images: Path, maps: Path) -> Iterator[tuple[str, Loader]]:
     """The maps table has one row group for each image, in the images' order."""
 
     def pixels(content: bytes) -> Loader:
-        return cache(lambda: resized(decode(content)))
+        return lru_cache(lambda: resized(decode(content)))
 
     def load(picture: Loader, cells: bytes) -> np.ndarray:
         return masked(picture(), from_cells(cells))
@@ -38,21 +38,21 @@ def masked_inputs(images: Path, maps: Path) -> Iterator[tuple[str, Loader]]:
             yield row["map"], partial(load, picture, row["cells"])
 
 
-def _by_pixels(encoder: Encoder, images: Path, maps: Path) -> Iterator[pa.Table]:
+def _by_pixels(encoder: Encoder, images: Path, maps: Path, cache: Path) -> Iterator[pa.Table]:
     """A pass through the backbone for each map."""
-    store = FeatureCache(encoder.recipe)
+    store = FeatureCache(cache, encoder.recipe)
     store.fill(masked_inputs(images, maps), encoder.pool, encoder.batch_size, SHARD_SIZE)
     for keys in chunks(dict.fromkeys([BLACK_KEY, *tables.read_table(maps, ["map"])["map"]]), 1024):
         yield feature_rows(keys, np.stack([store[key] for key in keys]))
 
 
-def _by_features(encoder: Encoder, images: Path, maps: Path) -> Iterator[pa.Table]:
+def _by_features(encoder: Encoder, images: Path, maps: Path, cache: Path) -> Iterator[pa.Table]:
     """A pass through the backbone for each image."""
 
     def load(content: bytes) -> np.ndarray:
         return resized(decode(content))
 
-    store = FeatureCache(encoder.recipe | {"masking": "features"})
+    store = FeatureCache(cache, encoder.recipe | {"masking": "features"})
     pictures = ((image["sha256"], partial(load, image["content"])) for image in stored_images(images))
     store.fill(pictures, encoder.cells, encoder.batch_size, 32)
     shape = encoder.cells([np.zeros((SIZE, SIZE, 3), np.float32)]).shape[1:]
@@ -68,12 +68,12 @@ def _by_features(encoder: Encoder, images: Path, maps: Path) -> Iterator[pa.Tabl
 
 
 def write_masked_features(
-    images: Path, maps: Path, backbone: Backbone, device: str, features: Path
+    images: Path, maps: Path, backbone: Backbone, device: str, features: Path, cache: Path
 ) -> list[Path]:
     with claim(device) as processor:
         encoder = Encoder(backbone, processor)
-        batches = (_by_pixels if backbone.masking == "pixels" else _by_features)(encoder, images, maps)
+        batches = (_by_pixels if backbone.masking == "pixels" else _by_features)(encoder, images, maps, cache)
         tables.write_batches(
             features, batches, tables.FEATURES, backbone=backbone.model_dump_json(), **encoder.recipe
         )
-    return [Path(backbone.weights)]
+    return [Path(encoder.weights)]

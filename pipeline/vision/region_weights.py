@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from pipeline import tables
-from pipeline.errors import GazecapError
+from pipeline.common import tables
+from pipeline.common.errors import GazecapError
 from pipeline.gaze.saliency import SIZE, from_cells
 from pipeline.vision.detections import BOX_COLUMNS, REGION_COUNT
 from pipeline.vision.store import BLACK_KEY, feature_rows

@@ -9,14 +9,14 @@ import pandas as pd
 import torch
 from PIL import Image
 
-from pipeline import tables
+from pipeline.common import tables
+from pipeline.common.devices import claim
+from pipeline.common.errors import GazecapError
+from pipeline.common.files import file_digest
+from pipeline.common.tables import chunks
 from pipeline.corpora.coco import coco_id
 from pipeline.corpora.images import decode, read_picture, stored_images
-from pipeline.devices import claim
-from pipeline.errors import GazecapError
-from pipeline.files import file_digest
 from pipeline.settings.learning import Backbone, Regions
-from pipeline.tables import chunks
 from pipeline.vision.backbone import Encoder, resized
 from pipeline.vision.bottom_up import read_bottom_up, read_with_boxes
 from pipeline.vision.cache import FeatureCache
@@ -36,7 +36,7 @@ class RegionFinder:
         network: Encoder | Detector
         if backbone:
             network = Encoder(backbone, device)
-            self.prepare, self.encode, self.weights = resized, network.grid, backbone.weights
+            self.prepare, self.encode, self.weights = resized, network.grid, network.weights
         else:
             network = Detector(settings.detector, device)
             self.prepare, self.encode, self.weights = network.prepare, network.detect, settings.detector
@@ -51,11 +51,11 @@ class RegionFinder:
             grid_boxes() if "backbone" in self.notes else detection_boxes(regions.reshape(REGION_COUNT, -1))
         )
 
-    def cached(self, pictures: Iterable[tuple[str, Picture]]) -> FeatureCache:
+    def cached(self, folder: Path, pictures: Iterable[tuple[str, Picture]]) -> FeatureCache:
         def load(picture: Picture) -> np.ndarray:
             return self.prepare(picture())
 
-        cache = FeatureCache(self.recipe)
+        cache = FeatureCache(folder, self.recipe)
         items = ((digest, partial(load, picture)) for digest, picture in pictures)
         cache.fill(items, self.encode, self.batch_size, SHARD_SIZE)
         return cache
@@ -80,6 +80,7 @@ def write_regions(
     device: str,
     features: Path,
     boxes: Path,
+    cache: Path,
     bottom_up: Path | None = None,
 ) -> list[Path]:
     stimuli = tables.read_table(images, ["image", "coco_id", "sha256"])
@@ -93,11 +94,10 @@ def write_regions(
         return []
     with claim(device) as processor:
         finder = RegionFinder(settings, backbone, processor)
-        cache = finder.cached(
-            (row["sha256"], partial(decode, row["content"])) for row in stored_images(images)
-        )
-    _write(features, zip(stimuli.image, map(cache.__getitem__, stimuli.sha256), strict=True), finder.notes)
-    _write_boxes(boxes, stimuli.image, [finder.boxes(cache[digest]) for digest in stimuli.sha256])
+        pictures = ((row["sha256"], partial(decode, row["content"])) for row in stored_images(images))
+        store = finder.cached(cache, pictures)
+    _write(features, zip(stimuli.image, map(store.__getitem__, stimuli.sha256), strict=True), finder.notes)
+    _write_boxes(boxes, stimuli.image, [finder.boxes(store[digest]) for digest in stimuli.sha256])
     return [Path(finder.weights)]
 
 
@@ -109,6 +109,7 @@ def write_coco_regions(
     folder: Path | None,
     array: Path,
     row_keys: Path,
+    cache: Path,
     bottom_up: Path | None = None,
 ) -> list[Path]:
     wanted = set(tables.read_table(captions, ["image", "split"]).query("split != 'test'").image)
@@ -123,9 +124,10 @@ def write_coco_regions(
     digests = {image: file_digest(path) for image, path in files.items()}
     with claim(device) as processor:
         finder = RegionFinder(settings, backbone, processor)
-        cache = finder.cached((digests[image], partial(read_picture, path)) for image, path in files.items())
+        pictures = ((digests[image], partial(read_picture, path)) for image, path in files.items())
+        store = finder.cached(cache, pictures)
     write_array(
-        array, row_keys, _some(((image, cache[digests[image]]) for image in files), folder), **finder.notes
+        array, row_keys, _some(((image, store[digests[image]]) for image in files), folder), **finder.notes
     )
     return [folder, Path(finder.weights)]
 

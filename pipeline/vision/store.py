@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from pipeline import tables
-from pipeline.files import atomic
+from pipeline.common import tables
+from pipeline.common.files import atomic
 
 BLACK_KEY = "black"
 

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
-from pipeline.flow.project import create
+from pipeline.flow.folder import create
 from pipeline.settings.load import build
 from tests.helpers import sh, snakemake
 

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from pipeline.corpora.sources import manifest
-from pipeline.speech.tokens import tokenize
+from pipeline.corpora.tokens import tokenize
 
 
 def test_every_transcript_is_a_trial_or_an_exclusion(didec):

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from pipeline.common.errors import GazecapError
 from pipeline.corpora.sources import Source, fault, manifest, obtain
-from pipeline.errors import GazecapError
 
 CONTENT = random.Random(0).randbytes(12 << 20)  # more than one of the client's chunks
 CHECKSUM = f"sha256:{hashlib.sha256(CONTENT).hexdigest()}"

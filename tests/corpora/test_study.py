@@ -7,9 +7,9 @@ import pytest
 import soundfile
 from PIL import Image
 
+from pipeline.common.errors import GazecapError
 from pipeline.corpora.sheet import read_entries, shard_name
 from pipeline.corpora.study import placement
-from pipeline.errors import GazecapError
 from pipeline.settings.corpus import Study
 from pipeline.settings.gaze import Screen
 from tests.helpers import configure, digests, gazecap, snakemake

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from scipy.io import loadmat
 
+from pipeline.common.errors import TrialError
 from pipeline.demo.tracker import smi_export
-from pipeline.errors import TrialError
 from pipeline.gaze.detection import detect
 from pipeline.gaze.formats import read_gaze, select
 from pipeline.gaze.recording import FIXATION

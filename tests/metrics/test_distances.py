@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pipeline.benchmarks import plain
-from pipeline.errors import GazecapError
+from pipeline.common.errors import GazecapError
 from pipeline.metrics import ssd
 from pipeline.metrics.oss import oss_matrix
 from pipeline.metrics.scorer import Scorer

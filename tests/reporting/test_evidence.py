@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pipeline import tables
 from pipeline.captioning.text import prepare_fold
+from pipeline.common import tables
 from pipeline.gaze.planted import plant_gaze
 from pipeline.reporting.gaze_effect import effects
 from pipeline.reporting.naming import namings, write_naming

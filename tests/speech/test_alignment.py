@@ -6,8 +6,8 @@ import pytest
 import soundfile
 import soxr
 
+from pipeline.common.errors import GazecapError, TrialError
 from pipeline.corpora.didec import read_alignment
-from pipeline.errors import GazecapError, TrialError
 from pipeline.settings.speech import Speech, Suspects
 from pipeline.speech.acoustic import AcousticModel
 from pipeline.speech.aligner import Aligner

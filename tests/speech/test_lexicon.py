@@ -3,13 +3,13 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from pipeline.errors import GazecapError
+from pipeline.common.errors import GazecapError
+from pipeline.corpora.tokens import tokenize
 from pipeline.settings.speech import Speech
 from pipeline.speech.acoustic import AcousticModel
 from pipeline.speech.espeak import to_ipa
 from pipeline.speech.lexicon import UNMAPPED, build_lexicon, sphinx_dictionary
 from pipeline.speech.phonemap import PhoneMap
-from pipeline.speech.tokens import tokenize
 
 
 def lexicon(words, language="nl", overrides=None, **speech):

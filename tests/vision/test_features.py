@@ -9,9 +9,9 @@ import torch
 from PIL import Image
 from torchvision.transforms.functional import normalize, resize, to_tensor
 
+from pipeline.common.devices import available
+from pipeline.common.errors import GazecapError
 from pipeline.corpora.images import read_picture
-from pipeline.devices import available
-from pipeline.errors import GazecapError
 from pipeline.gaze.saliency import Canvas, from_cells, scaled, to_cells
 from pipeline.settings.learning import Backbone, Regions
 from pipeline.vision.backbone import MEAN, STD, Encoder, load_resnet, masked, resized
@@ -65,7 +65,9 @@ def test_region_weights_equal_the_definition_on_rasters():
         box[top[n] : bottom[n], left[n] : right[n]] = 1
         expected[:, n] = scores[n] * (maps * box).sum((1, 2)) ** 2 / (maps**2).sum((1, 2)) / max(box.sum(), 1)
     found = region_weights(maps, np.column_stack([left / 224, top / 224, right / 224, bottom / 224, scores]))
-    np.testing.assert_allclose(found, expected / (expected.sum(1, keepdims=True) + 0.01), rtol=1e-3, atol=1e-6)
+    np.testing.assert_allclose(
+        found, expected / (expected.sum(1, keepdims=True) + 0.01), rtol=1e-3, atol=1e-6
+    )
     assert not region_weights(np.zeros((1, 224, 224)), grid_boxes()).any()
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from pipeline.benchmarks.scaling import STAGES
-from pipeline.flow.project import create
+from pipeline.flow.folder import create
 from pipeline.settings.load import build, preset
 from tests.helpers import TABLE2, snakemake
 from tests.workflow import generated_didec
@@ -165,7 +165,7 @@ def test_memory_does_not_grow_with_the_number_of_region_images():
     script = """
 import sys, numpy as np
 from pathlib import Path
-from pipeline.flow.machine import peak_memory_mb
+from pipeline.common.machine import peak_memory_mb
 from pipeline.vision.bottom_up import read_bottom_up
 from pipeline.vision.store import MappedArray, write_array
 count, files = int(sys.argv[1]), (Path("a.f16"), Path("a.parquet"))

@@ -5,7 +5,7 @@ from typing import get_args
 
 import pytest
 
-from pipeline.flow.project import create
+from pipeline.flow.folder import create
 from pipeline.settings.load import build, changed, fields, flat, params_text, preset
 from pipeline.settings.project import Settings
 from tests.helpers import read_json, snakemake

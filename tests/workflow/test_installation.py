@@ -24,7 +24,8 @@ def test_the_wheel_holds_every_file_of_the_package_and_the_workflow(wheel):
 
 
 def test_help_imports_nothing_heavy():
-    script = "import sys, pipeline.cli as c; c.parse(['verify']); print({'torch', 'numpy', 'pydantic'} & set(sys.modules))"
+    script = "import sys, pipeline.commands.cli as c; c.parse(['verify']); "
+    script += "print({'torch', 'numpy', 'pydantic'} & set(sys.modules))"
     assert sh(ROOT, sys.executable, "-c", script) == "set()\n"
 
 

@@ -115,7 +115,7 @@ def test_verify_finds_what_is_edited_or_missing_and_its_advice_works(project, ca
 
 
 def test_a_report_records_what_is_behind_it(built, random_resnet):
-    from pipeline.files import file_digest
+    from pipeline.common.files import file_digest
 
     origin = read_json(built / "reports/_provenance/table2.csv.json")["made_from"]
     assert origin["seeds"] == [1] and origin["settings"]["train"]["settings"][0]["epochs"] == 12

@@ -9,24 +9,36 @@ GAZE_QUALITY = "artifacts/aligned/gaze_quality.parquet"
 EXCLUSIONS = "artifacts/aligned/exclusions.parquet"
 COMPUTED, SAMPLES = S.alignments == "computed", S.gaze == "samples"
 
+HAS_LEXICON = COMPUTED and not S.speech.aligner
+
 
 def shard_of(table):
     return f"artifacts/corpus/{table}/{{shard}}.parquet"
 
 
+def raw_files(*columns):
+    files = {}
+    for entry in ENTRIES:
+        files.setdefault(shard_name(entry.participant), set()).update(getattr(entry, c) for c in columns)
+    return made_by_you(lambda w: sorted(files.get(w.shard, ())))
+
+
 rule lexicon:
     input:
         recordings=shards(RECORDINGS),
+        raw=made_by_you([S.corrections.pronunciations]),
+        recipe=recipe("lexicon"),
     output:
         lexicon=LEXICON,
         dictionary="artifacts/corpus/lexicon.dict",
         shards=shards(shard_of("lexicons")),
     params:
-        call="speech.steps:write_lexicon",
+        call=steps.speech.steps.write_lexicon,
         language=S.language,
         speech=S.speech,
         overrides=S.corrections.pronunciations,
     log: "logs/lexicon.log"
+    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -34,16 +46,19 @@ rule lexicon:
 rule align:
     input:
         recordings=RECORDINGS,
-        lexicon=shard_of("lexicons"),
+        lexicon=when(not S.speech.aligner, shard_of("lexicons")),
+        raw=raw_files("audio"),
+        recipe=recipe("align"),
     output:
         words=shard_of("words"),
         quality=shard_of("word_scores"),
         exclusions=shard_of("not_aligned"),
     params:
-        call="speech.steps:align_participant",
+        call=steps.speech.steps.align_participant,
         language=S.language,
         speech=S.speech,
     log: "logs/align/{shard}.log"
+    threads: slots()
     resources: **needs(minutes=60)
     shell: RUN
 
@@ -53,15 +68,18 @@ rule collect_words:
         trials=CORPUS_TRIALS,
         shards=shards(shard_of("words")) if COMPUTED else [IMPORTED_WORDS],
         scores=when(COMPUTED, shards(shard_of("word_scores"))),
+        raw=made_by_you([S.corrections.textgrids]),
+        recipe=recipe("collect_words"),
     output:
         words=WORDS,
         quality=ALIGNMENT_QUALITY,
     params:
-        call="speech.collect:collect_words",
+        call=steps.speech.collect.collect_words,
         textgrids=S.corrections.textgrids,
         suspects=S.suspects,
     log: "logs/collect_words.log"
     priority: 2
+    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -69,15 +87,18 @@ rule collect_words:
 rule windows:
     input:
         recordings=RECORDINGS,
+        raw=raw_files("gaze"),
+        recipe=recipe("windows"),
     output:
         windows=shard_of("windows"),
         quality=shard_of("window_counts"),
         exclusions=shard_of("no_windows"),
     params:
-        call="gaze.steps:write_windows",
+        call=steps.gaze.steps.write_windows,
         screen=S.screen,
         detection=S.detection,
     log: "logs/windows/{shard}.log"
+    threads: slots()
     resources: **needs(2000, 30)
     shell: RUN
 
@@ -92,16 +113,19 @@ rule word_gaze:
         window_counts=when(SAMPLES, shards(shard_of("window_counts"))),
         object_gaze=when(not SAMPLES, OBJECT_GAZE),
         imported_words=when(not SAMPLES, IMPORTED_WORDS),
+        raw=made_by_you([S.corrections.exclude]),
+        recipe=recipe("word_gaze"),
     output:
         trials=TRIALS,
         word_gaze=WORD_GAZE,
         gaze_quality=GAZE_QUALITY,
         exclusions=EXCLUSIONS,
     params:
-        call="gaze.word_gaze:join_words_and_gaze",
+        call=steps.gaze.word_gaze.join_words_and_gaze,
         exclude=S.corrections.exclude,
         max_excluded_share=S.max_excluded_share,
     log: "logs/word_gaze.log"
     priority: 2
+    threads: slots()
     resources: **needs(2000)
     shell: RUN

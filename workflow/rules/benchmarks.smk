@@ -8,15 +8,16 @@ rule benchmarks:
         maps=MAPS,
         word_maps=WORD_MAPS,
         vectors=MAIN_VECTORS,
+        recipe=recipe("benchmarks"),
     output:
         report=report_files("benchmarks"),
     params:
-        call="benchmarks.report:write_benchmarks",
+        call=steps.benchmarks.report.write_benchmarks,
         backbone=S.backbone,
         device=S.device,
     log: "logs/reports/benchmarks.log"
-    threads: limits["cpu"]
-    resources: **needs(12000, 60, limits["cpu"], gpu=True)
+    threads: slots(12000, CORES)
+    resources: **needs(12000, 60, CORES, gpu=True)
     shell: RUN
 
 
@@ -27,10 +28,12 @@ rule scaling:
         images=IMAGES,
         boxes=BOXES,
         captions=CAPTIONS,
+        recipe=recipe("scaling"),
     output:
         report=report_files("scaling"),
     params:
-        call="benchmarks.scaling:write_scaling",
+        call=steps.benchmarks.scaling.write_scaling,
     log: "logs/reports/scaling.log"
+    threads: slots(6000)
     resources: **needs(6000, 120)
     shell: RUN

@@ -1,18 +1,23 @@
 """Settings, the machine's limits, and the helpers that the rules share."""
 
+import atexit
 import os
 import shlex
 import sys
 from contextlib import contextmanager
+from functools import cache
 
+from snakemake.exceptions import WorkflowError
 from snakemake.utils import min_version
 
+from pipeline.common import machine
+from pipeline.common.errors import GazecapError
 from pipeline.corpora.sheet import read_entries, shard_name
 from pipeline.corpora.sources import manifest
-from pipeline.errors import GazecapError
-from pipeline.flow import machine
-from pipeline.flow.guard import take_folder
-from pipeline.flow.preflight import require_inputs
+from pipeline.flow.invocation import read_invocation
+from pipeline.flow.preflight import require_inputs, unread_corrections
+from pipeline.flow.recipes import Recipes
+from pipeline.flow.steps import steps
 from pipeline.settings.load import load_settings
 
 min_version("9.27")
@@ -20,6 +25,7 @@ min_version("9.27")
 
 @contextmanager
 def plain_errors():
+    """While the workflow is read and planned, when no lock is held yet."""
     try:
         yield
     except GazecapError as error:
@@ -27,29 +33,35 @@ def plain_errors():
         os._exit(2)  # Snakemake would wrap any exception in a traceback
 
 
+@contextmanager
+def workflow_errors():
+    """During a run, which Snakemake has to end itself to release its locks."""
+    try:
+        yield
+    except GazecapError as error:
+        raise WorkflowError(f"gazecap: {error}") from None
+
+
 with plain_errors():
     S = load_settings(overrides=config)
-    require_inputs(S)
-    if S.corpus == "study":
-        ENTRIES = read_entries(S.study.sheet)
-        PARTICIPANTS = sorted({entry.participant for entry in ENTRIES})
-    else:
-        PARTICIPANTS = manifest()["didec"].participants
+    config["user"] = S.user
+    # A sheet that is not there may be made by a rule of the user's own.
+    ENTRIES = read_entries(S.study.sheet) if S.corpus == "study" and S.study.sheet.exists() else []
+    PARTICIPANTS = sorted({e.participant for e in ENTRIES}) if S.corpus == "study" else manifest()["didec"].participants
 
+CALL = read_invocation()
+RECIPES = Recipes(rules, CALL.worker)
+RULES_BEFORE = {rule.name for rule in workflow.rules}
 FOLDS = [str(fold) for fold in range(1, S.folds + 1)] if S.folds else ["main"]
 EFFECT_FOLDS = [f"effect{fold}" for fold in range(1, S.effect.folds + 1)]
-GPUS = machine.gpus() if S.device == "auto" else max(machine.gpus(), 1) * (S.device != "cpu")
+# Only a cluster is asked for GPUs. On one machine, jobs share out among themselves those that PyTorch can use.
+ASKS_FOR_GPUS = not CALL.local and (S.device == "cuda" or (S.device == "auto" and machine.nvidia_cards() > 0))
 CORES = machine.cores()
-
-# -j8 promises eight cores whatever the machine has. These limits hold unless --resources sets others.
-limits = {"cpu": max(CORES, S.training.threads, S.pretraining.threads), "gpu": max(GPUS, 1), "mem_mb": machine.memory_mb()}
-for name, limit in limits.items():
-    if name not in workflow.global_resources:
-        workflow.register_resource(name, limit)
 
 # Without these, glibc returns each large tensor to the system and has to fault it in again, page by page.
 ALLOCATOR = "MALLOC_MMAP_THRESHOLD_=268435456 MALLOC_TRIM_THRESHOLD_=536870912 THP_MEM_ALLOC_ENABLE=1"
-RUN = f"{ALLOCATOR} {shlex.quote(sys.executable)} -P -m pipeline.flow.run {{input.job:q}} {{log:q}}"
+PYTHON = f"{ALLOCATOR} {shlex.quote(sys.executable)} -P"
+RUN = PYTHON + " -m pipeline.flow.run {input.recipe:q} {log:q} {rule} {resources.cpu}"
 
 
 wildcard_constraints:
@@ -59,7 +71,12 @@ wildcard_constraints:
 
 
 def needs(mem_mb=1000, minutes=10, cpu=1, gpu=False):
-    return {"mem_mb": mem_mb, "runtime": minutes, "cpu": cpu, "gpu": int(gpu and GPUS > 0)}
+    return {"mem_mb": mem_mb, "runtime": minutes, "cpu": cpu, "gpu": int(gpu and ASKS_FOR_GPUS)}
+
+
+def slots(mem_mb=2000, cpu=1):
+    """A rule's threads."""
+    return lambda _: CALL.threads(workflow.cores, cpu, mem_mb) if CALL.local else cpu
 
 
 def shards(pattern):
@@ -77,13 +94,50 @@ def literal(value):
     return lambda _: [] if value is None else str(value)
 
 
+def shown(path):
+    """An output that `snakemake --report` includes."""
+    return report(path, category="Figures" if path.endswith(".png") else "Tables")
+
+
 def report_files(name):
-    return [f"reports/{name}.{kind}" for kind in ("csv", "md", "tex")]
+    return [shown(f"reports/{name}.csv"), f"reports/{name}.md", f"reports/{name}.tex"]
 
 
-def is_forced(rule, outputs):
-    asked = workflow.dag_settings
-    if not asked or not workflow.is_main_process:
-        return False
-    names = {str(name) for name in (*asked.forcerun, *(asked.targets if asked.forcetargets else ()))}
-    return asked.forceall or not names.isdisjoint([rule, *outputs])
+@cache
+def own_outputs():
+    """What the user's own rules make. They stand below ours, so this is known only when planning starts."""
+    own = [getattr(rules, rule.name) for rule in workflow.rules if rule.name not in PACKAGED_RULES]
+    return [os.path.normpath(pattern) for rule in own for pattern in rule.output]
+
+
+def is_own_output(path):
+    path = os.path.normpath(path)
+    return any(pattern == path or any(glob_wildcards(pattern, [path])) for pattern in own_outputs())
+
+
+def made_by_you(paths):
+    """The raw files that a job waits for. Its record watches the others, which may well be missing."""
+    return lambda w: [str(p) for p in (paths(w) if callable(paths) else paths) if p and is_own_output(p)]
+
+
+@cache
+def check_project():
+    require_inputs(S, is_own_output)
+    notes = unread_corrections(S)
+    if own_outputs() and not CALL.all_triggers:
+        notes.append(
+            "Your own rules will not rerun when their params or commands change, since rerun-triggers says so. "
+            "If that line is in profiles/default/config.yaml, delete it."
+        )
+    for note in when(not CALL.worker, notes):
+        print(f"gazecap: {note}", file=sys.stderr)
+
+
+def recipe(rule):
+    def file(wildcards):
+        with plain_errors():
+            check_project()
+            path, stale = RECIPES.file(rule, wildcards)
+        return path if stale else ancient(path)  # the recipe of a finished job may be younger than its outputs
+
+    return file

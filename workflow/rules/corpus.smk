@@ -1,5 +1,7 @@
 """Public sources, and a corpus as tables."""
 
+from pipeline.corpora.sheet import respelled
+
 CORPUS_TRIALS = "artifacts/corpus/trials.parquet"
 IMAGES = "artifacts/corpus/images.parquet"
 BOXES = "artifacts/corpus/boxes.parquet"
@@ -10,15 +12,18 @@ RECORDINGS = "artifacts/corpus/recordings/{shard}.parquet"
 
 
 rule fetch:
+    input:
+        recipe=recipe("fetch"),
     output:
         receipt="artifacts/{area,corpus|text|judgments}/sources/{source,[a-z0-9-]+}.json",
     params:
-        call="corpora.sources:fetch",
+        call=steps.corpora.sources.fetch,
         source="{source}",
         checksums=lambda w: manifest()[w.source].files,
         mirrors=S.mirrors,
     log: "logs/fetch/{area}-{source}.log"
     priority: 2
+    threads: slots()
     resources: **needs(minutes=120)
     shell: RUN
 
@@ -28,6 +33,7 @@ if S.corpus == "didec":
     rule ingest_didec:
         input:
             receipt="artifacts/corpus/sources/didec.json",
+            recipe=recipe("ingest_didec"),
         output:
             trials=CORPUS_TRIALS,
             images=IMAGES,
@@ -36,11 +42,12 @@ if S.corpus == "didec":
             words=IMPORTED_WORDS,
             object_gaze=OBJECT_GAZE,
         params:
-            call="corpora.didec:ingest",
+            call=steps.corpora.didec.ingest,
             images_per_split=S.didec.images_per_split,
             use_aligned_words=S.alignments == "imported",
         log: "logs/ingest.log"
         priority: 2
+        threads: slots()
         resources: **needs()
         shell: RUN
 
@@ -48,14 +55,16 @@ if S.corpus == "didec":
         input:
             trials=CORPUS_TRIALS,
             receipt=when(S.gaze == "samples" and not S.didec.gaze_archive, "artifacts/corpus/sources/didec-gaze.json"),
+            recipe=recipe("locate_recordings"),
         output:
             shards=shards(RECORDINGS),
         params:
-            call="corpora.recordings:locate_didec",
+            call=steps.corpora.recordings.locate_didec,
             participants=PARTICIPANTS,
             gaze_archive=S.didec.gaze_archive if S.gaze == "samples" else None,
             audio=S.didec.audio,
         log: "logs/locate_recordings.log"
+        threads: slots()
         resources: **needs()
         shell: RUN
 
@@ -65,6 +74,8 @@ else:
         input:
             sheet=literal(S.study.sheet),
             box_sheet=literal(S.study.boxes),
+            raw=made_by_you(sorted({entry.image_file for entry in ENTRIES})),
+            recipe=recipe("ingest_study"),
         output:
             trials=CORPUS_TRIALS,
             images=IMAGES,
@@ -72,11 +83,13 @@ else:
             exclusions=NOT_INGESTED,
             shards=shards(RECORDINGS),
         params:
-            call="corpora.study:ingest",
+            call=steps.corpora.study.ingest,
             study=S.study,
             screen=S.screen,
             participants=literal(PARTICIPANTS),
+            found_as=literal(respelled(ENTRIES)),
         log: "logs/ingest.log"
         priority: 2
+        threads: slots()
         resources: **needs(minutes=30)
         shell: RUN

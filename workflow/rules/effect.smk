@@ -19,7 +19,7 @@ def held_out_scores(wildcards):
     ]
 
 
-rule train_held_out:
+use rule train as train_held_out with:
     input:
         trials=TRIALS,
         text=FOLD_TEXT,
@@ -27,36 +27,33 @@ rule train_held_out:
         pretrained=when(S.pretraining.regions != "none", PRETRAINED),
         gaze=lambda w: gaze_inputs(w.model, gaze_folder(w)),
         region_weights=lambda w: weights_input(w.model, S, gaze_folder(w)),
+        recipe=recipe("train_held_out"),
     output:
         scores=HELD_OUT,
     wildcard_constraints:
         source="recorded|planted",
     params:
-        call="captioning.steps:train_and_hold_out",
-        name="{model}",
+        call=steps.captioning.steps.train_and_hold_out,
         seed=lambda w: S.effect.seed + EFFECT_FOLDS.index(w.fold) + 1,
-        fold="{fold}",
-        **training_params(lambda w: (S, w.model)),
     log: "logs/train/{source}-{fold}-{model}.log"
-    threads: S.training.threads
-    resources: **training_needs(S.training, 480)
-    shell: RUN
 
 
 rule gaze_effect:
     input:
         scores=held_out_scores,
+        recipe=recipe("gaze_effect"),
     output:
         report=report_files("gaze_effect{check}"),
-        picture="reports/gaze_effect{check}.png",
+        picture=shown("reports/gaze_effect{check}.png"),
     wildcard_constraints:
         check="|_planted|_shuffled",
     params:
-        call="reporting.gaze_effect:write_gaze_effect",
+        call=steps.reporting.gaze_effect.write_gaze_effect,
         models=S.effect.models,
         shuffled=lambda w: w.check == "_shuffled",
         label=lambda w: S.label.model_copy(update={"check": w.check[1:]}),
     log: "logs/reports/gaze_effect{check}.log"
+    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -65,12 +62,14 @@ rule plant_gaze:
     input:
         trials=TRIALS,
         boxes=BOXES,
+        recipe=recipe("plant_gaze"),
     output:
         word_gaze=f"{PLANTED}/word_gaze.parquet",
     params:
-        call="gaze.planted:plant_gaze",
+        call=steps.gaze.planted.plant_gaze,
         language=S.language,
     log: "logs/planted/word_gaze.log"
+    threads: slots()
     resources: **needs(2000)
     shell: RUN
 
@@ -80,6 +79,7 @@ use rule saliency as planted_saliency with:
         word_gaze=f"{PLANTED}/word_gaze.parquet",
         images=IMAGES,
         boxes=BOXES,
+        recipe=recipe("planted_saliency"),
     output:
         maps=f"{PLANTED}/maps.parquet",
         word_maps=f"{PLANTED}/word_maps.parquet",
@@ -91,6 +91,7 @@ use rule masked_features as planted_features with:
     input:
         images=IMAGES,
         maps=f"{PLANTED}/maps.parquet",
+        recipe=recipe("planted_features"),
     output:
         features=f"{PLANTED}/masked.parquet",
     log: "logs/planted/masked_features.log"
@@ -100,6 +101,7 @@ use rule region_weights as planted_weights with:
     input:
         maps=f"{PLANTED}/maps.parquet",
         region_boxes=REGION_BOXES,
+        recipe=recipe("planted_weights"),
     output:
         weights=f"{PLANTED}/region_weights.parquet",
     log: "logs/planted/region_weights.log"

@@ -11,13 +11,15 @@ rule word_gaze_table:
         word_gaze=WORD_GAZE,
         words=WORDS,
         exclusions=EXCLUSIONS,
+        recipe=recipe("word_gaze_table"),
     output:
         table="reports/word_gaze.csv",
         dropped="reports/exclusions.csv",
     params:
-        call="reporting.word_gaze:export_word_gaze",
+        call=steps.reporting.word_gaze.export_word_gaze,
         label=S.label,
     log: "logs/reports/word_gaze.log"
+    threads: slots()
     resources: **needs(3000)
     shell: RUN
 
@@ -27,15 +29,17 @@ rule table1:
         trials=TRIALS,
         word_gaze=WORD_GAZE,
         vectors=MAIN_VECTORS,
+        recipe=recipe("table1"),
     output:
         report=report_files("table1"),
         images="reports/table1_images.csv",
     params:
-        call="reporting.table1:write_table1",
+        call=steps.reporting.table1.write_table1,
         seed=S.statistics.seed,
         permutations=S.statistics.permutations,
         label=S.label,
     log: "logs/reports/table1.log"
+    threads: slots()
     resources: **needs(2000)
     shell: RUN
 
@@ -44,6 +48,7 @@ rule table2:
     input:
         scores=SCORES,
         curves=CURVES,
+        recipe=recipe("table2"),
     output:
         report=report_files("table2"),
         runs="reports/table2_seeds.csv",
@@ -51,11 +56,13 @@ rule table2:
         curve_table="reports/curves.csv",
         audit_captions="reports/captions.js",
     params:
-        call="reporting.table2:write_table2",
+        call=steps.reporting.table2.write_table2,
         label=S.label,
         differences=literal(differences(S)),
         pretrained=S.pretraining.regions != "none",
+        kinds=[S.kinds[name] for name in S.all_models],
     log: "logs/reports/table2.log"
+    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -65,12 +72,14 @@ rule table3:
         trials=TRIALS,
         vectors=VECTORS.format(fold=FOLDS[0]),
         hypotheses=run_files("hypotheses.parquet", "models", "gaze-2seq", FOLDS)[0],
+        recipe=recipe("table3"),
     output:
         report=report_files("table3"),
     params:
-        call="reporting.table3:write_table3",
+        call=steps.reporting.table3.write_table3,
         label=S.label,
     log: "logs/reports/table3.log"
+    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -79,13 +88,15 @@ rule ssd_pair:
     input:
         trials=TRIALS,
         vectors=MAIN_VECTORS,
+        recipe=recipe("ssd_pair"),
     output:
-        picture="reports/ssd_pair.png",
+        picture=shown("reports/ssd_pair.png"),
     params:
-        call="reporting.table3:draw_ssd",
+        call=steps.reporting.table3.draw_ssd,
         pair=lambda _: S.ssd_pair,
         label=S.label,
     log: "logs/reports/ssd_pair.log"
+    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -93,15 +104,17 @@ rule ssd_pair:
 rule split_table:
     input:
         trials=TRIALS,
+        recipe=recipe("split_table"),
     output:
         report=report_files("table{number}"),
     wildcard_constraints:
         number="4|5",
     params:
-        call="reporting.splits:write_split_table",
+        call=steps.reporting.splits.write_split_table,
         number="{number}",
         label=S.label,
     log: "logs/reports/table{number}.log"
+    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -110,12 +123,14 @@ rule analysis:
     input:
         scores=SCORES,
         table1_images=when(HAS_BOXES, "reports/table1_images.csv"),
+        recipe=recipe("analysis"),
     output:
         report=report_files("analysis"),
     params:
-        call="reporting.analysis:write_analysis",
+        call=steps.reporting.analysis.write_analysis,
         label=S.label,
     log: "logs/reports/analysis.log"
+    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -127,12 +142,15 @@ rule gallery:
         images=IMAGES,
         maps=MAPS,
         word_maps=WORD_MAPS,
+        recipe=recipe("gallery"),
     output:
         page="reports/gallery.html",
     params:
-        call="reporting.gallery:write_gallery",
+        call=steps.reporting.gallery.write_gallery,
+        by_speaker=[*(name for name in S.all_models if S.kinds[name].sequential), *S.own_captions],
         label=S.label,
     log: "logs/reports/gallery.log"
+    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -140,12 +158,14 @@ rule gallery:
 rule table2_plot:
     input:
         scores=SCORES,
+        recipe=recipe("table2_plot"),
     output:
-        picture="reports/table2.png",
+        picture=shown("reports/table2.png"),
     params:
-        call="reporting.plots:draw_table2",
+        call=steps.reporting.plots.draw_table2,
         **RESAMPLING,
     log: "logs/reports/table2_plot.log"
+    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -153,12 +173,14 @@ rule table2_plot:
 rule curves_plot:
     input:
         curves=CURVES,
+        recipe=recipe("curves_plot"),
     output:
-        picture="reports/curves.png",
+        picture=shown("reports/curves.png"),
     params:
-        call="reporting.plots:draw_curves",
+        call=steps.reporting.plots.draw_curves,
         label=S.label,
     log: "logs/reports/curves_plot.log"
+    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -166,12 +188,14 @@ rule curves_plot:
 rule significance:
     input:
         scores=SCORES,
+        recipe=recipe("significance"),
     output:
         report=report_files("significance"),
     params:
-        call="reporting.comparisons:write_significance",
+        call=steps.reporting.comparisons.write_significance,
         **RESAMPLING,
     log: "logs/reports/significance.log"
+    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -179,13 +203,15 @@ rule significance:
 rule controls:
     input:
         scores=SCORES + CONTROL_SCORES,
+        recipe=recipe("controls"),
     output:
         report=report_files("controls"),
     params:
-        call="reporting.comparisons:write_controls",
+        call=steps.reporting.comparisons.write_controls,
         model=S.control_model,
         **RESAMPLING,
     log: "logs/reports/controls.log"
+    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -194,14 +220,16 @@ rule naming:
     input:
         word_gaze=WORD_GAZE,
         boxes=BOXES,
+        recipe=recipe("naming"),
     output:
         report=report_files("naming"),
-        picture="reports/naming.png",
+        picture=shown("reports/naming.png"),
     params:
-        call="reporting.naming:write_naming",
+        call=steps.reporting.naming.write_naming,
         language=S.language,
         **RESAMPLING,
     log: "logs/reports/naming.log"
+    threads: slots()
     resources: **needs(2000)
     shell: RUN
 
@@ -210,15 +238,17 @@ rule eye_voice:
     input:
         word_gaze=WORD_GAZE,
         words=WORDS,
+        recipe=recipe("eye_voice"),
     output:
         report=report_files("eye_voice"),
         namings="reports/eye_voice_namings.csv",
-        picture="reports/eye_voice.png",
+        picture=shown("reports/eye_voice.png"),
     params:
-        call="reporting.eye_voice:write_eye_voice",
+        call=steps.reporting.eye_voice.write_eye_voice,
         language=S.language,
         label=S.label,
     log: "logs/reports/eye_voice.log"
+    threads: slots()
     resources: **needs(2000)
     shell: RUN
 
@@ -229,13 +259,15 @@ if S.corpus == "didec" and COMPUTED:
         input:
             words=WORDS,
             imported=IMPORTED_WORDS,
+            recipe=recipe("compare_alignments"),
         output:
             report=report_files("alignments"),
             by_trial="reports/alignments_by_trial.csv",
         params:
-            call="reporting.alignments:compare_alignments",
+            call=steps.reporting.alignments.compare_alignments,
             label=S.label,
         log: "logs/reports/alignments.log"
+        threads: slots()
         resources: **needs()
         shell: RUN
 
@@ -244,16 +276,18 @@ rule green:
     input:
         receipts=expand("artifacts/judgments/sources/{name}.json", name=["pascal-labels", "pascal-references", "votes", "flickr8k"]),
         vectors=literal(S.green.vectors),
+        recipe=recipe("green"),
     output:
         report=report_files("green"),
         curve_report=report_files("green_references"),
         systems_report=report_files("green_systems"),
-        picture="reports/green_references.png",
+        picture=shown("reports/green_references.png"),
     params:
-        call="reporting.green:write_green",
+        call=steps.reporting.green.write_green,
         weights=list(S.scoring.green_weights),
         draws=S.green.draws,
         seed=S.statistics.seed,
     log: "logs/reports/green.log"
+    threads: slots(12000 if S.green.vectors else 2000)
     resources: **needs(12000 if S.green.vectors else 2000, 30)
     shell: RUN

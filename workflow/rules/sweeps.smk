@@ -8,6 +8,11 @@ VARIANTS = {variant_key(v.settings): v.settings for variants in STUDIES.values()
 PRETRAININGS = {pretraining_key(settings): settings for settings in VARIANTS.values()}
 
 
+wildcard_constraints:
+    key="|".join(VARIANTS),
+    start="|".join(PRETRAININGS),
+
+
 def variant_checkpoint(wildcards):
     settings = VARIANTS[wildcards.key]
     if settings.pretraining.regions == "none":
@@ -18,29 +23,27 @@ def variant_checkpoint(wildcards):
 
 
 def pretraining_argument(name):
-    return lambda w: pretraining_arguments(PRETRAININGS[w.key])[name]
+    return lambda w: pretraining_arguments(PRETRAININGS[w.start])[name]
 
 
-rule variant_grid:
+use rule regions as variant_grid with:
     input:
         images=IMAGES,
+        recipe=recipe("variant_grid"),
     output:
         features="artifacts/variants/grid_regions.parquet",
         boxes="artifacts/variants/grid_boxes.parquet",
     params:
-        call="vision.regions:write_regions",
         settings=S.regions.model_copy(update={"source": "grid"}),
         backbone=GRID_BACKBONE,
-        device=S.device,
     log: "logs/variants/grid_regions.log"
-    resources: **needs(3000, 120, gpu=True)
-    shell: RUN
 
 
 use rule region_weights as variant_weights with:
     input:
         maps=MAPS,
         region_boxes="artifacts/variants/grid_boxes.parquet",
+        recipe=recipe("variant_weights"),
     output:
         weights="artifacts/variants/grid_weights.parquet",
     log: "logs/variants/grid_weights.log"
@@ -52,24 +55,21 @@ def variant_gaze(wildcards):
     return ["artifacts/variants/grid_weights.parquet" if on_grid and path == REGION_WEIGHTS else path for path in files]
 
 
-rule variant_pretrain:
+use rule pretrain as variant_pretrain with:
     input:
         **PRETRAINING_TEXT,
-        region_array=lambda w: when(PRETRAININGS[w.key].pretraining.regions == "images", COCO_REGIONS),
-        region_index=lambda w: when(PRETRAININGS[w.key].pretraining.regions == "images", COCO_INDEX),
+        region_array=lambda w: when(PRETRAININGS[w.start].pretraining.regions == "images", COCO_REGIONS),
+        region_index=lambda w: when(PRETRAININGS[w.start].pretraining.regions == "images", COCO_INDEX),
+        recipe=recipe("variant_pretrain"),
     output:
-        checkpoint="artifacts/variants/pretrained/{key,[0-9a-f]+}.safetensors",
-        curve="artifacts/variants/pretrained/{key,[0-9a-f]+}.parquet",
+        checkpoint="artifacts/variants/pretrained/{start}.safetensors",
+        curve="artifacts/variants/pretrained/{start}.parquet",
     params:
-        call="captioning.pretraining:pretrain",
         **{name: pretraining_argument(name) for name in pretraining_arguments(S)},
-    log: "logs/variants/pretrain-{key}.log"
-    threads: S.pretraining.threads
-    resources: **training_needs(S.pretraining, 2880)
-    shell: RUN
+    log: "logs/variants/pretrain-{start}.log"
 
 
-rule variant_train:
+use rule train as variant_train with:
     input:
         trials=TRIALS,
         text=expand(FOLD_TEXT, fold="main"),
@@ -77,18 +77,13 @@ rule variant_train:
         pretrained=variant_checkpoint,
         gaze=variant_gaze,
         region_weights=lambda w: weights_input(S.sweep.model, VARIANTS[w.key]),
+        recipe=recipe("variant_train"),
     output:
-        curve="artifacts/variants/runs/{key,[0-9a-f]+}-seed{seed}.parquet",
+        curve="artifacts/variants/runs/{key}-seed{seed}.parquet",
     params:
-        call="captioning.steps:train",
-        name=S.sweep.model,
-        seed=lambda w: int(w.seed),
         fold="main",
         **training_params(lambda w: (VARIANTS[w.key], S.sweep.model)),
     log: "logs/variants/train-{key}-seed{seed}.log"
-    threads: S.training.threads
-    resources: **training_needs(S.training, 480)
-    shell: RUN
 
 
 rule rank_variants:
@@ -98,15 +93,17 @@ rule rank_variants:
             for variant in STUDIES[w.study]
             for seed in S.sweep.seeds
         ],
+        recipe=recipe("rank_variants"),
     output:
         report=report_files("{study}"),
     wildcard_constraints:
         study="sweep|ablation",
     params:
-        call="reporting.variants:rank_variants",
+        call=steps.reporting.variants.rank_variants,
         study="{study}",
         variants=lambda w: [variant.columns for variant in STUDIES[w.study]],
         label=S.label,
     log: "logs/reports/{study}.log"
+    threads: slots()
     resources: **needs()
     shell: RUN

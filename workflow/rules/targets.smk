@@ -1,8 +1,8 @@
 """What the corpus and the settings allow, and the page that shows it all."""
 
-HAS_BASELINE = "no-gaze" in S.models and len(S.models) > 1
+HAS_BASELINE = "no-gaze" in S.all_models and len(S.all_models) > 1
 # The test of gaze trains seven models a fold, so it is shown only beside the model that it was made for.
-TESTS_GAZE = "gaze-regions" in S.models and (S.corpus == "didec" or len({e.image for e in ENTRIES}) >= 2 * S.effect.folds)
+TESTS_GAZE = "gaze-regions" in S.all_models and (S.corpus == "didec" or len({e.image for e in ENTRIES}) >= 2 * S.effect.folds)
 SHOWN = [
     *when(TESTS_GAZE, ["reports/gaze_effect.png", "reports/gaze_effect.md"]),
     *when(HAS_BOXES, ["reports/naming.png", "reports/naming.md"]),
@@ -10,10 +10,10 @@ SHOWN = [
     "reports/table2.png",
     "reports/curves.png",
     *when(HAS_BASELINE, ["reports/significance.md"]),
-    *when(HAS_BASELINE and S.control_model in S.models, ["reports/controls.md"]),
+    *when(HAS_BASELINE and S.control_model in S.all_models, ["reports/controls.md"]),
     *when(HAS_BOXES, ["reports/table1.md"]),
     *when(HAS_BOXES and SAMPLES, ["reports/eye_voice.md", "reports/eye_voice.png"]),
-    *when("gaze-2seq" in S.models, ["reports/table3.md"]),
+    *when("gaze-2seq" in S.all_models, ["reports/table3.md"]),
     "reports/ssd_pair.png",
     "reports/table4.md",
     "reports/table5.md",
@@ -26,12 +26,14 @@ SHOWN = [
 rule index:
     input:
         shown=SHOWN,
+        recipe=recipe("index"),
     output:
         page="reports/index.html",
     params:
-        call="reporting.pages:write_index",
+        call=steps.reporting.pages.write_index,
         label=S.label,
     log: "logs/reports/index.log"
+    threads: slots()
     resources: **needs()
     shell: RUN
 

@@ -19,15 +19,16 @@ def coco_files(part):
 rule translate:
     input:
         english=lambda w: [str(path) for path in getattr(S.coco, w.part)],
+        recipe=recipe("translate"),
     output:
         translated="artifacts/text/translated_{part,train|val}.json",
     params:
-        call="corpora.translation:translate_captions",
+        call=steps.corpora.translation.translate_captions,
         translator=literal(S.coco.translator),
         prefix=literal(S.coco.translator_prefix),
         device=S.device,
     log: "logs/translate_{part}.log"
-    threads: CORES
+    threads: slots(4000, CORES)
     resources: **needs(4000, 2880, CORES, gpu=True)
     shell: RUN
 
@@ -37,13 +38,15 @@ rule ingest_coco:
         receipt=when(S.coco.source == "sample", "artifacts/text/sources/coco-nl.json"),
         train=coco_files("train"),
         val=coco_files("val"),
+        recipe=recipe("ingest_coco"),
     output:
         captions=CAPTIONS,
         dropped="artifacts/text/dropped_captions.csv",
     params:
-        call="corpora.coco:ingest",
+        call=steps.corpora.coco.ingest,
         language=S.language,
     log: "logs/ingest_coco.log"
+    threads: slots()
     resources: **needs(3000)
     shell: RUN
 
@@ -53,17 +56,19 @@ rule prepare_fold:
         trials=CORPUS_TRIALS,
         images=IMAGES,
         captions=CAPTIONS,
+        recipe=recipe("prepare_fold"),
     output:
         splits=SPLITS,
         allowed=ALLOWED,
         vocabulary=VOCABULARY,
     params:
-        call="captioning.text:prepare_fold",
+        call=steps.captioning.text.prepare_fold,
         fold="{fold}",
         folds=lambda w: S.effect.folds if w.fold in EFFECT_FOLDS else S.folds if w.fold.isdigit() else None,
         min_word_count=S.min_word_count,
         val_images=S.coco.val_images,
     log: "logs/prepare_fold/{fold}.log"
+    threads: slots()
     resources: **needs(3000)
     shell: RUN
 
@@ -73,11 +78,13 @@ rule function_words:
         trials=TRIALS,
         splits=SPLITS,
         object_gaze=when(not SAMPLES, WORD_GAZE),
+        recipe=recipe("function_words"),
     output:
         function_words=FUNCTION_WORDS,
     params:
-        call="captioning.function_words:write_function_words",
+        call=steps.captioning.function_words.write_function_words,
     log: "logs/function_words/{fold}.log"
+    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -88,11 +95,13 @@ rule vectors:
         splits=SPLITS,
         allowed=ALLOWED,
         file=literal(S.vectors.file),
+        recipe=recipe("vectors"),
     output:
         vectors=VECTORS,
     params:
-        call="captioning.text:write_vectors",
+        call=steps.captioning.text.write_vectors,
         settings=S.vectors,
     log: "logs/vectors/{fold}.log"
+    threads: slots(12000 if S.vectors.file else 2000)
     resources: **needs(12000 if S.vectors.file else 2000, 60)
     shell: RUN

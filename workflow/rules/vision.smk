@@ -21,14 +21,16 @@ rule saliency:
         word_gaze=WORD_GAZE,
         images=IMAGES,
         boxes=BOXES,
+        recipe=recipe("saliency"),
     output:
         maps=MAPS,
         word_maps=WORD_MAPS,
         image_maps=IMAGE_MAPS,
     params:
-        call="gaze.maps:write_maps",
+        call=steps.gaze.maps.write_maps,
         sigma_px=S.sigma_px,
     log: "logs/saliency.log"
+    threads: slots()
     resources: **needs(2000, 30)
     shell: RUN
 
@@ -37,14 +39,15 @@ rule masked_features:
     input:
         images=IMAGES,
         maps=MAPS,
+        recipe=recipe("masked_features"),
     output:
         features=MASKED,
     params:
-        call="vision.masked:write_masked_features",
+        call=steps.vision.masked.write_masked_features,
         backbone=S.backbone,
         device=S.device,
     log: "logs/masked_features.log"
-    threads: VISION_THREADS
+    threads: slots(3000, VISION_THREADS)
     resources: **needs(3000, 480, VISION_THREADS, gpu=True)
     shell: RUN
 
@@ -53,17 +56,18 @@ rule regions:
     input:
         images=IMAGES,
         bottom_up=literal(BOTTOM_UP),
+        recipe=recipe("regions"),
     output:
         features=REGIONS,
         boxes=REGION_BOXES,
     params:
-        call="vision.regions:write_regions",
+        call=steps.vision.regions.write_regions,
         settings=S.regions,
         backbone=GRID_BACKBONE if S.regions.source == "grid" else None,
         device=S.device,
     log: "logs/regions.log"
     priority: 1
-    threads: VISION_THREADS
+    threads: slots(3000, VISION_THREADS)
     resources: **needs(3000, 120, VISION_THREADS, gpu=True)
     shell: RUN
 
@@ -72,10 +76,32 @@ rule region_weights:
     input:
         maps=MAPS,
         region_boxes=REGION_BOXES,
+        recipe=recipe("region_weights"),
     output:
         weights=REGION_WEIGHTS,
     params:
-        call="vision.region_weights:write_region_weights",
+        call=steps.vision.region_weights.write_region_weights,
     log: "logs/region_weights.log"
+    threads: slots()
     resources: **needs(2000, 30)
+    shell: RUN
+
+
+rule coco_regions:
+    input:
+        captions=CAPTIONS,
+        bottom_up=literal(BOTTOM_UP),
+        recipe=recipe("coco_regions"),
+    output:
+        row_keys=COCO_INDEX,
+        array=COCO_REGIONS,
+    params:
+        call=steps.vision.regions.write_coco_regions,
+        settings=S.regions,
+        backbone=GRID_BACKBONE if S.regions.source == "grid" else None,
+        device=S.device,
+        folder=S.coco.images,
+    log: "logs/coco_regions.log"
+    threads: slots(3000, VISION_THREADS)
+    resources: **needs(3000, 2880, VISION_THREADS, gpu=True)
     shell: RUN

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.gaze.readers.delimited import Header, Table
+from pipeline.common.delimited import Header, Table
+from pipeline.common.userfiles import read_json, read_text
 from pipeline.gaze.recording import (
     BLINK,
     FIXATION,
@@ -18,7 +19,6 @@ from pipeline.gaze.recording import (
     labels_from_events,
     mean_of_eyes,
 )
-from pipeline.userfiles import read_json, read_text
 
 NAME = re.compile(r"(.*)_physio\.tsv(\.gz)?", re.IGNORECASE)
 SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "µs": 1e-6}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.gaze.readers.delimited import Header, Table
+from pipeline.common.delimited import Header, Table
 from pipeline.gaze.recording import (
     BLINK,
     FIXATION,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.gaze.readers.delimited import Header, Table
+from pipeline.common.delimited import Header, Table
 from pipeline.gaze.recording import FIXATION, GazeTrial, bad_gaze, label_codes, mean_of_eyes
 
 SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6}

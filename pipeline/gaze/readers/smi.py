@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.gaze.readers.delimited import Header, Table, changes
+from pipeline.common.delimited import Header, Table, changes
 from pipeline.gaze.recording import (
     MEDIA_SUFFIXES,
     GazeTrial,

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.gaze.readers.delimited import Header, Table, changes
+from pipeline.common.delimited import Header, Table, changes
 from pipeline.gaze.recording import FIXATION, UNLABELLED, GazeTrial, bad_gaze, mean_of_eyes
 from pipeline.settings.gaze import Screen
 

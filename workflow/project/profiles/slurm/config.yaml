@@ -3,11 +3,6 @@
 executor: slurm
 jobs: 100
 latency-wait: 60
-# Lift the limits that keep a single machine from being overfilled.
-resources:
-  cpu: 100000
-  gpu: 100000
-  mem_mb: 100000000
 # default-resources:
 #   slurm_account: my-account
 #   slurm_partition: my-partition

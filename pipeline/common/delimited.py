@@ -1,23 +1,34 @@
-"""Large delimited text as columns, with Arrow. Every value still knows its line."""
+"""Delimited text as columns, with Arrow: the one place where lines are split into cells. Each value knows its line."""
 
 import csv
+import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.gaze.recording import bad_gaze
-from pipeline.sheets import SEPARATORS, column_key
+from pipeline.common.errors import GazecapError
 
+SEPARATORS = "\t;,|"
 HEADER_SEARCH_LINES = 500
 MISSING = pa.array(["", ".", "-", "n/a", "na", "nan", "null", "none", "#n/a"])
 LARGEST = 1e19
+CELLS = pa.list_(pa.large_string())
+
+
+def column_key(name: str) -> str:
+    """A column's name without case, spaces or punctuation."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def _fault(place: object, cause: str) -> GazecapError:
+    return GazecapError(f"{place}: {cause}")
 
 
 @dataclass(frozen=True)
@@ -36,14 +47,17 @@ class Header:
 
 
 def headers(text: str) -> Iterator[Header]:
-    """Each line near the top that could be a header."""
+    """Each line near the top that could be a header, with each separator that it holds, the most frequent first."""
     for number, line in enumerate(text[: 1 << 18].split("\n", HEADER_SEARCH_LINES)[:HEADER_SEARCH_LINES]):
-        if not line.startswith("##") and re.search("[A-Za-z].*[A-Za-z]", line[:200]):
-            separator = max(SEPARATORS, key=line.count)
-            names = line.split(separator)
-            if len(names) < 2:
-                separator, names = " ", line.split()
-            yield Header(number, separator, [name.strip(' "') for name in names])
+        if not line.startswith("##") and re.search(r"[^\W\d]", line[:200]):
+            separators = sorted(filter(line.count, SEPARATORS), key=lambda separator: -line.count(separator))
+            for separator in separators or ("\t", " "):
+                cells = (
+                    _split_quoted([line], separator)
+                    if '"' in line
+                    else [line.split(separator.strip(" ") or None)]
+                )
+                yield Header(number, separator, [name.strip(' "') for name in next(iter(cells))])
 
 
 @dataclass(frozen=True)
@@ -59,27 +73,42 @@ class Table:
     ends_in_newline: bool
 
     @classmethod
-    def parse(cls, path: Path, text: str, header: Header) -> Self:
+    def parse(cls, path: Path, text: str, header: Header, lines_above: int = 0) -> Self:
+        """A tracker's rows: one a line, with comments after #. `text` may be a later block of the file."""
         lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
-        skipped = (
-            pc.match_substring_regex(lines, r'^(?:[\s;,|"]*$|"?#(?:#|\s|$))')
-            .to_numpy(zero_copy_only=False)
-            .copy()
-        )
-        skipped[: header.line + 1] = True
+        skipped = pc.match_substring_regex(lines, r'^(?:[\s;,|"]*$|"?#(?:#|\s|$))').to_numpy(False).copy()
+        skipped[: max(header.line + 1 - lines_above, 0)] = True
         if header.line >= 0:  # files joined end to end repeat it
-            skipped |= pc.equal(lines, lines[header.line]).to_numpy(zero_copy_only=False)
+            start = rf'^[\s"]*{re.escape(header.names[0])}[\s"]*{re.escape(header.separator)}.*[A-Za-z]'
+            skipped |= pc.match_substring_regex(lines, start).to_numpy(False) & bool(header.names[0])
         numbers = np.flatnonzero(~skipped)
         body = lines.take(numbers)
         if header.separator == " ":
             rows = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(body))
         elif '"' in text:
-            rows = _split_quoted(path, body, header.separator)
+            parts = (
+                body[start : start + 10_000].to_pylist() for start in range(0, max(len(body), 1), 10_000)
+            )
+            rows = pa.concat_arrays(
+                [pa.array(_split_quoted(part, header.separator), CELLS) for part in parts]
+            )
         else:
             rows = pc.split_pattern(body, header.separator)
+        return cls.of(path, header, rows, numbers + lines_above + 1, bool(skipped[-1]))
+
+    @classmethod
+    def of(
+        cls, path: Path, header: Header, rows: pa.Array, lines: np.ndarray, ends_in_newline: bool = True
+    ) -> Self:
         offsets = rows.offsets.to_numpy()
-        whole = bool(skipped[-1])
-        return cls(path, header, rows.flatten(), offsets[:-1], np.diff(offsets), numbers + 1, whole)
+        return cls(path, header, rows.flatten(), offsets[:-1], np.diff(offsets), lines, ends_in_newline)
+
+    @classmethod
+    def blocks(cls, path: Path, texts: Iterable[str], header: Header) -> Iterator[Self]:
+        lines_above = 0
+        for text in texts:
+            yield cls.parse(path, text, header, lines_above)
+            lines_above += text.count("\n")
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -94,20 +123,20 @@ class Table:
 
     def require_whole_rows(self, needed: Sequence[int | None], what: str = "samples") -> None:
         if not len(self):
-            raise bad_gaze(self.path, f"a header, but no {what}")
+            raise _fault(self.path, f"a header, but no {what}")
         short = self.widths <= max(column for column in needed if column is not None)
         short[-1] |= not self.ends_in_newline and self.widths[-1] < self.widths[:-1].min(
             initial=len(self.header.names)
         )
         if short.any():
-            raise bad_gaze(self.place(short.argmax()), "the line is cut short")
+            raise _fault(self.place(short.argmax()), "the line is cut short")
         for row in np.flatnonzero(self.widths > len(self.header.names))[:1000]:
             extra = self.cells[
                 self.starts[row] + len(self.header.names) : self.starts[row] + self.widths[row]
             ]
             if any(cell.strip() for cell in extra.to_pylist()):
                 hint = "; with decimal commas, use another separator" * (self.header.separator == ",")
-                raise bad_gaze(self.place(row), f"more cells than the header has columns{hint}")
+                raise _fault(self.place(row), f"more cells than the header has columns{hint}")
 
     def _column(self, column: int) -> pa.Array:
         absent = self.widths <= column
@@ -141,7 +170,7 @@ class Table:
         if pc.any(pc.match_substring(given, ",")).as_py() and pc.any(pc.match_substring(given, ".")).as_py():
             row = pc.index(pc.match_substring(given, ","), True).as_py()
             cause = "this column has both points and commas; save it without thousands separators"
-            raise bad_gaze(self.place(row), f"{cells[row].as_py()!r} is ambiguous: {cause}")
+            raise _fault(self.place(row), f"{cells[row].as_py()!r} is ambiguous: {cause}")
         tidy = pc.replace_substring(pc.replace_substring(given, ",", "."), "−", "-")
         try:
             return tidy.cast(pa.float64()).to_numpy(zero_copy_only=False)
@@ -151,7 +180,7 @@ class Table:
 
     def _not_a_number(self, row: int, column: int, cells: pa.Array) -> Exception:
         name = self.header.names[column] if column < len(self.header.names) else f"column {column + 1}"
-        return bad_gaze(self.place(row), f"{name} is {cells[row].as_py()[:40]!r}, not a number")
+        return _fault(self.place(row), f"{name} is {cells[row].as_py()[:40]!r}, not a number")
 
     def refuse_thousands(self, column: int) -> None:
         """1,200 among values like 950 is a thousand and more, which would be read as 1.2."""
@@ -160,14 +189,14 @@ class Table:
         grouped, marked, whole = (pc.match_substring_regex(cells, kind).to_numpy(False) for kind in kinds)
         if grouped.any() and whole.any() and (grouped == marked).all():
             cause = f"{cells[grouped.argmax()].as_py()!r} is ambiguous; save it without thousands separators"
-            raise bad_gaze(self.place(grouped.argmax()), cause)
+            raise _fault(self.place(grouped.argmax()), cause)
 
     def times(self, column: int, ordered: bool = True) -> np.ndarray:
         values = self.numbers(column)
         if (missing := np.isnan(values)).any():
-            raise bad_gaze(self.place(missing.argmax()), "the time is missing")
+            raise _fault(self.place(missing.argmax()), "the time is missing")
         if ordered and (backwards := np.diff(values) < 0).any():
-            raise bad_gaze(self.place(backwards.argmax() + 1), "time runs backwards")
+            raise _fault(self.place(backwards.argmax() + 1), "time runs backwards")
         return values
 
     def by_trial(self, column: int | None) -> Iterator[tuple[str, Self]]:
@@ -182,16 +211,39 @@ class Table:
             yield name, self.rows(rows)
 
 
-def _split_quoted(path: Path, lines: pa.Array, separator: str) -> pa.Array:
-    def split(line: str) -> list[str]:
-        return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+def _reader(lines: Iterable[str], separator: str, strict: bool) -> Any:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
-    kind = pa.list_(pa.large_string())
-    try:  # line by line, so that a stray quote in a message cannot swallow the samples after it
-        parts = (lines[start : start + 10_000].to_pylist() for start in range(0, max(len(lines), 1), 10_000))
-        return pa.concat_arrays([pa.array(map(split, part), kind) for part in parts])
+
+def _split_quoted(lines: list[str], separator: str) -> Iterator[list[str]]:
+    """Line by line, so that a stray quote in a message cannot swallow the samples after it."""
+    for line in lines:
+        try:
+            yield next(_reader([line], separator, False))
+        except csv.Error:  # a cell too long to be data
+            yield line.split(separator)
+
+
+def free_text_rows(path: Path, text: str, header: Header) -> list[tuple[int, list[str]]]:
+    """A sheet's rows under its header, with their lines. Here a quoted cell may span lines, and # is text."""
+    separator, first = header.separator, header.line + 2
+    text = "".join(text.split("\n", header.line + 1)[header.line + 1 :])
+    reader = _reader(
+        io.StringIO(re.sub(rf'" +(?=[{separator}]|$)', '"', text, flags=re.MULTILINE)), separator, True
+    )
+    rows, number = [], first
+    try:
+        for cells in reader:
+            if separator == "\t" and any("\t" in cell and "\n" in cell for cell in cells):
+                raise csv.Error("a quote spans rows")
+            rows.append((number, cells))
+            number = first + reader.line_num
     except csv.Error as error:
-        raise bad_gaze(path, str(error)) from error
+        if separator != "\t":
+            raise _fault(f"{path}, line {number}", "a quote is not closed at the end of its cell") from error
+        # Plain TSV has no quoting, so its quotes are part of the text.
+        return [(n, line.split("\t")) for n, line in enumerate(text.split("\n"), first)]
+    return rows
 
 
 def changes(codes: np.ndarray, names: list[str], time: np.ndarray) -> list[tuple[str, float]]:

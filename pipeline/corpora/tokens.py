@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from pipeline.errors import TrialError
+from pipeline.common.errors import TrialError
 
 MAX_WORDS = 1000
 MAX_WORD_LETTERS = 100

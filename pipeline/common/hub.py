@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pipeline.errors import GazecapError
+from pipeline.common.errors import GazecapError
 
 WEIGHTS_FILE = "model.safetensors"
 

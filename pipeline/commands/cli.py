@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from pipeline import __version__
-from pipeline.errors import GazecapError, describe
+from pipeline.common.errors import GazecapError, describe
 
 # Each is a module of pipeline.commands with `add_arguments(parser)` and `run(args)`, imported on use.
 COMMANDS = {
@@ -21,6 +21,7 @@ COMMANDS = {
     "caption": "describe an image with a trained model",
     "audit": "make the audit pages, or a figure of one trial",
     "verify": "check the project's artifacts against their records",
+    "track": "put all that has been built under DVC's version control",
     "doctor": "say what this machine lacks, and how to get it",
 }
 

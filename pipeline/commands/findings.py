@@ -9,19 +9,19 @@ from typing import Any
 import pandas as pd
 from tqdm import tqdm
 
+from pipeline.common.errors import GazecapError
 from pipeline.corpora.exclusions import excluded_by_user
 from pipeline.corpora.images import image_row
 from pipeline.corpora.sheet import Entry, inspect_sheet
 from pipeline.corpora.study import placement, read_boxes
-from pipeline.errors import GazecapError
-from pipeline.flow.preflight import missing_inputs
+from pipeline.corpora.tokens import require_speakable, tokenize
+from pipeline.flow.preflight import missing_inputs, unread_corrections
 from pipeline.gaze.steps import window_reader
 from pipeline.settings.project import Settings
 from pipeline.speech.acoustic import AcousticModel
 from pipeline.speech.audio import read_audio
 from pipeline.speech.lexicon import build_lexicon
 from pipeline.speech.textgrid import read_corrections
-from pipeline.speech.tokens import require_speakable, tokenize
 
 
 class Findings:
@@ -43,6 +43,7 @@ class Findings:
 def check_study(settings: Settings) -> Findings:
     found = Findings()
     found.problems += missing_inputs(settings)
+    found.notes += unread_corrections(settings)
     if settings.corpus != "study" or not settings.study.sheet.exists():
         return found
     entries, problems = inspect_sheet(settings.study.sheet)

@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipeline.errors import GazecapError
-from pipeline.files import atomic
+from pipeline.common.errors import GazecapError
+from pipeline.common.files import atomic
 
 FORMAT_VERSION = 1
 

@@ -6,13 +6,15 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from pipeline.common.errors import GazecapError
+from pipeline.common.files import write_text
+from pipeline.common.machine import cores
 from pipeline.corpora.sheet import OPTIONAL, REQUIRED
-from pipeline.errors import GazecapError
-from pipeline.files import write_text
-from pipeline.flow.machine import cores
 from pipeline.layout import PARAMS, WORKFLOW
 from pipeline.settings.load import params_text
 from pipeline.settings.project import Settings
+
+SNAKEMAKE = (sys.executable, "-P", "-m", "snakemake")
 
 
 def template_files() -> dict[Path, str]:
@@ -49,18 +51,7 @@ def start_git(folder: Path) -> None:
 def build(targets: Sequence[str], folder: Path = Path()) -> None:
     if not (folder / PARAMS).exists():
         raise GazecapError(f"{folder / PARAMS} does not exist; go to a project's folder")
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "snakemake",
-        *targets,
-        "--cores",
-        str(cores()),
-        "--quiet",
-        "rules",
-        "host",
-    ]
+    command = [*SNAKEMAKE, *targets, "--cores", str(cores()), "--quiet", "rules", "host"]
     if subprocess.run(command, cwd=folder, stdout=sys.__stderr__, check=False).returncode:
         raise GazecapError(
             f"The workflow stopped; the cause is above, and each job's log is in {folder / 'logs'}"

@@ -2,7 +2,6 @@
 
 import math
 import os
-import platform
 import resource
 import shutil
 import subprocess
@@ -25,9 +24,8 @@ def memory_mb() -> int:
     return total >> 20
 
 
-def gpus() -> int:
-    if (platform.system(), platform.machine()) == ("Darwin", "arm64"):
-        return 1
+def nvidia_cards() -> int:
+    """Those that the driver lists. Whether PyTorch can use them is for `devices.usable_gpus` to say."""
     if not shutil.which("nvidia-smi"):
         return 0
     listing = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True, check=False).stdout

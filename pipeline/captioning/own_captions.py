@@ -1,0 +1,28 @@
+"""Captions that were made elsewhere, matched with the test trials."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from pipeline.common.errors import GazecapError
+from pipeline.corpora.captions import read_captions
+from pipeline.corpora.sheet import image_id
+from pipeline.corpora.tokens import MAX_WORDS, tokenize
+
+
+def captions_for(test: pd.DataFrame, path: Path) -> list[str]:
+    """One for each test trial. An id in the file is a trial's, or an image's and then serves all its trials."""
+    known, given = {*test.trial, *test.image}, dict[str, str]()
+    for name, text in read_captions([path]):
+        key, words = name if name in known else image_id(name), tokenize(text)
+        if len(words) > MAX_WORDS:
+            raise GazecapError(f"{path}: the caption of {name} has over the limit of {MAX_WORDS} words")
+        if key in known and given.setdefault(key, " ".join(words)) != " ".join(words):
+            raise GazecapError(f"{path}: {name} has two different captions; keep one")
+    found = [given.get(trial, given.get(image)) for trial, image in zip(test.trial, test.image, strict=True)]
+    if missing := [image for image, caption in zip(test.image, found, strict=True) if caption is None]:
+        raise GazecapError(
+            f"{path} has no caption for {len(missing)} of the {len(test)} test trials, such as those of the image "
+            f"{missing[0]}. The ids are the image and trial columns of artifacts/aligned/trials.parquet."
+        )
+    return [caption or "" for caption in found]

@@ -1,0 +1,117 @@
+"""The functions of `import gazecap`. The commands `align` and `fixations` print what they return."""
+
+import difflib
+import logging
+from contextlib import chdir
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import pandas as pd
+
+from pipeline.common import tables
+from pipeline.common.errors import GazecapError
+from pipeline.layout import ARTIFACTS, REPORTS
+from pipeline.metrics.corpus import score
+from pipeline.settings.load import load_settings, settings_for_command
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+__all__ = ["align", "draw_trial", "read_fixations", "score", "table"]
+log = logging.getLogger(__name__)
+
+
+def read_fixations(
+    file: str | Path,
+    *,
+    screen: tuple[int, int] | None = None,
+    width_cm: float | None = None,
+    distance_cm: float | None = None,
+    time_unit: Literal["s", "ms", "us"] | None = None,
+) -> pd.DataFrame:
+    """The fixations in an eye tracker's file, with the columns trial, start, end, x and y.
+
+    Times are seconds from the trial's first sample, and positions are screen pixels. `screen` is the width and the
+    height in pixels. What is not given comes from ./params.yaml, or else is DIDEC's screen.
+    """
+    from pipeline.gaze.formats import read_gaze
+    from pipeline.gaze.windows import ANYWHERE, build_windows
+
+    width, height = screen or (None, None)
+    geometry = {"width_px": width, "height_px": height, "width_cm": width_cm, "distance_cm": distance_cm}
+    given = {f"screen.{name}": value for name, value in geometry.items()}
+    settings = settings_for_command(given | {"detection.time_unit": time_unit})
+    parts = []
+    for trial in read_gaze(Path(file), settings.screen, settings.detection):
+        if width_cm or distance_cm:
+            trial = replace(trial, px_per_degree=None)
+        start, end, _, x, y = build_windows(trial, ANYWHERE, settings.screen, settings.detection).rows.T
+        times = {"start": start.round(6), "end": end.round(6)}
+        parts.append(pd.DataFrame({"trial": trial.name, **times, "x": x.round(3), "y": y.round(3)}))
+    return pd.concat(parts, ignore_index=True)
+
+
+def align(
+    audio: str | Path,
+    text: str,
+    language: str,
+    *,
+    model: str | Path | None = None,
+    pronunciations: str | Path | None = None,
+) -> pd.DataFrame:
+    """When each word of `text` is spoken in `audio`, with the columns word, start and end, in seconds.
+
+    `language` is an eSpeak NG code, such as en or nl. `model` is a Sphinx model's folder, and `pronunciations` a
+    sheet of overrides. The result's `attrs` hold the `flags` that make it suspect, and the `audio_s`.
+    """
+    from pipeline.corpora.tokens import require_speakable, tokenize
+    from pipeline.speech.acoustic import AcousticModel
+    from pipeline.speech.aligner import Aligner
+    from pipeline.speech.lexicon import build_lexicon
+    from pipeline.speech.own_aligner import OwnAligner
+    from pipeline.speech.quality import flags
+
+    settings = settings_for_command({"speech.model": model})
+    require_speakable(spoken := tokenize(text))
+    aligner: Aligner | OwnAligner
+    if settings.speech.aligner and not model:
+        aligner = OwnAligner(settings.speech.aligner, language.lower())
+    else:
+        acoustic = AcousticModel(settings.speech, language.lower())
+        overrides = Path(pronunciations) if pronunciations else None
+        aligner = Aligner(acoustic, build_lexicon(spoken, acoustic, overrides))
+    found = aligner.align(audio, spoken)
+    words = pd.DataFrame(found.words, columns=["word", "start", "end"])
+    doubts = flags((words.end - words.start).to_numpy(), len("".join(spoken)), found.score, settings.suspects)
+    if doubts:
+        log.warning("%s: a suspect alignment (%s; score %.1f)", audio, ", ".join(doubts), found.score)
+    words.attrs = {"flags": doubts, "audio_s": found.audio_s}
+    return words
+
+
+def table(name: str, project: str | Path = ".") -> pd.DataFrame:
+    """A table that a project has built: an artifact such as words or word_gaze, or a report such as table2.
+
+    Where both have the name, it is the artifact; the report is then `words.csv`.
+    """
+    root = Path(project)
+    found = {key: path for path in (root / REPORTS).glob("*.csv") for key in (path.stem, path.name)}
+    for folder in ("text/main", "models/main", "vision", "corpus", "aligned"):
+        found |= {path.stem: path for path in (root / ARTIFACTS / folder).glob("*.parquet")}
+    if name not in found:
+        known = difflib.get_close_matches(name, found, 5, 0.4) or sorted(found)[:10]
+        there = f"There are {', '.join(known)}." if known else "Nothing has been built there."
+        raise GazecapError(f"{root.resolve()} has no table {name!r}; build it with snakemake. {there}")
+    if found[name].suffix == ".parquet":
+        return tables.read_table(found[name])
+    ids = dict.fromkeys(("trial", "participant", "image", "word"), str)
+    return pd.read_csv(found[name], dtype=ids, keep_default_na=False, na_values=[""])
+
+
+def draw_trial(trial: str, project: str | Path = ".") -> "Figure":
+    """A Matplotlib figure of one trial: its scanpath, its timing, and the gaze before each word."""
+    from pipeline.audit import figure
+
+    with chdir(project):
+        return figure.draw_trial(trial, load_settings().label)

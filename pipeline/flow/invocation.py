@@ -1,0 +1,60 @@
+"""What the user asked of Snakemake, as its own parser reads the command line and the profiles."""
+
+import io
+import json
+import math
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import redirect_stderr
+from dataclasses import dataclass
+from pathlib import Path
+
+from pipeline.common import machine
+
+# Jobs inherit the environment, also on a cluster, where their own Snakemake is always told to force.
+FORCED, EVERYTHING = "GAZECAP_FORCED", "*"
+
+
+@dataclass(frozen=True)
+class Invocation:
+    worker: bool = False  # started by another Snakemake, to run one job
+    local: bool = True
+    touch: bool = False
+    whole: bool = True  # no flag leaves out jobs that the targets need
+    all_triggers: bool = True
+    cores: int = machine.cores()
+    memory_mb: int = machine.memory_mb()
+
+    def threads(self, promised: int, cpu: int, mem_mb: int) -> int:
+        """A job's share of the cores that -j promises, so that -j8 overfills no smaller machine."""
+        return max(cpu, promised * cpu // self.cores, math.ceil(promised * mem_mb / self.memory_mb))
+
+
+def read_invocation() -> Invocation:
+    from snakemake.cli import get_argument_parser, parse_args
+
+    program = Path(sys.argv[0])
+    if "snakemake" not in (program.name, program.parent.name):  # called through its Python interface
+        return Invocation()
+    with redirect_stderr(io.StringIO()):  # or it would name its profiles a second time
+        args = get_argument_parser().parse_args(sys.argv[1:])
+        if not args.directory:  # there, a profile's relative path leads nowhere
+            _, args = parse_args(sys.argv[1:])
+    if args.mode.name != "DEFAULT":
+        return Invocation(worker=True, local=False)
+    forced = [*(args.forcerun or ()), *(args.targets if args.force or args.forcerun == set() else ())]
+    os.environ[FORCED] = json.dumps([EVERYTHING] if args.forceall else list(map(os.path.normpath, forced)))
+    limits = {name: getattr(limit, "value", limit) for name, limit in (args.resources or {}).items()}
+    return Invocation(
+        local=args.executor in (None, "local"),
+        touch=args.touch or args.executor == "touch",
+        whole=not (args.until or args.omit_from or args.allowed_rules or args.batch),
+        all_triggers={"PARAMS", "CODE"} <= {trigger.name for trigger in args.rerun_triggers},
+        cores=limits.get("cpu", Invocation.cores),
+        memory_mb=limits.get("mem_mb", Invocation.memory_mb),
+    )
+
+
+def is_forced(rule: str, outputs: Iterable[str]) -> bool:
+    return not {EVERYTHING, rule, *outputs}.isdisjoint(json.loads(os.environ.get(FORCED, "[]")))

@@ -1,0 +1,135 @@
+"""Each job's recipe: a small input file with its function, settings, files and the digest of its code.
+
+Snakemake compares dates, so it cannot see a changed setting in a section, changed code, or an edit that kept
+a file's date. The recipe tells it. If a job's record no longer holds, its recipe is written anew, and Snakemake
+reruns the job and all that follows, as for any newer input.
+"""
+
+import json
+import os
+import re
+import shutil
+import sys
+import time
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from pipeline.common.errors import GazecapError
+from pipeline.common.files import value_digest, write_text
+from pipeline.common.plugins import REFERENCE
+from pipeline.flow.checksums import Checksums
+from pipeline.flow.code import module_digests
+from pipeline.flow.records import NO_RECORD, NOT_ARGUMENTS, Job, listed
+from pipeline.flow.steps import check_arguments
+from pipeline.layout import SCRATCH
+from pipeline.settings.load import setting_name
+
+RECIPES = SCRATCH / "recipes"
+REASONS_SHOWN = 4  # for each rule
+KEPT_SECONDS = 7 * 24 * 3600  # a younger recipe may belong to a cluster job that is still queued
+
+
+def _evaluate(
+    directive: Mapping[str, Any], wildcards: Any, leave_out: tuple[str, ...] = ()
+) -> dict[str, Any]:
+    """A rule's inputs, outputs or params for one job."""
+
+    def value(item: Any) -> Any:
+        if isinstance(item, str):
+            return str(item).format_map(dict(wildcards.items()))
+        if callable(item):
+            return item(wildcards)
+        return [value(inner) for inner in item] if isinstance(item, list) else item
+
+    return {name: value(item) for name, item in directive.items() if name not in leave_out}
+
+
+class Recipes:
+    """`rules` is the Snakefile's object of that name. A worker only runs a job that another has planned."""
+
+    def __init__(self, rules: Any, worker: bool) -> None:
+        self._rules, self._worker, self._checksums = rules, worker, Checksums()
+        self._planned: dict[tuple, tuple[Job, Path, list[str]]] = {}
+        self._said: set[tuple[str, str]] = set()
+        self._counts = Counter[str]()
+
+    def file(self, rule: str, wildcards: Any) -> tuple[str, bool]:
+        """The path of a job's recipe, and whether the job is stale."""
+        key = (rule, *sorted(wildcards.items()))
+        if key not in self._planned:
+            job, names = self._job(rule, wildcards)
+            # Named by its content, so that a dry run with other settings cannot disturb a run that is at work.
+            # Snakemake lists a folder only once, so each has its own.
+            path = RECIPES / f"{rule}-{value_digest(asdict(job))[:24]}" / "recipe.json"
+            reasons = [] if self._worker else job.why_stale(self._checksums, names)
+            if reasons or not path.exists():
+                _write(path, job, reasons)
+            self._explain(rule, reasons)
+            self._planned[key] = job, path, reasons
+        _, path, reasons = self._planned[key]
+        return str(path), bool(reasons)
+
+    def _job(self, name: str, wildcards: Any) -> tuple[Job, dict[str, str]]:
+        rule = getattr(self._rules, name)
+        inputs, outputs = _evaluate(rule.input, wildcards, NOT_ARGUMENTS), _evaluate(rule.output, wildcards)
+        params = _evaluate(rule.params, wildcards)
+        call = params.pop("call")
+        check_arguments(name, call, {*inputs, *outputs, *params} - set(NOT_ARGUMENTS))
+        settings = to_jsonable_python(params)
+        plugins = re.findall(
+            rf'"(?:network|aligner)": "({REFERENCE})"', json.dumps(settings, ensure_ascii=False)
+        )
+        modules = module_digests(reference.partition(":")[0] for reference in (call, *plugins))
+        job = Job(name, call, modules, settings, to_jsonable_python(inputs), to_jsonable_python(outputs))
+        return job, {key: setting_name(key, value) for key, value in params.items()}
+
+    def _explain(self, rule: str, reasons: list[str]) -> None:
+        for reason in reasons:
+            if reason != NO_RECORD and (rule, reason) not in self._said:
+                self._said.add((rule, reason))
+                self._counts[rule] += 1
+                if self._counts[rule] <= REASONS_SHOWN + 1:
+                    print(
+                        f"{rule}: {reason if self._counts[rule] <= REASONS_SHOWN else '…'}", file=sys.stderr
+                    )
+
+    def remember_checksums(self) -> None:
+        self._checksums.save()
+
+    def refuse_touch(self) -> None:
+        for job, _, reasons in self._planned.values():
+            if reasons and (made := next(filter(os.path.exists, listed(job.outputs)), None)):
+                raise GazecapError(
+                    f"--touch cannot mark {made} as up to date: {reasons[0]}. gazecap goes by the record of what "
+                    "a file was made from, not by its date. Run without --touch, or undo the change."
+                )
+
+    def require_all_fresh(self) -> None:
+        checksums = Checksums()
+        for job, _, _ in self._planned.values():
+            if reasons := job.why_stale(checksums):
+                raise GazecapError(
+                    f"{next(listed(job.outputs))} is still out of date ({reasons[0]}); run the same command again"
+                )
+        checksums.save()
+
+    def forget_unused(self) -> None:
+        in_use = {path for _, path, _ in self._planned.values()}
+        for path in set(RECIPES.glob("*/recipe.json")) - in_use:
+            if path.stat().st_mtime < time.time() - KEPT_SECONDS:
+                shutil.rmtree(path.parent, ignore_errors=True)
+
+
+def _write(path: Path, job: Job, reasons: list[str]) -> None:
+    # With the time in it, since Snakemake overlooks a newer input whose checksum it has seen.
+    write_text(path, json.dumps({"job": asdict(job), "why": reasons, "written_ns": time.time_ns()}))
+    outputs = [Path(name) for name in listed(job.outputs)]
+    dated = [p for output in outputs for p in (output, output / ".snakemake_timestamp") if p.exists()]
+    newest = max((p.stat().st_mtime for p in dated), default=0)
+    if reasons and newest >= path.stat().st_mtime:  # from a machine whose clock runs ahead
+        os.utime(path, (newest + 2, newest + 2))

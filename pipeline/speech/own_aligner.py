@@ -1,0 +1,41 @@
+"""The user's own aligner, and the checks that its results must pass."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from pipeline.common.errors import GazecapError, TrialError
+from pipeline.common.plugins import load_plugin
+from pipeline.speech.aligner import Alignment, Word
+from pipeline.speech.audio import read_audio
+
+SLACK_S = 0.05
+
+
+class OwnAligner:
+    """`function(samples, rate, words, language)` returns each word's (start, end) in seconds, or None."""
+
+    def __init__(self, reference: str, language: str) -> None:
+        self._reference, self._language = reference, language
+        self._function = load_plugin(reference, "speech.aligner")
+
+    def align(self, audio: str | Path, words: Sequence[str]) -> Alignment:
+        samples, rate = read_audio(audio)
+        if (found := self._function(samples, rate, list(words), self._language)) is None:
+            raise TrialError("not_aligned", f"{audio}: {self._reference} could not align it")
+        place, seconds = f"speech.aligner: for {audio}, {self._reference}", len(samples) / rate
+        try:
+            spans = np.array(list(found), float).reshape(len(words), 2)
+        except (TypeError, ValueError) as error:
+            raise GazecapError(
+                f"{place} did not return a (start, end) for each of {len(words)} words"
+            ) from error
+        if not (np.diff([0, *spans.ravel(), seconds + SLACK_S]) >= -1e-6).all():
+            raise GazecapError(
+                f"{place} returned times that are not in order, between 0 and {seconds:.2f} seconds"
+            )
+        return Alignment(
+            [Word(word, *span) for word, span in zip(words, spans.tolist(), strict=True)], math.nan, seconds
+        )
