@@ -17,6 +17,7 @@ ssd_pair: null                      # [generated, reference], for reports/ssd_pa
 device: auto                        # auto takes CUDA or MPS if there is one
 own_models: {}                      # Your own rows of Table 2: {name: {network: module:Class}}
 own_captions: {}                    # Captions made elsewhere, for Table 2: {name: file}
+trackers: []                        # The columns of eye trackers' files that gazecap does not know
 user: {}                            # Any values for your own rules, which find them in config["user"]
 
 didec:
@@ -58,6 +59,8 @@ screen:
 detection:
   max_speed_deg_s: 30.0             # Faster gaze is a saccade (files without events)
   min_duration_s: 0.04              # The shortest fixation (files without events)
+  max_gap_s: 0.075                  # A fixation goes on through lost gaze up to this long
+  one_eye_is_enough: false          # While one eye is lost, use the other eye's fixations
   time_unit: null                   # Of plain tables whose column names give no unit; null infers it
 
 saliency:

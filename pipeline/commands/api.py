@@ -43,10 +43,15 @@ def read_fixations(
     given = {f"screen.{name}": value for name, value in geometry.items()}
     settings = settings_for_command(given | {"detection.time_unit": time_unit})
     parts = []
-    for trial in read_gaze(Path(file), settings.screen, settings.detection):
+    for trial in read_gaze(Path(file), settings.screen, settings.detection, settings.trackers):
+        if trial.fault:
+            log.warning("%s. Trial %s is left out.", trial.fault, trial.name)
+            continue
         if width_cm or distance_cm:
             trial = replace(trial, px_per_degree=None)
         start, end, _, x, y = build_windows(trial, ANYWHERE, settings.screen, settings.detection).rows.T
+        if not len(start):
+            log.warning("%s: trial %s has no fixation", file, trial.name)
         times = {"start": start.round(6), "end": end.round(6)}
         parts.append(pd.DataFrame({"trial": trial.name, **times, "x": x.round(3), "y": y.round(3)}))
     return pd.concat(parts, ignore_index=True)

@@ -5,7 +5,8 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -22,6 +23,7 @@ LARGEST = 1e19
 CELLS = pa.list_(pa.large_string())
 
 
+@lru_cache(4096)
 def column_key(name: str) -> str:
     """A column's name without case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())
@@ -42,8 +44,17 @@ class Header:
         return list(map(column_key, self.names))
 
     def find(self, *names: str) -> int | None:
-        """The column with the first of these names, whatever its case and punctuation."""
-        return next((self.keys.index(key) for key in map(column_key, names) if key in self.keys), None)
+        """The column with the first of these names, whatever its case and punctuation. `*` is any ending."""
+        for name in names:
+            if name.endswith("*"):
+                starts = (
+                    n for n, own in enumerate(self.names) if own.casefold().startswith(name[:-1].casefold())
+                )
+                if (column := next(starts, None)) is not None:
+                    return column
+            elif (key := column_key(name)) in self.keys:
+                return self.keys.index(key)
+        return None
 
 
 def headers(text: str) -> Iterator[Header]:
@@ -109,6 +120,22 @@ class Table:
         for text in texts:
             yield cls.parse(path, text, header, lines_above)
             lines_above += text.count("\n")
+
+    @classmethod
+    def of_rows(cls, path: Path, header: Header, rows: Iterator[tuple[int, list[str]]]) -> Iterator[Self]:
+        """A workbook's rows, which end at their last filled cell."""
+        while True:
+            part = list(islice(rows, 20_000))
+            filled = [
+                (line, cells + [""] * (len(header.names) - len(cells))) for line, cells in part if any(cells)
+            ]
+            lines = np.array([line for line, _ in filled], int)
+            yield cls.of(path, header, pa.array([cells for _, cells in filled], CELLS), lines)
+            if not part:
+                return
+
+    def row(self, number: int) -> list[str]:
+        return self.cells[self.starts[number] : self.starts[number] + self.widths[number]].to_pylist()
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -244,8 +271,3 @@ def free_text_rows(path: Path, text: str, header: Header) -> list[tuple[int, lis
         # Plain TSV has no quoting, so its quotes are part of the text.
         return [(n, line.split("\t")) for n, line in enumerate(text.split("\n"), first)]
     return rows
-
-
-def changes(codes: np.ndarray, names: list[str], time: np.ndarray) -> list[tuple[str, float]]:
-    """Each value of a column with the time at which it starts to hold."""
-    return [(names[codes[row]], float(time[row])) for row in np.flatnonzero(np.diff(codes, prepend=-1))]

@@ -1,13 +1,18 @@
 """Fixation detection by a velocity threshold (I-VT), for files without the tracker's events."""
 
 import numpy as np
-from scipy.ndimage import median_filter
+from scipy.ndimage import median_filter, uniform_filter1d
 
 from pipeline.gaze.recording import FIXATION, SACCADE, UNLABELLED, GazeTrial
 from pipeline.settings.gaze import Detection
 
 HALF_WINDOW_S = 0.004
 MAX_GAP_PERIODS = 3.0
+# Gaze is mostly at rest, so the median speed is noise. It is smoothed until that is this share of the threshold.
+NOISE_SHARE, LONGEST_SMOOTHING_S = 0.3, 0.05
+# Where smoothing is not enough, as at low rates, the threshold rises to this many times the noise.
+NOISE_FACTOR = 3.0
+BRIDGE_DEG = 1.0
 
 
 def runs(mask: np.ndarray) -> np.ndarray:
@@ -15,26 +20,56 @@ def runs(mask: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.diff(mask.astype(np.int8), prepend=0, append=0)).reshape(-1, 2)
 
 
+def _speeds(time: np.ndarray, places: list[np.ndarray], half: int, period: float) -> np.ndarray:
+    """At low rates a saccade falls between two samples, and only the one after it is given up."""
+
+    def change(values: np.ndarray) -> np.ndarray:
+        padded = np.pad(values, (max(half, 1), half), mode="edge")
+        return padded[max(half, 1) + half :] - padded[: len(values)]
+
+    return np.hypot(*map(change, places)) / np.maximum(change(time), period / 2)
+
+
+def _bridged(trial: GazeTrial, px_per_degree: float, max_gap_s: float) -> np.ndarray:
+    """The samples that are tracked, or lie in a short loss across which the gaze hardly moves."""
+    usable = np.isfinite(trial.x)
+    gaps = runs(~usable)
+    before, after = (gaps[(gaps[:, 0] > 0) & (gaps[:, 1] < len(usable))] - [1, 0]).T
+    short = trial.time[after] - trial.time[before] - trial.period <= max_gap_s + 1e-9
+    moved = np.hypot(trial.x[after] - trial.x[before], trial.y[after] - trial.y[before]) / px_per_degree
+    for first, end in np.column_stack([before, after])[
+        short & ((moved <= BRIDGE_DEG) | (after - before == 2))
+    ]:
+        usable[first:end] = True
+    return usable
+
+
 def detect(trial: GazeTrial, px_per_degree: float, settings: Detection) -> np.ndarray:
     """A label for each sample. Speed is taken over about 8 ms, after a median filter has removed spikes."""
-    count, period = len(trial.time), trial.period
-    labels = np.full(count, UNLABELLED, np.int8)
-    tracked = np.isfinite(trial.x)
+    time, period, tracked = trial.time, trial.period, np.isfinite(trial.x)
+    labels = np.full(len(time), UNLABELLED, np.int8)
     if tracked.sum() < 3 or period <= 0:
         return labels
-    half, at = min(round(HALF_WINDOW_S / period), 50), np.arange(count)
-    x, y = (
-        median_filter(np.interp(at, at[tracked], values[tracked]), 2 * max(half, 1) + 1, mode="nearest")
+    half = min(round(HALF_WINDOW_S / period), 50)
+    places = [
+        median_filter(np.interp(time, time[tracked], values[tracked]), 2 * max(half, 1) + 1, mode="nearest")
+        / px_per_degree
         for values in (trial.x, trial.y)
-    )
-    # At low rates a saccade falls between two samples, and only the one after it is given up.
-    before, after = np.maximum(at - max(half, 1), 0), np.minimum(at + half, count - 1)
-    elapsed = np.maximum(trial.time[after] - trial.time[before], period / 2)
-    speed = np.hypot(x[after] - x[before], y[after] - y[before]) / elapsed / px_per_degree
-    labels[tracked & (speed > settings.max_speed_deg_s)] = SACCADE
+    ]
+    speed, width = _speeds(time, places, half, period), 1
+    while (noise := np.median(speed[tracked])) > NOISE_SHARE * settings.max_speed_deg_s:
+        if (
+            width := 2 * (width * 3 // 4) + 3 if width > 1 else 3
+        ) * period > LONGEST_SMOOTHING_S or width > 999:
+            break
+        smoothed = [uniform_filter1d(values, width, mode="nearest") for values in places]
+        speed = _speeds(time, smoothed, max(half, width // 4), period)
+    usable = _bridged(trial, px_per_degree, settings.max_gap_s)
+    limit = min(max(settings.max_speed_deg_s, NOISE_FACTOR * noise), 3 * settings.max_speed_deg_s)
+    labels[usable & (speed > limit)] = SACCADE
 
-    follows_gap = np.diff(trial.time, prepend=trial.time[0]) > max(MAX_GAP_PERIODS * period, 0.075)
-    for first, end in runs(tracked & (labels != SACCADE) & ~follows_gap):
-        if trial.time[end - 1] - trial.time[first] + period >= settings.min_duration_s:
+    follows_gap = np.diff(time, prepend=time[0]) > max(MAX_GAP_PERIODS * period, settings.max_gap_s)
+    for first, end in runs(usable & (labels != SACCADE) & ~follows_gap):
+        if time[end - 1] - time[first] + period >= settings.min_duration_s:
             labels[first:end] = FIXATION
     return labels

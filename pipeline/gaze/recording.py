@@ -1,5 +1,7 @@
 """One trial of an eye tracker's file, whatever its format."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PureWindowsPath
 from typing import Self
@@ -9,12 +11,21 @@ import numpy as np
 from pipeline.common.errors import TrialError
 
 UNLABELLED, FIXATION, SACCADE, BLINK = range(4)
-MAX_SECONDS = 4 * 3600
+MAX_SECONDS, MAX_SAMPLES = 4 * 3600, 16_000_000
+SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6}
 MEDIA_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avi", ".mp4", ".wmv")
+PICTURE = re.compile(rf"[^\s\\/:]+(?:{'|'.join(map(re.escape, MEDIA_SUFFIXES))})\b", re.IGNORECASE)
+# Trackers round an event's end, and may close the last fixation after the last sample.
+OVERLAP_S, OVERRUN_S = 0.02, 0.5
+Messages = tuple[tuple[float, str], ...]
 
 
 def empty() -> np.ndarray:
     return np.zeros(0)
+
+
+def is_picture(text: str) -> bool:
+    return text.casefold().endswith(MEDIA_SUFFIXES)
 
 
 def stimulus_name(text: str) -> str:
@@ -28,7 +39,8 @@ class GazeTrial:
     """Times are seconds from the first sample, and positions are screen pixels, NaN where the track is lost.
 
     `labels` are the tracker's, per sample. `fixations` are the tracker's own [start, end, x, y] rows, and
-    `stimuli` says what came on screen when.
+    `stimuli` says what came on screen when. `messages` are the trial's own. `session` has all the file's, on the
+    file's clock, on which the trial starts at `zero`. A trial with a `fault` is listed but cannot be used.
     """
 
     name: str
@@ -39,61 +51,83 @@ class GazeTrial:
     fixations: np.ndarray | None = None
     stimuli: tuple[tuple[str, float], ...] = ()
     px_per_degree: float | None = None
+    messages: Messages = ()
+    zero: float = 0.0
+    session: Messages = ()
+    variables: Mapping[str, str] = field(default_factory=dict)
+    resolution: tuple[int, int] | None = None
+    aliases: tuple[str, ...] = ()
+    fault: str = ""
 
     @property
     def period(self) -> float:
-        return float(np.median(np.diff(self.time))) if len(self.time) > 1 else 0.0
+        return float(np.median(np.diff(self.time[:100_000]))) if len(self.time) > 1 else 0.0
+
+    @property
+    def seconds(self) -> float:
+        ends = empty() if self.fixations is None else self.fixations[:, 1]
+        return float(max(self.time[-1:].max(initial=0), ends.max(initial=0)))
+
+    @property
+    def pictures(self) -> list[str]:
+        """The stimuli that the file names for this trial."""
+        texts = [self.name, *(text for _, text in self.messages), *self.variables.values()]
+        named = [name for name, _ in self.stimuli if name]
+        named += [name for text in texts for name in (*PICTURE.findall(text), *[text] * is_picture(text))]
+        return list(dict.fromkeys(map(stimulus_name, named)))
+
+    def within(self, start: float, end: float) -> Self:
+        """A part of the trial, on the same clock. A fixation that crosses a bound is cut there."""
+        part, fixations = slice(*np.searchsorted(self.time, [start - 1e-9, end - 1e-9])), self.fixations
+        if fixations is not None:
+            fixations = fixations[
+                ((fixations[:, 1] > start) | (fixations[:, 0] >= start)) & (fixations[:, 0] < end)
+            ]
+            fixations[:, :2] = fixations[:, :2].clip(start, end)
+        labels = None if self.labels is None else self.labels[part]
+        return replace(
+            self, time=self.time[part], x=self.x[part], y=self.y[part], labels=labels, fixations=fixations
+        )
 
     def between(self, start: float, end: float) -> Self:
-        """A part of the trial, whose time zero is its own first sample."""
-        part = slice(*np.searchsorted(self.time, [start, end]))
-        zero = self.time[part][0] if len(self.time[part]) else start
-        fixations = self.fixations
-        if fixations is not None:
-            fixations = fixations[(fixations[:, 1] > zero) & (fixations[:, 0] < end)]
-            fixations[:, :2] = fixations[:, :2].clip(zero, end) - zero
-        labels = None if self.labels is None else self.labels[part]
-        samples = {"time": self.time[part] - zero, "x": self.x[part], "y": self.y[part], "labels": labels}
-        return replace(self, **samples, fixations=fixations, stimuli=())
+        """A part of the trial as a trial, whose time zero is its own first sample."""
+        part = self.within(start, end)
+        zero = float(part.time[0]) if len(part.time) else start
+        fixations = None if part.fixations is None else part.within(zero, end).fixations - [zero, zero, 0, 0]  # type: ignore[operator]
+        messages = tuple(
+            (at - zero, text) for at, text in self.messages if (at >= start or start <= 0) and at < end
+        )
+        return replace(
+            part,
+            time=part.time - zero,
+            fixations=fixations,
+            stimuli=(),
+            messages=messages,
+            zero=self.zero + zero,
+        )
 
 
 def bad_gaze(place: object, cause: str) -> TrialError:
     return TrialError("bad_gaze", f"{place}: {cause}")
 
 
-def mean_of_eyes(eyes: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
-    """The mean of the eyes that are tracked. Trackers write a lost eye as (0, 0), or leave it out."""
-    positions = np.array(eyes)
-    tracked = np.isfinite(positions).all(axis=1) & positions.any(axis=1)
-    with np.errstate(invalid="ignore"):
-        x, y = np.where(tracked[:, None], positions, 0).sum(axis=0) / tracked.sum(axis=0)
-    return x, y
+def require_few_samples(path: Path, count: int) -> None:
+    if count > MAX_SAMPLES:
+        raise TrialError("too_long", f"{path}: has more than the limit of {MAX_SAMPLES:,} samples; split it")
+
+
+def unit_by_size(steps: np.ndarray, longest_s: float) -> str | None:
+    """The largest unit in which the typical step lasts at most so long."""
+    if not len(steps := steps[steps > 0]):
+        return None
+    return next(
+        (unit for unit, seconds in SECONDS_PER.items() if np.median(steps) * seconds <= longest_s), "us"
+    )
 
 
 def label_codes(names: list[str]) -> np.ndarray:
-    kinds = {"fix": FIXATION, "sac": SACCADE, "bli": BLINK}
+    kinds = {"fix": FIXATION, "vis": FIXATION, "sac": SACCADE, "bli": BLINK}  # BeGaze says Visual Intake
     return np.array([kinds.get(name.strip().casefold()[:3], UNLABELLED) for name in names], np.int8)
-
-
-def agreed_labels(eyes: list[np.ndarray]) -> np.ndarray:
-    """A fixation only where every eye has one; otherwise the worst that any eye has."""
-    labels = np.array(eyes)
-    worst = labels.max(axis=0)
-    return np.where((worst == FIXATION) & (labels.min(axis=0) != FIXATION), UNLABELLED, worst)
-
-
-def shared_fixations(eyes: list[np.ndarray]) -> np.ndarray:
-    """The stretches in which every recorded eye is in a fixation, at the mean of their positions."""
-    eyes = [eye[np.argsort(eye[:, 0], kind="stable")] for eye in eyes if len(eye)]
-    if len(eyes) < 2:
-        return eyes[0] if eyes else np.zeros((0, 4))
-    left, right = eyes
-    first = np.searchsorted(right[:, 1], left[:, 0], "right")
-    last = np.searchsorted(right[:, 0], left[:, 1], "left")
-    pairs = np.array([(i, j) for i in range(len(left)) for j in range(first[i], last[i])], int).reshape(-1, 2)
-    a, b = left[pairs[:, 0]], right[pairs[:, 1]]
-    x, y = mean_of_eyes([(a[:, 2], a[:, 3]), (b[:, 2], b[:, 3])])
-    return np.column_stack([np.maximum(a[:, 0], b[:, 0]), np.minimum(a[:, 1], b[:, 1]), x, y])
 
 
 def labels_from_events(time: np.ndarray, events: dict[int, np.ndarray]) -> np.ndarray:
@@ -106,18 +140,29 @@ def labels_from_events(time: np.ndarray, events: dict[int, np.ndarray]) -> np.nd
     return labels
 
 
+def _impossible(trial: GazeTrial, fixations: np.ndarray) -> str:
+    start, end = fixations[np.argsort(fixations[:, 0], kind="stable"), :2].T
+    if (wrong := end < start).any():
+        return f"the fixation at {start[wrong.argmax()]:g} s ends before it starts"
+    if (wrong := start[1:] < end[:-1] - max(OVERLAP_S, 1.5 * trial.period)).any():
+        return f"the fixations at {start[wrong.argmax()]:g} and {start[wrong.argmax() + 1]:g} s overlap; check the units, and that it holds one eye's"
+    if len(trial.time) and end.max(initial=0) > trial.time[-1] + max(OVERRUN_S, 3 * trial.period):
+        return f"a fixation ends at {end.max():g} s, but the samples at {trial.time[-1]:g} s; check the units"
+    return ""
+
+
 def checked(trial: GazeTrial, path: Path) -> GazeTrial:
+    """The net under all formats: what cannot be true makes the trial's `fault`."""
     fixations = np.zeros((0, 4)) if trial.fixations is None else trial.fixations
-    times = np.concatenate([trial.time, fixations[:, :2].ravel()])
+    times = np.concatenate([trial.time[:1], trial.time[-1:], fixations[:, :2].ravel()])
     if not np.abs(times).max(initial=0) <= MAX_SECONDS:
         raise TrialError(
             "too_long",
             f"{path}: trial {trial.name} runs past the limit of {MAX_SECONDS // 3600} hours from its start",
         )
-    if (fixations[:, 1] < fixations[:, 0]).any():
-        raise bad_gaze(path, f"a fixation of trial {trial.name} ends before it starts")
-    if len(trial.time) > 2 and (np.diff(trial.time) <= 0).mean() > 0.5:
+    if len(trial.time) > 2 and (trial.time[1:] <= trial.time[:-1]).mean() > 0.5:
         raise bad_gaze(
             path, "most samples share their time with the next; a spreadsheet may have rounded the times"
         )
-    return trial
+    cause = _impossible(trial, fixations)
+    return replace(trial, fault=trial.fault or f"{path}, trial {trial.name}: {cause}") if cause else trial

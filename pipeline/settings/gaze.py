@@ -22,6 +22,10 @@ class Screen(Section):
 class Detection(Section):
     max_speed_deg_s: float = Field(30.0, gt=0, description="Faster gaze is a saccade (files without events)")
     min_duration_s: float = Field(0.04, ge=0, description="The shortest fixation (files without events)")
+    max_gap_s: float = Field(
+        0.075, ge=0, le=1, description="A fixation goes on through lost gaze up to this long"
+    )
+    one_eye_is_enough: bool = Field(False, description="While one eye is lost, use the other eye's fixations")
     time_unit: Literal["s", "ms", "us"] | None = Field(
         None, description="Of plain tables whose column names give no unit; null infers it"
     )

@@ -179,7 +179,7 @@ def _explain(detail: Any, known: Mapping[str, FieldInfo]) -> str:
         return detail["msg"].removeprefix("Value error, ")
     name = next(n for n in (".".join(map(str, detail["loc"][:2])), detail["loc"][0]) if n in known)
     rule = detail["msg"].replace("Input should", "it should")
-    if name in ("own_models", "own_captions"):
+    if name in ("own_models", "own_captions", "trackers"):
         return f"{'.'.join(map(str, detail['loc']))}: {rule} ({known[name].description})"
     if limits := allowed_range(known[name]):
         rule = f"it should be {'a whole' if 'int' in str(known[name].annotation) else 'a'} number, {limits}"

@@ -24,6 +24,7 @@ from pipeline.settings.learning import (
 from pipeline.settings.scoring import Green, Scoring, Statistics, Vectors
 from pipeline.settings.section import Section
 from pipeline.settings.speech import Speech, Suspects
+from pipeline.settings.trackers import Layout
 
 RowName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,59}$")]
 
@@ -63,6 +64,9 @@ class Settings(Section):
     )
     own_captions: dict[RowName, Path] = Field(
         {}, description="Captions made elsewhere, for Table 2: {name: file}"
+    )
+    trackers: list[Layout] = Field(
+        [], description="The columns of eye trackers' files that gazecap does not know"
     )
     user: dict[str, Any] = Field(
         {}, description='Any values for your own rules, which find them in config["user"]'

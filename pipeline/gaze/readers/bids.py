@@ -1,7 +1,8 @@
-"""BIDS eye tracking: `*_physio.tsv.gz`, its JSON sidecar, and `*_physioevents.tsv.gz` if there is one."""
+"""BIDS eye tracking: `*_physio.tsv.gz`, its JSON sidecars, and `*_physioevents.tsv.gz` if there is one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,80 +10,209 @@ import numpy as np
 
 from pipeline.common.delimited import Header, Table
 from pipeline.common.userfiles import read_json, read_text
+from pipeline.gaze.eyes import mean_of_eyes
 from pipeline.gaze.recording import (
     BLINK,
     FIXATION,
     SACCADE,
+    SECONDS_PER,
     GazeTrial,
     bad_gaze,
     label_codes,
     labels_from_events,
-    mean_of_eyes,
+    require_few_samples,
+    unit_by_size,
 )
+from pipeline.settings.gaze import Screen
 
 NAME = re.compile(r"(.*)_physio\.tsv(\.gz)?", re.IGNORECASE)
-SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "µs": 1e-6}
+UNITS = SECONDS_PER | {
+    "µs": 1e-6,
+    "μs": 1e-6,
+    "ns": 1e-9,
+    "second": 1.0,
+    "millisecond": 1e-3,
+    "microsecond": 1e-6,
+}
+GAZE = ["timestamp", "x_coordinate", "y_coordinate"]
+Metadata = dict[str, Any]
+
+
+def _sidecars(path: Path, suffix: str) -> list[Path]:
+    """Those that apply by BIDS's inheritance, the most general first: their names' parts are all in the file's name."""
+    stem = path.name.rpartition("_")[0]
+    folders = list(path.absolute().parents[:4])
+    top = next(
+        (n for n, folder in enumerate(folders) if (folder / "dataset_description.json").exists()), None
+    )
+    top = (
+        sum(part.startswith(("sub-", "ses-")) for part in path.absolute().parts[-4:-2]) + 1
+        if top is None
+        else top
+    )
+    places = [path.parent.joinpath(*[".."] * n) for n in range(top, -1, -1)]
+    found = (
+        file for place in places for file in sorted(place.glob(f"*{suffix}.json"), key=lambda f: len(f.name))
+    )
+    return [
+        f
+        for f in found
+        if f.stem.split("_")[-1] == suffix and set(f.stem.split("_")[:-1]) <= set(stem.split("_"))
+    ]
 
 
 def companions(path: Path) -> list[Path]:
-    """The sidecar, the events' sidecar and the events; none if this is no BIDS name."""
-    endings = ("physio.json", "physioevents.json", "physioevents.tsv.gz", "physioevents.tsv")
-    return (
-        [path.with_name(f"{match[1]}_{end}") for end in endings]
-        if (match := NAME.fullmatch(path.name))
-        else []
-    )
-
-
-def _table(
-    path: Path, text: str, sidecar: Path, needed: list[str]
-) -> tuple[Table, list[int], dict[str, Any]]:
-    description = read_json(sidecar)
-    names = description.get("Columns") if isinstance(description, dict) else None
-    if not isinstance(names, list) or not all(name in names for name in needed):
-        raise bad_gaze(sidecar, f"its Columns must include {', '.join(needed)}")
-    table = Table.parse(path, text, Header(-1, "\t", list(map(str, names))))
-    return table, [names.index(name) for name in needed], description
-
-
-def _unit(description: dict[str, Any], column: str, default: str) -> str:
-    entry = description.get(column)
-    return str(entry.get("Units", default)) if isinstance(entry, dict) else default
-
-
-def read_bids(path: Path, text: str) -> Iterator[GazeTrial]:
-    sidecar, events_sidecar, *event_files = companions(path)
-    table, columns, description = _table(path, text, sidecar, ["timestamp", "x_coordinate", "y_coordinate"])
-    table.require_whole_rows(columns)
-    time_unit, place_unit = _unit(description, "timestamp", "s"), _unit(description, "x_coordinate", "pixel")
-    if time_unit not in SECONDS_PER or place_unit not in ("pixel", "pixels", "px"):
-        raise bad_gaze(
-            sidecar, f"the units are {time_unit} and {place_unit}; expected s, ms or us, and pixel"
+    """The files that decide how this one is read, or would if they existed; none if this is no BIDS name."""
+    if not (match := NAME.fullmatch(path.name)):
+        return []
+    endings = ("physioevents.tsv.gz", "physioevents.tsv", "physio.json", "physioevents.json")
+    inherited = (file for suffix in ("physio", "physioevents", "events") for file in _sidecars(path, suffix))
+    task = re.sub(r"_recording-[^_]*", "", match[1])
+    return list(
+        dict.fromkeys(
+            [
+                *(path.with_name(f"{match[1]}_{end}") for end in endings),
+                path.with_name(f"{task}_events.json"),
+                *inherited,
+            ]
         )
-    clock = table.times(columns[0]) * SECONDS_PER[time_unit]
-    time, (x, y) = clock - clock[0], mean_of_eyes([(table.numbers(columns[1]), table.numbers(columns[2]))])
-    events_file = next(filter(Path.exists, event_files), None)
-    if not events_file:
-        yield GazeTrial("1", time, x, y)
-        return
-
-    needed = ["onset", "duration", "trial_type"]
-    events, (onset, duration, kind), about = _table(
-        events_file, read_text(events_file), events_sidecar, needed
     )
-    if "OnsetSource" not in about and "ForeignIndexColumn" not in about:
-        raise bad_gaze(events_sidecar, "it has no OnsetSource, so the onsets' clock is unknown")
-    starts = events.times(onset, ordered=False) * SECONDS_PER[time_unit] - clock[0]
-    lengths = np.nan_to_num(events.numbers(duration)) * SECONDS_PER.get(_unit(about, "duration", "s"), 1)
-    codes, names = events.categories(kind)
-    spans = {
-        k: np.column_stack([starts, starts + lengths])[label_codes(names)[codes] == k]
-        for k in (SACCADE, FIXATION, BLINK)
-    }
+
+
+def _metadata(path: Path, suffix: str) -> Metadata:
+    contents = map(read_json, _sidecars(path, suffix))
+    return {key: value for content in contents if isinstance(content, dict) for key, value in content.items()}
+
+
+def _header(path: Path, suffix: str, about: Metadata, needed: list[str]) -> Header:
+    names = about.get("Columns")
+    if not isinstance(names, list) or not all(name in names for name in needed):
+        sidecar = f"{path.name.rpartition('_')[0]}_{suffix}.json"
+        raise bad_gaze(
+            path, f"its sidecar {sidecar} must exist, with Columns that include {', '.join(needed)}"
+        )
+    return Header(-1, "\t", list(map(str, names)))
+
+
+def _unit(about: Metadata, column: str) -> str | None:
+    entry = about.get(column)
+    return str(entry["Units"]).lower() if isinstance(entry, dict) and "Units" in entry else None
+
+
+def _seconds_per(path: Path, unit: str) -> float:
+    if (seconds := UNITS.get(unit, UNITS.get(unit.removesuffix("s")))) is None:
+        raise bad_gaze(path, f"its sidecar gives time in {unit!r}; expected s, ms or us")
+    return seconds
+
+
+def _clock_scale(path: Path, about: Metadata, clock: np.ndarray) -> float:
+    """The stated unit, or else the one under which the samples come at the SamplingFrequency."""
+    rate, unit = about.get("SamplingFrequency"), _unit(about, "timestamp")
+    steps = np.diff(clock[:100_000])
+    if not (isinstance(rate, int | float) and 0 < rate < 1e6 and steps.any()):
+        return _seconds_per(path, unit or unit_by_size(steps, 0.2) or "s")
+    implied = 1 / rate / float(np.median(steps[steps > 0]))
+    scale = _seconds_per(path, unit) if unit else min(UNITS.values(), key=lambda s: abs(np.log(s / implied)))
+    if not unit and abs(np.median(steps) - 1) < 1e-9 and not 0.45 < scale / implied < 2.2:
+        return implied  # the timestamps count the samples
+    if not 0.2 < scale / implied < 5:
+        raise bad_gaze(
+            path, f"its timestamps do not come at the SamplingFrequency of {rate:g} Hz; check their Units"
+        )
+    return scale
+
+
+def _placed(path: Path, trial: GazeTrial, about: Metadata, screen: Screen) -> GazeTrial:
+    """In pixels from the screen's top left."""
+    if (system := about.get("SampleCoordinateSystem", "gaze-on-screen")) != "gaze-on-screen":
+        raise bad_gaze(
+            path, f"its SampleCoordinateSystem is {system}; only gaze-on-screen says where on a picture"
+        )
+    shown = _metadata(path, "events").get("StimulusPresentation", about.get("StimulusPresentation", {}))
+    try:
+        stated = shown.get("ScreenResolution", "n/a")
+        width, height = (screen.width_px, screen.height_px) if stated == "n/a" else map(int, stated)
+        origin = [word.lower() for word in shown.get("ScreenOrigin", ["top", "left"])]
+        metres = (
+            [float(side) for side in shown["ScreenSize"]] if isinstance(shown.get("ScreenSize"), list) else []
+        )
+        if len(origin) != 2 or not set(origin) <= {"top", "bottom", "left", "right", "center"}:
+            raise ValueError(f"ScreenOrigin is {origin}")
+        unit, across, down = _unit(about, "x_coordinate") or "pixel", 1.0, 1.0
+        if length := {"m": 1.0, "cm": 0.01, "mm": 0.001}.get(unit):
+            across, down = length * width / metres[0], length * height / metres[1]
+        elif unit not in ("pixel", "pixels", "px"):
+            raise ValueError(f"positions are in {unit!r}, not in pixel, m, cm or mm")
+        distance = shown.get("ScreenDistance")
+        px_per_degree = (
+            float(distance * np.tan(np.radians(1)) * width / metres[0])
+            if metres and isinstance(distance, int | float)
+            else None
+        )
+    except (AttributeError, TypeError, ValueError, IndexError, ArithmeticError) as error:
+        raise bad_gaze(path, f"its StimulusPresentation or Units cannot be used ({error})") from error
+    x, y = trial.x * across, trial.y * down
+    x = x if "left" in origin else width - x if "right" in origin else width / 2 + x
+    y = y if "top" in origin else height - y if "bottom" in origin else height / 2 - y
+    resolution = None if stated == "n/a" else (width, height)
+    return replace(trial, x=x, y=y, resolution=resolution, px_per_degree=px_per_degree or None)
+
+
+def _with_events(
+    path: Path, file: Path, trial: GazeTrial, source: np.ndarray | None, scale: float
+) -> GazeTrial:
+    """`source` is the column that the onsets are values of. Without one, they count the rows."""
+    about, time = _metadata(path, "physioevents"), trial.time
+    header = _header(path, "physioevents", about, ["onset"])
+    events = Table.parse(file, read_text(file), header)
+    onsets, rows = events.times(header.names.index("onset"), False), np.arange(len(time))
+    reference = rows if source is None else source
+    step = trial.period / (np.median(np.diff(reference[:100_000])) or 0.5) if len(time) > 1 else scale
+    starts = np.interp(onsets, reference, time) + (onsets - onsets.clip(reference[0], reference[-1])) * step
+    if (column := header.find("message")) is not None:
+        said = zip(starts.tolist(), events.text(column).to_pylist(), strict=True)
+        messages = tuple((at, text) for at, text in said if text not in ("", "n/a"))
+        trial = replace(trial, messages=messages, session=messages)
+    if None in (kind := header.find("trial_type"), duration := header.find("duration")):
+        return trial
+    codes, names = events.categories(kind or 0)
+    kinds, lengths = label_codes(names)[codes], np.nan_to_num(events.numbers(duration or 0))
+    # BIDS asks for seconds, but its own example has the clock's milliseconds.
+    unit = _unit(about, "duration") or unit_by_size(lengths[kinds == FIXATION], 20.0) or "s"
+    ends = starts + lengths * _seconds_per(path, unit)
+    spans = {k: np.column_stack([starts, ends])[kinds == k] for k in (SACCADE, FIXATION, BLINK)}
     fixations = []
     for start, end in spans[FIXATION]:  # BIDS gives an event no position
-        inside = slice(*np.searchsorted(time, [start - 1e-9, end]))
-        if np.isfinite(x[inside]).any():
-            fixations.append([max(start, 0), end, np.nanmedian(x[inside]), np.nanmedian(y[inside])])
-    own = (labels_from_events(time, spans), np.array(fixations)) if fixations else (None, None)
-    yield GazeTrial("1", time, x, y, *own)
+        inside = slice(*np.searchsorted(time, [start - 1e-9, max(end, start + 1e-6)]))
+        if np.isfinite(trial.x[inside]).any():
+            fixations.append(
+                [max(start, 0), end, np.nanmedian(trial.x[inside]), np.nanmedian(trial.y[inside])]
+            )
+    return (
+        replace(trial, labels=labels_from_events(time, spans), fixations=np.array(fixations))
+        if fixations
+        else trial
+    )
+
+
+def read_bids(path: Path, texts: Iterable[str], screen: Screen) -> Iterator[GazeTrial]:
+    about, events = _metadata(path, "physio"), next(filter(Path.exists, companions(path)[:2]), None)
+    source = "timestamp"
+    if events:
+        described = _metadata(path, "physioevents")
+        if not (source := str(described.get("OnsetSource", described.get("ForeignIndexColumn", "")))):
+            raise bad_gaze(events, "its sidecar has no OnsetSource, so the onsets' clock is unknown")
+    names = list(dict.fromkeys([*GAZE, *[source] * (source != "n/a")]))
+    header, parts = _header(path, "physio", about, names), [np.zeros((len(names), 0))]
+    columns = list(map(header.names.index, names))
+    for table in filter(len, Table.blocks(path, texts, header)):
+        table.require_whole_rows(columns)
+        parts.append(np.array([table.times(columns[0]), *map(table.numbers, columns[1:])]))
+        require_few_samples(path, sum(part.shape[1] for part in parts))
+    values = dict(zip(names, np.concatenate(parts, axis=1), strict=True))
+    if not len(clock := values["timestamp"]):
+        raise bad_gaze(path, "the file is empty")
+    scale, x, y = _clock_scale(path, about, clock), values["x_coordinate"], values["y_coordinate"]
+    x, y = mean_of_eyes([(np.where((x == -1) & (y == -1), np.nan, x), y)])
+    trial = _placed(path, GazeTrial("1", (clock - clock[0]) * scale, x, y), about, screen)
+    yield _with_events(path, events, trial, values.get(source), scale) if events else trial

@@ -1,85 +1,105 @@
-"""EyeLink ASC files: one eye or two, head-fixed or remote, up to 2 kHz. A trial is a START to END block."""
+"""An EyeLink session as trials, each from its TRIALID message to its TRIAL_RESULT."""
 
 import re
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pipeline.common.delimited import Header, Table
-from pipeline.gaze.recording import (
-    BLINK,
-    FIXATION,
-    SACCADE,
-    GazeTrial,
-    bad_gaze,
-    labels_from_events,
-    mean_of_eyes,
-    shared_fixations,
-)
+from pipeline.gaze.eyes import shared_fixations
+from pipeline.gaze.recording import BLINK, FIXATION, SACCADE, GazeTrial, labels_from_events
 
-MILLISECONDS = 1e3
-SIGNATURE = re.compile(
-    r"^START\s+\d+[.,]?\d*\s+(?:LEFT|RIGHT)|^\*\* (?:CONVERTED FROM|TYPE: EDF)", re.MULTILINE
+OFFSET = re.compile(r"([+-]?\d{1,6})\s+(\S.*)")
+COORDS = re.compile(
+    r"(?:DISPLAY|GAZE)_COORDS\W+?(-?[\d.]{1,9})[ ,]+(-?[\d.]{1,9})[ ,]+([\d.]{1,9})[ ,]+([\d.]{1,9})"
 )
 
 
-def is_asc(text: str) -> bool:
-    return bool(SIGNATURE.search(text, 0, 1 << 20))
+@dataclass(frozen=True)
+class Block:
+    """One stretch of recording, in seconds. It has a `fault` if the file does not say that it ended."""
+
+    start: float
+    end: float
+    fault: str = ""
 
 
-def read_asc(path: Path, text: str) -> Iterator[GazeTrial]:
-    table = Table.parse(path, text, Header(-1, " ", []))
-    first = table.text(0).to_numpy(zero_copy_only=False).astype("U8")
-    is_sample = np.char.isdigit(first.astype("U1"))
-    starts, ends = np.flatnonzero(first == "START"), np.flatnonzero(first == "END")
-    if not len(starts):
-        raise bad_gaze(path, "a header, but no recording (no START line)")
-    previous, used = 0, set[str]()
-    for number, (start, limit) in enumerate(zip(starts, [*starts[1:], len(table)], strict=True), 1):
-        end = next(iter(ends[(ends > start) & (ends < limit)]), None)
-        if end is None:
-            raise bad_gaze(table.place(start), "this recording has no END line; the file is cut short")
-        lines = {
-            word: table.rows(start + np.flatnonzero(first[start:end] == word))
-            for word in ("START", "SAMPLES", "EVENTS", "EFIX", "ESACC", "EBLINK")
-        }
-        messages = _words(table.rows(previous + np.flatnonzero(first[previous:end] == "MSG")))
-        ids = [" ".join(words[words.index("TRIALID") + 1 :]) for words in messages if "TRIALID" in words]
-        name = ids[0] if ids and ids[0] and ids[0] not in used else f"block {number}"
-        used.add(name)
-        yield _block(name, lines, table.rows(start + np.flatnonzero(is_sample[start:end])))
-        previous = end
+def message(at: float, text: str) -> tuple[float, str]:
+    """A leading number says how many milliseconds before the message its event was."""
+    match = OFFSET.fullmatch(text := text.strip())
+    return (at - int(match[1]) / 1e3, match[2]) if match else (at, text)
 
 
-def _words(rows: Table) -> list[list[str]]:
-    return [
-        rows.cells[start : start + width].to_pylist()
-        for start, width in zip(rows.starts, rows.widths, strict=True)
+def _spans(
+    messages: list[tuple[float, str]],
+) -> Iterator[tuple[str, float, float, bool, list[tuple[float, str]]]]:
+    """Each trial's name, start and end, whether it has a TRIAL_RESULT, and its messages up to the next trial."""
+    firsts = [number for number, (_, text) in enumerate(messages) if text.split()[:1] == ["TRIALID"]]
+    for first, following in zip(firsts, [*firsts[1:], len(messages)], strict=False):
+        own, limit = (
+            messages[first:following],
+            messages[following][0] if following < len(messages) else np.inf,
+        )
+        result = next((at for at, text in own if text.split()[:1] == ["TRIAL_RESULT"]), None)
+        end = limit if result is None else min(result + 1e-6, limit)
+        yield " ".join(own[0][1].split()[1:]), own[0][0], end, result is not None, own
+
+
+def _resolution(messages: list[tuple[float, str]]) -> tuple[int, int] | None:
+    for match in filter(None, (COORDS.match(text) for _, text in messages)):
+        try:
+            left, top, right, bottom = map(float, match.groups())
+        except ValueError:
+            continue
+        return round(right - left + 1), round(bottom - top + 1)
+    return None
+
+
+def split_session(
+    samples: GazeTrial,
+    blocks: list[Block],
+    messages: list[tuple[float, str]],
+    fixations: list[np.ndarray],
+    events: dict[int, np.ndarray],
+    one_eye_is_enough: bool,
+) -> Iterator[GazeTrial]:
+    """All on the file's clock. `fixations` has each eye's. A block outside all trials is a trial, named by its number."""
+    spans, starts, ends = list(_spans(messages)), [b.start for b in blocks], [b.end for b in blocks]
+    covering = [
+        range(bisect_left(ends, start + 1e-9), bisect_left(starts, end)) for _, start, end, _, _ in spans
     ]
-
-
-def _block(name: str, lines: dict[str, Table], samples: Table) -> GazeTrial:
-    for kind in ("SAMPLES", "EVENTS"):
-        if any("GAZE" not in words for words in _words(lines[kind])):
-            raise bad_gaze(
-                lines[kind].place(0), "not in screen coordinates; convert the EDF with gaze positions"
-            )
-    eye_count = max(len({"LEFT", "RIGHT"} & set(_words(lines["START"])[0])), 1)
-    clock = samples.times(0)
-    zero = clock[0] if len(clock) else lines["START"].times(1)[0]
-    if (short := samples.widths < 1 + 3 * eye_count).any():
-        raise bad_gaze(samples.place(short.argmax()), "the line is cut short")
-    # At 2 kHz, whole milliseconds give two samples the same time.
-    time = (clock - zero + 0.5 * (np.diff(clock, prepend=np.nan) == 0)) / MILLISECONDS
-    x, y = mean_of_eyes([(samples.numbers(1 + 3 * n), samples.numbers(2 + 3 * n)) for n in range(eye_count)])
-
-    def spans(rows: Table) -> np.ndarray:
-        return (np.column_stack([rows.times(2, False), rows.times(3, False)]) - zero).clip(0) / MILLISECONDS
-
-    eyes = [np.column_stack([spans(e), e.numbers(5), e.numbers(6)]) for _, e in lines["EFIX"].by_trial(1)]
-    if not eyes:
-        return GazeTrial(name, time, x, y)
-    fixations = shared_fixations(eyes[:2])
-    events = {SACCADE: spans(lines["ESACC"]), FIXATION: fixations, BLINK: spans(lines["EBLINK"])}
-    return GazeTrial(name, time, x, y, labels_from_events(time, events), fixations)
+    found = [(*span, numbers) for span, numbers in zip(spans, covering, strict=True) if numbers]
+    for n in set(range(len(blocks))) - {n for numbers in covering for n in numbers}:
+        own = [(at, text) for at, text in messages if (ends[n - 1] if n else -np.inf) < at <= ends[n]]
+        found.append(("", starts[n], ends[n] + 1e-6, False, own, range(n, n + 1)))
+    session, resolution = tuple(messages), _resolution(messages)
+    attempts, seen = Counter(name for name, *_ in found), Counter[str]()
+    for name, start, end, is_whole, own, numbers in sorted(found, key=lambda trial: trial[1]):
+        start, end = max(start, starts[numbers[0]]), min(end, ends[numbers[-1]] + 1e-6)
+        # Block by block, since one may have been recorded with fewer eyes.
+        edges = [(max(starts[n], start) - 1e-9, min(ends[n] + 1e-6, end)) for n in numbers]
+        parts = [[eye[(eye[:, 1] > low) & (eye[:, 0] < high)] for eye in fixations] for low, high in edges]
+        shared = np.vstack([shared_fixations(eyes, one_eye_is_enough) for eyes in parts])
+        trial = replace(samples, fixations=shared if len(shared) else None).between(start, end)
+        if trial.fixations is not None:
+            near = {
+                k: rows[(rows[:, 1] >= start) & (rows[:, 0] < end)] - trial.zero for k, rows in events.items()
+            }
+            kinds = {SACCADE: near[SACCADE], FIXATION: trial.fixations, BLINK: near[BLINK]}
+            trial = replace(trial, labels=labels_from_events(trial.time, kinds))
+        seen[name] += 1
+        aliases = tuple(f"block {n + 1}" for n in numbers)
+        variables = (re.match(r"!V\s+TRIAL_VAR\s+(\S+)\s*(.*)", text) for _, text in own)
+        result = next((at for at, text in own if text.startswith("TRIAL_RESULT")), np.inf)
+        yield replace(
+            trial,
+            name=f"{name}#{seen[name]}" if name and attempts[name] > 1 else name or aliases[0],
+            aliases=(*aliases, *[name] * bool(name)),
+            messages=tuple((at - trial.zero, text) for at, text in own if at <= max(result, end)),
+            session=session,
+            variables={match[1]: match[2].strip() for match in variables if match},
+            resolution=resolution,
+            fault="" if is_whole or end < ends[numbers[-1]] else blocks[numbers[-1]].fault,
+        )

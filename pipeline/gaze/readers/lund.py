@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.gaze.recording import GazeTrial, bad_gaze, mean_of_eyes
+from pipeline.gaze.eyes import mean_of_eyes
+from pipeline.gaze.recording import GazeTrial, bad_gaze
 from pipeline.settings.gaze import Screen
 
 

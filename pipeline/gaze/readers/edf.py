@@ -1,0 +1,79 @@
+"""EyeLink's binary files, through eyelinkio and the SR Research library that it carries."""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from importlib.util import find_spec
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pipeline.common.errors import GazecapError
+from pipeline.gaze.eyes import mean_of_eyes
+from pipeline.gaze.readers.eyelink import Block, message, split_session
+from pipeline.gaze.recording import BLINK, SACCADE, GazeTrial, bad_gaze, require_few_samples
+
+
+def _load(path: Path) -> dict[str, Any]:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    import eyelinkio
+
+    return dict(eyelinkio.read_edf(path))
+
+
+def read_edf(path: Path, one_eye_is_enough: bool) -> Iterator[GazeTrial]:
+    if not find_spec("eyelinkio"):
+        raise GazecapError(
+            f"{path}: reading EDF needs `pip install '.[edf]'` in a clone; or convert it with edf2asc"
+        )
+    try:  # in a process of its own, as the C library prints to standard output, and can crash on a damaged file
+        with ProcessPoolExecutor(1, get_context("fork")) as pool:
+            content = pool.submit(_load, path).result()
+    except Exception as error:
+        raise bad_gaze(path, f"not a whole EDF file ({error}); try to convert it with edf2asc") from error
+    time, found, step = content["times"], content["discrete"], 1 / content["info"]["sfreq"]
+    require_few_samples(path, len(time))
+    rows = dict(zip(content["info"]["sample_fields"], content["samples"], strict=False))
+    x, y = mean_of_eyes([(rows[name], rows[f"y{name[1:]}"]) for name in rows if name.startswith("xpos")])
+
+    def columns(kind: str, *names: str) -> np.ndarray:
+        return (
+            np.column_stack([found[kind][name] for name in names])
+            if kind in found
+            else np.zeros((0, len(names)))
+        )
+
+    # eyelinkio closes up the pauses between recordings, and squeezes the messages of a pause between two samples.
+    sent = [(float(at), text.decode()) for at, text in found["messages"]]
+    starts = sorted(
+        {0.0, *(np.ceil(at / step - 1e-6) * step for at, text in sent if text.startswith("!MODE RECORD"))}
+    )
+    blocks = [
+        Block(start, end - step / 2)
+        for start, end in zip(starts, [*starts[1:], time[-1] + step], strict=True)
+    ]
+    in_pause = [at <= 0 or at >= time[-1] or abs(at * 1e3 - round(at * 1e3)) > 1e-6 for at, _ in sent]
+    in_pause = [
+        paused or any(0 < start - at < step for start in starts)
+        for paused, (at, _) in zip(in_pause, sent, strict=True)
+    ]
+    messages = [
+        (at, message(at, text)[1]) if paused else message(at, text)
+        for paused, (at, text) in zip(in_pause, sent, strict=True)
+    ]
+    timed = [entry for entry, paused in zip(messages, in_pause, strict=True) if not paused]
+    fixations = columns("fixations", "stime", "etime", "axp", "ayp", "eye")
+    eyes = [fixations[fixations[:, 4] == eye, :4] for eye in np.unique(fixations[:, 4])[:2]]
+    events = {SACCADE: columns("saccades", "stime", "etime"), BLINK: columns("blinks", "stime", "etime")}
+    for trial in split_session(GazeTrial("", time, x, y), blocks, messages, eyes, events, one_eye_is_enough):
+        block = next(block for block in blocks if trial.zero <= block.end)
+        # So only the messages of the trial's own recording are on its clock.
+        session = tuple((at, text) for at, text in timed if block.start <= at <= block.end)
+        known = {(round(at - trial.zero, 6), text) for at, text in session}
+        own = tuple((at if (round(at, 6), text) in known else np.nan, text) for at, text in trial.messages)
+        fault = f"{path}, trial {trial.name}: the recording pauses inside it; convert the file with edf2asc"
+        spans_pause = trial.zero + trial.seconds > block.end + step
+        yield replace(trial, session=session, messages=own, fault=fault if spans_pause else trial.fault)

@@ -1,0 +1,76 @@
+"""How a tracker's table is laid out. gaze/readers/layouts.yaml has the built-in ones, and params.yaml may add more."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, model_validator
+
+from pipeline.settings.section import Section
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+# One name or several, of which the first that the file has is used.
+Names = Annotated[list[str], BeforeValidator(_listed)]
+Unit = Literal["s", "ms", "us"]
+
+
+class Eye(Section):
+    x: Names
+    y: Names  # the same column as x if it holds both, as "(x, y)"
+    valid: Names = []
+    event: Names = []  # Fixation, Saccade or Blink
+
+
+class Fixations(Section):
+    """The tracker's own. Rows with one `id` are one fixation; without an id, each row is one."""
+
+    id: Names = []
+    start: Names = []
+    end: Names = []
+    duration: Names = []
+    duration_unit: Unit | None = None
+    x: Names = []
+    y: Names = []
+    valid: Names = []  # 0 in a row that is in no fixation
+
+
+class Layout(Section):
+    name: str
+    needs: list[Names] = []  # further columns by which it is recognised
+    time: Names = []
+    time_unit: Unit | None = None  # null takes it from the column's name, or else from the rate
+    eyes: list[Eye] = []  # those that the file has are averaged
+    both_eyes: Eye | None = None  # for a file that has none of them
+    valid_range: tuple[float, float] = (1, 1)  # the values of an eye's `valid` column that mean tracked
+    lost: Annotated[list[float], BeforeValidator(_listed)] = [
+        0,
+        -1,
+    ]  # gaze is lost where x and y both have one of these
+    position: Literal["pixels", "shares"] = "pixels"  # shares of the screen run from 0 to 1
+    origin: Literal["top-left", "bottom-left", "centre"] = "top-left"  # from the last two, y runs up
+    event: Names = []
+    fixations: Fixations = Fixations()
+    trial: list[Names] = []  # a trial is one value of each of these
+    stimulus: Names = []
+    message: list[Names] = []  # their cells, joined, are a message at the row's time
+    samples: dict[str, Names] = {}  # a column, and the values that it has in the rows with gaze
+    message_after: Names = []  # in the other rows, the message is the cell after this column
+    restarts: bool = False  # a start that goes back begins a new trial
+    from_first: bool = False  # the starts are on the computer's clock, so a trial counts from its first
+    unordered: bool = False  # the samples may be out of order
+    live: bool = False  # written while recording, so the last line may be incomplete
+    by_hand: bool = False  # may have passed through a spreadsheet
+
+    @model_validator(mode="after")
+    def check_it_has_gaze(self) -> Self:
+        own = self.fixations
+        if not (
+            (self.time or (own.start and (own.end or own.duration)))
+            and (self.eyes or self.both_eyes or own.x)
+        ):
+            raise ValueError(
+                "a layout needs time and eyes, or fixations with start, end or duration, x and y"
+            )
+        return self
