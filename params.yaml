@@ -29,7 +29,15 @@ study:
   name: study                       # What reports call the corpus
   generated: false                  # Label every report as made from generated data
   sheet: samples.csv                # The sample sheet: CSV, TSV or xlsx
-  boxes: null                       # Object boxes, for Table 1 and the eye-voice span
+  boxes: null                       # Areas of interest: a sheet, COCO's JSON, or a folder of .ias files
+  area_roles: null                  # A sheet that gives those areas' labels a role and words
+  image_onset: null                 # For rows without one: the message at which the picture appears
+  image_offset: null                # The same for the message at which it goes
+  audio_onset: null                 # The same for the message at which the audio file starts
+  offset_s: 0.0                     # The same for the seconds by which gaze is moved later
+  transcript_file: 'transcripts/{trial}.txt'  # The same for the file with the transcript
+  words_file: null                  # The same for word times made elsewhere: words/{trial}.TextGrid
+  max_jobs: 12                      # More participants than this share so many jobs; null gives each one
   held_out_share: 0.1               # Images for validation, and again for test
   image_scaling: none               # How images were sized on screen
   image_left_px: null               # Left edge of the image on screen; null centres it
@@ -39,6 +47,8 @@ corrections:
   exclude: corrections/exclude.csv  # Trials to leave out: trial, reason
   pronunciations: corrections/pronunciations.csv  # Overrides: word, and ipa or phones
   textgrids: corrections/textgrids  # Corrected <trial>.TextGrid files
+  gaze: corrections/gaze.csv        # Gaze to move: trial, shift_s, shift_x_px, shift_y_px
+  checked: corrections/checked.csv  # Trials that someone has checked: trial
 
 speech:
   model: null                       # A Sphinx model folder; null is the bundled English model
@@ -61,11 +71,19 @@ detection:
   min_duration_s: 0.04              # The shortest fixation (files without events)
   max_gap_s: 0.075                  # A fixation goes on through lost gaze up to this long
   one_eye_is_enough: false          # While one eye is lost, use the other eye's fixations
+  first_fixation: drop              # A fixation that began before image_onset is left out, or cut to start there
   time_unit: null                   # Of plain tables whose column names give no unit; null infers it
 
 saliency:
   sigma_deg: 1.0                    # The Gaussian's standard deviation, in visual angle
   sigma_px: 44.0                    # The same in screen pixels; null derives it
+
+analysis:
+  by: [condition]                   # The columns or trial variables that make a condition, if present
+  aligned_to: [name]                # Time zero of the time course: an area's name, speech or picture
+  before_s: 2.0                     # The time course starts so long before time zero
+  after_s: 1.0                      # And ends so long after it
+  bin_s: 0.05                       # The width of its bins
 
 backbone:
   architecture: resnet50            # The image network: any model's name in the timm library

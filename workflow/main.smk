@@ -19,6 +19,7 @@ include: "rules/vision.smk"
 include: "rules/models.smk"
 include: "rules/effect.smk"
 include: "rules/sweeps.smk"
+include: "rules/analysis.smk"
 include: "rules/reports.smk"
 include: "rules/audit.smk"
 include: "rules/benchmarks.smk"
@@ -47,8 +48,8 @@ onstart:
             RECIPES.refuse_touch()
     RECIPES.remember_checksums()
     RECIPES.forget_unused()
-    if PARTICIPANTS:
-        guard.remove_departed(set(map(shard_name, PARTICIPANTS)))
+    if SHARDS:
+        guard.remove_departed(SHARDS)
 
 
 onsuccess:

@@ -1,6 +1,7 @@
 """One trial as a figure for a paper: the scanpath, the timing, and each word's masked image."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 COLUMNS, MAX_WORDS_SHOWN = 6, 60
-ALIGNED = ("trials", "words", "word_gaze", "alignment_quality", "gaze_quality", "exclusions")
+ALIGNED = ("trials", "words", "word_gaze", "alignment_quality", "gaze_quality", "exclusions", "trial_info")
 INPUTS = [
     *(Path(f"artifacts/aligned/{name}.parquet") for name in ALIGNED),
     Path("artifacts/corpus/images.parquet"),
@@ -27,7 +28,7 @@ INPUTS = [
 ]
 
 
-def draw_trial(trial: str, label: Label, picture: Path | None = None) -> "Figure":
+def draw_trial(trial: str, label: Label, picture: Sequence[Path] = ()) -> "Figure":
     *aligned, images, maps, word_maps = INPUTS
     corpus = Aligned.read(aligned)
     for dropped in corpus.exclusions[corpus.exclusions.trial == trial].itertuples():
@@ -78,6 +79,4 @@ def _timing(axes: Any, words: pd.DataFrame, gaze: pd.DataFrame) -> None:
             (word.start_s + word.end_s) / 2, 1.3, word.word, rotation=55, size=8, rotation_mode="anchor"
         )
     fixations = "fixations" if gaze.start_s.notna().any() else "(no fixation times)"
-    axes.set(
-        yticks=[0, 1], yticklabels=[fixations, "words"], ylim=(-0.5, 2.4), xlim=(0, None), xlabel="Seconds"
-    )
+    axes.set(yticks=[0, 1], yticklabels=[fixations, "words"], ylim=(-0.5, 2.4), xlabel="Seconds")

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,21 +10,27 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import soundfile
+import soxr
 from PIL import Image
 
+from pipeline.audit.suspicion import suspicion
 from pipeline.common import tables
-from pipeline.common.errors import TrialError
 from pipeline.corpora.exclusions import STAGES
+from pipeline.corpora.names import Target
 from pipeline.gaze.saliency import from_cells
-from pipeline.speech.audio import read_audio
+from pipeline.speech.audio import read_clip
 
-POOR_SHARE = 0.3
-WAVEFORM_BINS = 600
+SOUND_RATE = 16_000
 
 
 def plain(frame: pd.DataFrame) -> list[list[Any]]:
     """Rows for JSON: rounded, with null for what is missing."""
     return frame.round(3).astype(object).where(frame.notna(), None).to_numpy().tolist()
+
+
+def titled(frame: pd.DataFrame) -> dict[str, Any]:
+    return {"columns": list(frame.columns), "rows": plain(frame)}
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,7 @@ class Aligned:
     alignment_quality: pd.DataFrame
     gaze_quality: pd.DataFrame
     exclusions: pd.DataFrame
+    trial_info: pd.DataFrame
 
     @classmethod
     def read(cls, paths: Sequence[Path]) -> Self:
@@ -42,44 +49,46 @@ class Aligned:
 
     @cached_property
     def quality(self) -> pd.DataFrame:
-        """A row for each trial, the most suspect first: by its number of flags, its score and its longest word."""
-        rows = self.trials.merge(self.alignment_quality, on="trial").merge(
-            self.gaze_quality, how="left", on="trial"
+        """A row for each trial."""
+        rows = self.trials.merge(self.alignment_quality.drop(columns="flags"), on="trial").merge(
+            self.trial_info, on="trial"
         )
+        rows = rows.merge(self.gaze_quality, "left", "trial")
         samples = rows.samples.where(rows.samples > 0)
-        rows = rows.assign(track_loss=(rows.lost + rows.blink) / samples, off_image=rows.off_image / samples)
-        poor = (rows[["track_loss", "off_image"]] > POOR_SHARE).to_dict("records")
-        rows["flags"] = [[*own, *filter(bad.get, bad)] for own, bad in zip(rows["flags"], poor, strict=True)]
-        rows = rows.assign(count=rows["flags"].map(len), text=rows.words.map(" ".join))
-        return rows.sort_values(
-            ["count", "score", "longest_word_s"], ascending=[False, True, False], kind="stable"
-        )
+        shares = {"track_loss": (rows.lost + rows.blink) / samples, "off_image": rows.off_image / samples}
+        return rows.assign(**shares, text=rows.words.map(" ".join))
 
-    def stages(self) -> list[list[Any]]:
+    def ranked(self, targets: Mapping[str, list[Target]]) -> pd.DataFrame:
+        rows = self.quality.join(suspicion(self.quality, self.gaze, self.words, targets))
+        return rows.sort_values("suspicion", ascending=False, kind="stable")
+
+    def stages(self) -> pd.DataFrame:
         left, rows = len(self.trials) + len(self.exclusions), []
         for stage in STAGES:
             reasons = self.exclusions.reason[self.exclusions.stage == stage].value_counts()
-            dropped = int(reasons.sum())
+            dropped = ", ".join(f"{n} × {reason}" for reason, n in reasons.items())
             rows.append(
-                [stage, left, left - dropped, ", ".join(f"{n} × {reason}" for reason, n in reasons.items())]
+                {
+                    "stage": stage,
+                    "entered": left,
+                    "kept": (left := left - int(reasons.sum())),
+                    "dropped": dropped,
+                }
             )
-            left -= dropped
-        return rows
+        return pd.DataFrame(rows)
 
-    def participants(self) -> list[list[Any]]:
-        groups = self.quality.assign(flagged=self.quality["count"] > 0).groupby("participant")
-        counts = {
-            "trials": groups.size(),
-            "excluded": self.exclusions.participant.value_counts(),
-            "flagged": groups.flagged.sum(),
-        }
-        table = (
-            pd.DataFrame(counts)
-            .fillna(0)
+    def participants(self) -> pd.DataFrame:
+        groups = self.quality.assign(flagged=self.quality["flags"].map(len) > 0).groupby("participant")
+        excluded = self.exclusions.participant.value_counts()
+        counts = pd.DataFrame(
+            {"trials": groups.size(), "excluded": excluded, "flagged": groups.flagged.sum()}
+        )
+        return (
+            counts.fillna(0)
             .astype(int)
             .join(groups[["track_loss", "off_image", "score"]].mean())
+            .reset_index()
         )
-        return plain(table.reset_index())
 
 
 def map_picture(cells: bytes) -> str:
@@ -88,13 +97,15 @@ def map_picture(cells: bytes) -> str:
     return base64.b64encode(stream.getvalue()).decode()
 
 
-def waveform(audio: str) -> tuple[np.ndarray, float] | None:
-    """The peaks of equal stretches, from 0 to 1, and the length in seconds."""
-    try:
-        samples, rate = read_audio(audio)
-    except TrialError:
-        return None
-    peaks = np.maximum.reduceat(
-        np.abs(samples), np.linspace(0, len(samples), WAVEFORM_BINS, False, dtype=int)
+def sound_clip(audio: str, start_s: float, end_s: float) -> dict[str, Any]:
+    """A trial's sound at full level, in one byte a sample (µ-law), which the page can play from any sample."""
+    clip, stream = read_clip(audio, start_s, end_s), io.BytesIO()
+    samples = soxr.resample(clip.samples - clip.samples.mean(), clip.rate, SOUND_RATE)
+    soundfile.write(
+        stream, samples * (0.95 / np.abs(samples).max(initial=1e-9)), SOUND_RATE, "ULAW", format="RAW"
     )
-    return peaks / peaks.max(), len(samples) / rate
+    return {
+        "start": clip.start_s,
+        "rate": SOUND_RATE,
+        "samples": base64.b64encode(stream.getvalue()).decode(),
+    }

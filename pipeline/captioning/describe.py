@@ -12,7 +12,7 @@ from pipeline.captioning.checkpoint import Checkpoint
 from pipeline.captioning.inputs import NO_GAZE, map_sequence
 from pipeline.common.devices import claim
 from pipeline.common.errors import GazecapError
-from pipeline.common.sheets import read_sheet
+from pipeline.common.sheets import match_id, read_sheet
 from pipeline.common.userfiles import parse_number
 from pipeline.corpora.tokens import MAX_WORDS
 from pipeline.gaze.saliency import SIZE, Canvas, from_cells, scaled, to_cells
@@ -24,14 +24,19 @@ from pipeline.vision.regions import RegionFinder
 SECONDS_PER_WORD = 0.4
 
 
-def read_word_gaze(path: Path) -> pd.DataFrame:
+def read_word_gaze(path: Path, trial: str) -> pd.DataFrame:
     """One trial's rows of reports/word_gaze.csv. Fixations after the last word have the position -1."""
     rows = read_sheet(path, {"position": [], "x_px": [], "y_px": []}, {"duration_s": [], "trial": []})
-    if len({row["trial"] for row in rows}) != 1:
-        raise GazecapError(f"{path}: needs the rows of exactly one trial")
+    names = list(dict.fromkeys(row["trial"] for row in rows))
+    chosen = match_id(trial, names) if trial and any(names) else names[0] if len(names) == 1 else None
+    if chosen is None:
+        cause = f"has no trial {trial!r}" if trial else f"has {len(names)} trials"
+        raise GazecapError(f"{path}: {cause}; choose one with --trial, such as {', '.join(names[:3])}")
     defaults = {"position": "-1", "duration_s": "1", "x_px": "", "y_px": ""}
     gaze = pd.DataFrame(
-        {n: parse_number(r[n] or d, f"{r.place}, {n}") for n, d in defaults.items()} for r in rows
+        {n: parse_number(r[n] or d, f"{r.place}, {n}") for n, d in defaults.items()}
+        for r in rows
+        if r["trial"] == chosen
     )
     if not (gaze.position.isin(range(-1, MAX_WORDS)).all() and (gaze.duration_s > 0).all()):
         raise GazecapError(f"{path}: a position counts words from 0, and a duration_s is above 0")

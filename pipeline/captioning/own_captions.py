@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from pipeline.common.errors import GazecapError
+from pipeline.common.sheets import match_id
 from pipeline.corpora.captions import read_captions
 from pipeline.corpora.sheet import image_id
 from pipeline.corpora.tokens import MAX_WORDS, tokenize
@@ -12,9 +13,9 @@ from pipeline.corpora.tokens import MAX_WORDS, tokenize
 
 def captions_for(test: pd.DataFrame, path: Path) -> list[str]:
     """One for each test trial. An id in the file is a trial's, or an image's and then serves all its trials."""
-    known, given = {*test.trial, *test.image}, dict[str, str]()
+    known, images, given = {*test.trial, *test.image}, set(test.image), dict[str, str]()
     for name, text in read_captions([path]):
-        key, words = name if name in known else image_id(name), tokenize(text)
+        key, words = name if name in known else match_id(image_id(name), images) or name, tokenize(text)
         if len(words) > MAX_WORDS:
             raise GazecapError(f"{path}: the caption of {name} has over the limit of {MAX_WORDS} words")
         if key in known and given.setdefault(key, " ".join(words)) != " ".join(words):

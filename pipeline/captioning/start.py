@@ -110,7 +110,6 @@ def project_like_regions(model: Captioner, masked: Examples, weights: Examples) 
 
 
 def _ridge(inputs: Tensor, targets: Tensor, strength: float) -> Tensor:
-    inputs, targets = inputs.double(), targets.double()
-    gram = inputs.T @ inputs
+    gram = (inputs.T @ inputs).double()
     penalty = (strength * gram.diagonal().mean() + 1e-9) * torch.eye(len(gram))
-    return torch.linalg.solve(gram + penalty, inputs.T @ targets).float()
+    return torch.linalg.solve(gram + penalty, (inputs.T @ targets).double()).float()

@@ -10,7 +10,7 @@ import pandas as pd
 
 from pipeline.captioning.vocabulary import SPECIALS
 from pipeline.common import tables
-from pipeline.corpora.splits import PRETRAINING, shuffled, split_for_fold
+from pipeline.corpora.splits import PRETRAINING, originals, shuffled, split_for_fold
 from pipeline.metrics.examples import PAPER_EXAMPLES
 from pipeline.metrics.vectors import read_vectors, train_vectors
 from pipeline.settings.scoring import Vectors
@@ -30,15 +30,16 @@ def prepare_fold(
     allowed: Path,
     vocabulary: Path,
 ) -> None:
-    corpus = tables.read_table(trials)
+    corpus, stimuli = tables.read_table(trials), tables.read_table(images, ["image", "coco_id", "sha256"])
     split_of = dict(zip(corpus.image, corpus.split, strict=True))
     if fold == PRETRAINING:
         split_of = dict.fromkeys(split_of, "test")
     elif folds:
-        split_of = split_for_fold(split_of, fold, folds)
+        original = originals(stimuli[stimuli.image.isin(split_of)].set_index("image").sha256.to_dict())
+        drawn = split_for_fold(set(original.values()), fold, folds)
+        split_of = {image: drawn[first] for image, first in original.items()}
     tables.write_table(splits, [{"image": i, "split": s} for i, s in sorted(split_of.items())], tables.SPLITS)
 
-    stimuli = tables.read_table(images, ["image", "coco_id"])
     held_out = stimuli.coco_id[stimuli.image.map(split_of) != "train"]
     translated = tables.read_table(captions).query("status == 'kept'")
     leaking = translated.image.isin(held_out)

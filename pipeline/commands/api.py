@@ -70,7 +70,7 @@ def align(
     `language` is an eSpeak NG code, such as en or nl. `model` is a Sphinx model's folder, and `pronunciations` a
     sheet of overrides. The result's `attrs` hold the `flags` that make it suspect, and the `audio_s`.
     """
-    from pipeline.corpora.tokens import require_speakable, tokenize
+    from pipeline.corpora.tokens import require_speakable, spoken_words
     from pipeline.speech.acoustic import AcousticModel
     from pipeline.speech.aligner import Aligner
     from pipeline.speech.lexicon import build_lexicon
@@ -78,7 +78,7 @@ def align(
     from pipeline.speech.quality import flags
 
     settings = settings_for_command({"speech.model": model})
-    require_speakable(spoken := tokenize(text))
+    require_speakable(spoken := spoken_words(text))
     aligner: Aligner | OwnAligner
     if settings.speech.aligner and not model:
         aligner = OwnAligner(settings.speech.aligner, language.lower())
@@ -88,7 +88,13 @@ def align(
         aligner = Aligner(acoustic, build_lexicon(spoken, acoustic, overrides))
     found = aligner.align(audio, spoken)
     words = pd.DataFrame(found.words, columns=["word", "start", "end"])
-    doubts = flags((words.end - words.start).to_numpy(), len("".join(spoken)), found.score, settings.suspects)
+    doubts = flags(
+        (words.end - words.start).to_numpy(),
+        len("".join(spoken)),
+        found.score,
+        settings.suspects,
+        found.other_s,
+    )
     if doubts:
         log.warning("%s: a suspect alignment (%s; score %.1f)", audio, ", ".join(doubts), found.score)
     words.attrs = {"flags": doubts, "audio_s": found.audio_s}

@@ -1,5 +1,6 @@
 """gazecap audit"""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from urllib.parse import quote
@@ -7,7 +8,22 @@ from urllib.parse import quote
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("trial", nargs="?", metavar="TRIAL", help="<participant>_<image>")
-    parser.add_argument("--png", type=Path, metavar="FILE", help="draw that trial as a figure instead")
+    how = parser.add_mutually_exclusive_group()
+    how.add_argument(
+        "--edit",
+        action="store_true",
+        help="serve the pages on this machine, and save corrections made in them",
+    )
+    how.add_argument(
+        "--figure",
+        "--png",
+        type=Path,
+        metavar="FILE",
+        help="draw that trial as PNG, PDF or SVG, by the file's ending",
+    )
+    parser.add_argument(
+        "--port", type=int, default=0, help="for --edit, as through an SSH tunnel; by default any free one"
+    )
     parser.epilog = "Run it in the project's folder. It builds what it needs, and never trains."
 
 
@@ -16,18 +32,26 @@ def run(args: Namespace) -> None:
     from pipeline.flow.folder import build
     from pipeline.settings.load import load_settings
 
-    label = load_settings().label
-    if not args.png:
-        build(["reports/audit"])
-        print(
-            Path("reports/audit/index.html").resolve().as_uri()
-            + (f"#{quote(args.trial)}" if args.trial else "")
-        )
-        return
-    if not args.trial:
-        raise GazecapError("--png needs a trial, as in `gazecap audit 106_713760 --png figure.png`")
-    from pipeline.audit.figure import INPUTS, draw_trial
+    settings, place = load_settings(), f"#{quote(args.trial, safe='')}" if args.trial else ""
+    if args.figure:
+        from pipeline.audit.figure import INPUTS, draw_trial
 
-    build(list(map(str, INPUTS)))
-    draw_trial(args.trial, label, args.png)
-    print(args.png)
+        if not args.trial:
+            raise GazecapError("--figure needs a trial, as in `gazecap audit 106_713760 --figure trial.pdf`")
+        build(list(map(str, INPUTS)))
+        draw_trial(args.trial, settings.label, [args.figure])
+        print(args.figure)
+        return
+    if not 0 <= args.port < 65536:
+        raise GazecapError("--port is a number from 1 to 65535")
+    build(["reports/audit"])
+    if not args.edit:
+        print(Path("reports/audit/index.html").resolve().as_uri() + place)
+        return
+    from pipeline.audit.corrections import Editor
+    from pipeline.audit.server import AuditServer
+
+    with AuditServer(Editor(settings), args.port) as server:
+        print(server.address + place, flush=True)
+        print("Open that address. Each change is saved at once. Ctrl-C stops.", file=sys.stderr)
+        server.serve_forever()

@@ -8,11 +8,9 @@ from typing import Any
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("image", type=Path)
     parser.add_argument(
-        "--gaze", type=Path, metavar="FILE", help="a tracker's file, or a trial's rows of word_gaze.csv"
+        "--gaze", type=Path, metavar="FILE", help="a tracker's file, or reports/word_gaze.csv"
     )
-    parser.add_argument(
-        "--trial", default="", help="which trial or stimulus, if the tracker's file has several"
-    )
+    parser.add_argument("--trial", default="", help="which trial or stimulus, if that file has several")
     parser.add_argument(
         "--checkpoint", type=Path, metavar="FILE", help="default: no-gaze, or gaze-2seq with --gaze"
     )
@@ -53,16 +51,26 @@ def run(args: Namespace) -> None:
 
 
 def _read_gaze(args: Namespace, shown: dict[str, float], settings: Any) -> Any:
+    from math import nan
     from types import SimpleNamespace
 
     from pipeline.captioning.describe import pace, read_word_gaze
     from pipeline.common.delimited import headers
-    from pipeline.common.userfiles import read_text
-    from pipeline.gaze.steps import window_reader
+    from pipeline.common.userfiles import text_blocks
+    from pipeline.gaze.formats import MAX_BYTES
+    from pipeline.gaze.steps import WindowReader
 
-    if args.gaze.suffix != ".mat" and any(
-        h.find("position") is not None for h in headers(read_text(args.gaze))
-    ):
-        return read_word_gaze(args.gaze)
-    row = SimpleNamespace(gaze=args.gaze, gaze_trial=args.trial, image=args.image.name, offset_s=0, **shown)
-    return pace(window_reader(settings.screen, settings.detection)(row).rows)
+    if args.gaze.suffix.lower() not in (".mat", ".edf", ".xlsx", ".xlsm"):
+        head = next(text_blocks(args.gaze, MAX_BYTES), "")
+        if any(None not in (header.find("position"), header.find("x_px")) for header in headers(head)):
+            return read_word_gaze(args.gaze, args.trial)
+    untimed = {
+        "offset_s": 0,
+        "audio_start_s": nan,
+        "audio_end_s": nan,
+        "image_onset": "",
+        "image_offset": "",
+        "audio_onset": "",
+    }
+    row = SimpleNamespace(gaze=args.gaze, gaze_trial=args.trial, image=args.image.name, **untimed, **shown)
+    return pace(WindowReader(settings.screen, settings.detection, settings.trackers)(row).rows)

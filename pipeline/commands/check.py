@@ -13,6 +13,11 @@ def run(args: Namespace) -> int:
 
     settings = load_settings()
     found = check_study(settings)
+    if found.columns:
+        print(f"The columns of {settings.study.sheet}:")
+    for name, meaning in found.columns.items():
+        unit = ", converted from milliseconds" * name.lower().rstrip(" )]").endswith("ms")
+        print(f"  {name}: " + (f"read as {meaning}{unit}" if meaning else "carried into the exported tables"))
     for line in (*found.problems, *(f"Note: {note}" for note in found.notes)):
         print(line)
     checked = (

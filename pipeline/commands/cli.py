@@ -15,6 +15,7 @@ COMMANDS = {
     "demo": "run the whole workflow on a generated corpus",
     "init": "make a project folder for your own study",
     "check": "list every problem of a study, before any long work",
+    "transcribe": "draft the missing transcripts with Whisper",
     "score": "score captions against references",
     "align": "align one recording with its transcript",
     "fixations": "list the fixations in one eye-tracker file",

@@ -1,6 +1,6 @@
 """Every problem of a study that shows without aligning or training."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,26 +10,36 @@ import pandas as pd
 from tqdm import tqdm
 
 from pipeline.common.errors import GazecapError
+from pipeline.corpora.areas import read_areas
+from pipeline.corpora.coco import coco_id
+from pipeline.corpora.corrections import listed_trials, read_shifts
 from pipeline.corpora.exclusions import excluded_by_user
 from pipeline.corpora.images import image_row
 from pipeline.corpora.sheet import Entry, inspect_sheet
-from pipeline.corpora.study import placement, read_boxes
-from pipeline.corpora.tokens import require_speakable, tokenize
+from pipeline.corpora.study import copies, placement, transcript_of
+from pipeline.corpora.transcripts import is_draft
 from pipeline.flow.preflight import missing_inputs, unread_corrections
-from pipeline.gaze.steps import window_reader
+from pipeline.gaze.agreement import names_another_picture, require_overlap
+from pipeline.gaze.steps import WindowReader
+from pipeline.gaze.timing import Timing
+from pipeline.gaze.timing import trial_timing as timing_in
 from pipeline.settings.project import Settings
 from pipeline.speech.acoustic import AcousticModel
-from pipeline.speech.audio import read_audio
+from pipeline.speech.audio import read_clip
 from pipeline.speech.lexicon import build_lexicon
 from pipeline.speech.textgrid import read_corrections
+from pipeline.speech.word_files import read_word_file
+
+EVERYWHERE = {"left_px": 0, "top_px": 0, "shown_width_px": 1e6, "shown_height_px": 1e6}
 
 
 class Findings:
-    """Problems cost a trial or stop the run. Notes may be harmless."""
+    """Problems cost a trial or stop the run. Notes may be harmless. `columns` says how the sheet was read."""
 
     def __init__(self) -> None:
         self.problems: list[str] = []
         self.notes: list[str] = []
+        self.columns: dict[str, str] = {}
         self.trials = 0
 
     @contextmanager
@@ -40,44 +50,51 @@ class Findings:
             self.problems.append(f"{place}: {error}" if place else str(error))
 
 
+def trial_timing(settings: Settings) -> Callable[[Entry], Timing]:
+    reader = WindowReader(settings.screen, settings.detection, settings.trackers)
+    return lambda entry: timing_in(reader.trial(entry), entry)
+
+
 def check_study(settings: Settings) -> Findings:
-    found = Findings()
+    found, study, corrections = Findings(), settings.study, settings.corrections
     found.problems += missing_inputs(settings)
     found.notes += unread_corrections(settings)
-    if settings.corpus != "study" or not settings.study.sheet.exists():
+    if settings.corpus != "study" or not study.sheet.exists():
         return found
-    entries, problems = inspect_sheet(settings.study.sheet)
-    found.problems += problems
-    found.trials = len(entries)
-    images = _check_images(entries, settings, found)
+    sheet = inspect_sheet(study)
+    entries, found.columns, found.trials = sheet.entries, sheet.columns, len(sheet.entries)
+    images, trials = _check_images(entries, settings, found), {entry.trial for entry in entries}
+    for problems, notes in ((sheet.problems, sheet.notes), copies(entries, images)):
+        found.problems += problems
+        found.notes += notes
     _check_recordings(entries, images, settings, found)
     _check_words(entries, settings, found)
-    if settings.study.boxes and settings.study.boxes.exists():
+    if study.boxes and study.boxes.exists():
         with found.at():
-            read_boxes(settings.study.boxes, images)
+            found.notes += read_areas(study.boxes, images, study.area_roles)[1]
     with found.at():
-        read_corrections(settings.corrections.textgrids, [entry.trial for entry in entries])
+        read_corrections(corrections.textgrids, trials)
     with found.at():
-        excluded_by_user(settings.corrections.exclude, pd.DataFrame(entries))
+        excluded_by_user(corrections.exclude, pd.DataFrame(entries))
+    with found.at():
+        read_shifts(corrections.gaze, trials)
+    with found.at():
+        list(listed_trials(corrections.checked, trials))
     splits = {entry.split for entry in entries}
     if entries and (len(images) < 3 if splits == {""} else len(splits) < 3):
         found.notes.append("Training needs images for train, val and test. The word-aligned gaze does not.")
+    if drafts := [entry.transcript_file for entry in entries if is_draft(entry.transcript_file)]:
+        found.notes.append(f"{len(drafts)} transcripts are still Whisper's drafts, such as {drafts[0]}")
     return found
 
 
 def _check_images(entries: list[Entry], settings: Settings, found: Findings) -> dict[str, dict[str, Any]]:
-    images = {}
+    images, screen = {}, settings.screen
     for image, entry in {entry.image: entry for entry in reversed(entries)}.items():
         with found.at(entry.place):
-            row = image_row(Path(entry.image_file))
-            del row["content"]
-            images[image] = row = row | placement(
-                row["width_px"], row["height_px"], settings.study, settings.screen
-            )
-            if (
-                row["shown_width_px"] > settings.screen.width_px + 1
-                or row["shown_height_px"] > settings.screen.height_px + 1
-            ):
+            row = image_row(Path(entry.image_file)) | {"content": None, "coco_id": coco_id(entry.coco_id)}
+            images[image] = row = row | placement(row["width_px"], row["height_px"], settings.study, screen)
+            if row["shown_width_px"] > screen.width_px + 1 or row["shown_height_px"] > screen.height_px + 1:
                 found.notes.append(f"{entry.image_file} is larger than the screen; check study.image_scaling")
     return images
 
@@ -85,34 +102,44 @@ def _check_images(entries: list[Entry], settings: Settings, found: Findings) -> 
 def _check_recordings(
     entries: list[Entry], images: dict[str, Any], settings: Settings, found: Findings
 ) -> None:
-    read = window_reader(settings.screen, settings.detection)
-    everywhere = {"left_px": 0, "top_px": 0, "shown_width_px": 1e6, "shown_height_px": 1e6}
+    read = WindowReader(settings.screen, settings.detection, settings.trackers)
+    names = {entry.image.casefold() for entry in entries}
     for entry in tqdm(
-        sorted(entries, key=lambda entry: entry.gaze), "Checking", unit="trial", disable=None, leave=False
+        sorted(entries, key=lambda e: (e.gaze, e.audio)), "Checking", unit="trial", disable=None, leave=False
     ):
-        seconds = None
+        gaze = None
         with found.at(entry.place):
-            samples, rate = read_audio(entry.audio)
-            seconds = len(samples) / rate
-        with found.at(entry.place):
-            rows, counts = read(SimpleNamespace(**vars(entry) | images.get(entry.image, everywhere)))
-            if seconds and (rows[0, 0] > seconds or rows[-1, 1] < 0):
-                cause = f"the gaze runs from {rows[0, 0]:.1f} to {rows[-1, 1]:.1f} s, and the audio lasts {seconds:.1f} s"
-                raise GazecapError(f"{cause}; check offset_s")
-            if counts["windows_dropped"] > counts["windows"]:
+            gaze = read(SimpleNamespace(**vars(entry) | images.get(entry.image, EVERYWHERE)))
+            if gaze.counts["windows_dropped"] > gaze.counts["windows"]:
                 found.notes.append(
                     f"{entry.place}: most fixations are lost or off the image; check where it lies"
                 )
+            if names_another_picture(entry.image, gaze.pictures, names):
+                found.notes.append(
+                    f"{entry.place}: its gaze file names the stimulus {gaze.pictures[0]}, and not {entry.image}"
+                )
+        if not (cut := gaze.timing if gaze else None if entry.audio_onset else entry):
+            continue
+        with found.at(entry.place):
+            if entry.words_file:
+                words = read_word_file(entry, cut.audio_start_s, cut.audio_end_s).words
+                span, what = (words[0].start_s, words[-1].end_s), "words"
+            else:
+                clip = read_clip(entry.audio, cut.audio_start_s, cut.audio_end_s)
+                span, what = (clip.start_s, clip.end_s), "audio"
+            if gaze:
+                require_overlap((gaze.rows[:, 0].min(), gaze.rows[:, 1].max()), span, what)
 
 
 def _check_words(entries: list[Entry], settings: Settings, found: Findings) -> None:
     places: dict[str, str] = {}
-    for entry in reversed(entries):
+    for entry in entries:
         with found.at(entry.place):
-            require_speakable(words := tokenize(entry.transcript))
-            places |= dict.fromkeys(words, entry.place)
-    with found.at():
-        overrides = settings.corrections.pronunciations
-        model = AcousticModel(settings.speech, settings.language)
-        lexicon = build_lexicon(places, model, overrides if overrides.exists() else None)
-        found.problems += [f"{places[entry.word]}: {entry.problem}" for entry in lexicon if entry.problem]
+            words = transcript_of(entry)[1]
+            places = dict.fromkeys([] if entry.words_file else words, entry.place) | places
+    if places and not settings.speech.aligner:
+        with found.at():
+            overrides = settings.corrections.pronunciations
+            model = AcousticModel(settings.speech, settings.language)
+            lexicon = build_lexicon(places, model, overrides if overrides.exists() else None)
+            found.problems += [f"{places[entry.word]}: {entry.problem}" for entry in lexicon if entry.problem]

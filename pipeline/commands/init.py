@@ -23,6 +23,6 @@ def run(args: Namespace) -> None:
     print(f"Made {args.folder}. In that folder:")
     if args.preset == "study":
         print("  list your trials in samples.csv, and set the language and the screen in params.yaml")
-    print("  gazecap check                          # every problem, before any long work")
-    print("  snakemake -j8 reports/word_gaze.csv    # the word-aligned gaze, without training")
-    print("  snakemake -j8 reports/table2.csv       # the models")
+    print("  gazecap check                   # every problem, before any long work")
+    print("  snakemake study                 # words, gaze and their analyses, without training")
+    print("  snakemake reports/table2.csv    # the models")

@@ -23,6 +23,8 @@ def schema(name: str, /, **columns: pa.DataType) -> pa.Schema:
 
 
 TRIALS = schema("trials", trial=TEXT, participant=TEXT, image=TEXT, split=TEXT, transcript=TEXT, words=TEXTS)
+# What else the sample sheet says of a trial. `variables` is a JSON object of its other columns.
+SHEET_INFO = schema("sheet_info", trial=TEXT, draft=pa.bool_(), variables=TEXT)
 # `content` is the image file. It is shown on the screen at (left, top), in the size `shown_*`.
 IMAGES = schema(
     "images",
@@ -37,14 +39,26 @@ IMAGES = schema(
     sha256=TEXT,
     content=BYTES,
 )
+# A null `shape` is a rectangle. A polygon's `points` are x, y, x, y…, with two NaNs between its pieces.
 # Boxes, windows and fixations are in screen pixels from the shown image's top left corner.
 BOXES = schema(
-    "boxes", image=TEXT, object=TEXT, label=TEXT, left_px=REAL, top_px=REAL, right_px=REAL, bottom_px=REAL
+    "boxes",
+    image=TEXT,
+    object=TEXT,
+    label=TEXT,
+    left_px=REAL,
+    top_px=REAL,
+    right_px=REAL,
+    bottom_px=REAL,
+    shape=TEXT,
+    points=pa.list_(REAL),
+    role=TEXT,
+    names=TEXTS,
 )
 EXCLUSIONS = schema(
     "exclusions", trial=TEXT, participant=TEXT, image=TEXT, stage=TEXT, reason=TEXT, detail=TEXT
 )
-# A trial's raw files. `offset_s` is the time on the audio's clock of the first gaze sample.
+# A trial's raw files, and what the sample sheet says of their clocks.
 RECORDINGS = schema(
     "recordings",
     trial=TEXT,
@@ -55,17 +69,38 @@ RECORDINGS = schema(
     gaze=TEXT,
     gaze_trial=TEXT,
     offset_s=REAL,
+    words_file=TEXT,
+    image_onset=TEXT,
+    image_offset=TEXT,
+    audio_onset=TEXT,
+    audio_start_s=REAL,
+    audio_end_s=REAL,
     left_px=REAL,
     top_px=REAL,
     shown_width_px=REAL,
     shown_height_px=REAL,
 )
+SHIFTS = schema("shifts", trial=TEXT, shift_s=REAL, shift_x_px=REAL, shift_y_px=REAL)
+_CLOCKS = dict.fromkeys(("offset_s", "image_onset_s", "image_offset_s", "audio_start_s", "audio_end_s"), REAL)
+# On the audio's clock: the first gaze sample, the picture, and the trial's part of the audio. `pictures` are
+# those that the gaze file names for the trial, and `variables` is a JSON object of its TRIAL_VARs.
+TIMING = schema("timing", trial=TEXT, **_CLOCKS, pictures=TEXTS, variables=TEXT)
+# For each trial that is kept: those times, all its quality flags, and the variables of the sheet and the gaze file.
+TRIAL_INFO = schema("trial_info", trial=TEXT, **_CLOCKS, flags=TEXTS, variables=TEXT)
 LEXICON = schema("lexicon", word=TEXT, ipa=TEXT, phones=TEXT, origin=TEXT, problem=TEXT)
 # Times are on the audio's clock, and `position` counts a trial's words from 0.
 WORDS = schema("words", trial=TEXT, position=INT, word=TEXT, start_s=REAL, end_s=REAL)
-# `origin` is imported, computed or corrected. Only computed alignments have a `score` and `audio_s`.
+# `origin` is imported, computed or corrected. Only computed alignments have a `score`, `audio_s` (where the
+# trial's audio ends) and `other_speech_s` (speech before or after the transcript's words).
 ALIGNMENT_QUALITY = schema(
-    "alignment_quality", trial=TEXT, origin=TEXT, score=REAL, longest_word_s=REAL, audio_s=REAL, flags=TEXTS
+    "alignment_quality",
+    trial=TEXT,
+    origin=TEXT,
+    score=REAL,
+    longest_word_s=REAL,
+    audio_s=REAL,
+    flags=TEXTS,
+    other_speech_s=REAL,
 )
 WINDOWS = schema("windows", trial=TEXT, start_s=REAL, end_s=REAL, duration_s=REAL, x_px=REAL, y_px=REAL)
 # Counts of samples: `samples` is the sum of the six columns after it.

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from pipeline.common.errors import GazecapError, TrialError
-from pipeline.common.sheets import read_sheet
+from pipeline.corpora.corrections import listed_trials
 
 log = logging.getLogger(__name__)
 AUDIT = "audit"
@@ -23,13 +23,10 @@ def exclusion(trial: Any, stage: str, error: TrialError) -> dict[str, str]:
 
 def excluded_by_user(path: Path, known: pd.DataFrame) -> list[dict[str, str]]:
     trials = {row.trial: row for row in known.itertuples()}
-    rows = read_sheet(path, {"trial": []}, {"reason": []}) if path.exists() else []
-    for row in rows:
-        if row["trial"] not in trials:
-            raise GazecapError(
-                f"{row.place}: there is no trial {row['trial']!r}; ids are <participant>_<image>"
-            )
-    return [exclusion(trials[r["trial"]], AUDIT, TrialError("excluded_by_user", r["reason"])) for r in rows]
+    rows = listed_trials(path, trials, {"reason": []})
+    return [
+        exclusion(trials[trial], AUDIT, TrialError("excluded_by_user", row["reason"])) for trial, row in rows
+    ]
 
 
 def check_share(excluded: pd.DataFrame, total: int, limit: float) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from PIL import Image, ImageOps
 
 from pipeline.common.errors import GazecapError, TrialError
@@ -25,6 +26,13 @@ def decode(content: bytes, name: object = "an image") -> Image.Image:
         if picture.width * picture.height > MAX_PIXELS:
             raise ValueError(f"more than the limit of {MAX_PIXELS:,} pixels")
         picture = ImageOps.exif_transpose(picture)
+        if picture.mode.startswith(("I", "F")):  # converting more than 8 bits of grey would clip it to white
+            full = (
+                1 if picture.mode == "F" and np.max(picture) <= 1 else 255 if picture.mode == "F" else 65535
+            )
+            picture = Image.fromarray(
+                (np.asarray(picture, "f4") * (255 / full)).round().clip(0, 255).astype("u1")
+            )
         if picture.has_transparency_data:
             picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
         return picture.convert("RGB")

@@ -3,7 +3,7 @@
 import logging
 import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -20,11 +20,12 @@ AUDIO_NAME = re.compile(r"Scan_Path_ppn0*(\d+)_(\d+)\.(?:mp3|wav|flac)", re.IGNO
 STIMULUS = re.compile(r"(?:Message:\s*|[\t;,\\])(\d+)\.(?:jpe?g|png|bmp)\b", re.IGNORECASE)
 
 
-def write_shards(recordings: pd.DataFrame, participants: Sequence[str], shards: Sequence[Path]) -> None:
+def write_shards(recordings: pd.DataFrame, shard_of: Mapping[str, str], shards: Sequence[Path]) -> None:
+    """`shard_of` names each participant's shard, as the file's name does."""
     recordings = recordings.sort_values("trial")
-    rows = recordings.groupby("participant").indices
-    for participant, shard in zip(participants, shards, strict=True):
-        tables.write_table(shard, recordings.iloc[rows.get(participant, [])], tables.RECORDINGS)
+    rows = recordings.groupby(recordings.participant.map(shard_of)).indices
+    for shard in shards:
+        tables.write_table(shard, recordings.iloc[rows.get(shard.stem, [])], tables.RECORDINGS)
 
 
 def _files(root: Path) -> Iterator[Path]:
@@ -64,7 +65,7 @@ def _gaze_files(root: Path, participants: Sequence[str]) -> dict[str, str]:
 
 def locate_didec(
     trials: Path,
-    participants: list[str],
+    shard_of: dict[str, str],
     gaze_archive: Path | None,
     audio: Path | None,
     shards: list[Path],
@@ -72,7 +73,7 @@ def locate_didec(
 ) -> list[Path]:
     if receipt:
         gaze_archive = source_folder(receipt) / next(iter(manifest()["didec-gaze"].files))
-    gaze = _gaze_files(gaze_archive, participants) if gaze_archive else {}
+    gaze = _gaze_files(gaze_archive, list(shard_of)) if gaze_archive else {}
     names = ((AUDIO_NAME.fullmatch(path.name), path) for path in (_files(audio) if audio else []))
     sounds = {f"{name[1]}_{name[2]}": str(path) for name, path in names if name and not enclosing_zip(path)}
     if audio and not sounds:
@@ -84,5 +85,7 @@ def locate_didec(
         "audio": [sounds.get(t, "") for t in corpus.trial],
         "gaze": [gaze.get(t, "") for t in corpus.trial],
     }
-    write_shards(corpus.assign(**located, **PLACEMENT, gaze_trial="", offset_s=0.0), participants, shards)
+    unused = dict.fromkeys(("gaze_trial", "words_file", "image_onset", "image_offset", "audio_onset"), "")
+    whole = {"offset_s": 0.0, "audio_start_s": float("nan"), "audio_end_s": float("nan")}
+    write_shards(corpus.assign(**located, **PLACEMENT, **unused, **whole), shard_of, shards)
     return list(filter(None, [gaze_archive, audio]))

@@ -1,33 +1,33 @@
-"""A study's sample sheet. It imports nothing heavy, since the Snakefile reads it on every call."""
+"""A study's sample sheet, row by row."""
 
 import hashlib
+import math
 import os
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PureWindowsPath
 
 from pipeline.common.errors import GazecapError
 from pipeline.common.sheets import Row, read_sheet
-from pipeline.common.userfiles import parse_number
+from pipeline.corpora.sheet_columns import OPTIONAL, REQUIRED, column_faults
+from pipeline.settings.corpus import Study
 
-REQUIRED = {
-    "participant": ["participant_id", "subject"],
-    "image": ["image_file", "stimulus"],
-    "audio": ["audio_file"],
-    "transcript": ["description", "text"],
-    "gaze": ["gaze_file"],
-}
-OPTIONAL = {"split": [], "gaze_trial": ["trial"], "offset_s": ["offset"], "coco_id": []}
 SPLIT_NAMES = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
     ("val", "valid", "validation", "dev"), "val"
 )
 MAX_OFFSET_S = 4 * 3600
+FILE_NAME = re.compile(
+    r"\S\.(?:txt|lab|textgrid|json|csv|tsv|srt|vtt|docx?|wav|mp3|flac|m4a|webm)$", re.IGNORECASE
+)
+FILES = ("image_file", "audio", "gaze", "transcript_file", "words_file")
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One row. A file that it does not name is the empty string."""
+    """One row. A file or a message that it does not name is the empty string, and such a time is NaN."""
 
     place: str
     trial: str
@@ -37,21 +37,48 @@ class Entry:
     audio: str
     gaze: str
     transcript: str
+    transcript_file: str
+    words_file: str
     split: str
     gaze_trial: str
     offset_s: float
+    image_onset: str
+    image_offset: str
+    audio_onset: str
+    audio_start_s: float
+    audio_end_s: float
     coco_id: str
+    variables: dict[str, str]
+
+    @property
+    def is_cut(self) -> bool:
+        return bool(self.audio_onset) or not (math.isnan(self.audio_start_s) and math.isnan(self.audio_end_s))
+
+
+@dataclass
+class Inspection:
+    """The rows that make sense, how each column was read, what stops a run, and what may be a mistake."""
+
+    entries: list[Entry] = field(default_factory=list)
+    columns: dict[str, str] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
 def shard_name(participant: str) -> str:
     """A name that is safe in a path, a shell and a wildcard, on file systems that ignore case too."""
     if re.fullmatch(r"[a-z0-9_]{1,40}", participant):
         return participant
-    return (
-        re.sub(r"[^a-z0-9]", "", participant.lower())[:20]
-        + "-"
-        + hashlib.sha256(participant.encode()).hexdigest()[:8]
-    )
+    digest = hashlib.sha256(participant.encode()).hexdigest()
+    return f"{re.sub('[^a-z0-9]', '', participant.lower())[:20]}-{digest[:8]}"
+
+
+def shards_of(participants: Collection[str], max_jobs: int | None) -> dict[str, str]:
+    """Each participant's job. Starting one takes over a second, so many participants share a few, by their ids."""
+    if not max_jobs or len(participants) <= max_jobs:
+        return {participant: shard_name(participant) for participant in sorted(participants)}
+    numbers = {p: int(hashlib.sha256(p.encode()).hexdigest(), 16) % max_jobs for p in sorted(participants)}
+    return {participant: f"group-{number + 1}" for participant, number in numbers.items()}
 
 
 def image_id(name: str) -> str:
@@ -62,70 +89,132 @@ def _locate(name: str, folder: Path) -> str:
     """Sheets travel between systems, so either slash and either Unicode form of an accent will do."""
     if not name:
         return ""
-    path = folder
+    if name.isascii():
+        return str(folder / name.replace("\\", "/"))
     for part in Path(name.replace("\\", "/")).parts:
-        forms = [path / unicodedata.normalize(form, part) for form in ("NFC", "NFD")]
-        path = next(filter(os.path.exists, forms), forms[0])
-    return str(path)
+        forms = [folder / unicodedata.normalize(form, part) for form in ("NFC", "NFD")]
+        folder = next(filter(os.path.exists, forms), forms[0])
+    return str(folder)
 
 
 def respelled(entries: list[Entry]) -> list[str]:
     """The files that were found under a decomposed name. One that arrives so changes what the sheet means."""
-    names = {name for entry in entries for name in (entry.image_file, entry.audio, entry.gaze)}
+    names = {getattr(entry, column) for entry in entries for column in FILES}
     return sorted(name for name in names if not unicodedata.is_normalized("NFC", name))
 
 
-def _entry(row: Row, folder: Path) -> Entry:
+def _entry(row: Row, study: Study, showings: Counter[str]) -> Entry:
     participant, image = row["participant"], image_id(row["image"])
     if not participant or not image:
         raise GazecapError(f"{row.place}: the {'image' if participant else 'participant'} is empty")
+    showings[trial := f"{participant}_{image}"] += 1
+    trial += f"_{showings[trial]}" * (showings[trial] > 1)
     if row["split"] and row["split"].lower() not in SPLIT_NAMES:
         raise GazecapError(f"{row.place}: the split is {row['split']!r}; use train, val or test")
-    offset = parse_number(row["offset_s"] or "0", f"{row.place}, offset_s")
+    if FILE_NAME.search(row["transcript"]):
+        raise GazecapError(
+            f"{row.place}: the transcript {row['transcript']!r} is a file's name; call its column transcript_file"
+        )
+    if row["transcript"] and row["transcript_file"]:
+        raise GazecapError(f"{row.place}: has both a transcript and a transcript_file; empty one")
+    offset = row.seconds("offset_s") if row["offset_s"] else study.offset_s
+    start, end = (
+        row.seconds(column) if row[column] else math.nan for column in ("audio_start_s", "audio_end_s")
+    )
     if abs(offset) > MAX_OFFSET_S:
         raise GazecapError(f"{row.place}: offset_s is {offset:g}, over the limit of {MAX_OFFSET_S} seconds")
-    image_file, audio, gaze = (_locate(row[column], folder) for column in ("image", "audio", "gaze"))
-    split, trial = SPLIT_NAMES.get(row["split"].lower(), ""), f"{participant}_{image}"
-    rest = (row["transcript"], split, row["gaze_trial"], offset, row["coco_id"])
-    return Entry(row.place, trial, participant, image, image_file, audio, gaze, *rest)
+    if start < 0 or end <= 0 or start >= end:
+        raise GazecapError(f"{row.place}: audio_start_s must be 0 or more, and before audio_end_s")
+
+    def given(column: str) -> str:
+        """The cell, or else what params.yaml gives for all rows."""
+        text = getattr(study, column) or ""
+        for name, value in (("participant", participant), ("image", image), ("trial", trial)):
+            text = text.replace(f"{{{name}}}", value.replace("/", "_") if column.endswith("file") else value)
+        in_ms = row[column] and row.is_in_ms(column)
+        return f"{row.seconds(column)} s" if in_ms else row[column] or text
+
+    folder, words_file = study.sheet.parent, given("words_file")
+    return Entry(
+        row.place, trial, participant, image,
+        *(_locate(row[column], folder) for column in ("image", "audio", "gaze")),
+        transcript=row["transcript"],
+        transcript_file=_locate(row["transcript_file"] if row["transcript"] or words_file else given("transcript_file"), folder),
+        words_file=_locate(words_file, folder),
+        split=SPLIT_NAMES.get(row["split"].lower(), ""),
+        gaze_trial=row["gaze_trial"], offset_s=offset,
+        image_onset=given("image_onset"), image_offset=given("image_offset"), audio_onset=given("audio_onset"),
+        audio_start_s=start, audio_end_s=end, coco_id=row["coco_id"], variables=row.others,
+    )  # fmt: skip
 
 
-def inspect_sheet(path: Path) -> tuple[list[Entry], list[str]]:
-    """The rows that make sense, and all that is wrong with the sheet. Paths start from the sheet's folder."""
-    entries: dict[str, Entry] = {}
-    first_with_image: dict[str, Entry] = {}
-    problems = []
-    for row in read_sheet(path, REQUIRED, OPTIONAL):
+def _clash(entry: Entry, firsts: dict[tuple, Entry]) -> str:
+    """What is wrong with this row, given the earlier ones."""
+
+    def earlier(*key: object) -> Entry:
+        return firsts.setdefault(key, entry)
+
+    same_image, same_audio = earlier("image", entry.image), earlier("audio", entry.audio, entry.is_cut)
+    gaze = (entry.gaze, entry.gaze_trial, entry.image_onset, entry.image_offset)
+    if (other := earlier("trial", entry.trial)) is not entry:
+        return f"the trial {entry.trial} is also on {other.place}"
+    if (other := earlier("showing", entry.participant, entry.image, *gaze)) is not entry:
+        return f"has the same participant, image and gaze as {other.place}; a second showing needs its own gaze_trial"
+    if same_image.image_file != entry.image_file:
+        return f"another image is also called {entry.image} ({same_image.place}); rename one"
+    if same_image.split != entry.split:
+        return f"{entry.image} has another split on {same_image.place}; an image has one"
+    said = [(e.transcript, e.transcript_file, e.words_file, e.participant) for e in (entry, same_audio)]
+    shared = entry.audio and not entry.is_cut and same_audio is not entry
+    # Listeners may all hear one file, with the same words.
+    if (
+        shared
+        and not entry.words_file
+        and (said[0][:2] != said[1][:2] or (said[0] == said[1] and entry.offset_s != same_audio.offset_s))
+    ):
+        return (
+            f"{entry.audio} is also the audio of {same_audio.place}, with other words. For one recording of a whole "
+            "session, give audio_onset, or audio_start_s and audio_end_s"
+        )
+    whole_words = entry.words_file.lower().endswith((".textgrid", ".json")) and not entry.is_cut
+    if whole_words and (other := earlier("words", entry.words_file, entry.participant)).image != entry.image:
+        return f"{entry.words_file} also has the words of {other.place}; for a whole session's, give audio_onset or audio_start_s"
+    return ""
+
+
+def inspect_sheet(study: Study) -> Inspection:
+    """Paths start from the sheet's folder."""
+    rows, found = read_sheet(study.sheet, REQUIRED, OPTIONAL), Inspection()
+    if not rows:
+        return replace(found, problems=[f"{study.sheet}: has no rows yet; add one for each trial"])
+    found.columns = rows[0].sheet.meanings
+    found.problems, found.notes = column_faults(found.columns, study)
+    showings, firsts = Counter[str](), dict[tuple, Entry]()
+    for row in rows:
         try:
-            entry = _entry(row, path.parent)
+            entry = _entry(row, study, showings)
         except GazecapError as error:
-            problems.append(str(error))
+            found.problems.append(str(error))
             continue
-        first = first_with_image.setdefault(entry.image, entry)
-        if other := entries.get(entry.trial):
-            problems.append(f"{row.place}: the trial {entry.trial} is also on {other.place}")
-        elif first.image_file != entry.image_file:
-            problems.append(
-                f"{row.place}: another image is also called {entry.image} ({first.place}); rename one"
-            )
-        elif first.split != entry.split:
-            problems.append(
-                f"{row.place}: {entry.image} has another split on {first.place}; an image has one"
-            )
-        else:
-            entries[entry.trial] = entry
-    if any(entry.split for entry in entries.values()):
-        problems += [
-            f"{e.place}: the split is empty, but other rows have one" for e in entries.values() if not e.split
+        found.entries.append(entry)
+        found.problems += [f"{row.place}: {clash}" for clash in [_clash(entry, firsts)] if clash]
+    if any(entry.split for entry in found.entries):
+        found.problems += [
+            f"{e.place}: the split is empty, but other rows have one" for e in found.entries if not e.split
         ]
-    if not entries and not problems:
-        problems.append(f"{path}: has no rows yet; add one for each trial")
-    return list(entries.values()), problems
+    spellings: dict[str, str] = {}
+    for name in sorted({entry.participant for entry in found.entries}):
+        if (other := spellings.setdefault(name.casefold().lstrip("0"), name)) != name:
+            found.notes.append(f"{study.sheet}: {other} and {name} count as two participants")
+    return found
 
 
-def read_entries(path: Path) -> list[Entry]:
-    entries, problems = inspect_sheet(path)
-    if problems:
+def require_sheet(study: Study) -> Inspection:
+    if problems := (found := inspect_sheet(study)).problems:
         more = f" (and {len(problems) - 1} more: `gazecap check` lists all)" * (len(problems) > 1)
         raise GazecapError(problems[0] + more)
-    return entries
+    return found
+
+
+def read_entries(study: Study) -> list[Entry]:
+    return require_sheet(study).entries

@@ -1,7 +1,7 @@
 """Which images are for training, validation and test."""
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from pipeline.common.errors import GazecapError
 
@@ -13,6 +13,12 @@ VALIDATION_STEP = 10
 def shuffled(images: Collection[str]) -> list[str]:
     """A fixed random order, which depends on no library's generator."""
     return sorted(images, key=lambda image: hashlib.sha256(image.encode()).digest())
+
+
+def originals(digests: Mapping[str, str]) -> dict[str, str]:
+    """For each image, the first by name that has the same content, and that decides the split of both."""
+    first_with: dict[str, str] = {}
+    return {image: first_with.setdefault(digests[image], image) for image in sorted(digests)}
 
 
 def split_by_image(images: Collection[str], held_out_share: float) -> dict[str, str]:

@@ -1,5 +1,7 @@
 """A user's study, turned into the corpus tables."""
 
+import json
+import logging
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -8,19 +10,19 @@ import pandas as pd
 
 from pipeline.common import tables
 from pipeline.common.errors import GazecapError, TrialError
-from pipeline.common.sheets import read_sheet
-from pipeline.common.userfiles import parse_number
+from pipeline.corpora.areas import read_areas
 from pipeline.corpora.coco import coco_id
 from pipeline.corpora.exclusions import exclusion
 from pipeline.corpora.images import image_row
 from pipeline.corpora.recordings import write_shards
-from pipeline.corpora.sheet import image_id, read_entries
-from pipeline.corpora.splits import split_by_image
-from pipeline.corpora.tokens import require_speakable, tokenize
+from pipeline.corpora.sheet import Entry, read_entries
+from pipeline.corpora.splits import originals, split_by_image
+from pipeline.corpora.tokens import require_speakable, spoken_words
+from pipeline.corpora.transcripts import is_draft, read_transcript
 from pipeline.settings.corpus import Study
 from pipeline.settings.gaze import Screen
 
-SIDES = ("left", "top", "right", "bottom")
+log = logging.getLogger(__name__)
 Row = dict[str, Any]
 
 
@@ -40,42 +42,43 @@ def placement(width: int, height: int, study: Study, screen: Screen) -> dict[str
     }
 
 
-def read_boxes(path: Path, images: Mapping[str, Row]) -> list[Row]:
-    """The sheet has them in the image file's pixels. Boxes of images that the study lacks are passed over."""
-    boxes = []
-    columns = {"image": ["image_file"], "label": ["object"]} | {side: [f"{side}_px"] for side in SIDES}
-    for number, row in enumerate(read_sheet(path, columns), 1):
-        left, top, right, bottom = (parse_number(row[side], f"{row.place}, {side}") for side in SIDES)
-        if not (left < right and top < bottom and row["label"]):
-            raise GazecapError(f"{row.place}: a box needs a label, left below right, and top below bottom")
-        if image := images.get(name := row["image"] if row["image"] in images else image_id(row["image"])):
-            across, down = (image[f"shown_{side}"] / image[side] for side in ("width_px", "height_px"))
-            edges = {
-                "left_px": left * across,
-                "top_px": top * down,
-                "right_px": right * across,
-                "bottom_px": bottom * down,
-            }
-            boxes.append({"image": name, "object": str(number), "label": row["label"].lower()} | edges)
-    if images and not boxes:
-        raise GazecapError(f"{path}: none of its boxes is on an image of the sample sheet")
-    return boxes
+def transcript_of(entry: Entry) -> tuple[str, list[str]]:
+    """The text and its words. A words_file gives the words later, once the trial's times are known."""
+    text = read_transcript(Path(entry.transcript_file)) if entry.transcript_file else entry.transcript
+    if not entry.words_file:
+        require_speakable(spoken_words(text))
+    return text, spoken_words(text)
+
+
+def copies(entries: list[Entry], images: Mapping[str, Row]) -> tuple[list[str], list[str]]:
+    """Problems and notes for one picture under two names. A model must not be tested on what it was trained on."""
+    problems, notes, first_with = [], [], dict[str, Entry]()
+    for entry in {entry.image: entry for entry in entries if entry.image in images}.values():
+        if (first := first_with.setdefault(images[entry.image]["sha256"], entry)) is not entry:
+            same = f"{entry.place}: {entry.image_file} is the same picture as {first.image_file}"
+            if first.split != entry.split:
+                problems.append(f"{same}, but in another split; give them one")
+            else:
+                notes.append(f"{same}; they are kept in one split")
+    return problems, notes
 
 
 def ingest(
     sheet: Path,
     study: Study,
     screen: Screen,
-    participants: list[str],
+    shard_of: dict[str, str],
     trials: Path,
     images: Path,
     boxes: Path,
     exclusions: Path,
+    info: Path,
     shards: list[Path],
     box_sheet: Path | None = None,
+    role_sheet: Path | None = None,
 ) -> list[Path]:
-    entries = sorted(read_entries(sheet), key=lambda entry: entry.trial)
-    if {entry.participant for entry in entries} != set(participants):
+    entries = sorted(read_entries(study), key=lambda entry: entry.trial)
+    if {entry.participant for entry in entries} != shard_of.keys():
         raise GazecapError(
             f"{sheet}: its participants changed after this run had started; run the same command again"
         )
@@ -90,25 +93,42 @@ def ingest(
             except TrialError as error:
                 faults[image] = error
                 continue
-            row |= placement(row["width_px"], row["height_px"], study, screen)
+            row |= placement(row["width_px"], row["height_px"], study, screen) | {
+                "coco_id": coco_id(entry.coco_id)
+            }
             shown[image] = {name: value for name, value in row.items() if name != "content"}
-            yield [row | {"image": image, "coco_id": coco_id(entry.coco_id)}]
+            yield [row | {"image": image}]
 
     tables.write_batches(images, pictures(), tables.IMAGES)
-    tables.write_table(boxes, read_boxes(box_sheet, shown) if box_sheet else [], tables.BOXES)
-    split_of, rows, excluded = split_by_image(shown, study.held_out_share), [], []
+    areas, passed_over = read_areas(box_sheet, shown, role_sheet) if box_sheet else ([], [])
+    problems, notes = copies(entries, shown)
+    if problems:
+        raise GazecapError("\n".join(problems))
+    for note in (*passed_over, *notes):
+        log.warning("gazecap: %s", note)
+    tables.write_table(boxes, areas, tables.BOXES)
+    original = originals({image: row["sha256"] for image, row in shown.items()})
+    split_of, rows, excluded = split_by_image(set(original.values()), study.held_out_share), [], []
     for entry in entries:
         try:
-            require_speakable(words := tokenize(entry.transcript))
+            text, words = transcript_of(entry)
             if entry.image in faults:
                 raise faults[entry.image]
         except TrialError as error:
             excluded.append(exclusion(entry, "ingest", error))
             continue
-        rows.append(
-            vars(entry) | shown[entry.image] | {"words": words, "split": entry.split or split_of[entry.image]}
-        )
+        split = entry.split or split_of[original[entry.image]]
+        rows.append(vars(entry) | shown[entry.image] | {"transcript": text, "words": words, "split": split})
     tables.write_table(trials, rows, tables.TRIALS)
     tables.write_table(exclusions, excluded, tables.EXCLUSIONS)
-    write_shards(pd.DataFrame(rows, columns=tables.RECORDINGS.names), participants, shards)
-    return [Path(entry.image_file) for entry in by_image.values()]
+    facts = [
+        {"trial": e.trial, "draft": is_draft(e.transcript_file), "variables": json.dumps(e.variables)}
+        for e in entries
+    ]
+    tables.write_table(info, facts, tables.SHEET_INFO)
+    write_shards(pd.DataFrame(rows, columns=tables.RECORDINGS.names), shard_of, shards)
+    return [
+        Path(name)
+        for name in dict.fromkeys(n for e in entries for n in (e.image_file, e.transcript_file))
+        if name
+    ]

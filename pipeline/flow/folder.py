@@ -9,7 +9,7 @@ from pathlib import Path
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import write_text
 from pipeline.common.machine import cores
-from pipeline.corpora.sheet import OPTIONAL, REQUIRED
+from pipeline.corpora.sheet_columns import NEW_SHEET
 from pipeline.layout import PARAMS, WORKFLOW
 from pipeline.settings.load import params_text
 from pipeline.settings.project import Settings
@@ -33,7 +33,7 @@ def create(folder: Path, settings: Settings) -> None:
     """Nothing that exists is overwritten. A sample sheet and a .gitignore that are already there are kept."""
     files = template_files() | {PARAMS: params_text(settings)}
     if settings.corpus == "study":
-        files[settings.study.sheet] = ",".join([*REQUIRED, *list(OPTIONAL)[:3]]) + "\n"
+        files[settings.study.sheet] = ",".join(NEW_SHEET) + "\n"
     taken = [name for name in files if (folder / name).exists()]
     if clashes := [name for name in taken if name not in (settings.study.sheet, Path(".gitignore"))]:
         raise GazecapError(f"{folder / clashes[0]} exists already; choose another folder")

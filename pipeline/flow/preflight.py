@@ -15,6 +15,7 @@ def named_inputs(settings: Settings) -> Iterator[tuple[str, Path | None, str]]:
     if settings.corpus == "study":
         yield "study.sheet", settings.study.sheet, "`gazecap init` writes an empty one"
         yield "study.boxes", settings.study.boxes, "a sheet of image, label, left, top, right, bottom"
+        yield "study.area_roles", settings.study.area_roles, "a sheet of label, role, words"
     elif settings.gaze == "samples":
         hint = (
             "https://didec.uvt.nl/corpus/DIDEC_only_the_eyetracking_data.zip, or set it to null to fetch that"
@@ -66,7 +67,7 @@ def unread_corrections(settings: Settings) -> list[str]:
     stray = [p for p in folder.glob("*") if not any(own.is_relative_to(p.resolve()) for own in read)]
     stray += [path for path in grids.glob("*") if path.suffix.lower() != ".textgrid"]
     return [
-        f"{path} is not read. The corrections are {', '.join(map(str, named.values()))}/*.TextGrid"
+        f"{path} is not read. The corrections are {', '.join(map(str, named.values()))}"
         for path in sorted(stray)
         if not path.name.startswith((".", "~", "README"))
     ]

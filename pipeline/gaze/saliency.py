@@ -4,7 +4,7 @@ A Gaussian is separable, so a map is one small matrix product. The raster has th
 input, and each cell is the exact map's value at that cell's centre.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from scipy.special import ndtr
@@ -64,10 +64,3 @@ def to_cells(values: np.ndarray) -> bytes:
 
 def from_cells(cells: bytes) -> np.ndarray:
     return np.frombuffer(cells, np.uint8).reshape(SIZE, SIZE)
-
-
-def boxes_holding(boxes: np.ndarray, x: np.ndarray, y: np.ndarray) -> Sequence[np.ndarray]:
-    """For each point, the rows of `boxes` (left, top, right, bottom) that hold it."""
-    x, y = x[:, None], y[:, None]
-    held = (boxes[:, 0] <= x) & (x <= boxes[:, 2]) & (boxes[:, 1] <= y) & (y <= boxes[:, 3])
-    return [np.flatnonzero(row) for row in held]

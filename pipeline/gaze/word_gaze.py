@@ -10,23 +10,28 @@ import pandas as pd
 from pipeline.common import tables
 from pipeline.common.tables import chunks
 from pipeline.corpora.exclusions import STAGES, check_share, excluded_by_user
-from pipeline.gaze.saliency import EDGES, boxes_holding
+from pipeline.gaze.areas import holders
+from pipeline.gaze.trial_info import describe_trials
 from pipeline.gaze.windows import word_positions
 
 
 def join_words_and_gaze(
     corpus_trials: Path,
     words: Path,
+    word_quality: Path,
     boxes: Path,
     dropped: list[Path],
     windows: list[Path],
     window_counts: list[Path],
+    timing: list[Path],
     exclude: Path,
     max_excluded_share: float,
     trials: Path,
     word_gaze: Path,
     gaze_quality: Path,
     exclusions: Path,
+    trial_info: Path,
+    sheet_info: Path | None = None,
     object_gaze: Path | None = None,
     imported_words: Path | None = None,
 ) -> list[Path]:
@@ -35,7 +40,14 @@ def join_words_and_gaze(
     known = pd.concat([corpus, excluded])[["trial", "participant", "image"]]
     # A corrected TextGrid brings back a trial that the aligner gave up on.
     excluded = excluded[~((excluded.stage == "alignment") & excluded.trial.isin(spoken.trial))]
-    excluded = pd.concat([excluded, pd.DataFrame(excluded_by_user(exclude, known))])
+    fixations, counts = (
+        tables.read_tables(windows, tables.WINDOWS),
+        tables.read_tables(window_counts, tables.GAZE_QUALITY),
+    )
+    sources = [tables.read_table(word_quality), counts, tables.read_tables(timing, tables.TIMING)]
+    sheet = tables.read_tables([sheet_info] if sheet_info else [], tables.SHEET_INFO)
+    info, disagreeing = describe_trials(corpus, spoken, fixations, [*sources, sheet])
+    excluded = pd.concat([excluded, pd.DataFrame([*disagreeing, *excluded_by_user(exclude, known)])])
     # One row a trial: the user's own reason, or else that of the first stage to drop it.
     order = {stage: number for number, stage in enumerate((STAGES[-1], *STAGES[:-1]))}
     excluded = excluded.sort_values("stage", key=lambda s: s.map(order), kind="stable").drop_duplicates(
@@ -46,17 +58,17 @@ def join_words_and_gaze(
 
     final_words = spoken.groupby("trial").word.agg(list)
     kept = kept.assign(words=kept.trial.map(final_words))
+    kept = kept.assign(transcript=kept.transcript.where(kept.transcript != "", kept.words.map(" ".join)))
     if object_gaze and imported_words:
         before = tables.read_table(imported_words).groupby("trial").word.agg(list)
         gaze = _follow_words(tables.read_table(object_gaze), before, kept)
         tables.write_table(word_gaze, gaze, tables.WORD_GAZE)
     else:
-        rows = _assign(kept, spoken, tables.read_tables(windows, tables.WINDOWS), tables.read_table(boxes))
+        rows = _assign(kept, spoken, fixations, tables.read_table(boxes))
         tables.write_batches(word_gaze, chunks(rows, 50_000), tables.WORD_GAZE)
     tables.write_table(trials, kept, tables.TRIALS)
-    tables.write_table(
-        gaze_quality, tables.read_tables(window_counts, tables.GAZE_QUALITY), tables.GAZE_QUALITY
-    )
+    tables.write_table(gaze_quality, counts, tables.GAZE_QUALITY)
+    tables.write_table(trial_info, [info[trial] for trial in kept.trial], tables.TRIAL_INFO)
     tables.write_table(exclusions, excluded.sort_values("trial"), tables.EXCLUSIONS)
     return [exclude]
 
@@ -67,13 +79,13 @@ def _assign(
     word_rows, window_rows = words.groupby("trial").indices, windows.groupby("trial").indices
     onsets, columns = words.start_s.to_numpy(), tables.WINDOWS.names[1:]
     values, box_rows = windows[columns].to_numpy(), boxes.groupby("image").indices
-    edges, objects, labels = boxes[EDGES].to_numpy(), boxes.object.to_numpy(), boxes.label.to_numpy()
+    objects, labels = boxes.object.to_numpy(), boxes.label.to_numpy()
     for trial in trials.itertuples():
         own, shown = values[window_rows[trial.trial]], box_rows.get(trial.image, np.zeros(0, int))
         positions = word_positions(own[:, 0], onsets[word_rows[trial.trial]]).tolist()
-        holders = boxes_holding(edges[shown], own[:, 3], own[:, 4])
+        held_by = holders(boxes.iloc[shown], own[:, 3], own[:, 4])
         ids = {"trial": trial.trial, "participant": trial.participant, "image": trial.image}
-        for number, (window, position, held) in enumerate(zip(own.tolist(), positions, holders, strict=True)):
+        for number, (window, position, held) in enumerate(zip(own.tolist(), positions, held_by, strict=True)):
             word = (
                 {"position": position, "word": trial.words[position]} if position < len(trial.words) else {}
             )

@@ -8,7 +8,7 @@ import numpy as np
 
 from pipeline import __version__
 from pipeline.common.errors import GazecapError
-from pipeline.corpora.tokens import MAX_WORDS, tokenize
+from pipeline.corpora.tokens import MAX_WORDS, by_character, tokenize
 from pipeline.metrics.ngrams import Comparison, bleu
 from pipeline.metrics.ssd import to_references
 from pipeline.metrics.vectors import read_vectors
@@ -44,8 +44,14 @@ def score(
     if sum(len(references[image]) for image in images) > MAX_PAIRS:
         raise GazecapError(f"More than the limit of {MAX_PAIRS:,} pairs of hypothesis and reference")
 
+    characters = (
+        None
+        if tokenized
+        else by_character([text for image in dict.fromkeys(images) for text in references[image]])
+    )
+
     def words(image: str, text: str) -> list[str]:
-        found = text.split() if tokenized else tokenize(text)
+        found = text.split() if tokenized else (characters or tokenize)(text)
         if len(found) > MAX_WORDS:
             raise GazecapError(
                 f"A caption of {image!r} has {len(found)} words, over the limit of {MAX_WORDS}"
@@ -64,7 +70,11 @@ def score(
         "green": compared.green,
     }
     scores = {name: 100 * float(np.mean(compute[name]())) for name in metrics if name in compute}
-    signature = [f"gazecap:{__version__}", f"tok:{'none' if tokenized else 'gazecap'}", f"hyps:{len(said)}"]
+    signature = [
+        f"gazecap:{__version__}",
+        f"tok:{'none' if tokenized else 'gazecap+char' if characters else 'gazecap'}",
+        f"hyps:{len(said)}",
+    ]
     signature += [f"refs:{len(compared.reference)}", "green:" + ",".join(map(str, GREEN_WEIGHTS))]
     if "ssd" in metrics and vectors:
         known = read_vectors(Path(vectors), set(chain(*said, *chain(*expected.values()))))

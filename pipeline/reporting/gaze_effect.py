@@ -98,7 +98,12 @@ def _draw(canvas: "Figure", table: pd.DataFrame) -> None:
 
 
 def write_gaze_effect(
-    scores: list[Path], models: list[str], shuffled: bool, label: Label, report: list[Path], picture: Path
+    scores: list[Path],
+    models: list[str],
+    shuffled: bool,
+    label: Label,
+    report: list[Path],
+    picture: list[Path],
 ) -> None:
     table = effects(tables.read_tables(scores, tables.HELD_OUT), models, shuffled)
     write_report(report, table.assign(**label.columns), f"What gaze adds ({label.caption})", NOTES, table)

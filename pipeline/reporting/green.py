@@ -87,7 +87,7 @@ def write_green(
     report: list[Path],
     curve_report: list[Path],
     systems_report: list[Path],
-    picture: Path,
+    picture: list[Path],
     vectors: Path | None = None,
 ) -> None:
     labels, references, votes, flickr = map(source_folder, receipts)

@@ -1,6 +1,7 @@
 """Do speakers look at an object before they name it? This needs no model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.common import tables
-from pipeline.corpora.categories import names_of_labels
+from pipeline.corpora.names import targets_by_image
 from pipeline.metrics.significance import Estimate, bootstrap, holm
 from pipeline.reporting.render import figure, write_report
 from pipeline.settings.label import Label
@@ -16,8 +17,10 @@ from pipeline.settings.label import Label
 REACH = 2
 OFFSETS = range(-REACH, REACH + 1)
 NOTES = [
+    "The table shows whether speakers look at an object more than usual just before they name it.",
     "A naming is a word that has fixations and names exactly one class of object in its image, in an image with two "
-    "classes or more. share is the part of the word's fixations that lie on that class.",
+    "classes or more. share is the part of the word's fixations that lie on that class. With timed gaze, those "
+    "are all the fixations since the last naming.",
     "Only words with fixations are counted. If the naming is a speaker's third such word, the other speakers' "
     "share is that of their third (or their last), and the word before is the speaker's own second.",
     "Every image weighs the same. low and high are a 95% interval of the difference, over images. p_holm is "
@@ -25,9 +28,11 @@ NOTES = [
 ]
 
 
-def namings(gaze: pd.DataFrame, boxes: pd.DataFrame, language: str) -> Iterator[dict[str, Any]]:
+def namings(
+    gaze: pd.DataFrame, boxes: pd.DataFrame, named: Mapping[str, set[str]]
+) -> Iterator[dict[str, Any]]:
     """For each naming, the shares of fixations on its class: `own-1` at the word before, `others+0` and so on."""
-    classes, named = boxes.groupby("image").label.agg(set), names_of_labels(set(boxes.label), language)
+    classes = boxes.groupby("image").label.agg(set)
     trials: dict[str, dict[str, list[tuple[str, list[Any]]]]] = {}
     words, labels = gaze.word.to_numpy(), gaze.labels.map(set).to_numpy()
     for (image, trial, _), rows in sorted(gaze.groupby(["image", "trial", "position"]).indices.items()):
@@ -58,19 +63,37 @@ def _around(shares: dict[str, list[float]], trial: str, k: int) -> dict[str, flo
     return row
 
 
+def _pooled(gaze: pd.DataFrame, words: pd.DataFrame, named: Mapping[str, set[str]]) -> pd.DataFrame:
+    """Timed gaze as object-level gaze is: a naming gets all the fixations since the last one."""
+    namings = words[words.word.map(lambda word: bool(named.get(word)))].astype({"position": float})
+    gaze = gaze.dropna(subset="position").astype({"position": float}).sort_values("position", kind="stable")
+    following = namings[["trial", "position", "word"]].assign(at=namings.position).sort_values("position")
+    found = pd.merge_asof(
+        gaze, following, on="position", by="trial", direction="forward", suffixes=("_own", "")
+    )
+    return found.assign(position=found["at"].fillna(found.position), word=found.word.fillna(found.word_own))
+
+
 def write_naming(
     word_gaze: Path,
+    words: Path,
     boxes: Path,
     language: str,
     resamples: int,
     seed: int,
     label: Label,
     report: list[Path],
-    picture: Path,
+    picture: list[Path],
 ) -> None:
     gaze = tables.read_table(word_gaze, ["trial", "image", "position", "word", "labels"])
     columns = ["image", "first", *(f"{whose}{offset:+}" for whose in ("own", "others") for offset in OFFSETS)]
-    found = pd.DataFrame(namings(gaze, tables.read_table(boxes), language), columns=columns)
+    areas, named = tables.read_table(boxes), dict[str, set[str]]()
+    for target in chain.from_iterable(targets_by_image(areas, language).values()):
+        for name in target.names:
+            named.setdefault(name[-1], set()).add(target.label)
+    if label.gaze == "samples":
+        gaze = _pooled(gaze, tables.read_table(words), named)
+    found = pd.DataFrame(namings(gaze, areas, named), columns=columns)
 
     def over_images(values: pd.Series) -> Estimate:
         means = values.astype(float).groupby(found.image).mean().dropna().to_numpy()
@@ -79,7 +102,7 @@ def write_naming(
         return bootstrap(means[:, None], np.ones(len(means)), resamples, np.random.default_rng(seed))
 
     rows, first = [], found["first"].astype(bool)
-    for against, column, words, chosen in (
+    for against, column, which, chosen in (
         ("other speakers", "others+0", "all", found),
         ("other speakers", "others+0", "first", found[first]),
         ("other speakers", "others+0", "later", found[~first]),
@@ -90,13 +113,13 @@ def write_naming(
         own, other, difference = (
             over_images(v) for v in (pairs["own+0"], pairs[column], pairs["own+0"] - pairs[column])
         )
-        row = {"against": against, "words": words, "share": own.mean, "against_share": other.mean}
+        row = {"against": against, "words": which, "share": own.mean, "against_share": other.mean}
         counts = {"namings": len(pairs), "images": pairs.image.nunique()}
         rows.append(row | {"difference": difference.mean} | difference._asdict() | counts)
     table = pd.DataFrame(rows).drop(columns="mean")
     table = table.round(dict.fromkeys(["share", "against_share", "difference", "low", "high"], 3))
     table.insert(table.columns.get_loc("p") + 1, "p_holm", holm(table.p.to_numpy()))
-    notes = NOTES + ["No word names an object: a box's label must be the word that names it."] * found.empty
+    notes = NOTES + ["No word names an object: give each area the words that name it."] * found.empty
     title = f"Speakers' gaze on the object that they are about to name ({label.caption})"
     write_report(report, table.assign(**label.columns), title, notes, table)
 

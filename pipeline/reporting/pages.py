@@ -18,6 +18,7 @@ FIGURE_TITLES = {
     "table2": "Table 2 with its intervals",
     "curves": "Learning curves",
     "ssd_pair": "How one SSD is made up",
+    "time_course": "Gaze on each area over time",
     "eye_voice": "Eye–voice spans",
     "green_references": "Agreement by the number of references",
 }
@@ -30,7 +31,7 @@ def render_page(page: Path, template: str, **values: Any) -> None:
     write_text(page, environment.get_template(template).render(**values))
 
 
-def write_index(shown: list[Path], label: Label, page: Path) -> None:
+def write_index(shown: list[Path], trains: bool, label: Label, page: Path) -> None:
     records = filter(None, map(read_record, sorted((page.parent / FOLDER).glob("*.json"))))
     made_from = {output: record.get("made_from", {}) for record in records for output in record["outputs"]}
     sections = []
@@ -48,4 +49,4 @@ def write_index(shown: list[Path], label: Label, page: Path) -> None:
             sections.append(
                 section | {"title": title.removesuffix(f" ({label.caption})"), "rows": rows, "notes": notes}
             )
-    render_page(page, "index.html", label=label, sections=sections)
+    render_page(page, "index.html", label=label, trains=trains, sections=sections)

@@ -12,7 +12,7 @@ from pipeline.settings.label import Label
 NAMES = {"ssd": "SSD (lower is better)", "cider": "CIDEr (higher is better)"}
 
 
-def draw_table2(scores: list[Path], resamples: int, seed: int, label: Label, picture: Path) -> None:
+def draw_table2(scores: list[Path], resamples: int, seed: int, label: Label, picture: list[Path]) -> None:
     trials = tables.read_tables(scores, tables.SCORES)
     models, untrained = list(trials.model.unique()), set(trials.model[trials.selected_by == UNSELECTED])
     caption = f"{label.caption}. Bars: 95% intervals over images and seeds, which overlap more than paired ones would."
@@ -41,7 +41,7 @@ def draw_table2(scores: list[Path], resamples: int, seed: int, label: Label, pic
         axes.legend(frameon=False, fontsize=8, loc="best")
 
 
-def draw_curves(curves: list[Path], label: Label, picture: Path) -> None:
+def draw_curves(curves: list[Path], label: Label, picture: list[Path]) -> None:
     epochs = tables.read_tables(curves, tables.CURVES)
     panels = {"loss": "Training loss per word", "val_ssd": "Validation SSD", "val_cider": "Validation CIDEr"}
     with figure(

@@ -46,7 +46,7 @@ def cells(frame: pd.DataFrame) -> list[list[str]]:
 
 def markdown(frame: pd.DataFrame, title: str, notes: Sequence[str]) -> str:
     def escape(text: str) -> str:
-        return re.sub(r"([\\`*\[\]<>|&]|(?<!\w)_|_(?!\w))", r"\\\1", " ".join(text.split()))
+        return re.sub(r"([\\`*\[\]<>|&$~]|(?<!\w)_|_(?!\w))", r"\\\1", " ".join(text.split()))
 
     header, *rows = ["| " + " | ".join(map(escape, row)) + " |" for row in cells(frame)]
     table = "\n".join([header, "|" + "---|" * len(frame.columns), *rows])
@@ -91,8 +91,8 @@ def write_report(
 
 
 @contextmanager
-def figure(path: Path | None, caption: str, size: tuple[float, float] = (8, 4.5)) -> Iterator["Figure"]:
-    """A figure to draw on, with `caption` (what data it shows) at its foot. It is saved atomically, if `path` is given."""
+def figure(paths: Sequence[Path], caption: str, size: tuple[float, float] = (8, 4.5)) -> Iterator["Figure"]:
+    """A figure to draw on, with `caption` (what data it shows) at its foot. It is saved under each of `paths`."""
     import matplotlib
     from matplotlib.figure import Figure
 
@@ -101,7 +101,7 @@ def figure(path: Path | None, caption: str, size: tuple[float, float] = (8, 4.5)
         canvas = Figure(figsize=size, layout="constrained")
         yield canvas
         canvas.supxlabel(caption, fontsize=8, color="0.35")
-        if path:
+        for path in paths:
             save_figure(canvas, path)
 
 

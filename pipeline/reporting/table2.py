@@ -114,7 +114,11 @@ def write_table2(
         for model, rows in table.groupby("model", sort=False)
     }
     write_json(metrics, {m: {f"by_{by}": v for by, v in rows.items()} for m, rows in nested.items()})
-    shown = one_run(trials[trials.model != "human"]).groupby("trial")[["model", "caption"]]
+    shown = one_run(trials[trials.model != "human"])
+    run = "seed " + shown.seed.astype(str) + ", at the epoch with the best validation SSD"
+    shown = shown.assign(run=run.where(shown.selected_by != UNSELECTED, "")).groupby("trial")[
+        ["model", "caption", "run"]
+    ]
     write_script(audit_captions, "captions", {trial: rows.to_numpy().tolist() for trial, rows in shown})
     epochs = tables.read_tables(curves, tables.CURVES)
     write_csv(

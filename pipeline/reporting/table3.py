@@ -44,7 +44,9 @@ def write_table3(trials: Path, vectors: Path, hypotheses: Path, label: Label, re
     )
 
 
-def draw_ssd(trials: Path, vectors: Path, pair: tuple[str, str] | None, label: Label, picture: Path) -> None:
+def draw_ssd(
+    trials: Path, vectors: Path, pair: tuple[str, str] | None, label: Label, picture: list[Path]
+) -> None:
     word_vectors = WordVectors.load(vectors)
     if pair:
         generated, reference = map(tokenize, pair)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from pipeline.settings.section import Section
+from pipeline.settings.section import RETIRED, Section
 
 
 class Didec(Section):
@@ -20,7 +20,34 @@ class Study(Section):
     name: str = Field("study", min_length=1, description="What reports call the corpus")
     generated: bool = Field(False, description="Label every report as made from generated data")
     sheet: Path = Field(Path("samples.csv"), description="The sample sheet: CSV, TSV or xlsx")
-    boxes: Path | None = Field(None, description="Object boxes, for Table 1 and the eye-voice span")
+    boxes: Path | None = Field(
+        None, description="Areas of interest: a sheet, COCO's JSON, or a folder of .ias files"
+    )
+    area_roles: Path | None = Field(
+        None, description="A sheet that gives those areas' labels a role and words"
+    )
+    image_onset: str | None = Field(
+        None, description="For rows without one: the message at which the picture appears"
+    )
+    image_offset: str | None = Field(None, description="The same for the message at which it goes")
+    audio_onset: str | None = Field(
+        None, description="The same for the message at which the audio file starts"
+    )
+    offset_s: float = Field(
+        0.0, ge=-14400, le=14400, description="The same for the seconds by which gaze is moved later"
+    )
+    transcript_file: str | None = Field(
+        "transcripts/{trial}.txt", description="The same for the file with the transcript"
+    )
+    words_file: str | None = Field(
+        None, description="The same for word times made elsewhere: words/{trial}.TextGrid"
+    )
+    max_jobs: int | None = Field(
+        12, ge=1, description="More participants than this share so many jobs; null gives each one"
+    )
+    trial_is_gaze_trial: bool = Field(
+        False, json_schema_extra=RETIRED, description="Read a column called trial as gaze_trial"
+    )
     held_out_share: float = Field(0.1, gt=0, lt=0.5, description="Images for validation, and again for test")
     image_scaling: Literal["none", "fit", "stretch"] = Field(
         "none", description="How images were sized on screen"
@@ -35,6 +62,12 @@ class Corrections(Section):
         Path("corrections/pronunciations.csv"), description="Overrides: word, and ipa or phones"
     )
     textgrids: Path = Field(Path("corrections/textgrids"), description="Corrected <trial>.TextGrid files")
+    gaze: Path = Field(
+        Path("corrections/gaze.csv"), description="Gaze to move: trial, shift_s, shift_x_px, shift_y_px"
+    )
+    checked: Path = Field(
+        Path("corrections/checked.csv"), description="Trials that someone has checked: trial"
+    )
 
 
 class Coco(Section):

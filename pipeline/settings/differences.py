@@ -11,7 +11,7 @@ from pipeline.settings.project import Settings
 IRRELEVANT = {
     *("version", "preset", "keep", "mirrors", "max_excluded_share", "device", "models", "control_model"),
     *("neighbours", "ssd_pair", "didec.gaze_archive", "didec.audio", "study", "corrections", "suspects"),
-    *("own_models", "own_captions", "user"),
+    *("own_models", "own_captions", "user", "analysis"),
     *(
         "pretraining.threads",
         "training.threads",

@@ -18,9 +18,10 @@ DEFAULTS: dict[str, Any] = {
     "decoding.word_bonus": 1.0,
 }
 SCALES = ("model.gaze_scale", "model.aggregated_scale")
-# A file that names a backbone, or scales the gaze, meant that for the models of its time.
+# A file that names a corpus or a backbone, or scales the gaze, meant those as they were in its time.
 IMPLIED: dict[tuple[str, ...], dict[str, Any]] = {
     ("backbone.architecture", "backbone.weights"): {"backbone.masking": "pixels"},
+    ("corpus",): {"study.max_jobs": None, "study.trial_is_gaze_trial": True},
     SCALES: {"model.keep_mean": False, "model.context_to_output": False, "pretraining.simulated_gaze": False}
     | {name: DEFAULTS[name] for name in SCALES},
 }

@@ -26,6 +26,9 @@ class Detection(Section):
         0.075, ge=0, le=1, description="A fixation goes on through lost gaze up to this long"
     )
     one_eye_is_enough: bool = Field(False, description="While one eye is lost, use the other eye's fixations")
+    first_fixation: Literal["drop", "trim"] = Field(
+        "drop", description="A fixation that began before image_onset is left out, or cut to start there"
+    )
     time_unit: Literal["s", "ms", "us"] | None = Field(
         None, description="Of plain tables whose column names give no unit; null infers it"
     )

@@ -9,6 +9,7 @@ class Label(Section):
     corpus: str
     gaze: str
     generated: bool = False
+    drafts: bool = False  # some transcripts are Whisper's, and nobody has corrected them
     check: Literal["", "planted", "shuffled"] = ""  # how the gaze was replaced, to check the test of gaze
 
     @property
@@ -21,7 +22,10 @@ class Label(Section):
         gaze = {"": self.gaze, "planted": "planted (generated)", "shuffled": f"{self.gaze} (shuffled)"}[
             self.check
         ]
-        return {"corpus": self.corpus + (" (generated)" if self.generated else ""), "gaze": gaze}
+        return {
+            "corpus": self.corpus + " (generated)" * self.generated + " (draft transcripts)" * self.drafts,
+            "gaze": gaze,
+        }
 
     @property
     def caption(self) -> str:
@@ -34,4 +38,8 @@ class Label(Section):
                 if self.check == "planted"
                 else "gaze SHUFFLED among speakers"
             )
-        return ("GENERATED data: " if self.generated else "") + f"{self.corpus}, {level}"
+        return (
+            ("GENERATED data: " if self.generated else "")
+            + f"{self.corpus}, {level}"
+            + ", DRAFT transcripts" * self.drafts
+        )

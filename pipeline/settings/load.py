@@ -93,7 +93,9 @@ def load_settings(path: Path = PARAMS, overrides: Mapping[str, Any] | None = Non
     old = values.get("version", 1) == 1
     if (values | extra).get("preset") == "paper":
         defaults = flat(Settings().model_dump(mode="json")) | (format1.DEFAULTS if old else {})
-        values = _under_paper_preset(values, extra, defaults, path)
+        values = format1.implied({"corpus": None} if old else {}) | _under_paper_preset(
+            values, extra, defaults, path
+        )
     elif old:
         values = format1.implied(values | extra) | values
     return build(values | extra, f"{path} with --config" if extra else path)

@@ -21,7 +21,7 @@ from pipeline.settings.learning import (
     Sweep,
     Training,
 )
-from pipeline.settings.scoring import Green, Scoring, Statistics, Vectors
+from pipeline.settings.scoring import Analysis, Green, Scoring, Statistics, Vectors
 from pipeline.settings.section import Section
 from pipeline.settings.speech import Speech, Suspects
 from pipeline.settings.trackers import Layout
@@ -79,6 +79,7 @@ class Settings(Section):
     screen: Screen = Screen()
     detection: Detection = Detection()
     saliency: Saliency = Saliency()
+    analysis: Analysis = Analysis()
     backbone: Backbone = Backbone()
     regions: Regions = Regions()
     coco: Coco = Coco()

@@ -1,8 +1,12 @@
-"""Recordings as mono samples."""
+"""Recordings, or a trial's part of one, as mono samples."""
 
+import math
 import os
 import re
+import tempfile
+from functools import lru_cache
 from pathlib import Path
+from typing import IO, NamedTuple
 
 import numpy as np
 import soundfile
@@ -10,30 +14,107 @@ import soxr
 
 from pipeline.common.errors import TrialError
 
-MAX_SECONDS = 600
+MAX_SECONDS, MAX_SESSION_SECONDS = 600, 4 * 3600
 SILENCE_PEAK = 10 ** (-70 / 20)
 STREAMED_SIZE = 0x7FFF0000  # a program that writes to a pipe leaves a huge size in the header
+# What libsndfile cannot read, by a mark near the file's start, and the FFmpeg format that can.
+CONTAINERS = {b"ftyp": "mp4", b"\x1a\x45\xdf\xa3": "matroska"}
+UNPACKED_RATE = 16_000
 
 
-def read_audio(name: str | Path) -> tuple[np.ndarray, int]:
-    """Samples in [-1, 1] and their rate, from wav, mp3, flac or whatever else libsndfile reads."""
+class Clip(NamedTuple):
+    """`samples` are in [-1, 1], and the first lies at `start_s` in the file."""
+
+    samples: np.ndarray
+    rate: int
+    start_s: float
+
+    @property
+    def end_s(self) -> float:
+        return self.start_s + len(self.samples) / self.rate
+
+
+@lru_cache(maxsize=1)
+def _unpacked(path: Path, container: str, changed_ns: int) -> IO[bytes]:
+    """An m4a or webm file as a temporary wav file, since only that can be cut to the sample."""
+    import av
+
+    copy = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the cache holds it)
+    try:
+        with av.open(str(path.absolute()), format=container) as source:
+            stream, mixer = source.streams.audio[0], av.AudioResampler("s16", "stereo", UNPACKED_RATE)
+            with soundfile.SoundFile(copy, "w", UNPACKED_RATE, 2, "PCM_16", format="WAV") as target:
+                for frame in source.decode(stream):
+                    if (
+                        frame.time or 0
+                    ) > MAX_SESSION_SECONDS or target.frames > MAX_SESSION_SECONDS * UNPACKED_RATE:
+                        raise TrialError(
+                            "too_long", f"{path}: over the limit of {MAX_SESSION_SECONDS // 3600} hours"
+                        )
+                    # A browser drops packets when it is busy, and the times after that must stay right.
+                    if (
+                        gap := round((frame.time or 0) * UNPACKED_RATE) - target.frames
+                    ) > UNPACKED_RATE // 20:
+                        target.write(np.zeros((gap, 2), "i2"))
+                    for part in mixer.resample(frame):
+                        target.write(part.to_ndarray().reshape(-1, 2))
+                seconds = target.frames / UNPACKED_RATE
+            promised = (
+                float(stream.duration * stream.time_base) if stream.duration and stream.time_base else 0
+            )
+            promised = promised or (source.duration or 0) / av.time_base * (len(source.streams) == 1)
+    except (av.FFmpegError, IndexError, ValueError) as error:
+        raise TrialError("bad_audio", f"{path}: not readable as audio ({error})") from error
+    if seconds < promised - 0.5:
+        raise TrialError("bad_audio", f"{path}: cut off after {seconds:.2f} s; its header promises more")
+    return copy
+
+
+def _open(path: Path) -> soundfile.SoundFile:
+    with path.open("rb") as stream:
+        head = stream.read(8)
+    if container := CONTAINERS.get(head[4:], CONTAINERS.get(head[:4])):
+        (copy := _unpacked(path, container, path.stat().st_ctime_ns)).seek(0)
+        return soundfile.SoundFile(copy)
+    return soundfile.SoundFile(path)
+
+
+def read_clip(name: str | Path, start_s: float = math.nan, end_s: float = math.nan) -> Clip:
+    """From wav, mp3, flac, ogg, m4a or webm. A bound that is NaN is the file's own."""
     if not os.path.isfile(path := Path(name)):  # noqa: PTH113 (Path.is_file raises on an overlong name)
         raise TrialError("missing_audio", f"{name}: no such file" if name else "no audio was named or found")
     try:
-        with soundfile.SoundFile(path) as file:
-            rate, promised, notes = file.samplerate, file.frames, file.extra_info
-            if promised > MAX_SECONDS * rate:
-                raise TrialError(
-                    "too_long", f"{path}: {promised / rate:.0f} s, over the limit of {MAX_SECONDS} s"
+        with _open(path) as file:
+            rate, notes = file.samplerate, file.extra_info
+            first = round(start_s * rate) if start_s > 0 else 0
+            promised = (file.frames if math.isnan(end_s) else min(round(end_s * rate), file.frames)) - first
+            if promised <= 0 < file.frames:
+                cause = (
+                    f"lasts {file.frames / rate:.1f} s, so it has nothing from {start_s:.1f} to {end_s:.1f} s"
                 )
-            channels = file.read(dtype="float32", always_2d=True)
+                raise TrialError("outside_audio", f"{path}: {cause}; check audio_onset and the trial's times")
+            if promised > MAX_SECONDS * rate:
+                cause = f"{promised / rate:.0f} s, over the limit of {MAX_SECONDS} s for one trial"
+                raise TrialError(
+                    "too_long", f"{path}: {cause}; cut a session with audio_onset or audio_start_s"
+                )
+            lead = min(first, rate)  # an mp3's first frames after a jump come out wrong
+            if first:
+                file.seek(first - lead)
+            channels = file.read(lead + promised, dtype="float32", always_2d=True)[lead:]
     except soundfile.LibsndfileError as error:
         cause = error.error_string if path.stat().st_size else "the file is empty"
         raise TrialError("bad_audio", f"{path}: not readable as audio ({cause})") from error
     sizes = re.search(r"^data : (\d+) \(should be (\d+)\)", notes, re.MULTILINE)
-    if len(channels) < promised - rate // 2 or (sizes and int(sizes[2]) + 2 < int(sizes[1]) < STREAMED_SIZE):
+    cut_off = (
+        sizes
+        and int(sizes[2]) + 2 < int(sizes[1]) < STREAMED_SIZE
+        and not (first + promised) / rate > end_s - 0.01
+    )
+    if len(channels) < promised - rate // 2 or cut_off:
         raise TrialError(
-            "bad_audio", f"{path}: cut off after {len(channels) / rate:.2f} s; its header promises more"
+            "bad_audio",
+            f"{path}: cut off after {(first + len(channels)) / rate:.2f} s; its header promises more",
         )
     if not len(channels) or not np.isfinite(channels).all():
         raise TrialError("bad_audio", f"{path}: holds no samples, or some that are not numbers")
@@ -43,7 +124,7 @@ def read_audio(name: str | Path) -> tuple[np.ndarray, int]:
         mono = loudest
     if np.ptp(mono) / 2 < SILENCE_PEAK:
         raise TrialError("silent_audio", f"{path}: silent")
-    return mono, rate
+    return Clip(mono, rate, first / rate)
 
 
 def to_pcm(samples: np.ndarray, rate: int, target_rate: int) -> bytes:

@@ -35,7 +35,9 @@ def collect_words(
     durations, letters = (spoken.end_s - spoken.start_s).to_numpy().round(6), spoken.word.str.len().to_numpy()
     for trial, own in spoken.groupby("trial").indices.items():
         row = computed.get(trial, {"trial": trial, "origin": "imported", "score": np.nan})
-        found = flags(durations[own], letters[own].sum(), row["score"], suspects)
+        found = flags(
+            durations[own], letters[own].sum(), row["score"], suspects, row.get("other_speech_s", 0.0)
+        )
         if trial in grids:  # a person has looked at it
             row, found = row | {"origin": "corrected", "score": None}, []
         rows.append(row | {"longest_word_s": durations[own].max(), "flags": found})

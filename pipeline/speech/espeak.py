@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+import unicodedata
 from collections.abc import Sequence
 
 from espeakng import Speaker
@@ -14,6 +15,9 @@ INSTALL = (
     "or `conda install -c conda-forge espeak-ng`"
 )
 LANGUAGE_SWITCH = re.compile(r"\([\w-]+\)")
+# The voice `cmn` reads its own pinyin as English, tone digits and all.
+VOICES = dict.fromkeys(("cmn", "zh", "zh-cn", "zh-cmn"), "cmn-latn-pinyin")
+TONAL = ("cmn", "zh", "yue", "hak", "th", "vi", "shn", "my")
 
 
 def run(speaker: Speaker, options: Sequence[str], text: str) -> bytes:
@@ -30,18 +34,25 @@ def run(speaker: Speaker, options: Sequence[str], text: str) -> bytes:
     return done.stdout
 
 
+def _sounds(word: str, line: str, language: str) -> str:
+    # eSpeak reads a Chinese character that it does not know as the English words "Chinese letter".
+    if re.search(r"tʃ_?ˈaɪ_?n_?iː_?z", line) and any(unicodedata.name(c, "").startswith("CJK") for c in word):
+        return ""
+    if language.partition("-")[0] in TONAL:
+        line = line.replace("ɜ", "3")  # its table of symbols turns the third tone into a vowel
+    return " ".join(re.sub("[ˈˌ]", "", LANGUAGE_SWITCH.sub(" ", line)).replace("_", " ").split())
+
+
 def to_ipa(words: Sequence[str], language: str) -> list[str]:
-    """Each word's sounds, separated by spaces, without stress. One process serves all the words."""
+    """Each word's sounds, separated by spaces, without stress; none if it has none. One process serves all the words."""
     if not words:
         return []
-    output = run(Speaker(language), ["-q", "--ipa", "--sep=_"], "".join(f"{word}\n" for word in words))
+    speaker = Speaker(VOICES.get(language, language))
+    output = run(speaker, ["-q", "--ipa", "--sep=_"], "".join(f"{word}\n" for word in words))
     lines = output.decode(errors="replace").splitlines()
     if len(words) == 1:
         lines = [" ".join(lines)]
     elif len(lines) != len(words):  # some word took more lines than one, or none
         half = len(words) // 2
         return to_ipa(words[:half], language) + to_ipa(words[half:], language)
-    return [
-        " ".join(re.sub("[ˈˌ]", "", LANGUAGE_SWITCH.sub(" ", line)).replace("_", " ").split())
-        for line in lines
-    ]
+    return [_sounds(word, line, language) for word, line in zip(words, lines, strict=True)]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pipeline.common.errors import GazecapError, TrialError
 from pipeline.common.sheets import read_sheet
-from pipeline.corpora.tokens import tokenize
+from pipeline.corpora.tokens import spoken_words
 from pipeline.speech.acoustic import AcousticModel
 from pipeline.speech.espeak import to_ipa
 
@@ -31,7 +31,7 @@ def read_overrides(path: Path, model: AcousticModel, wanted: Container[str]) -> 
     for row in read_sheet(path, {"word": []}, {"ipa": [], "phones": [], "language": []}):
         if row["language"] not in ("", model.language):
             continue
-        words, ipa = tokenize(row["word"]), re.sub(r"[/\[\]ˈˌ]", "", row["ipa"])
+        words, ipa = spoken_words(row["word"]), re.sub(r"[/\[\]ˈˌ]", "", row["ipa"])
         if len(words) != 1:
             raise GazecapError(f"{row.place}: {row['word']!r} is not one word")
         if words[0] not in wanted:
@@ -54,15 +54,38 @@ def is_fragment(word: str) -> bool:
     return bool(re.fullmatch("[b-df-hj-np-tv-xz]+", unicodedata.normalize("NFD", word)))
 
 
+def other_readings(word: str) -> list[str]:
+    """More ways to say a number than eSpeak's own: 1990 as a year or a count, 007 by its digits, 100 as a hundred."""
+    if not re.fullmatch(r"[0-9][0-9,.]{2,11}", word):
+        return []
+    digits, readings = re.sub(r"\D", "", word), []
+    if re.fullmatch(r"[1-9]\d{3}", word):
+        year = (
+            [f"{word[:2]} {word[2:]}"] if word[2] != "0" else [f"{word[:2]} o {word[3]}"] * (word[3] != "0")
+        )
+        readings += [*year, f"{word[0]}000 {int(word[1:]) or ''}"]
+    return [*readings, *[" ".join(digits)] * (digits == word)]
+
+
 def _from_espeak(words: Sequence[str], model: AcousticModel) -> Iterable[Pronunciation]:
     """eSpeak spells a fragment out by letter names, so it gets its plain sounds as a second variant."""
+    asked = [(word, text) for word in words for text in (word, *other_readings(word))]
     fragments = list(filter(is_fragment, words))
-    ipas = to_ipa([*words, *(f"{fragment}a" for fragment in fragments)], model.language)
-    sounded = [" ".join(ipa.split()[:-1]) for ipa in ipas[len(words) :]]
-    for word, ipa in zip([*words, *fragments], ipas[: len(words)] + sounded, strict=True):
+    ipas = to_ipa([*(text for _, text in asked), *(f"{fragment}a" for fragment in fragments)], model.language)
+    found = [(word, ipa) for (word, _), ipa in zip(asked, ipas, strict=False)]
+    found += [
+        (word, " ".join(ipa.split()[:-1])) for word, ipa in zip(fragments, ipas[len(asked) :], strict=True)
+    ]
+    if model.language.startswith("en"):  # "a hundred" for "one hundred"
+        found += [(w, re.sub(r"^w \S+ n (?=h |θ |m ɪ)", "ə ", ipa)) for w, ipa in found if w.startswith("1")]
+    for word, ipa in found:
         try:
             phones = " ".join(model.phone_map.convert(ipa, word))
-            problem = "" if phones else f"eSpeak has no sounds for {word!r}"
+            problem = (
+                ""
+                if phones
+                else f"eSpeak has no pronunciation for {word!r}; give one in corrections/pronunciations.csv, or spell it as it sounds"
+            )
         except TrialError as error:
             phones, problem = "", str(error)
         yield Pronunciation(word, ipa, phones, UNMAPPED if problem else "espeak", problem)

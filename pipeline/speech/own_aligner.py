@@ -9,7 +9,7 @@ import numpy as np
 from pipeline.common.errors import GazecapError, TrialError
 from pipeline.common.plugins import load_plugin
 from pipeline.speech.aligner import Alignment, Word
-from pipeline.speech.audio import read_audio
+from pipeline.speech.audio import read_clip
 
 SLACK_S = 0.05
 
@@ -21,8 +21,10 @@ class OwnAligner:
         self._reference, self._language = reference, language
         self._function = load_plugin(reference, "speech.aligner")
 
-    def align(self, audio: str | Path, words: Sequence[str]) -> Alignment:
-        samples, rate = read_audio(audio)
+    def align(
+        self, audio: str | Path, words: Sequence[str], start_s: float = math.nan, end_s: float = math.nan
+    ) -> Alignment:
+        samples, rate, first_s = read_clip(audio, start_s, end_s)
         if (found := self._function(samples, rate, list(words), self._language)) is None:
             raise TrialError("not_aligned", f"{audio}: {self._reference} could not align it")
         place, seconds = f"speech.aligner: for {audio}, {self._reference}", len(samples) / rate
@@ -37,5 +39,7 @@ class OwnAligner:
                 f"{place} returned times that are not in order, between 0 and {seconds:.2f} seconds"
             )
         return Alignment(
-            [Word(word, *span) for word, span in zip(words, spans.tolist(), strict=True)], math.nan, seconds
+            [Word(word, *span) for word, span in zip(words, (spans + first_s).tolist(), strict=True)],
+            math.nan,
+            first_s + seconds,
         )

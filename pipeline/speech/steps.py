@@ -1,5 +1,6 @@
 """The lexicon and alignment jobs."""
 
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from pipeline.speech.acoustic import AcousticModel
 from pipeline.speech.aligner import Aligner
 from pipeline.speech.lexicon import Pronunciation, build_lexicon, log_unmapped, sphinx_dictionary
 from pipeline.speech.own_aligner import OwnAligner
+from pipeline.speech.word_files import read_word_file
 
 
 def write_lexicon(
@@ -28,7 +30,7 @@ def write_lexicon(
 ) -> list[Path]:
     """Each participant also gets a lexicon of their own words, so an override realigns only who says it."""
     model = AcousticModel(speech, language)
-    spoken = [set(chain(*tables.read_table(path, ["words"]).words)) for path in recordings]
+    spoken = [set(chain(*tables.read_table(path).query("words_file == ''").words)) for path in recordings]
     entries = build_lexicon(set().union(*spoken), model, overrides if overrides.exists() else None)
     log_unmapped(entries)
     tables.write_table(lexicon, pd.DataFrame(entries), tables.LEXICON)
@@ -48,28 +50,42 @@ def align_participant(
     quality: Path,
     exclusions: Path,
     lexicon: Path | None = None,
+    timing: Path | None = None,
 ) -> list[Path]:
-    trials, model = tables.read_table(recordings), AcousticModel(speech, language)
-    aligner: Aligner | OwnAligner
-    if lexicon:
-        aligner = Aligner(
+    trials, read = tables.read_table(recordings), list[Path]()
+    cuts = {
+        row.trial: row for row in tables.read_tables([timing] if timing else [], tables.TIMING).itertuples()
+    }
+
+    @cache
+    def aligner() -> Aligner | OwnAligner:
+        if not lexicon:
+            return OwnAligner(str(speech.aligner), language)
+        read.extend((model := AcousticModel(speech, language)).user_files)
+        return Aligner(
             model, [Pronunciation(*row) for row in tables.read_table(lexicon).itertuples(index=False)]
         )
-    else:
-        aligner = OwnAligner(str(speech.aligner), language)
+
     word_rows: list[dict[str, Any]] = []
     quality_rows, excluded = [], []
-    for trial in trials.itertuples():
+    for trial in trials.sort_values(["audio", "trial"]).itertuples():
+        if (cut := cuts.get(trial.trial) if trial.audio_onset else trial) is None:
+            continue  # its gaze, which says where its speech is, has cost the trial already
+        read += map(Path, filter(None, [trial.words_file or trial.audio]))
         try:
-            found = aligner.align(trial.audio, list(trial.words))
+            if trial.words_file:
+                found = read_word_file(trial, cut.audio_start_s, cut.audio_end_s)
+            else:
+                found = aligner().align(trial.audio, list(trial.words), cut.audio_start_s, cut.audio_end_s)
         except TrialError as error:
             excluded.append(exclusion(trial, "alignment", error))
             continue
         word_rows += [{"trial": trial.trial, "position": n} | w._asdict() for n, w in enumerate(found.words)]
+        measures = {"score": found.score, "audio_s": found.audio_s, "other_speech_s": found.other_s}
         quality_rows.append(
-            {"trial": trial.trial, "origin": "computed", "score": found.score, "audio_s": found.audio_s}
+            {"trial": trial.trial, "origin": "imported" if trial.words_file else "computed"} | measures
         )
     tables.write_table(words, word_rows, tables.WORDS)
     tables.write_table(quality, quality_rows, tables.ALIGNMENT_QUALITY)
     tables.write_table(exclusions, excluded, tables.EXCLUSIONS)
-    return [*map(Path, filter(None, trials.audio)), *model.user_files]
+    return list(dict.fromkeys(read))

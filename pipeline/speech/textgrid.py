@@ -10,42 +10,78 @@ from praatio import textgrid
 from praatio.utilities.constants import Interval
 
 from pipeline.common.errors import GazecapError
-from pipeline.common.files import atomic
+from pipeline.common.files import write_text
+from pipeline.common.sheets import match_id
 from pipeline.common.userfiles import MB, read_text
-from pipeline.corpora.tokens import tokenize
+from pipeline.corpora.tokens import spoken_words
 
 TIER = "words"
-PAUSES = ("", "<sil>", "<eps>")
+# What aligners write for a pause or a noise. Marks in brackets go like any transcriber's.
+PAUSES = ("sil", "sp", "spn", "nsn", "pau", "h#", "sil_b", "sil_e", "#")
 Span = tuple[str, float, float]
 
 
-def write_textgrid(path: Path, words: Iterable[Span], audio_s: float) -> None:
+def textgrid_text(words: Iterable[Span], audio_s: float, former: Path | None = None) -> str:
+    """The other tiers of a `former` TextGrid are kept."""
     intervals = [Interval(start, end, word) for word, start, end in words if start < end]
-    grid = textgrid.Textgrid()
-    grid.addTier(textgrid.IntervalTier(TIER, intervals, 0, max(audio_s, *(i.end for i in intervals), 0.01)))
-    with atomic(path) as partial:
-        grid.save(str(partial), "long_textgrid", includeBlankSpaces=True)
+    grid, name, place = _open(former) if former else textgrid.Textgrid(), TIER, None
+    if former:
+        place = grid.tierNames.index(name := _word_tier(grid, former).name)
+        grid.removeTier(name)
+    end = max(audio_s, grid.maxTimestamp or 0, *(interval.end for interval in intervals), 0.01)
+    grid.addTier(textgrid.IntervalTier(name, intervals, 0, end), place, "silence")
+    with tempfile.TemporaryDirectory() as folder:
+        grid.save(str(path := Path(folder, "words.TextGrid")), "long_textgrid", True, reportingMode="silence")
+        return path.read_text(encoding="utf-8")
 
 
-def read_textgrid(path: Path) -> list[Span]:
-    """The tier `words`, or the only interval tier. Empty intervals are pauses."""
-    text = read_text(path, 16 * MB)
+def write_textgrid(path: Path, words: Iterable[Span], audio_s: float) -> None:
+    write_text(path, textgrid_text(words, audio_s))
+
+
+def label_words(label: str) -> list[str]:
+    return [] if label.strip().lower() in PAUSES else spoken_words(label)
+
+
+def _without_exponents(text: str) -> str:
+    """praatio reads neither 6.25e-05 nor -0, both of which Praat writes. Labels in quotes stay as they are."""
+
+    def plain(match: re.Match[str]) -> str:
+        return match[0] if match[0].startswith('"') else f"{float(match[0]) + 0.0:.12f}"
+
+    return re.sub(r'"[^"]*"|(?<![\w.])(?:-?\d{1,20}\.?\d{0,20}[eE][+-]?\d{1,2}|-0)(?![\w.])', plain, text)
+
+
+def _open(path: Path) -> textgrid.Textgrid:
+    text = _without_exponents(read_text(path, 64 * MB))
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, "utf8.TextGrid")  # praatio knows fewer encodings than Praat writes
         copy.write_text(text, encoding="utf-8")
         try:
-            grid = textgrid.openTextgrid(str(copy), includeEmptyIntervals=True, reportingMode="error")
+            return textgrid.openTextgrid(str(copy), includeEmptyIntervals=True, reportingMode="error")
         except Exception as error:  # its parser raises whatever it trips over
             raise GazecapError(f"{path}: not a TextGrid in one of Praat's text formats ({error})") from error
+
+
+def _word_tier(grid: textgrid.Textgrid, path: Path) -> textgrid.IntervalTier:
+    """The tier `words`, or `speaker - words` as the Montreal Forced Aligner has it, or the only interval tier."""
     tiers = [tier for tier in grid.tiers if isinstance(tier, textgrid.IntervalTier)]
-    tiers = [tier for tier in tiers if tier.name.casefold() == TIER] or tiers
+    tiers = [
+        tier for tier in tiers if re.fullmatch(rf"(?:.* - )?{TIER}?|ort-mau", tier.name.casefold())
+    ] or tiers
     if len(tiers) != 1:
-        raise GazecapError(f"{path}: has {len(tiers)} interval tiers; name the one with the words {TIER!r}")
-    if not tiers[0].entries or tiers[0].entries[-1].end < tiers[0].maxTimestamp - 1e-6:
+        raise GazecapError(
+            f"{path}: has {len(tiers)} tiers that could hold the words; name just one {TIER!r}"
+        )
+    return tiers[0]
+
+
+def read_textgrid(path: Path) -> list[Span]:
+    tier, spans = _word_tier(_open(path), path), list[Span]()
+    if not tier.entries or tier.entries[-1].end < tier.maxTimestamp - 1e-6:
         raise GazecapError(f"{path}: its intervals stop before the tier ends, so the file seems cut off")
-    spans = []
-    for start, end, label in tiers[0].entries:
-        words = [] if label.strip() in PAUSES else tokenize(label)
+    for start, end, label in tier.entries:
+        words = label_words(label)
         if len(words) > 1 or not 0 <= start < end < float("inf"):
             raise GazecapError(f"{path}, at {start:g} s: {label!r} is not one word with a start and an end")
         spans += [(word, start, end) for word in words]
@@ -59,13 +95,17 @@ def file_stem(trial: str) -> str:
     return re.sub(r"[^\w\- .]|^\.", lambda match: "".join(f"%{b:02X}" for b in match[0].encode()), trial)
 
 
-def read_corrections(folder: Path, trials: Iterable[str]) -> dict[str, list[Span]]:
-    trial_of, grids = {file_stem(trial): trial for trial in trials}, {}
+def corrected_files(folder: Path, trials: Iterable[str]) -> dict[str, Path]:
+    trial_of, files = {file_stem(trial): trial for trial in trials}, dict[str, Path]()
     for path in sorted(folder.iterdir()) if folder.is_dir() else []:
         if path.suffix.lower() == ".textgrid" and not path.name.startswith("."):
-            if (trial := trial_of.pop(unicodedata.normalize("NFC", path.stem), None)) is None:
+            stem = match_id(unicodedata.normalize("NFC", path.stem), trial_of)
+            if stem is None or files.setdefault(trial_of[stem], path) != path:
                 raise GazecapError(
                     f"{path}: names no trial, or one twice; call it <participant>_<image>.TextGrid"
                 )
-            grids[trial] = read_textgrid(path)
-    return grids
+    return files
+
+
+def read_corrections(folder: Path, trials: Iterable[str]) -> dict[str, list[Span]]:
+    return {trial: read_textgrid(path) for trial, path in corrected_files(folder, trials).items()}

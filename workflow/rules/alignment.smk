@@ -9,7 +9,10 @@ GAZE_QUALITY = "artifacts/aligned/gaze_quality.parquet"
 EXCLUSIONS = "artifacts/aligned/exclusions.parquet"
 COMPUTED, SAMPLES = S.alignments == "computed", S.gaze == "samples"
 
-HAS_LEXICON = COMPUTED and not S.speech.aligner
+TRIAL_INFO = "artifacts/aligned/trial_info.parquet"
+HAS_LEXICON = COMPUTED and not S.speech.aligner and not (ENTRIES and all(entry.words_file for entry in ENTRIES))
+# With word times from elsewhere, a trial's words are known only once they have been cut to its time.
+TEXT_TRIALS = TRIALS if any(entry.words_file for entry in ENTRIES) else CORPUS_TRIALS
 
 
 def shard_of(table):
@@ -19,7 +22,7 @@ def shard_of(table):
 def raw_files(*columns):
     files = {}
     for entry in ENTRIES:
-        files.setdefault(shard_name(entry.participant), set()).update(getattr(entry, c) for c in columns)
+        files.setdefault(SHARD_OF[entry.participant], set()).update(getattr(entry, c) for c in columns)
     return made_by_you(lambda w: sorted(files.get(w.shard, ())))
 
 
@@ -46,8 +49,9 @@ rule lexicon:
 rule align:
     input:
         recordings=RECORDINGS,
-        lexicon=when(not S.speech.aligner, shard_of("lexicons")),
-        raw=raw_files("audio"),
+        lexicon=when(HAS_LEXICON, shard_of("lexicons")),
+        timing=when(any(entry.audio_onset for entry in ENTRIES), shard_of("timing")),
+        raw=raw_files("audio", "words_file"),
         recipe=recipe("align"),
     output:
         words=shard_of("words"),
@@ -78,7 +82,23 @@ rule collect_words:
         textgrids=S.corrections.textgrids,
         suspects=S.suspects,
     log: "logs/collect_words.log"
-    priority: 2
+    threads: slots()
+    resources: **needs()
+    shell: RUN
+
+
+rule gaze_shifts:
+    input:
+        recordings=shards(RECORDINGS),
+        dropped=NOT_INGESTED,
+        raw=made_by_you([S.corrections.gaze]),
+        recipe=recipe("gaze_shifts"),
+    output:
+        shards=shards(shard_of("shifts")),
+    params:
+        call=steps.corpora.corrections.write_shifts,
+        corrections=S.corrections.gaze,
+    log: "logs/gaze_shifts.log"
     threads: slots()
     resources: **needs()
     shell: RUN
@@ -87,16 +107,19 @@ rule collect_words:
 rule windows:
     input:
         recordings=RECORDINGS,
+        shifts=shard_of("shifts"),
         raw=raw_files("gaze"),
         recipe=recipe("windows"),
     output:
         windows=shard_of("windows"),
         quality=shard_of("window_counts"),
+        timing=shard_of("timing"),
         exclusions=shard_of("no_windows"),
     params:
         call=steps.gaze.steps.write_windows,
         screen=S.screen,
         detection=S.detection,
+        trackers=lambda _: S.trackers,
     log: "logs/windows/{shard}.log"
     threads: slots()
     resources: **needs(2000, 30)
@@ -107,10 +130,13 @@ rule word_gaze:
     input:
         corpus_trials=CORPUS_TRIALS,
         words=WORDS,
+        word_quality=ALIGNMENT_QUALITY,
         boxes=BOXES,
         dropped=[NOT_INGESTED, *when(COMPUTED, shards(shard_of("not_aligned"))), *when(SAMPLES, shards(shard_of("no_windows")))],
         windows=when(SAMPLES, shards(shard_of("windows"))),
         window_counts=when(SAMPLES, shards(shard_of("window_counts"))),
+        timing=when(SAMPLES, shards(shard_of("timing"))),
+        sheet_info=SHEET_INFO,
         object_gaze=when(not SAMPLES, OBJECT_GAZE),
         imported_words=when(not SAMPLES, IMPORTED_WORDS),
         raw=made_by_you([S.corrections.exclude]),
@@ -120,12 +146,12 @@ rule word_gaze:
         word_gaze=WORD_GAZE,
         gaze_quality=GAZE_QUALITY,
         exclusions=EXCLUSIONS,
+        trial_info=TRIAL_INFO,
     params:
         call=steps.gaze.word_gaze.join_words_and_gaze,
         exclude=S.corrections.exclude,
         max_excluded_share=S.max_excluded_share,
     log: "logs/word_gaze.log"
-    priority: 2
     threads: slots()
     resources: **needs(2000)
     shell: RUN

@@ -20,19 +20,22 @@ rule textgrids:
 
 rule audit_pages:
     input:
-        aligned=[TRIALS, WORDS, WORD_GAZE, ALIGNMENT_QUALITY, GAZE_QUALITY, EXCLUSIONS],
+        aligned=[TRIALS, WORDS, WORD_GAZE, ALIGNMENT_QUALITY, GAZE_QUALITY, EXCLUSIONS, TRIAL_INFO],
         images=IMAGES,
         boxes=BOXES,
         maps=MAPS,
         word_maps=WORD_MAPS,
         lexicon=when(HAS_LEXICON, LEXICON),
         recordings=when(HAS_AUDIO, shards(RECORDINGS)),
+        raw=made_by_you([S.corrections.checked]),
         recipe=recipe("audit_pages"),
     output:
         folder=directory("reports/audit"),
     params:
         call=steps.audit.pages.write_audit,
-        label=S.label,
+        language=S.language,
+        corrections=S.corrections,
+        label=LABEL,
     log: "logs/reports/audit.log"
     threads: slots()
     resources: **needs(3000, 60)

@@ -12,8 +12,9 @@ from snakemake.utils import min_version
 
 from pipeline.common import machine
 from pipeline.common.errors import GazecapError
-from pipeline.corpora.sheet import read_entries, shard_name
+from pipeline.corpora.sheet import Inspection, require_sheet, shards_of
 from pipeline.corpora.sources import manifest
+from pipeline.corpora.transcripts import is_draft
 from pipeline.flow.invocation import read_invocation
 from pipeline.flow.preflight import require_inputs, unread_corrections
 from pipeline.flow.recipes import Recipes
@@ -46,9 +47,15 @@ with plain_errors():
     S = load_settings(overrides=config)
     config["user"] = S.user
     # A sheet that is not there may be made by a rule of the user's own.
-    ENTRIES = read_entries(S.study.sheet) if S.corpus == "study" and S.study.sheet.exists() else []
-    PARTICIPANTS = sorted({e.participant for e in ENTRIES}) if S.corpus == "study" else manifest()["didec"].participants
+    SHEET = require_sheet(S.study) if S.corpus == "study" and S.study.sheet.exists() else Inspection()
 
+ENTRIES = SHEET.entries
+if S.corpus == "study":
+    SHARD_OF = shards_of({entry.participant for entry in ENTRIES}, S.study.max_jobs)
+else:
+    SHARD_OF = shards_of(manifest()["didec"].participants, None)
+SHARDS = sorted(set(SHARD_OF.values()))
+LABEL = S.label.model_copy(update={"drafts": any(is_draft(entry.transcript_file) for entry in ENTRIES)})
 CALL = read_invocation()
 RECIPES = Recipes(rules, CALL.worker)
 RULES_BEFORE = {rule.name for rule in workflow.rules}
@@ -80,7 +87,7 @@ def slots(mem_mb=2000, cpu=1):
 
 
 def shards(pattern):
-    return expand(pattern, shard=map(shard_name, PARTICIPANTS))
+    return expand(pattern, shard=SHARDS)
 
 
 def when(condition, files):
@@ -97,6 +104,10 @@ def literal(value):
 def shown(path):
     """An output that `snakemake --report` includes."""
     return report(path, category="Figures" if path.endswith(".png") else "Tables")
+
+
+def figure_files(name):
+    return [shown(f"reports/{name}.png"), f"reports/{name}.pdf", f"reports/{name}.svg"]
 
 
 def report_files(name):
@@ -123,7 +134,7 @@ def made_by_you(paths):
 @cache
 def check_project():
     require_inputs(S, is_own_output)
-    notes = unread_corrections(S)
+    notes = [*SHEET.notes, *unread_corrections(S)]
     if own_outputs() and not CALL.all_triggers:
         notes.append(
             "Your own rules will not rerun when their params or commands change, since rerun-triggers says so. "

@@ -8,6 +8,7 @@ BOXES = "artifacts/corpus/boxes.parquet"
 NOT_INGESTED = "artifacts/corpus/exclusions.parquet"
 IMPORTED_WORDS = "artifacts/corpus/imported_words.parquet"
 OBJECT_GAZE = "artifacts/corpus/object_gaze.parquet"
+SHEET_INFO = when(S.corpus == "study", "artifacts/corpus/sheet_info.parquet")
 RECORDINGS = "artifacts/corpus/recordings/{shard}.parquet"
 
 
@@ -22,7 +23,7 @@ rule fetch:
         checksums=lambda w: manifest()[w.source].files,
         mirrors=S.mirrors,
     log: "logs/fetch/{area}-{source}.log"
-    priority: 2
+    priority: 3
     threads: slots()
     resources: **needs(minutes=120)
     shell: RUN
@@ -46,7 +47,7 @@ if S.corpus == "didec":
             images_per_split=S.didec.images_per_split,
             use_aligned_words=S.alignments == "imported",
         log: "logs/ingest.log"
-        priority: 2
+        priority: 3
         threads: slots()
         resources: **needs()
         shell: RUN
@@ -60,7 +61,7 @@ if S.corpus == "didec":
             shards=shards(RECORDINGS),
         params:
             call=steps.corpora.recordings.locate_didec,
-            participants=PARTICIPANTS,
+            shard_of=SHARD_OF,
             gaze_archive=S.didec.gaze_archive if S.gaze == "samples" else None,
             audio=S.didec.audio,
         log: "logs/locate_recordings.log"
@@ -74,22 +75,24 @@ else:
         input:
             sheet=literal(S.study.sheet),
             box_sheet=literal(S.study.boxes),
-            raw=made_by_you(sorted({entry.image_file for entry in ENTRIES})),
+            role_sheet=literal(S.study.area_roles),
+            raw=made_by_you(sorted({name for entry in ENTRIES for name in (entry.image_file, entry.transcript_file)})),
             recipe=recipe("ingest_study"),
         output:
             trials=CORPUS_TRIALS,
             images=IMAGES,
             boxes=BOXES,
             exclusions=NOT_INGESTED,
+            info=SHEET_INFO,
             shards=shards(RECORDINGS),
         params:
             call=steps.corpora.study.ingest,
             study=S.study,
             screen=S.screen,
-            participants=literal(PARTICIPANTS),
+            shard_of=SHARD_OF,
             found_as=literal(respelled(ENTRIES)),
         log: "logs/ingest.log"
-        priority: 2
+        priority: 3
         threads: slots()
         resources: **needs(minutes=30)
         shell: RUN

@@ -44,14 +44,14 @@ rule gaze_effect:
         recipe=recipe("gaze_effect"),
     output:
         report=report_files("gaze_effect{check}"),
-        picture=shown("reports/gaze_effect{check}.png"),
+        picture=figure_files("gaze_effect{check}"),
     wildcard_constraints:
         check="|_planted|_shuffled",
     params:
         call=steps.reporting.gaze_effect.write_gaze_effect,
         models=S.effect.models,
         shuffled=lambda w: w.check == "_shuffled",
-        label=lambda w: S.label.model_copy(update={"check": w.check[1:]}),
+        label=lambda w: LABEL.model_copy(update={"check": w.check[1:]}),
     log: "logs/reports/gaze_effect{check}.log"
     threads: slots()
     resources: **needs()

@@ -62,7 +62,7 @@ rule pretrain:
         call=steps.captioning.pretraining.pretrain,
         **pretraining_arguments(S),
     log: "logs/pretrain.log"
-    priority: 1
+    priority: 3
     threads: slots(TRAINING_MB, S.pretraining.threads)
     resources: **training_needs(S.pretraining, 2880)
     shell: RUN

@@ -1,27 +1,6 @@
-"""Tables and figures."""
+"""The paper's tables, and the other reports on models and metrics."""
 
 from pipeline.settings.differences import differences
-
-HAS_BOXES = S.corpus == "didec" or S.study.boxes is not None
-RESAMPLING = {"resamples": S.statistics.resamples, "seed": S.statistics.seed, "label": S.label}
-
-
-rule word_gaze_table:
-    input:
-        word_gaze=WORD_GAZE,
-        words=WORDS,
-        exclusions=EXCLUSIONS,
-        recipe=recipe("word_gaze_table"),
-    output:
-        table="reports/word_gaze.csv",
-        dropped="reports/exclusions.csv",
-    params:
-        call=steps.reporting.word_gaze.export_word_gaze,
-        label=S.label,
-    log: "logs/reports/word_gaze.log"
-    threads: slots()
-    resources: **needs(3000)
-    shell: RUN
 
 
 rule table1:
@@ -37,7 +16,7 @@ rule table1:
         call=steps.reporting.table1.write_table1,
         seed=S.statistics.seed,
         permutations=S.statistics.permutations,
-        label=S.label,
+        label=LABEL,
     log: "logs/reports/table1.log"
     threads: slots()
     resources: **needs(2000)
@@ -57,7 +36,7 @@ rule table2:
         audit_captions="reports/captions.js",
     params:
         call=steps.reporting.table2.write_table2,
-        label=S.label,
+        label=LABEL,
         differences=literal(differences(S)),
         pretrained=S.pretraining.regions != "none",
         kinds=[S.kinds[name] for name in S.all_models],
@@ -77,7 +56,7 @@ rule table3:
         report=report_files("table3"),
     params:
         call=steps.reporting.table3.write_table3,
-        label=S.label,
+        label=LABEL,
     log: "logs/reports/table3.log"
     threads: slots()
     resources: **needs()
@@ -90,11 +69,11 @@ rule ssd_pair:
         vectors=MAIN_VECTORS,
         recipe=recipe("ssd_pair"),
     output:
-        picture=shown("reports/ssd_pair.png"),
+        picture=figure_files("ssd_pair"),
     params:
         call=steps.reporting.table3.draw_ssd,
         pair=lambda _: S.ssd_pair,
-        label=S.label,
+        label=LABEL,
     log: "logs/reports/ssd_pair.log"
     threads: slots()
     resources: **needs()
@@ -112,7 +91,7 @@ rule split_table:
     params:
         call=steps.reporting.splits.write_split_table,
         number="{number}",
-        label=S.label,
+        label=LABEL,
     log: "logs/reports/table{number}.log"
     threads: slots()
     resources: **needs()
@@ -128,7 +107,7 @@ rule analysis:
         report=report_files("analysis"),
     params:
         call=steps.reporting.analysis.write_analysis,
-        label=S.label,
+        label=LABEL,
     log: "logs/reports/analysis.log"
     threads: slots()
     resources: **needs()
@@ -148,7 +127,7 @@ rule gallery:
     params:
         call=steps.reporting.gallery.write_gallery,
         by_speaker=[*(name for name in S.all_models if S.kinds[name].sequential), *S.own_captions],
-        label=S.label,
+        label=LABEL,
     log: "logs/reports/gallery.log"
     threads: slots()
     resources: **needs()
@@ -160,7 +139,7 @@ rule table2_plot:
         scores=SCORES,
         recipe=recipe("table2_plot"),
     output:
-        picture=shown("reports/table2.png"),
+        picture=figure_files("table2"),
     params:
         call=steps.reporting.plots.draw_table2,
         **RESAMPLING,
@@ -175,10 +154,10 @@ rule curves_plot:
         curves=CURVES,
         recipe=recipe("curves_plot"),
     output:
-        picture=shown("reports/curves.png"),
+        picture=figure_files("curves"),
     params:
         call=steps.reporting.plots.draw_curves,
-        label=S.label,
+        label=LABEL,
     log: "logs/reports/curves_plot.log"
     threads: slots()
     resources: **needs()
@@ -216,43 +195,6 @@ rule controls:
     shell: RUN
 
 
-rule naming:
-    input:
-        word_gaze=WORD_GAZE,
-        boxes=BOXES,
-        recipe=recipe("naming"),
-    output:
-        report=report_files("naming"),
-        picture=shown("reports/naming.png"),
-    params:
-        call=steps.reporting.naming.write_naming,
-        language=S.language,
-        **RESAMPLING,
-    log: "logs/reports/naming.log"
-    threads: slots()
-    resources: **needs(2000)
-    shell: RUN
-
-
-rule eye_voice:
-    input:
-        word_gaze=WORD_GAZE,
-        words=WORDS,
-        recipe=recipe("eye_voice"),
-    output:
-        report=report_files("eye_voice"),
-        namings="reports/eye_voice_namings.csv",
-        picture=shown("reports/eye_voice.png"),
-    params:
-        call=steps.reporting.eye_voice.write_eye_voice,
-        language=S.language,
-        label=S.label,
-    log: "logs/reports/eye_voice.log"
-    threads: slots()
-    resources: **needs(2000)
-    shell: RUN
-
-
 if S.corpus == "didec" and COMPUTED:
 
     rule compare_alignments:
@@ -265,7 +207,7 @@ if S.corpus == "didec" and COMPUTED:
             by_trial="reports/alignments_by_trial.csv",
         params:
             call=steps.reporting.alignments.compare_alignments,
-            label=S.label,
+            label=LABEL,
         log: "logs/reports/alignments.log"
         threads: slots()
         resources: **needs()
@@ -281,7 +223,7 @@ rule green:
         report=report_files("green"),
         curve_report=report_files("green_references"),
         systems_report=report_files("green_systems"),
-        picture=shown("reports/green_references.png"),
+        picture=figure_files("green_references"),
     params:
         call=steps.reporting.green.write_green,
         weights=list(S.scoring.green_weights),

@@ -102,7 +102,7 @@ rule rank_variants:
         call=steps.reporting.variants.rank_variants,
         study="{study}",
         variants=lambda w: [variant.columns for variant in STUDIES[w.study]],
-        label=S.label,
+        label=LABEL,
     log: "logs/reports/{study}.log"
     threads: slots()
     resources: **needs()

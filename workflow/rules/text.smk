@@ -10,6 +10,11 @@ FOLD_TEXT = [SPLITS, VOCABULARY, FUNCTION_WORDS, VECTORS]
 MAIN_VECTORS = VECTORS.format(fold="main")
 
 
+def before_pretraining(wildcards):
+    """Pre-training is the longest job, and all training waits for it."""
+    return 3 * (wildcards.fold == "pretraining")
+
+
 def coco_files(part):
     if S.coco.translator:
         return [f"artifacts/text/translated_{part}.json"]
@@ -46,6 +51,7 @@ rule ingest_coco:
         call=steps.corpora.coco.ingest,
         language=S.language,
     log: "logs/ingest_coco.log"
+    priority: 3
     threads: slots()
     resources: **needs(3000)
     shell: RUN
@@ -53,7 +59,7 @@ rule ingest_coco:
 
 rule prepare_fold:
     input:
-        trials=CORPUS_TRIALS,
+        trials=TEXT_TRIALS,
         images=IMAGES,
         captions=CAPTIONS,
         recipe=recipe("prepare_fold"),
@@ -68,6 +74,7 @@ rule prepare_fold:
         min_word_count=S.min_word_count,
         val_images=S.coco.val_images,
     log: "logs/prepare_fold/{fold}.log"
+    priority: before_pretraining
     threads: slots()
     resources: **needs(3000)
     shell: RUN
@@ -91,7 +98,7 @@ rule function_words:
 
 rule vectors:
     input:
-        trials=CORPUS_TRIALS,
+        trials=TEXT_TRIALS,
         splits=SPLITS,
         allowed=ALLOWED,
         file=literal(S.vectors.file),
@@ -102,6 +109,7 @@ rule vectors:
         call=steps.captioning.text.write_vectors,
         settings=S.vectors,
     log: "logs/vectors/{fold}.log"
+    priority: before_pretraining
     threads: slots(12000 if S.vectors.file else 2000)
     resources: **needs(12000 if S.vectors.file else 2000, 60)
     shell: RUN

@@ -66,7 +66,7 @@ rule regions:
         backbone=GRID_BACKBONE if S.regions.source == "grid" else None,
         device=S.device,
     log: "logs/regions.log"
-    priority: 1
+    priority: 2
     threads: slots(3000, VISION_THREADS)
     resources: **needs(3000, 120, VISION_THREADS, gpu=True)
     shell: RUN

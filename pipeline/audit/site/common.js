@@ -1,7 +1,7 @@
 // Data arrives through script tags, since a page opened from disk may not fetch.
 const gazecap = { data: new Map(), receive: (name, value) => gazecap.data.set(name, value) };
 const byId = (id) => document.getElementById(id);
-const SVG_TAGS = new Set(["svg", "image", "polyline", "polygon", "circle", "rect", "line", "text", "title"]);
+const SVG_TAGS = new Set(["svg", "image", "polyline", "path", "ellipse", "circle", "rect", "text", "title"]);
 
 // Children are appended as nodes or as text, never as markup.
 function make(tag, attributes = {}, ...children) {
@@ -14,13 +14,22 @@ function make(tag, attributes = {}, ...children) {
   return node;
 }
 
-function load(name, source) {
+function load(name) {
   return new Promise((resolve, reject) => {
     if (gazecap.data.has(name)) return resolve(gazecap.data.get(name));
-    const onerror = () => reject(new Error(`${source} is missing. Run "gazecap audit" again.`));
-    document.head.append(make("script", { src: source, onload: () => resolve(gazecap.data.get(name)), onerror }));
+    const onerror = () => reject(new Error(`${name}.js is missing. Run "gazecap audit" again.`));
+    const onload = ({ target }) => resolve(gazecap.data.get(name), target.remove());
+    document.head.append(make("script", { src: `${name}.js`, onload, onerror }));
   });
 }
 
-const fixed = (digits) => (value) => (value === null ? "" : value.toFixed(digits));
-const percent = (value) => (value === null ? "" : `${(100 * value).toFixed(1)}%`);
+function showProblem(text) {
+  byId("problem").textContent = text;
+  byId("problem").hidden = !text;
+}
+
+const fixed = (digits) => (value) => value.toFixed(digits);
+const percent = (value) => `${(100 * value).toFixed(1)}%`;
+const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+// The rows of a table that came as lists, as objects.
+const records = ({ columns, rows }) => rows.map((row) => Object.fromEntries(columns.map((name, n) => [name, row[n]])));

@@ -1,79 +1,91 @@
-// The overview: stages, exclusions, participants, and the list of trials.
+// The overview: stages, participants, and the list of trials. The list's search and order live in the address.
 const PAGE_ROWS = 200;
 const collator = new Intl.Collator(undefined, { numeric: true });
+const GAZE_COLUMNS = [["track_loss", "Track loss", percent], ["off_image", "Off image", percent]];
 
-class SortableTable {
-  // A column is [heading, format]. Columns without a single value are left out.
-  constructor(container, columns, rows) {
-    Object.assign(this, { container, rows, all: rows, limit: PAGE_ROWS, sorted: null, direction: 1 });
-    this.columns = columns
-      .map(([heading, format = String], index) => ({ heading, format, index }))
-      .filter(({ index }) => !rows.length || rows.some((row) => row[index] !== null));
-    this.draw();
-  }
-
-  filter(keep) {
-    this.rows = this.all.filter(keep);
-    this.limit = PAGE_ROWS;
-    this.draw();
-  }
-
-  sortBy(index) {
-    this.direction = this.sorted === index ? -this.direction : 1;
-    this.sorted = index;
-    this.draw();
-    this.container.querySelector("th[aria-sort] button").focus();
-  }
-
-  compare = (first, second) => {
-    const [a, b] = [first[this.sorted], second[this.sorted]];
-    if (a === null || b === null) return (a === null) - (b === null);
-    return this.direction * (typeof a === "number" ? a - b : collator.compare(a, b));
-  };
-
-  draw() {
-    if (this.sorted !== null) this.rows = [...this.rows].sort(this.compare);
-    const order = { "aria-sort": this.direction > 0 ? "ascending" : "descending" };
-    const heading = ({ heading, index }) =>
-      make("th", index === this.sorted ? order : {}, make("button", { onclick: () => this.sortBy(index) }, heading));
-    const line = (row) => make("tr", {}, ...this.columns.map(({ format, index }) => make("td", {}, format(row[index]))));
-    const table = make("table", {},
-      make("thead", {}, make("tr", {}, ...this.columns.map(heading))),
-      make("tbody", {}, ...this.rows.slice(0, this.limit).map(line)));
-    const more = make("button", { onclick: () => { this.limit += 5 * PAGE_ROWS; this.draw(); } }, "Show more");
-    this.container.replaceChildren(make("div", { class: "scroll" }, table), this.rows.length > this.limit ? more : "");
-  }
+// A column is [key, heading, format]. Columns without a single value are left out.
+function drawTable(container, columns, rows, heading = (key, text) => make("th", {}, text), all = rows) {
+  const isEmpty = (value) => value === null || value === undefined || value === "";
+  const shown = columns.filter(([key]) => !all.length || all.some((row) => !isEmpty(row[key])));
+  const cell = (row, [key, text, format = String]) => make("td", { "data-heading": text }, isEmpty(row[key]) ? "" : format(row[key]));
+  container.replaceChildren(make("div", { class: "scroll" }, make("table", {},
+    make("thead", {}, make("tr", {}, ...shown.map(([key, text]) => heading(key, text)))),
+    make("tbody", {}, ...rows.map((row) => make("tr", {}, ...shown.map((column) => cell(row, column))))))));
 }
 
-function buildOverview(overview) {
-  const link = (trial) => make("a", { href: `#${encodeURIComponent(trial)}` }, trial);
-  const gazeColumns = [["Track loss", percent], ["Off image", percent]];
-  new SortableTable(byId("stages"), [["Stage"], ["In"], ["Kept"], ["Dropped"]], overview.stages);
-  byId("excluded-summary").textContent = `${overview.excluded.length} excluded trials`;
-  new SortableTable(byId("excluded"), [["Trial"], ["Stage"], ["Reason"], ["Detail"]], overview.excluded);
-  new SortableTable(byId("participants"),
-    [["Participant"], ["Trials"], ["Excluded"], ["Flagged"], ...gazeColumns, ["Alignment score", fixed(1)]],
-    overview.participants);
-  const list = new SortableTable(byId("trials"),
-    [["Trial", link], ["Flags"], ["Longest word (s)", fixed(2)], ["Score", fixed(1)], ...gazeColumns, ["Split"], ["Words"]],
-    overview.trials);
+// A term matches a whole word, or with a final * the start of one. A term with a digit or _ also matches part of an id.
+function matches(row, term) {
+  const id = row.trial.toLowerCase();
+  const words = [id, ...`${id.replaceAll("_", " ")} ${row.state} ${row.flags} ${row.split} ${row.text}`.toLowerCase().split(/[\s,:]+/)];
+  if (term.endsWith("*")) return words.some((word) => word.startsWith(term.slice(0, -1)));
+  return words.includes(term) || (/[\d_]/.test(term) && id.includes(term));
+}
 
-  function search(text = byId("search").value) {
-    byId("search").value = text;
-    const terms = text.normalize().toLowerCase().split(/\s+/);
-    list.filter(([trial, flags, , , , , split, words]) =>
-      terms.every((term) => `${trial} ${flags} ${split} ${words}`.toLowerCase().includes(term)));
-    byId("count").textContent = `${list.rows.length} of ${list.all.length} trials`;
+class TrialList {
+  constructor(overview) {
+    this.limit = PAGE_ROWS;
+    const dropped = records(overview.excluded).map((row) => ({ trial: row.trial, dropped: row, flags: row.reason, split: "", text: row.detail }));
+    this.all = [...records(overview.trials), ...dropped];
+    this.mark(overview.marks);
+    drawTable(byId("stages"), [["stage", "Stage"], ["entered", "In"], ["kept", "Kept"], ["dropped", "Dropped"]], records(overview.stages));
+    drawTable(byId("participants"), [["participant", "Participant"], ["trials", "Trials"], ["excluded", "Excluded"], ["flagged", "Flagged"],
+      ...GAZE_COLUMNS, ["score", "Alignment score", fixed(1)]], records(overview.participants));
   }
 
-  const counts = new Map();
-  for (const flag of overview.trials.flatMap((row) => row[1].split(" ")).filter(Boolean)) {
-    counts.set(flag, (counts.get(flag) ?? 0) + 1);
+  mark(marks) {
+    const sets = Object.entries(marks).map(([name, trials]) => [name, new Set(trials)]);
+    for (const row of this.all) {
+      const own = sets.filter(([, trials]) => trials.has(row.trial)).map(([name]) => name);
+      row.state = [...new Set([...own, ...(row.dropped ? ["excluded"] : [])])].join(", ");
+    }
   }
-  for (const [flag, count] of counts) {
-    byId("flag-buttons").append(make("button", { onclick: () => search(flag) }, `${flag} (${count})`), " ");
+
+  // Excluded trials come up only in a search.
+  arrange({ q, sort, down }) {
+    const terms = q.normalize().toLowerCase().split(/\s+/).filter(Boolean);
+    this.rows = this.all.filter((row) => (terms.length ? terms.every((term) => matches(row, term)) : !row.dropped));
+    const compare = ({ [sort]: a = null }, { [sort]: b = null }) =>
+      a === null || b === null ? (a === null) - (b === null) : (down ? -1 : 1) * (typeof a === "number" ? a - b : collator.compare(a, b));
+    if (sort) this.rows.sort(compare);
   }
-  byId("search").oninput = () => search();
-  search();
-  return list;
+
+  draw(state) {
+    const link = (trial) => make("a", { href: address({ ...state, trial, at: "" }), "data-trial": trial }, trial);
+    const columns = [["trial", "Trial", link], ["state", "State"], ["suspicion", "Suspicion", fixed(1)], ["why", "Why"], ["flags", "Flags"],
+      ["longest_word_s", "Longest word (s)", fixed(2)], ["score", "Score", fixed(1)], ...GAZE_COLUMNS, ["split", "Split"], ["text", "Words"]];
+    const heading = (key, text) => make("th", key === state.sort ? { "aria-sort": state.down ? "descending" : "ascending" } : {},
+      make("button", { onclick: () => {
+        go({ ...state, sort: key, down: key === state.sort ? !state.down : key === "suspicion", at: "" }, true);
+        byId("trials").querySelector("th[aria-sort] button").focus();
+      } }, text));
+    this.limit = Math.max(this.limit, this.rows.findIndex((row) => row.trial === state.at) + 20);
+    drawTable(byId("trials"), columns, this.rows.slice(0, this.limit), heading, this.all);
+    if (this.rows.length > this.limit) {
+      byId("trials").append(make("button", { onclick: () => { this.limit += 5 * PAGE_ROWS; this.draw(state); } }, "Show more"));
+    }
+    const order = columns.find(([key]) => key === state.sort);
+    byId("list-heading").textContent = order ? `Trials by ${order[1].toLowerCase()}, ${state.down ? "descending" : "ascending"}` : "Trials, the most suspect first";
+    this.drawCounts(state);
+  }
+
+  drawCounts(state) {
+    const kept = this.all.filter((row) => !row.dropped);
+    const counts = new Map();
+    for (const name of this.all.flatMap((row) => `${row.dropped ? "" : row.flags} ${row.state}`.split(/[ ,]+/)).filter(Boolean)) {
+      counts.set(name, (counts.get(name) ?? 0) + 1);
+    }
+    byId("flag-buttons").replaceChildren(...[...counts].map(([name, count]) =>
+      make("button", { onclick: () => go({ ...state, q: state.q === name ? "" : name, at: "" }, true) }, `${name} (${count})`)));
+    const found = this.rows.filter((row) => !row.dropped).length;
+    byId("count").textContent = `${found} of ${kept.length} trials` + (this.rows.length > found ? `, and ${this.rows.length - found} excluded` : "");
+    byId("summary-line").textContent = `${plural(kept.length, "trial")} kept, ${kept.filter((row) => row.flags).length} of them flagged; ` +
+      `${this.all.length - kept.length} excluded. Stages and participants…`;
+    if (byId("search").value !== state.q) byId("search").value = state.q;
+  }
+
+  focusRow(trial) {
+    const link = [...byId("trials").querySelectorAll("a")].find((node) => node.dataset.trial === trial);
+    link?.focus({ preventScroll: true });
+    link?.scrollIntoView({ block: "center" });
+  }
 }

@@ -1,0 +1,146 @@
+"""Serves the audit pages to one person on this machine, and takes their corrections.
+
+The address holds a secret, so that no other site or user can read the pages or post to them.
+"""
+
+import json
+import mimetypes
+import secrets
+import subprocess
+import threading
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from pydantic import ValidationError
+
+from pipeline.audit.corrections import Change, Editor
+from pipeline.common.errors import GazecapError, describe
+from pipeline.flow.folder import SNAKEMAKE
+from pipeline.layout import REPORTS
+
+HOST, MAX_BODY = "127.0.0.1", 1 << 20
+HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class Rebuilder:
+    """Rebuilds the pages after each change. Changes that come during a build share the next one."""
+
+    def __init__(self) -> None:
+        self._asked = self._done = self._builds = 0
+        self._fault, self._wake = "", threading.Event()
+        threading.Thread(target=self._work, daemon=True).start()
+
+    def ask(self) -> None:
+        self._asked += 1
+        self._wake.set()
+
+    def _work(self) -> None:
+        while self._wake.wait():
+            self._wake.clear()
+            asked = self._asked
+            command = [*SNAKEMAKE, "reports/audit", "--cores", "all"]
+            done = subprocess.run(command, capture_output=True, text=True, check=False)
+            said = [
+                line for line in done.stderr.splitlines() if "gazecap: " in line
+            ] or done.stderr.splitlines()[-5:]
+            self._fault = "\n".join(said) if done.returncode else ""
+            self._builds, self._done = self._builds + 1, asked
+
+    @property
+    def status(self) -> dict[str, Any]:
+        return {"building": self._done < self._asked, "builds": self._builds, "fault": self._fault}
+
+
+class AuditServer(ThreadingHTTPServer):
+    def __init__(self, editor: Editor, port: int = 0) -> None:
+        super().__init__((HOST, port), _Handler)
+        self.editor, self.rebuilder, self.saving = editor, Rebuilder(), threading.Lock()
+        self.secret = secrets.token_urlsafe(18)
+
+    @property
+    def address(self) -> str:
+        return f"http://{HOST}:{self.server_port}/{self.secret}/audit/index.html"
+
+    def answer(self, action: str, content: dict[str, Any]) -> dict[str, Any]:
+        with self.saving:
+            trial = content.get("trial")
+            if action == "save":
+                self.editor.save(Change(**content))
+            elif action == "undo":
+                trial = self.editor.undo()
+            if action in ("save", "undo"):
+                self.rebuilder.ask()
+            state = {} if action == "status" else self.editor.state(None if trial is None else str(trial))
+            return state | self.rebuilder.status | {"undoable": self.editor.can_undo}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: AuditServer
+    timeout = 30
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """The addresses hold the secret, so they are not printed."""
+
+    def _send(self, status: HTTPStatus, body: bytes, kind: str = "text/plain; charset=utf-8") -> None:
+        self.send_response(status)
+        for name, value in (HEADERS | {"Content-Type": kind, "Content-Length": str(len(body))}).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def _own_path(self) -> str | None:
+        """The path after the secret. The Host must be this machine's too, or a site's name could be pointed at it."""
+        secret, _, rest = unquote(self.path.partition("?")[0]).lstrip("/").partition("/")
+        is_local = self.headers.get("Host", "").rpartition(":")[0] in (HOST, "localhost")
+        if is_local and secrets.compare_digest(secret.encode(), self.server.secret.encode()):
+            return rest
+        self._send(HTTPStatus.FORBIDDEN, b"Open the whole address that gazecap audit --edit printed.")
+        return None
+
+    def do_GET(self) -> None:
+        if (name := self._own_path()) is None:
+            return None
+        if name == "audit/mode.js":
+            return self._send(HTTPStatus.OK, b"gazecap.editable = true;\n", "text/javascript")
+        reports = Path.cwd().resolve() / REPORTS
+        try:
+            path = (reports / name).resolve()
+            if not (path.is_relative_to(reports / "audit") or path == reports / "captions.js"):
+                raise FileNotFoundError
+            body = path.read_bytes()
+        except (OSError, ValueError):
+            return self._send(HTTPStatus.NOT_FOUND, b"No such page.")
+        self._send(HTTPStatus.OK, body, mimetypes.guess_type(path.name)[0] or "text/plain")
+
+    def do_POST(self) -> None:
+        if (action := self._own_path()) is None:
+            return None
+        size = self.headers.get("Content-Length", "")
+        from_page = self.headers.get("Origin") == f"http://{self.headers['Host']}"
+        if not from_page or self.headers.get_content_type() != "application/json":
+            return self._send(HTTPStatus.FORBIDDEN, b"Changes are taken only from the audit page.")
+        if (
+            action not in ("state", "status", "save", "undo")
+            or not size.isdecimal()
+            or len(size) > 9
+            or int(size) > MAX_BODY
+        ):
+            return self._send(HTTPStatus.BAD_REQUEST, b"Not a request that the audit page makes.")
+        try:
+            answer = self.server.answer(action, dict(json.loads(self.rfile.read(int(size)))))
+        except ValidationError as error:
+            detail = error.errors()[0]
+            return self._send(HTTPStatus.BAD_REQUEST, f"{detail['loc'][0]}: {detail['msg']}".encode())
+        except (GazecapError, OSError, ValueError, TypeError, RecursionError) as error:
+            cause = describe(error) if isinstance(error, OSError) else str(error)
+            return self._send(HTTPStatus.BAD_REQUEST, cause.encode(errors="replace"))
+        self._send(HTTPStatus.OK, json.dumps(answer).encode(), "application/json")

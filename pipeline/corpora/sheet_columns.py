@@ -1,0 +1,60 @@
+"""The sample sheet's columns, and the names that are more likely a mistake than a column of the user's own."""
+
+import difflib
+import re
+from collections.abc import Mapping
+
+from pipeline.common.delimited import column_key
+from pipeline.settings.corpus import Study
+
+REQUIRED = {
+    "participant": ["participant_id", "subject"],
+    "image": ["image_file", "stimulus"],
+    "gaze": ["gaze_file"],
+}
+OPTIONAL = {
+    "audio": ["audio_file"],
+    "transcript": ["description", "text"],
+    "transcript_file": [],
+    "words_file": [],
+    "split": [],
+    "gaze_trial": ["trial"],
+    "offset_s": ["offset", "offset_ms"],
+    "image_onset": ["image_onset_s", "image_onset_ms"],
+    "image_offset": ["image_offset_s", "image_offset_ms"],
+    "audio_onset": ["audio_onset_s", "audio_onset_ms"],
+    "audio_start_s": ["audio_start", "audio_start_ms"],
+    "audio_end_s": ["audio_end", "audio_end_ms"],
+    "coco_id": [],
+}
+NEW_SHEET = ("participant", "image", "audio", "transcript", "gaze", "split", "gaze_trial", "offset_s")
+
+
+def _lookalike(name: str) -> str | None:
+    keys = {column_key(column): column for column in OPTIONAL}
+    key = column_key(name)
+    stem = re.sub(r"(?:in)?(?:ms|msec|us|secs?|seconds|milliseconds|time)$", "", key)
+    close = difflib.get_close_matches(key, keys, 1, 0.85) or [k for k in keys if k.removesuffix("s") == stem]
+    return keys[close[0]] if close else "offset_s" if stem in ("gazeoffset", "audiooffset") else None
+
+
+def column_faults(meanings: Mapping[str, str], study: Study) -> tuple[list[str], list[str]]:
+    """Problems and notes. `meanings` has each column's name, and the column that it was read as or else ''."""
+    problems, notes, read = [], [], {meaning: name for name, meaning in meanings.items()}
+    if column_key(read.get("gaze_trial", "")) == "trial":
+        if study.trial_is_gaze_trial:
+            notes.append(
+                f"{study.sheet}: the column trial is read as gaze_trial, the trial's name in the gaze file"
+            )
+        else:
+            problems.append(
+                f"{study.sheet}: the column {read['gaze_trial']} could mean two things. Call it gaze_trial if it is the "
+                "trial's name in the gaze file (`gazecap fixations FILE` lists those), or else trial_number"
+            )
+    if "audio" not in read and "words_file" not in read and not study.words_file:
+        problems.append(f"{study.sheet}: needs the column audio, or words_file")
+    for name in (name for name, meaning in meanings.items() if not meaning):
+        if meant := _lookalike(name):
+            known = f"is not read, since {read[meant]} is" if meant in read else f"is not read as {meant}"
+            notes.append(f"{study.sheet}: the column {name} {known}; it is only carried into the exports")
+    return problems, notes

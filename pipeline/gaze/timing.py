@@ -1,0 +1,91 @@
+"""Where a trial's picture and audio lie in its gaze, from the sample sheet's messages and times."""
+
+import math
+import re
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from pipeline.common.errors import TrialError
+from pipeline.gaze.recording import GazeTrial
+
+SECONDS = re.compile(r"([+-]?\d{1,9}(?:[.,]\d*)?(?:e-\d+)?)\s*(s?)")
+NEARBY_S = 1.0  # a message may be sent just before the first sample or after the last
+
+
+class Timing(NamedTuple):
+    """On the audio's clock. `offset_s` is the trial's first gaze sample, and a bound that nothing gives is NaN."""
+
+    offset_s: float
+    image_onset_s: float
+    image_offset_s: float
+    audio_start_s: float
+    audio_end_s: float
+
+
+def _times(messages: Iterable[tuple[float, str]], wanted: str) -> list[float]:
+    """Of the messages that are this text, or else that start with it. `text#2` is the second of them."""
+    wanted, said = (
+        " ".join(wanted.casefold().split()),
+        [(at, " ".join(text.casefold().split())) for at, text in messages],
+    )
+    start = re.compile(rf"{re.escape(wanted)}(?![\w-])")
+    found = [at for at, text in said if text == wanted] or [at for at, text in said if start.match(text)]
+    if not found and (numbered := re.fullmatch(r"(.+)#([1-9]\d{0,5})", wanted)):
+        return _times(said, numbered[1])[int(numbered[2]) - 1 : int(numbered[2])]
+    return sorted(set(found))
+
+
+def _candidates(trial: GazeTrial, row: Any, column: str, reach: tuple[float, float]) -> list[float]:
+    """Seconds from the trial's first sample. The file's other messages count only within `reach`."""
+    wanted, place = getattr(row, column), f"{row.gaze}, trial {trial.name}"
+    own = [*trial.messages, *((at, name) for name, at in trial.stimuli)]
+    if number := SECONDS.fullmatch(wanted):
+        if not number[2] and any(text == wanted for _, text in own):
+            cause = f"{column} is {wanted}, which is also a message; write {wanted} s for a time, or {wanted}#1 for the message"
+            raise TrialError("bad_message", f"{place}: {cause}")
+        return [float(number[1].replace(",", "."))]
+    others = [
+        (at - trial.zero, text) for at, text in trial.session if reach[0] <= at - trial.zero <= reach[1]
+    ]
+    found = _times(own, wanted) or _times(others, wanted)
+    if any(map(math.isnan, found)):
+        raise TrialError(
+            "bad_message",
+            f"{place}: {wanted!r} was sent between two recordings; convert the file with edf2asc",
+        )
+    if not found:
+        texts = list(
+            dict.fromkeys(text for _, text in own if not text.startswith("!") and not text[:1].isdigit())
+        )
+        there = f"its messages include {', '.join(map(repr, texts[-8:]))}" if texts else "it has no messages"
+        raise TrialError("missing_message", f"{place}: no message is {wanted!r}, the {column}; {there}")
+    return found
+
+
+def trial_timing(trial: GazeTrial, row: Any) -> Timing:
+    """`row` is a row of the recordings table."""
+    onset, offset, place = math.nan, math.nan, f"{row.gaze}, trial {trial.name}"
+    near = (-NEARBY_S, trial.seconds + NEARBY_S)
+    if row.image_onset:
+        onset, *more = _candidates(trial, row, "image_onset", near)
+        if more:
+            cause = f"{len(more) + 1} messages are {row.image_onset!r}; choose one, as in {row.image_onset}#2"
+            raise TrialError("bad_message", f"{place}: {cause}")
+    shown = 0.0 if math.isnan(onset) else onset
+    if row.image_offset:
+        offset = next((at for at in _candidates(trial, row, "image_offset", near) if at > shown), -math.inf)
+    if offset <= shown or shown > trial.seconds:
+        cause = f"image_onset is at {shown:g} s, which is not before image_offset and the gaze's end at {trial.seconds:g} s"
+        raise TrialError("bad_message", f"{place}: {cause}")
+
+    start, end, zero = row.audio_start_s, row.audio_end_s, row.offset_s
+    gone = trial.seconds if math.isnan(offset) else offset
+    if row.audio_onset:
+        # Of the recordings that start before the picture goes, the last holds this trial.
+        starts = _candidates(trial, row, "audio_onset", (-math.inf, gone))
+        zero -= max((at for at in starts if at < gone), default=starts[0])
+        start = max(zero + shown, 0) if math.isnan(start) else start
+        end = zero + gone if math.isnan(end) else end
+    elif not math.isnan(start):  # a cut that is given directly starts with the picture
+        zero += start - shown
+    return Timing(zero, zero + onset, zero + offset, start, end)
