@@ -1,20 +1,23 @@
+# The settings that most projects change
+corpus: didec                       # didec is the paper's public corpus; study is your own recordings
+models: [no-gaze, gaze-agg, gaze-seq, gaze-2seq, gaze-regions]  # The models to train, which are the rows of the table of scores
+seeds: [1, 2, 3, 4, 5]              # Each model is trained once with each of these random seeds
+device: auto                        # auto uses an NVIDIA (cuda) or Apple (mps) GPU if there is one, or else the cpu
+
+# The rest can usually stay as it is. docs/settings.md explains the groups.
 version: 2                          # The format of this file
-preset: none                        # paper lays the paper's settings over these
+preset: none                        # paper switches to the paper's full-size experiment
 keep: []                            # Settings of this file that the preset may not replace: [regions.source]
-corpus: didec                       # DIDEC, or the study in your sample sheet
-language: nl                        # An eSpeak NG language code
-gaze: objects                       # Fixated boxes, or tracker samples
-alignments: imported                # The authors', or from audio
+language: nl                        # The speakers' language, as eSpeak NG names it: en, nl, de
+gaze: objects                       # samples are the tracker's positions; objects only say which boxes were looked at
+alignments: imported                # Word times: imported are the DIDEC authors'; computed come from the audio
 mirrors: [../shared/data]           # Folders to look in before downloading
 max_excluded_share: 0.1             # Stop if more trials than this are unusable
-models: [no-gaze, gaze-agg, gaze-seq, gaze-2seq, gaze-regions]  # The rows of Table 2
-seeds: [1, 2, 3, 4, 5]              # One run of each model a seed
-folds: null                         # Cross-validate over all images; null uses the splits
-control_model: gaze-seq             # What the controls retrain
-min_word_count: 10                  # Rarer words of the translated captions are <unk>
-neighbours: 5                       # Training images that the retrieval baseline consults
-ssd_pair: null                      # [generated, reference], for reports/ssd_pair.png
-device: auto                        # auto takes CUDA or MPS if there is one
+folds: null                         # Test on every image, in so many rounds; null tests on the test split
+control_model: gaze-seq             # The model that reports/controls.csv trains again with altered gaze
+min_word_count: 10                  # A word of the pre-training captions must occur so often to be learned
+neighbours: 5                       # The retrieval row copies a caption from so many similar training images
+ssd_pair: null                      # Two sentences whose distance reports/ssd_pair.png explains
 own_models: {}                      # Your own rows of Table 2: {name: {network: module:Class}}
 own_captions: {}                    # Captions made elsewhere, for Table 2: {name: file}
 trackers: []                        # The columns of eye trackers' files that gazecap does not know
@@ -38,8 +41,8 @@ study:
   transcript_file: 'transcripts/{trial}.txt'  # The same for the file with the transcript
   words_file: null                  # The same for word times made elsewhere: words/{trial}.TextGrid
   max_jobs: 12                      # More participants than this share so many jobs; null gives each one
-  held_out_share: 0.1               # Images for validation, and again for test
-  image_scaling: none               # How images were sized on screen
+  held_out_share: 0.1               # This share of the images is for validation, and as many for testing
+  image_scaling: none               # none: at their own size; fit: as large as fits; stretch: filling the screen
   image_left_px: null               # Left edge of the image on screen; null centres it
   image_top_px: null                # Top edge of the image on screen; null centres it
 
@@ -51,14 +54,14 @@ corrections:
   checked: corrections/checked.csv  # Trials that someone has checked: trial
 
 speech:
-  model: null                       # A Sphinx model folder; null is the bundled English model
+  model: null                       # The aligner's acoustic model, as a Sphinx folder; null is the bundled one
   dictionary: null                  # Its dictionary; null looks in the model's folder
-  phone_map: auto                   # IPA to the model's phones: auto, arpabet, voxforge-nl or a file
+  phone_map: auto                   # The table from IPA to that model's sounds: auto, arpabet, voxforge-nl or a file
   aligner: null                     # Your own aligner, as module:function; null is pocketsphinx
 
 suspects:
   long_word_s: 2.0                  # A longer word flags its trial
-  min_score: -30.0                  # A lower acoustic score flags its trial
+  min_score: -30.0                  # A trial whose sounds fit its transcript worse than this is flagged
 
 screen:
   width_px: 1680                    # Horizontal resolution
@@ -67,16 +70,16 @@ screen:
   distance_cm: 70.0                 # From the eyes to the screen
 
 detection:
-  max_speed_deg_s: 30.0             # Faster gaze is a saccade (files without events)
-  min_duration_s: 0.04              # The shortest fixation (files without events)
+  max_speed_deg_s: 30.0             # Faster gaze is a saccade, in files that do not mark fixations
+  min_duration_s: 0.04              # The shortest fixation, in such files
   max_gap_s: 0.075                  # A fixation goes on through lost gaze up to this long
   one_eye_is_enough: false          # While one eye is lost, use the other eye's fixations
   first_fixation: drop              # A fixation that began before image_onset is left out, or cut to start there
-  time_unit: null                   # Of plain tables whose column names give no unit; null infers it
+  time_unit: null                   # s, ms or us, for a file whose column names give no unit; null infers it
 
 saliency:
-  sigma_deg: 1.0                    # The Gaussian's standard deviation, in visual angle
-  sigma_px: 44.0                    # The same in screen pixels; null derives it
+  sigma_deg: 1.0                    # How far a fixation is blurred in a gaze map, in degrees of visual angle
+  sigma_px: 44.0                    # The same in screen pixels; null works it out from the screen
 
 analysis:
   by: [condition]                   # The columns or trial variables that make a condition, if present
@@ -88,25 +91,25 @@ analysis:
 backbone:
   architecture: resnet50            # The image network: any model's name in the timm library
   weights: null                     # A Hugging Face name or a safetensors file; null takes timm's own for that model
-  masking: features                 # A map masks the last feature map, or the pixels as in the paper (far slower)
-  precision: auto                   # auto is bfloat16 where the processor has it
+  masking: features                 # What gaze weighs: the network's features, or the pixels as in the paper (far slower)
+  precision: auto                   # auto uses faster 16-bit numbers where the processor has them
 
 regions:
-  source: detector                  # 36 detections, a 6×6 grid of the backbone, or Anderson et al.'s features
+  source: detector                  # A picture's 36 parts: detected objects, a 6×6 grid, or the paper's bottom-up features
   detector: facebook/detr-resnet-50  # A DETR model: Hugging Face name or folder
   bottom_up: null                   # The bottom-up features: a TSV, or the zip that holds it
 
 coco:
-  source: sample                    # Translated captions: the authors' 82,298, the files below, or none
+  source: sample                    # Captions to pre-train on: the authors' Dutch sample, the files below, or none
   train: []                         # One captions file, or parallel [captions, ids]
-  val: []                           # The same for val2017, which is split in halves
-  val_images: 200                   # Validate on so many and train on the rest of val2017; null keeps its halves
+  val: []                           # The same for the validation captions
+  val_images: 200                   # Validate on so many of their images, and train on the rest; null validates on half
   translator: null                  # A Marian model (hub name or folder) for English captions
   translator_prefix: ''             # Put before each caption, for models that need a prompt
   images: null                      # The folder with COCO's pictures, to compute their regions
 
 vectors:
-  file: null                        # A word2vec or fastText file; null trains skip-gram vectors
+  file: null                        # Word vectors, for the SSD metric: a word2vec or fastText file; null trains them
   dimensions: 100                   # Size of the trained vectors
   epochs: 10                        # Passes over the training text
   min_count: 2                      # Rarer words get no vector
@@ -115,59 +118,59 @@ model:
   hidden: 192                       # Units of each LSTM
   embedding: 100                    # Size of the word embeddings
   attention: 48                     # Size of the attention layer
-  projection: 96                    # Size that features are projected to; 0 keeps them
-  keep_mean: true                   # Gaze comes beside no-gaze's context; false replaces that, as in the paper
-  context_to_output: true           # The output layer reads the context too, not only the LSTM
-  tie_weights: true                 # The output layer shares the embeddings
-  init_from_vectors: true           # Embeddings start from the word vectors
-  appearance: true                  # Detections carry their appearance beside class and box
-  precision: auto                   # auto trains and decodes in bfloat16 on a GPU that has it
+  projection: 96                    # Image features are reduced to this many numbers; 0 keeps them all
+  keep_mean: true                   # A gaze model sees the whole picture's summary too; false is the paper's
+  context_to_output: true           # The gaze also feeds the choice of the next word directly
+  tie_weights: true                 # Reading and predicting a word use the same word vectors
+  init_from_vectors: true           # Those vectors start from the ones under `vectors`, and not at random
+  appearance: true                  # A detected object is described by its looks too, not only its class and box
+  precision: auto                   # auto trains with faster 16-bit numbers on a GPU that has them
 
 pretraining:
   epochs: 3                         # The most passes over the training captions
   patience: 3                       # Stop after so many epochs without a better validation score
   batch_size: 96                    # Captions in a step
   shuffle: by-length                # by-length batches captions of similar length, which is faster
-  learning_rate: 0.008              # Adam's step size
-  decay: true                       # Lower the step size linearly to zero
-  clip_norm: 5.0                    # The largest gradient norm
-  dropout: 0.05                     # On embeddings, projected features and the output
-  attention_dropout: 0.0            # Inside the attention layer
-  context_dropout: 0.33             # Share of captions whose context is zeroed
+  learning_rate: 0.008              # How far each training step moves the weights
+  decay: true                       # Lower the learning rate steadily to zero
+  clip_norm: 5.0                    # A larger gradient is scaled down to this length
+  dropout: 0.05                     # Share of values that are zeroed at random, against overfitting
+  attention_dropout: 0.0            # The same inside the attention layer
+  context_dropout: 0.33             # Share of captions that are trained without the gaze or the picture's summary
   threads: 1                        # CPU threads of one run; results depend on it in the last digits
-  regions: captions                 # Classes named by an image's other captions, real regions, or no pre-training
-  seed: 0                           # Of the one pre-training that all runs start from
-  images_per_class: 200             # Thin out common classes to this; null keeps all
-  simulated_gaze: true              # Invent gaze on the detections, so that the gaze path is pre-trained too
+  regions: captions                 # captions guesses the objects from the text; images needs coco.images; none skips pre-training
+  seed: 0                           # The random seed of the one pre-training that all runs start from
+  images_per_class: 200             # Use at most about so many images of one kind of object; null keeps all
+  simulated_gaze: true              # Pre-train with invented gaze, so that the models learn early to use gaze
 
 training:
   epochs: 2                         # The most passes over the training captions
   patience: 3                       # Stop after so many epochs without a better validation score
   batch_size: 32                    # Captions in a step
   shuffle: by-length                # by-length batches captions of similar length, which is faster
-  learning_rate: 0.003              # Adam's step size
-  decay: true                       # Lower the step size linearly to zero
-  clip_norm: 5.0                    # The largest gradient norm
-  dropout: 0.1                      # On embeddings, projected features and the output
-  attention_dropout: 0.0            # Inside the attention layer
-  context_dropout: 0.0              # Share of captions whose context is zeroed
+  learning_rate: 0.003              # How far each training step moves the weights
+  decay: true                       # Lower the learning rate steadily to zero
+  clip_norm: 5.0                    # A larger gradient is scaled down to this length
+  dropout: 0.1                      # Share of values that are zeroed at random, against overfitting
+  attention_dropout: 0.0            # The same inside the attention layer
+  context_dropout: 0.0              # Share of captions that are trained without the gaze or the picture's summary
   threads: 1                        # CPU threads of one run; results depend on it in the last digits
   gaze_timing: ahead                # ahead gives a word's gaze before the word; same-word after it, as the authors did
 
 decoding:
-  beam: 5                           # Beam width
-  max_steps: 42                     # The longest caption, its end included
+  beam: 5                           # So many unfinished captions are kept while searching for the best
+  max_steps: 42                     # The most words in a caption, counting its end as one
   block_repeats: true               # No pair of words may occur twice in a caption
-  word_bonus: 1.25                  # Added to a finished caption's log probability, per word
+  word_bonus: 1.25                  # A reward for each word; higher gives longer captions
 
 scoring:
-  conventions: plain                # authors keeps <end>, turns unknown words into <unk> and scores silence 2
-  green_weights: [0.1, 0.2, 0.3, 0.4]  # GREEN's weights for n-grams of 1 to 4 words
+  conventions: plain                # plain scores the text as it is; authors scores as the paper's scripts do
+  green_weights: [0.1, 0.2, 0.3, 0.4]  # The GREEN metric's weights for runs of 1, 2, 3 and 4 words
 
 statistics:
-  seed: 0                           # Seed of every resampling
-  resamples: 10000                  # Bootstrap samples
-  permutations: 999                 # Permutations of each Mantel test
+  seed: 0                           # The random seed of the statistical tests
+  resamples: 10000                  # Random samples behind each bootstrap interval
+  permutations: 999                 # Random shuffles behind each permutation test of Table 1
 
 green:
   draws: 5                          # Random sets of references for each point of the curve
@@ -179,6 +182,6 @@ effect:
   seed: 0                           # Fold k trains with this seed plus k
 
 sweep:
-  model: no-gaze                    # The model that sweeps and ablations train
+  model: no-gaze                    # The model that reports/sweep.csv and reports/ablation.csv train
   seeds: [1, 2]                     # Runs to average for each setting
-  grid: {training.learning_rate: [0.003, 0.001], model.hidden: [96, 192], training.batch_size: [32, 64]}  # Values to cross, from model, pretraining, training and decoding
+  grid: {training.learning_rate: [0.003, 0.001], model.hidden: [96, 192], training.batch_size: [32, 64]}  # Every combination of these values is trained

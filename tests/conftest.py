@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import tarfile
+from collections import Counter
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -17,8 +18,13 @@ from pipeline.corpora import didec as didec_corpus
 from pipeline.demo.project import make_demo
 from tests.helpers import ROOT, TABLE2, snakemake
 
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests run side by side
 FORMAT_1 = "18391d2"
 REAL = Path(os.environ.get("GAZECAP_TEST_DATA", ROOT.parent / "shared")).resolve()
+NO_DATA = (
+    "they need real data. Run `./run python -m tests.fetch_data FOLDER`, and set GAZECAP_TEST_DATA to that folder. "
+    "docs/data.md says where the sample recordings come from."
+)
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -28,8 +34,18 @@ settings.load_profile("seeded")
 
 def real_folder(name):
     if not (REAL / name).is_dir():
-        pytest.skip(f"needs real data in {REAL / name}; set GAZECAP_TEST_DATA")
+        pytest.skip(NO_DATA)
     return REAL / name
+
+
+def pytest_terminal_summary(terminalreporter):
+    """One line for each reason to skip, and not one for each test."""
+    reasons = Counter(
+        str(report.longrepr[2]).removeprefix("Skipped: ")
+        for report in terminalreporter.stats.get("skipped", [])
+    )
+    for reason, count in reasons.items():
+        terminalreporter.write_line(f"{count} skipped: {reason}")
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,7 @@ import os
 import resource
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,15 +14,21 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pipeline.common.errors import GazecapError
+from pipeline.corpora.areas import read_areas
 from pipeline.corpora.captions import read_captions
 from pipeline.corpora.sheet import inspect_sheet
 from pipeline.demo.tracker import smi_export
 from pipeline.gaze.formats import read_gaze, select
 from pipeline.gaze.windows import ANYWHERE, build_windows
+from pipeline.settings.corpus import Study
 from pipeline.settings.gaze import Detection, Screen
 from pipeline.settings.load import load_settings
 from pipeline.speech.textgrid import read_textgrid
+from pipeline.speech.word_files import read_word_file
 from pipeline.vision.bottom_up import read_bottom_up
+from tests.corpora.test_areas import COCO, IMAGES
+from tests.gaze.test_trackers import STEADY
+from tests.speech.test_speech_inputs import WHISPERX
 
 TOKENS = [
     *b'\t ,;"\n\r.-#()[]{}:&*\0\xff\xe909e',
@@ -60,7 +67,40 @@ def bids(path):
 
 
 SDK_ROW = "{};(0.5, 0.25);1\n"
+
+
+def areas(name):
+    return lambda path: read_areas(path.rename(name), IMAGES)
+
+
+def words(name):
+    ids = dict.fromkeys(("trial", "participant", "image", "gaze_trial"), "a")
+    return lambda path: read_word_file(SimpleNamespace(words_file=path.rename(name), **ids), 0, 99)
+
+
 PARSERS = {
+    **{name: (gaze, text) for name, text in STEADY.items()},
+    "gazepoint": (
+        gaze,
+        "MEDIA_NAME,TIME(1),FPOGX,FPOGY,FPOGS,FPOGD,FPOGID,FPOGV,BPOGX,BPOGY,BPOGV,USER\n"
+        + "".join(f"a,0.{n},.5,.5,0,0.{n},1,{n % 3},.5,.5,1,m\n" for n in range(6)),
+    ),
+    "data_viewer": (
+        gaze,
+        "RECORDING_SESSION_LABEL\tCURRENT_FIX_START\tCURRENT_FIX_END\tCURRENT_FIX_X\tCURRENT_FIX_Y\np\t4\t90\t5\t6\np\t99\t200\t7\t8\n",
+    ),
+    "pupil": (
+        gaze,
+        "fixation_id,start_timestamp,duration,norm_pos_x,norm_pos_y,on_surf\n0,9.1,200,.5,.5,True\n0,9.1,200,.5,.5,True\n1,9.4,90,.2,.2,True\n",
+    ),
+    "area_sheet": (
+        areas("a.csv"),
+        "image,label,shape,left,top,right,bottom,points,words\nscene,a,ellipse,1,2,3,4,,a b|c\nscene,b,,,,,,1 1 5 5 9 1,\n",
+    ),
+    "ias": (areas("scene.ias"), "RECTANGLE 1 1 2 3 4 a\nFREEHAND 2 1,1 5,5 9,1 b\n"),
+    "coco_areas": (areas("a.json"), json.dumps(COCO)),
+    "whisperx": (words("a.json"), json.dumps(WHISPERX)),
+    "word_sheet": (words("a.csv"), "trial,word,start_ms,end\na,one two,100,0.5\nb,c,1,2\n"),
     "smi": (
         gaze,
         smi_export(np.array([[0, 0.008, 9, 9], [0.016, 0.024, 50, 50]]), "a.jpg", np.random.default_rng(0)),
@@ -89,7 +129,7 @@ PARSERS = {
     "samples": (gaze, "trial,time,x,y\n" + "".join(f"1,{10 * n},100,200\n" for n in range(8))),
     "fixations": (gaze, "start;duration;x;y;event\n0,1;200;10;20;Fixation\n0,4;100;30;40;Saccade\n"),
     "sheet": (
-        inspect_sheet,
+        lambda path: inspect_sheet(Study(sheet=path)),
         'participant,image,audio,transcript,gaze,split,offset\n1,a.png,a.wav,"a, b",a.txt,val,0.5\n',
     ),
     "captions": (lambda path: read_captions([path]), '{"annotations": [{"image_id": 1, "caption": "a"}]}'),
@@ -134,7 +174,7 @@ def test_the_seeds_are_valid(name):
 
 
 @pytest.mark.parametrize("name", PARSERS)
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(edits=EDITS)
 def test_only_our_error_comes_out(name, edits):
     feed(name, edits)

@@ -1,7 +1,16 @@
 """gazecap's workflow. A rule names one function in `params.call`; its inputs, outputs and other params are that
 function's arguments. Its input `recipe` tells Snakemake of changes that dates do not show: see flow/recipes.py."""
 
+import logging
+import sys
+
+from pipeline.common.machine import WINDOWS_ADVICE
+
+if sys.platform == "win32":
+    sys.exit(f"gazecap: {WINDOWS_ADVICE}")
+
 from pipeline.flow import guard
+from pipeline.flow.console import Console
 
 
 include: "rules/common.smk"
@@ -39,6 +48,14 @@ logger.addFilter(lambda record: not str(record.msg).startswith("Cannot restore")
 if not CALL.worker:
     guard.clear_dead_locks()
     atexit.register(RECIPES.remember_checksums)
+    os.environ["GAZECAP_CONSOLE"] = "1" * CALL.plain_console  # which then prints the jobs' warnings and errors
+
+if CALL.plain_console:
+    console = Console(PACKAGED_RULES, len(ENTRIES), CALL.jobs_at_once)
+    for handler in logger.handlers:
+        if not isinstance(handler, logging.FileHandler):
+            handler.addFilter(console)
+    atexit.register(console.close)
 
 
 onstart:

@@ -77,6 +77,9 @@ def write_audit(
     folder: Path,
     lexicon: Path | None = None,
 ) -> list[Path]:
+    """Writes the pages into `folder`. `aligned` is the tables of `Aligned`, in its order. `lexicon` gives the
+    pronunciations.
+    """
     corpus, rasters, areas = Aligned.read(aligned), tables.open_table(maps), tables.read_table(boxes)
     known = {*corpus.trials.trial, *corpus.exclusions.trial}
     audio = tables.read_tables(recordings, tables.RECORDINGS)[["trial", "audio"]]

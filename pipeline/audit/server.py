@@ -24,7 +24,8 @@ from pipeline.layout import REPORTS
 HOST, MAX_BODY = "127.0.0.1", 1 << 20
 HEADERS = {
     "Cache-Control": "no-store",
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; "
+    "style-src 'self' 'unsafe-inline'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
@@ -108,9 +109,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         if (name := self._own_path()) is None:
-            return None
+            return
         if name == "audit/mode.js":
-            return self._send(HTTPStatus.OK, b"gazecap.editable = true;\n", "text/javascript")
+            self._send(HTTPStatus.OK, b"gazecap.editable = true;\n", "text/javascript")
+            return
         reports = Path.cwd().resolve() / REPORTS
         try:
             path = (reports / name).resolve()
@@ -118,29 +120,34 @@ class _Handler(BaseHTTPRequestHandler):
                 raise FileNotFoundError
             body = path.read_bytes()
         except (OSError, ValueError):
-            return self._send(HTTPStatus.NOT_FOUND, b"No such page.")
+            self._send(HTTPStatus.NOT_FOUND, b"No such page.")
+            return
         self._send(HTTPStatus.OK, body, mimetypes.guess_type(path.name)[0] or "text/plain")
 
     def do_POST(self) -> None:
         if (action := self._own_path()) is None:
-            return None
+            return
         size = self.headers.get("Content-Length", "")
         from_page = self.headers.get("Origin") == f"http://{self.headers['Host']}"
         if not from_page or self.headers.get_content_type() != "application/json":
-            return self._send(HTTPStatus.FORBIDDEN, b"Changes are taken only from the audit page.")
+            self._send(HTTPStatus.FORBIDDEN, b"Changes are taken only from the audit page.")
+            return
         if (
             action not in ("state", "status", "save", "undo")
             or not size.isdecimal()
             or len(size) > 9
             or int(size) > MAX_BODY
         ):
-            return self._send(HTTPStatus.BAD_REQUEST, b"Not a request that the audit page makes.")
+            self._send(HTTPStatus.BAD_REQUEST, b"Not a request that the audit page makes.")
+            return
         try:
             answer = self.server.answer(action, dict(json.loads(self.rfile.read(int(size)))))
         except ValidationError as error:
             detail = error.errors()[0]
-            return self._send(HTTPStatus.BAD_REQUEST, f"{detail['loc'][0]}: {detail['msg']}".encode())
+            self._send(HTTPStatus.BAD_REQUEST, f"{detail['loc'][0]}: {detail['msg']}".encode())
+            return
         except (GazecapError, OSError, ValueError, TypeError, RecursionError) as error:
             cause = describe(error) if isinstance(error, OSError) else str(error)
-            return self._send(HTTPStatus.BAD_REQUEST, cause.encode(errors="replace"))
+            self._send(HTTPStatus.BAD_REQUEST, cause.encode(errors="replace"))
+            return
         self._send(HTTPStatus.OK, json.dumps(answer).encode(), "application/json")

@@ -39,7 +39,7 @@ def enlarge(trials: Path, words: Path, images: Path, boxes: Path, copies: int) -
     sheet = corpus.assign(
         image="images/" + corpus.image + ".img",
         transcript=corpus.words.map(" ".join),
-        audio="a.wav",
+        audio="audio/" + corpus.trial + ".wav",
         gaze="gaze/" + corpus.trial + ".txt",
     )
     write_csv(Path("samples.csv"), sheet.drop(columns=["trial", "words"]))
@@ -72,6 +72,8 @@ def _one_participant(trials: pd.DataFrame, rng: np.random.Generator) -> None:
     for trial in trials.trial:
         os.link("gaze.txt", f"gaze/{trial}.txt")
     area = {"left_px": 0.0, "top_px": 0.0, "shown_width_px": 1000.0, "shown_height_px": 1000.0}
-    files = {"audio": "a.wav", "gaze": "gaze/" + trials.trial + ".txt", "gaze_trial": "", "offset_s": 0.0}
+    files = {"audio": "a.wav", "gaze": "gaze/" + trials.trial + ".txt", "offset_s": 0.0}
+    files |= dict.fromkeys(("gaze_trial", "words_file", "image_onset", "image_offset", "audio_onset"), "")
+    files |= {"audio_start_s": np.nan, "audio_end_s": np.nan}
     rows = trials.assign(words=[said] * len(trials), **files, **area)
     tables.write_table(at("participant"), rows, tables.RECORDINGS)

@@ -28,6 +28,7 @@ def write_benchmarks(
     device: str,
     report: list[Path],
 ) -> None:
+    """Times each stage and its baseline on the corpus."""
     if not (find_spec("pymovements") and find_spec("pycocoevalcap")):
         raise GazecapError(
             "The baselines are an optional extra; in a clone, run `pip install '.[benchmarks]'`"
@@ -46,7 +47,8 @@ def write_benchmarks(
     for column in ("ours", "theirs"):
         table[column] = table[column].map(lambda rate: float(f"{rate:.3g}"))
     notes = [
-        f"On {cores()} {platform.machine()} cores, with networks on {available(device)}. ours and theirs are rates."
+        "The table shows how fast each stage is, beside the usual way to do its work.",
+        f"On {cores()} {platform.machine()} cores, with networks on {available(device)}. ours and theirs are rates.",
     ]
     write_report(
         report,

@@ -32,7 +32,8 @@ STAGES = {
     "align": "speech.steps:align_participant recordings=participant lexicon",
     "windows": "gaze.steps:write_windows recordings=participant",
     "collect_words": "speech.collect:collect_words shards=all_words scores=none",
-    "word_gaze": "gaze.word_gaze:join_words_and_gaze corpus_trials=trials windows=all_windows dropped=none",
+    "word_gaze": "gaze.word_gaze:join_words_and_gaze corpus_trials=trials windows=all_windows dropped=none "
+    "word_quality=quality timing=none",
     "saliency": "gaze.maps:write_maps",
     "masked_features": "benchmarks.scaling:features_without_network",
     "prepare_fold": "captioning.text:prepare_fold",
@@ -60,14 +61,14 @@ def named_values(participants: list[str], captions: Path) -> dict[str, Any]:
         "text": "splits vocabulary function_words word_vectors",
         "runs": "hypotheses",
         "report": "unused unused unused",
-        "aligned": "trials words word_gaze quality gaze_quality exclusions",
+        "aligned": "trials words word_gaze quality gaze_quality exclusions trial_info",
     }
     return {
         **dict(settings),
         **dict(settings.statistics),
         **{name: list(map(at, members.split())) for name, members in groups.items()},
         "sheet": Path("samples.csv"),
-        "participants": participants,
+        "shard_of": {participant: str(number) for number, participant in enumerate(participants)},
         "shards": shards,
         "everyone": [*shards, at("participant")],
         "lexicons": [at("lexicon")] * (len(shards) + 1),  # the last to be written is the participant's
@@ -114,6 +115,7 @@ def measure(stage: str, values: dict[str, Any]) -> tuple[float, int]:
 def write_scaling(
     trials: Path, words: Path, images: Path, boxes: Path, captions: Path, report: list[Path]
 ) -> None:
+    """Runs each stage on a generated copy of the corpus. `captions` is the translated captions."""
     corpus, rows = tables.read_table(trials), dict[str, dict[str, float]]()
     sources = [path.resolve() for path in (trials, words, images, boxes)]
     values = named_values(sorted(set(corpus.participant)), captions.resolve())
@@ -129,6 +131,7 @@ def write_scaling(
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("stage").reset_index()
     table["time_ratio"] = (table[f"cpu_s_{GROWTH}x"] / table.cpu_s_1x.clip(lower=0.1)).round(1)
     notes = [
+        "The table shows how each stage's time and memory grow with the corpus.",
         f"GENERATED data: {len(corpus)} and {GROWTH * len(corpus)} trials, from copies of the corpus's images and "
         "words, with 35 invented fixations each. The vocabulary and the translated captions do not grow.",
         "align and windows are one participant's job. train is one epoch of gaze-2seq, with decoding. "

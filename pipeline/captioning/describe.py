@@ -16,7 +16,7 @@ from pipeline.common.sheets import match_id, read_sheet
 from pipeline.common.userfiles import parse_number
 from pipeline.corpora.tokens import MAX_WORDS
 from pipeline.gaze.saliency import SIZE, Canvas, from_cells, scaled, to_cells
-from pipeline.settings.learning import Backbone, Decoding, Regions
+from pipeline.settings.learning import Backbone, Decoding, Regions, Timing
 from pipeline.vision.backbone import Encoder, resized
 from pipeline.vision.region_weights import region_weights
 from pipeline.vision.regions import RegionFinder
@@ -78,7 +78,7 @@ def describe(
             # A model that waits at function words counts content words, and takes these maps one after the other.
             places = range(len(groups)) if model.shape.waits_at else map(int, groups)
             looks = {place: row for row, place in enumerate(places, 1)}
-            timing = "next-word" if model.shape.waits_at else stored["training"]["gaze_timing"]
+            timing: Timing = "next-word" if model.shape.waits_at else stored["training"]["gaze_timing"]
             rows = map_sequence(looks, timing) if sequential else [1]
         regions = found[..., : model.shape.region_size]
         example = Examples(

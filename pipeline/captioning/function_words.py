@@ -52,6 +52,9 @@ def unrelated_to_images(images: Sequence[str], descriptions: Iterable[Sequence[s
 def write_function_words(
     trials: Path, splits: Path, function_words: Path, object_gaze: Path | None = None
 ) -> None:
+    """Writes `function_words`: those that never have a fixation in `object_gaze`, or without it, that say
+    nothing about an image.
+    """
     training = in_split(tables.read_table(trials), splits, "train")
     if object_gaze:
         gaze = tables.read_table(object_gaze, ["trial", "position", "word"]).drop_duplicates()

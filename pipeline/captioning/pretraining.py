@@ -47,9 +47,11 @@ def pretrain(
     region_array: Path | None = None,
     region_index: Path | None = None,
 ) -> None:
-    """`no-gaze` on the translated captions, or `gaze-regions` if gaze is simulated.
+    """Trains `no-gaze` on the `allowed` captions under these `settings`, or `gaze-regions` if gaze is
+    simulated.
 
-    The epoch with the best validation CIDEr, without gaze, is kept.
+    Writes the `curve`, and as the `checkpoint` the epoch with the best validation CIDEr without gaze. Without
+    `region_array` and its `region_index`, stand-ins serve as regions.
     """
     torch.set_num_threads(settings.threads)
     words, word_vectors = Vocabulary(tables.read_table(vocabulary).word), WordVectors.load(vectors)
@@ -66,7 +68,7 @@ def pretrain(
     if training.empty or validation.empty:
         part = "train" if training.empty else "val"
         raise GazecapError(
-            f"{allowed}: no caption of coco.{part} is left whose image has regions and is not one of the corpus's"
+            f"params.yaml: no caption of coco.{part} is left whose image has regions and is not one of the corpus's"
         )
     kind = GAZE_REGIONS if settings.simulated_gaze else NO_GAZE
     detections = not region_index or tables.read_notes(region_index)["source"] == "detector"

@@ -32,8 +32,8 @@ class Split:
 class Run:
     """`text` is the fold's splits, vocabulary, function words and word vectors.
 
-    `gaze` is the maps' vectors, the words' maps and the images' maps. `region_weights` lets a model of masked
-    images start from the gaze path that was pre-trained.
+    `regions` is the images' region features. `gaze` is the maps' vectors, the words' maps and the images' maps.
+    `region_weights` lets a model of masked images start from the gaze path that was pre-trained.
     """
 
     def __init__(
@@ -53,7 +53,7 @@ class Run:
     ) -> None:
         torch.set_num_threads(settings.threads)
         self._splits, vocabulary, function_words, vectors = text
-        self.kind, self._control, self._seed, self._trials = kind, control, seed, trials
+        self.kind, self._control, self._seed = kind, control, seed
         self._corpus, self.regions = tables.read_table(trials), read_features(regions)
         self.words, self.vectors = Vocabulary(tables.read_table(vocabulary).word), WordVectors.load(vectors)
         detections = self.regions.notes["source"] == "detector"
@@ -81,7 +81,8 @@ class Run:
         trials = in_split(self._corpus, self._splits, part)
         if trials.empty:
             raise GazecapError(
-                f"{self._trials}: no trial is in the {part} split; training needs train, val and test"
+                f"No usable trial is in the {part} split, and training needs train, val and test. "
+                "Add images to the sample sheet, or check its split column and the excluded trials."
             )
         return Split(
             trials, self._examples(trials, self.gaze, self._control if self.kind.sequential else None)

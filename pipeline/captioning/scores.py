@@ -54,6 +54,10 @@ def score_runs(
     own_captions: Sequence[Path] = (),
     own_names: Sequence[str] = (),
 ) -> None:
+    """Scores each run's `hypotheses`, and the files `own_captions` under their `own_names`.
+
+    With the images' `regions`, it adds the rows human and retrieval, which consults so many `neighbours`.
+    """
     corpus, word_vectors = tables.read_table(trials), WordVectors.load(vectors)
     test = in_split(corpus, splits, "test")
     scorer = Scorer(

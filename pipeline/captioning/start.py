@@ -110,6 +110,7 @@ def project_like_regions(model: Captioner, masked: Examples, weights: Examples) 
 
 
 def _ridge(inputs: Tensor, targets: Tensor, strength: float) -> Tensor:
-    gram = (inputs.T @ inputs).double()
+    inputs, targets = inputs.double(), targets.double()
+    gram = inputs.T @ inputs
     penalty = (strength * gram.diagonal().mean() + 1e-9) * torch.eye(len(gram))
-    return torch.linalg.solve(gram + penalty, (inputs.T @ targets).double()).float()
+    return torch.linalg.solve(gram + penalty, inputs.T @ targets).float()

@@ -39,7 +39,13 @@ def train(
     region_weights: Path | None = None,
     resume: Path | None = None,
 ) -> None:
-    """One run. Without `hypotheses`, as in a sweep, the test split is not touched."""
+    """One run of this `kind` of model under a `control`. It writes its `curve`, the checkpoints `by_ssd` and
+    `by_cider`, and their test `hypotheses`.
+
+    Without those three, as in a sweep, the test split is not touched. `settings` are the training's,
+    `gaze_level` is objects or samples, and `pretrained` is the checkpoint to start from. `Run` explains `text`,
+    `regions`, `gaze` and `region_weights`.
+    """
     name = run_name(kind.name, control.name)
     run = Run(
         kind,
@@ -105,7 +111,11 @@ def train_and_hold_out(
     region_weights: Path | None = None,
     resume: Path | None = None,
 ) -> None:
-    """One run whose epoch is chosen by validation bits, scored on each of the fold's test trials."""
+    """One run whose epoch is chosen by validation bits. It writes `scores` for each of the fold's test trials.
+
+    `kind`, `control`, `settings`, `gaze_level`, `pretrained`, `text`, `regions`, `gaze` and `region_weights`
+    are as for `train`.
+    """
     name = run_name(kind.name, control.name)
     run = Run(
         kind,

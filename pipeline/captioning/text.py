@@ -30,6 +30,11 @@ def prepare_fold(
     allowed: Path,
     vocabulary: Path,
 ) -> None:
+    """Divides the images, in one of so many `folds` if that is given, and writes the `captions` that are
+    `allowed` for it.
+
+    `val_images` of their images validate. A word of theirs needs `min_word_count` uses to enter the vocabulary.
+    """
     corpus, stimuli = tables.read_table(trials), tables.read_table(images, ["image", "coco_id", "sha256"])
     split_of = dict(zip(corpus.image, corpus.split, strict=True))
     if fold == PRETRAINING:
@@ -65,6 +70,9 @@ def in_split(trials: pd.DataFrame, splits: Path, split: str) -> pd.DataFrame:
 def write_vectors(
     trials: Path, splits: Path, allowed: Path, settings: Vectors, vectors: Path, file: Path | None = None
 ) -> None:
+    """Trains vectors under these `settings` on the `allowed` captions and the training split, or reads them
+    from a `file`.
+    """
     corpus, translated = tables.read_table(trials), tables.read_table(allowed, ["words"]).words
     if file:
         quoted = (text.split() for example in PAPER_EXAMPLES for text in example[:2])

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from pipeline import __version__
 from pipeline.common.errors import GazecapError, describe
+from pipeline.common.machine import require_unix
 
 # Each is a module of pipeline.commands with `add_arguments(parser)` and `run(args)`, imported on use.
 COMMANDS = {
@@ -25,6 +26,7 @@ COMMANDS = {
     "track": "put all that has been built under DVC's version control",
     "doctor": "say what this machine lacks, and how to get it",
 }
+NEED_WORKFLOW = ("demo", "audit", "verify", "track", "doctor")
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
@@ -43,7 +45,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         if name == chosen:
             command = importlib.import_module(f"pipeline.commands.{name}")
             command.add_arguments(subparser)
-            subparser.set_defaults(run=command.run)
+            subparser.set_defaults(run=command.run, needs_workflow=name in NEED_WORKFLOW)
     return parser.parse_args(argv)
 
 
@@ -52,6 +54,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("pipeline").setLevel(logging.INFO)
     try:
+        if args.needs_workflow:
+            require_unix()
         return args.run(args) or 0
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # the reader, such as head, has left

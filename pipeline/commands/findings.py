@@ -92,7 +92,8 @@ def _check_images(entries: list[Entry], settings: Settings, found: Findings) -> 
     images, screen = {}, settings.screen
     for image, entry in {entry.image: entry for entry in reversed(entries)}.items():
         with found.at(entry.place):
-            row = image_row(Path(entry.image_file)) | {"content": None, "coco_id": coco_id(entry.coco_id)}
+            row = image_row(Path(entry.image_file))
+            row.update(content=None, coco_id=coco_id(entry.coco_id))
             images[image] = row = row | placement(row["width_px"], row["height_px"], settings.study, screen)
             if row["shown_width_px"] > screen.width_px + 1 or row["shown_height_px"] > screen.height_px + 1:
                 found.notes.append(f"{entry.image_file} is larger than the screen; check study.image_scaling")

@@ -14,7 +14,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--model", default="openai/whisper-small", help="a Whisper model: Hugging Face name or folder"
     )
-    parser.epilog = f"Run it in the project's folder. It writes a file for each trial that has no transcript, and replaces none. {WARNING}"
+    does = "It writes a file for each trial that has no transcript, and replaces none."
+    parser.epilog = f"Run it in the project's folder. {does} {WARNING}"
 
 
 def run(args: Namespace) -> int:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import platform
 import time
 import warnings
 from collections.abc import Iterator
@@ -78,7 +79,7 @@ def _reserve(gpus: list[torch.device], memory_mb: int, held: ExitStack) -> torch
     """Takes slots on the GPU that has the most free ones, if it has enough. A job never needs more than a whole GPU."""
     free: dict[torch.device, list[FileLock]] = {gpu: [] for gpu in gpus}
     # On a cluster, several machines share the folder, and each job sees its own cards under the first numbers.
-    place = f"{os.uname().nodename}-{os.environ.get('CUDA_VISIBLE_DEVICES', '')}".replace("/", "")[:150]
+    place = f"{platform.node()}-{os.environ.get('CUDA_VISIBLE_DEVICES', '')}".replace("/", "")[:150]
     with FileLock(GPU_LOCKS / "all.lock"):
         for gpu, locks in free.items():
             for lock in (FileLock(GPU_LOCKS / f"{place}-{gpu.index}-{n}.lock") for n in range(_slots(gpu))):

@@ -2,11 +2,23 @@
 
 import math
 import os
-import resource
 import shutil
 import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
+
+from pipeline.common.errors import GazecapError
+
+WINDOWS_ADVICE = (
+    "the workflow does not run on Windows itself. Install WSL (`wsl --install`, see "
+    "https://learn.microsoft.com/windows/wsl/install), and run gazecap inside it"
+)
+
+
+def require_unix() -> None:
+    if sys.platform == "win32":
+        raise GazecapError(WINDOWS_ADVICE)
 
 
 def cores() -> int:
@@ -38,4 +50,6 @@ def peak_memory_mb() -> int:
     """Of this process. On Linux, getrusage would include what its parent held when it was started."""
     with suppress(OSError):
         return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) >> 10
+    import resource  # not on Windows
+
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 20

@@ -23,7 +23,7 @@ SHAPES = {
 }
 SHAPES |= {shape: shape for shape in ("rectangle", "ellipse", "polygon")}
 MEANING = {"role": [], "words": ["names"]}
-PLACE = {side: [f"{side}_px"] for side in SIDES} | {
+PLACE: dict[str, list[str]] = {side: [f"{side}_px"] for side in SIDES} | {
     "shape": [],
     "points": [],
     "x": [],

@@ -83,7 +83,11 @@ def ingest(
     train: list[Path] | None = None,
     val: list[Path] | None = None,
 ) -> None:
-    """With neither a receipt nor files, the table is empty."""
+    """Writes the `captions` table and the list of those `dropped`, from a source's `receipt` or the files
+    `train` and `val`.
+
+    With neither, the table is empty.
+    """
     if receipt:
         folder = source_folder(receipt) / "coconl"
         train, val = ([folder / name for name in SAMPLE[split]] for split in ("train", "val"))

@@ -36,6 +36,9 @@ def read_shifts(path: Path, trials: Collection[str]) -> dict[str, tuple[float, f
 
 
 def write_shifts(recordings: list[Path], dropped: Path, corrections: Path, shards: list[Path]) -> list[Path]:
+    """Deals the sheet `corrections` out into `shards`, so that a change reruns one participant. It may name
+    `dropped` trials.
+    """
     own = [tables.read_table(path, ["trial"]).trial for path in recordings]
     shifts = read_shifts(corrections, set(pd.concat([*own, tables.read_table(dropped).trial])))
     for trials, shard in zip(own, shards, strict=True):

@@ -29,6 +29,11 @@ def ingest(
     words: Path,
     object_gaze: Path,
 ) -> None:
+    """From the source behind `receipt` to the corpus tables, with the authors' `object_gaze`.
+
+    `images_per_split` keeps a slice. With `use_aligned_words`, a trial's words are those of the authors'
+    alignment.
+    """
     root = source_folder(receipt) / "data_processing/data"
     speakers = {split: read_json(root / f"split_{split}.json") for split in SPLITS}
     split_of = {image: split for split in SPLITS for image in sorted(speakers[split])[:images_per_split]}

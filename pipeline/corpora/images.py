@@ -28,7 +28,11 @@ def decode(content: bytes, name: object = "an image") -> Image.Image:
         picture = ImageOps.exif_transpose(picture)
         if picture.mode.startswith(("I", "F")):  # converting more than 8 bits of grey would clip it to white
             full = (
-                1 if picture.mode == "F" and np.max(picture) <= 1 else 255 if picture.mode == "F" else 65535
+                1
+                if picture.mode == "F" and np.asarray(picture).max() <= 1
+                else 255
+                if picture.mode == "F"
+                else 65535
             )
             picture = Image.fromarray(
                 (np.asarray(picture, "f4") * (255 / full)).round().clip(0, 255).astype("u1")

@@ -33,6 +33,6 @@ def targets_by_image(boxes: pd.DataFrame, language: str) -> dict[str, list[Targe
     found: dict[str, list[Target]] = {}
     for (image, label, role), rows in boxes.groupby(["image", "label", boxes.role.fillna("")]):
         given = {tuple(name.split()) for names in rows.names.dropna() for name in names}
-        target = Target(label, role, frozenset(rows.object), frozenset(given or usual.get(label, ())))
+        target = Target(label, role, frozenset(rows.object), frozenset(given or usual.get(label, set())))
         found.setdefault(image, []).append(target)
     return found

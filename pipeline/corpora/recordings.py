@@ -71,6 +71,10 @@ def locate_didec(
     shards: list[Path],
     receipt: Path | None = None,
 ) -> list[Path]:
+    """Finds each trial's files in `gaze_archive` (or the source behind `receipt`) and in the folder `audio`.
+
+    It writes them to `shards`; `shard_of` gives each participant's.
+    """
     if receipt:
         gaze_archive = source_folder(receipt) / next(iter(manifest()["didec-gaze"].files))
     gaze = _gaze_files(gaze_archive, list(shard_of)) if gaze_archive else {}

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PureWindowsPath
+from typing import Any
 
 from pipeline.common.errors import GazecapError
 from pipeline.common.sheets import Row, read_sheet
@@ -134,18 +135,21 @@ def _entry(row: Row, study: Study, showings: Counter[str]) -> Entry:
         in_ms = row[column] and row.is_in_ms(column)
         return f"{row.seconds(column)} s" if in_ms else row[column] or text
 
-    folder, words_file = study.sheet.parent, given("words_file")
+    files = {
+        "image_file": row["image"],
+        "audio": row["audio"],
+        "gaze": row["gaze"],
+        "words_file": given("words_file"),
+    }
+    has_words = row["transcript"] or files["words_file"]
+    files["transcript_file"] = row["transcript_file"] if has_words else given("transcript_file")
+    values: dict[str, Any] = {name: _locate(file, study.sheet.parent) for name, file in files.items()}
+    values |= {name: given(name) for name in ("image_onset", "image_offset", "audio_onset")}
+    values |= {name: row[name] for name in ("transcript", "gaze_trial", "coco_id")}
+    values |= {"split": SPLIT_NAMES.get(row["split"].lower(), ""), "variables": row.others}
     return Entry(
-        row.place, trial, participant, image,
-        *(_locate(row[column], folder) for column in ("image", "audio", "gaze")),
-        transcript=row["transcript"],
-        transcript_file=_locate(row["transcript_file"] if row["transcript"] or words_file else given("transcript_file"), folder),
-        words_file=_locate(words_file, folder),
-        split=SPLIT_NAMES.get(row["split"].lower(), ""),
-        gaze_trial=row["gaze_trial"], offset_s=offset,
-        image_onset=given("image_onset"), image_offset=given("image_offset"), audio_onset=given("audio_onset"),
-        audio_start_s=start, audio_end_s=end, coco_id=row["coco_id"], variables=row.others,
-    )  # fmt: skip
+        row.place, trial, participant, image, offset_s=offset, audio_start_s=start, audio_end_s=end, **values
+    )
 
 
 def _clash(entry: Entry, firsts: dict[tuple, Entry]) -> str:
@@ -164,21 +168,19 @@ def _clash(entry: Entry, firsts: dict[tuple, Entry]) -> str:
         return f"another image is also called {entry.image} ({same_image.place}); rename one"
     if same_image.split != entry.split:
         return f"{entry.image} has another split on {same_image.place}; an image has one"
-    said = [(e.transcript, e.transcript_file, e.words_file, e.participant) for e in (entry, same_audio)]
-    shared = entry.audio and not entry.is_cut and same_audio is not entry
     # Listeners may all hear one file, with the same words.
-    if (
-        shared
-        and not entry.words_file
-        and (said[0][:2] != said[1][:2] or (said[0] == said[1] and entry.offset_s != same_audio.offset_s))
-    ):
+    other_words = (entry.transcript, entry.transcript_file) != (
+        same_audio.transcript,
+        same_audio.transcript_file,
+    )
+    if entry.audio and not entry.is_cut and not entry.words_file and other_words:
         return (
             f"{entry.audio} is also the audio of {same_audio.place}, with other words. For one recording of a whole "
             "session, give audio_onset, or audio_start_s and audio_end_s"
         )
     whole_words = entry.words_file.lower().endswith((".textgrid", ".json")) and not entry.is_cut
     if whole_words and (other := earlier("words", entry.words_file, entry.participant)).image != entry.image:
-        return f"{entry.words_file} also has the words of {other.place}; for a whole session's, give audio_onset or audio_start_s"
+        return f"{entry.words_file} also has the words of {other.place}; for a session's, give audio_onset"
     return ""
 
 

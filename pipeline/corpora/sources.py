@@ -104,6 +104,9 @@ def _download(source: Source, root: Path) -> None:
 
 
 def fetch(source: str, checksums: dict[str, str], mirrors: list[Path], receipt: Path) -> None:
+    """Finds the `source` with these `checksums` in one of the `mirrors`, or downloads it, and writes a
+    `receipt`.
+    """
     entry = replace(manifest()[source], files=checksums)
     log.info("%s is in %s", source, obtain(entry, mirrors))
     content = {"source": source, "url": entry.url, "files": entry.files, "mirrors": list(map(str, mirrors))}

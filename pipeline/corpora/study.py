@@ -77,6 +77,11 @@ def ingest(
     box_sheet: Path | None = None,
     role_sheet: Path | None = None,
 ) -> list[Path]:
+    """From the sample `sheet` to the corpus tables, the trials' further `info`, and the recordings' `shards`.
+
+    `shard_of` gives each participant's shard. `box_sheet` has the areas of interest, and `role_sheet` their
+    roles and words.
+    """
     entries = sorted(read_entries(study), key=lambda entry: entry.trial)
     if {entry.participant for entry in entries} != shard_of.keys():
         raise GazecapError(

@@ -31,7 +31,8 @@ def load_translator(name: str, device: torch.device) -> tuple[Callable[[list[str
 
     with loading(name, "coco.translator"):
         tokenizer = AutoTokenizer.from_pretrained(name)
-        model = AutoModelForSeq2SeqLM.from_pretrained(name, use_safetensors=True).eval()
+        # Most Marian models come only in PyTorch's own format. With weights_only, that can hold tensors but no code.
+        model = AutoModelForSeq2SeqLM.from_pretrained(name, weights_only=True).eval()
     digest = hashlib.sha256()
     for weight in model.parameters():
         digest.update(weight.detach().float().numpy())
@@ -49,7 +50,9 @@ def load_translator(name: str, device: torch.device) -> tuple[Callable[[list[str
 def translate_captions(
     english: list[Path], translator: str, prefix: str, device: str, translated: Path, cache: Path
 ) -> list[Path]:
-    """Writes COCO's annotation JSON. Finished shards are kept until then, so a killed job goes on."""
+    """Writes the `english` captions as `translated`, in COCO's JSON. The model `translator` gets each after the
+    `prefix`.
+    """
     captions = read_captions(english)
     texts = sorted({caption.text.strip() for caption in captions} - {""}, key=lambda text: (len(text), text))
     done = {"": ""}

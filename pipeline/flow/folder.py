@@ -51,8 +51,6 @@ def start_git(folder: Path) -> None:
 def build(targets: Sequence[str], folder: Path = Path()) -> None:
     if not (folder / PARAMS).exists():
         raise GazecapError(f"{folder / PARAMS} does not exist; go to a project's folder")
-    command = [*SNAKEMAKE, *targets, "--cores", str(cores()), "--quiet", "rules", "host"]
+    command = [*SNAKEMAKE, *targets, "--cores", str(cores())]
     if subprocess.run(command, cwd=folder, stdout=sys.__stderr__, check=False).returncode:
-        raise GazecapError(
-            f"The workflow stopped; the cause is above, and each job's log is in {folder / 'logs'}"
-        )
+        raise SystemExit(2)  # the cause and the remedy are the last lines already

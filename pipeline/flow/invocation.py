@@ -23,6 +23,8 @@ class Invocation:
     touch: bool = False
     whole: bool = True  # no flag leaves out jobs that the targets need
     all_triggers: bool = True
+    plain_console: bool = False  # a real run, in which no flag asks for Snakemake's own output
+    jobs_at_once: int = 1
     cores: int = machine.cores()
     memory_mb: int = machine.memory_mb()
 
@@ -46,11 +48,25 @@ def read_invocation() -> Invocation:
     forced = [*(args.forcerun or ()), *(args.targets if args.force or args.forcerun == set() else ())]
     os.environ[FORCED] = json.dumps([EVERYTHING] if args.forceall else list(map(os.path.normpath, forced)))
     limits = {name: getattr(limit, "value", limit) for name, limit in (args.resources or {}).items()}
+    local = args.executor in (None, "local")
+    asked = [
+        Invocation.cores,
+        *(number for number in (args.jobs, args.cores if local else None) if isinstance(number, int)),
+    ]
     return Invocation(
-        local=args.executor in (None, "local"),
+        local=local,
         touch=args.touch or args.executor == "touch",
         whole=not (args.until or args.omit_from or args.allowed_rules or args.batch),
         all_triggers={"PARAMS", "CODE"} <= {trigger.name for trigger in args.rerun_triggers},
+        plain_console=not (
+            args.dryrun
+            or args.touch
+            or args.printshellcmds
+            or args.verbose
+            or args.logger
+            or args.quiet is not None
+        ),
+        jobs_at_once=min(asked if local else asked[1:], default=1),
         cores=limits.get("cpu", Invocation.cores),
         memory_mb=limits.get("mem_mb", Invocation.memory_mb),
     )

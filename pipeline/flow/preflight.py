@@ -32,7 +32,10 @@ def named_inputs(settings: Settings) -> Iterator[tuple[str, Path | None, str]]:
         yield from (("coco.train", path, hint) for path in settings.coco.train)
         yield from (("coco.val", path, hint) for path in settings.coco.val)
     if settings.regions.source == "bottom-up":
-        hint = "https://imagecaption.blob.core.windows.net/imagecaption/trainval_36.zip"
+        hint = (
+            "the authors' address for trainval_36.zip is reported dead. Without a copy, compute regions from COCO's "
+            "pictures: --config preset=paper regions='{source: grid}' coco='{images: FOLDER}'"
+        )
         yield "regions.bottom_up", settings.regions.bottom_up, hint
     elif settings.pretraining.regions == "images":
         yield "coco.images", settings.coco.images, "train2017 and val2017 from https://cocodataset.org"
@@ -41,7 +44,7 @@ def named_inputs(settings: Settings) -> Iterator[tuple[str, Path | None, str]]:
             yield f"corrections.{name}", path, f"the usual place is {getattr(Corrections(), name)}"
     for name, path in settings.own_captions.items():
         yield f"own_captions.{name}", path, "a sheet with the columns image_id and caption"
-    hint = "the paper's are cow-big, listed at https://github.com/clips/dutchembeddings"
+    hint = "the paper's are cow-big.tar.gz, which needs no unpacking, listed at https://github.com/clips/dutchembeddings"
     yield "vectors.file", settings.vectors.file, hint
     yield "green.vectors", settings.green.vectors, "any English word2vec or fastText file"
 

@@ -1,11 +1,13 @@
 """Runs one job: `python -m pipeline.flow.run RECIPE LOG RULE CORES`."""
 
+import errno
 import importlib
 import inspect
 import json
 import logging
 import os
 import shutil
+import signal
 import sys
 import time
 from pathlib import Path
@@ -102,10 +104,12 @@ def main(recipe: str, log_file: str, rule: str, cores: str) -> int:
     )
     os.utime(recipe)  # it may have been dated ahead, to be newer than an output from the future
     console = logging.StreamHandler()
-    console.setLevel(logging.WARNING)
+    console.setLevel(logging.CRITICAL if os.environ.get("GAZECAP_CONSOLE") else logging.WARNING)
+    console.setFormatter(logging.Formatter("%(message)s"))
     handlers: list[logging.Handler] = [logging.FileHandler(log_file, "w", encoding="utf-8"), console]
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S", handlers=handlers)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%H:%M:%S", handlers=handlers)
     logging.getLogger("pipeline").setLevel(logging.INFO)
+    logging.captureWarnings(True)
     logging.raiseExceptions = False  # on a full disk, the log's own failure would bury the message
     job, started = Job(**json.loads(Path(recipe).read_bytes())["job"]), time.monotonic()
     try:
@@ -118,6 +122,8 @@ def main(recipe: str, log_file: str, rule: str, cores: str) -> int:
         with FileLock(SCRATCH / "locks" / _own_name(job)):
             execute(job)
     except (GazecapError, OSError) as error:
+        if getattr(error, "errno", None) == errno.ENOSPC:  # the log may have no room for this either
+            console.setLevel(logging.WARNING)
         log.error("gazecap: %s", describe(error) if isinstance(error, OSError) else error)
         return 2
     except Exception:
@@ -133,4 +139,7 @@ def main(recipe: str, log_file: str, rule: str, cores: str) -> int:
 
 
 if __name__ == "__main__":
+    signal.signal(
+        signal.SIGINT, signal.SIG_DFL
+    )  # without a traceback; the next run clears what was half written
     sys.exit(main(*sys.argv[1:]))

@@ -1,4 +1,15 @@
-"""How a rule refers to its function: `steps.gaze.maps.write_maps`, checked without importing it."""
+"""How a rule refers to its function: `steps.gaze.maps.write_maps`, checked without importing it.
+
+Arguments that mean the same in every step are explained here, and a step's docstring explains its others.
+
+- Tables of that name in common/tables.py: `trials`, `images`, `boxes`, `recordings`, `words`, `word_gaze`,
+  `trial_info`, `exclusions`, `maps`, `word_maps`, `splits`, `vocabulary`, `vectors`, `scores` and `curves`.
+- Settings of that name: `language`, `device`, `study`, `screen`, `detection`, `trackers`, `speech`, `suspects`,
+  `corrections`, `backbone`, `model`, `decoding`, `scoring`, `seed` and `resamples`.
+- `fold` names the division of the images, and `label` is what a report says about its data.
+- `report` is the .csv, .md and .tex to write, and `picture` the .png, .pdf and .svg.
+- `resume` is a file and `cache` a folder that outlive a killed job. The runner gives them, and clears them.
+"""
 
 import difflib
 from collections.abc import Collection

@@ -28,7 +28,6 @@ def names_another_picture(image: str, pictures: Sequence[str], images: Collectio
 def require_overlap(gaze: tuple[float, float], audio: tuple[float, float], what: str = "audio") -> None:
     slack = AROUND_WORDS_S * (what == "words")
     if gaze[0] >= audio[1] + slack or gaze[1] <= audio[0] - slack:
-        cause = "the gaze runs from {:.1f} to {:.1f} s, and the {} from {:.1f} to {:.1f} s".format(
-            *gaze, what, *audio
-        )
+        cause = f"the gaze runs from {gaze[0]:.1f} to {gaze[1]:.1f} s, "
+        cause += f"and the {what} from {audio[0]:.1f} to {audio[1]:.1f} s"
         raise TrialError("outside_audio", f"{cause}; check offset_s, which is in seconds")

@@ -85,7 +85,8 @@ def _read(path: Path, screen: Screen, detection: Detection, layouts: list[Layout
     else:
         if bids.companions(path):
             return bids.read_bids(path, texts, screen)
-        if not (found := (implied := smi.implied_header(path, head)) and _recognise(implied, layouts)):
+        implied = smi.implied_header(path, head)
+        if not implied or not (found := _recognise(implied, layouts)):
             raise bad_gaze(path, UNKNOWN if head.strip() else "the file is empty")
     trials = read_described(path, Table.blocks(path, texts, found.header), found, screen, detection)
     return (smi.with_preamble(trial, head) for trial in trials)

@@ -38,6 +38,7 @@ def painter(
 def write_maps(
     word_gaze: Path, images: Path, boxes: Path, sigma_px: float, maps: Path, word_maps: Path, image_maps: Path
 ) -> None:
+    """Blurs the fixations by `sigma_px`. `image_maps` gets each image's aggregated map."""
     columns = ["trial", "image", "position", "x_px", "y_px", "duration_s", "objects"]
     gaze, box_table = tables.read_table(word_gaze, columns), tables.read_table(boxes)
     gaze_rows, box_rows = gaze.groupby("image").indices, box_table.groupby("image").indices

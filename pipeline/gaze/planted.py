@@ -7,7 +7,7 @@ import numpy as np
 from pipeline.common import tables
 from pipeline.common.errors import GazecapError
 from pipeline.corpora.categories import names_of_labels
-from pipeline.gaze.saliency import EDGES, boxes_holding
+from pipeline.gaze.saliency import EDGES
 
 
 def plant_gaze(trials: Path, boxes: Path, language: str, word_gaze: Path) -> None:
@@ -24,9 +24,8 @@ def plant_gaze(trials: Path, boxes: Path, language: str, word_gaze: Path) -> Non
         for position, word in enumerate(trial.words):
             if targets := [row for row in shown if labels[row] in named.get(word, ())]:
                 left, top, right, bottom = edges[rng.choice(targets)]
-                held = shown[
-                    boxes_holding(edges[shown], rng.uniform(left, right, 1), rng.uniform(top, bottom, 1))[0]
-                ]
+                point = np.concatenate([rng.uniform(left, right, 1), rng.uniform(top, bottom, 1)])
+                held = shown[((edges[shown, :2] <= point) & (point <= edges[shown, 2:])).all(axis=1)]
                 ids = {"trial": trial.trial, "participant": trial.participant, "image": trial.image}
                 place = {"objects": list(objects[held]), "labels": list(labels[held])}
                 rows.append(ids | {"fixation": fixation, "position": position, "word": word} | place)

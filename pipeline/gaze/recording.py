@@ -145,7 +145,10 @@ def _impossible(trial: GazeTrial, fixations: np.ndarray) -> str:
     if (wrong := end < start).any():
         return f"the fixation at {start[wrong.argmax()]:g} s ends before it starts"
     if (wrong := start[1:] < end[:-1] - max(OVERLAP_S, 1.5 * trial.period)).any():
-        return f"the fixations at {start[wrong.argmax()]:g} and {start[wrong.argmax() + 1]:g} s overlap; check the units, and that it holds one eye's"
+        first, second = start[wrong.argmax() :][:2]
+        return (
+            f"the fixations at {first:g} and {second:g} s overlap; check the units, and export only one eye"
+        )
     if len(trial.time) and end.max(initial=0) > trial.time[-1] + max(OVERRUN_S, 3 * trial.period):
         return f"a fixation ends at {end.max():g} s, but the samples at {trial.time[-1]:g} s; check the units"
     return ""

@@ -108,6 +108,9 @@ def write_windows(
     exclusions: Path,
     shifts: Path | None = None,
 ) -> list[Path]:
+    """Writes the trials' fixation `windows`, their sample counts (`quality`) and their `timing`, under the
+    auditor's `shifts`.
+    """
     trials, read = tables.read_table(recordings), WindowReader(screen, detection, trackers)
     corrections = {
         trial: tuple(shift)

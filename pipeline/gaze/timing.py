@@ -41,7 +41,7 @@ def _candidates(trial: GazeTrial, row: Any, column: str, reach: tuple[float, flo
     own = [*trial.messages, *((at, name) for name, at in trial.stimuli)]
     if number := SECONDS.fullmatch(wanted):
         if not number[2] and any(text == wanted for _, text in own):
-            cause = f"{column} is {wanted}, which is also a message; write {wanted} s for a time, or {wanted}#1 for the message"
+            cause = f"{column} is {wanted}, which is also a message; write '{wanted} s' or '{wanted}#1'"
             raise TrialError("bad_message", f"{place}: {cause}")
         return [float(number[1].replace(",", "."))]
     others = [

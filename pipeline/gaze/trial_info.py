@@ -20,7 +20,7 @@ POOR_SHARE = 0.3
 def _variables(row: Any) -> str:
     """The sheet's columns, and then the gaze file's. Where both have a name, the latter gets the ending _tracker."""
     sheet, tracker = (
-        json.loads(text) if isinstance(text, str) else {} for text in (row.variables_sheet, row.variables)
+        json.loads(t if isinstance(t, str) else "{}") for t in (row.variables_sheet, row.variables)
     )
     taken = {name.casefold() for name in sheet}
     return json.dumps(

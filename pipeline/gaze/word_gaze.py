@@ -35,6 +35,12 @@ def join_words_and_gaze(
     object_gaze: Path | None = None,
     imported_words: Path | None = None,
 ) -> list[Path]:
+    """Keeps those of `corpus_trials` that no stage has `dropped` and that the sheet `exclude` does not list.
+
+    It stops if more than `max_excluded_share` are lost. The gaze is the shards of `windows`, `window_counts`
+    and `timing`, whose counts become `gaze_quality`; or else `object_gaze`, which hangs on `imported_words`.
+    `word_quality` and `sheet_info` give flags and variables.
+    """
     corpus, spoken = tables.read_table(corpus_trials), tables.read_table(words)
     excluded = tables.read_tables(dropped, tables.EXCLUSIONS)
     known = pd.concat([corpus, excluded])[["trial", "participant", "image"]]

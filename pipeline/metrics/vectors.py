@@ -2,7 +2,11 @@
 
 import gzip
 import hashlib
+import shutil
 import struct
+import tarfile
+import tempfile
+import zlib
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -11,7 +15,7 @@ import numpy as np
 
 from pipeline.common import tables
 from pipeline.common.errors import GazecapError
-from pipeline.common.files import file_digest
+from pipeline.common.files import PARTIAL_PREFIX, file_digest
 from pipeline.settings.scoring import Vectors
 
 UNKNOWN = "<unk>"
@@ -66,8 +70,17 @@ def read_vectors(path: Path, needed: Collection[str]) -> WordVectors:
     if path.suffix == ".parquet":
         return WordVectors.load(path)
     try:
-        keyed = _read_keyed(path)
-    except (ValueError, EOFError, IndexError, NotImplementedError, AssertionError, struct.error) as error:
+        keyed = _read_packed(path) if path.name.endswith((".tar.gz", ".tgz")) else _read_keyed(path)
+    except (
+        ValueError,
+        EOFError,
+        IndexError,
+        NotImplementedError,
+        AssertionError,
+        struct.error,
+        tarfile.TarError,
+        zlib.error,
+    ) as error:
         raise GazecapError(f"{path}: not a whole word2vec or fastText file ({error})") from error
     if not np.isfinite(keyed.vectors).all():
         raise GazecapError(f"{path}: holds values that are not finite numbers")
@@ -78,6 +91,25 @@ def read_vectors(path: Path, needed: Collection[str]) -> WordVectors:
         )
     name = f"{path.name}@{file_digest(path)[:8]}"
     return WordVectors(words, np.stack([keyed[word] for word in words]), name, keyed.vectors.mean(axis=0))
+
+
+def _read_packed(path: Path) -> Any:
+    """The first text file of vectors in an archive, such as big/cow-big.txt in cow-big.tar.gz."""
+    # Unpacked in the working folder, since the system's temporary one is often too small for gigabytes.
+    with (
+        tarfile.open(path, "r|gz") as archive,
+        tempfile.TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=".") as folder,
+    ):
+        for member in archive:
+            name = Path(member.name).name
+            is_vectors = name.endswith((".txt", ".vec")) and not name.lower().startswith(
+                (".", "readme", "licen")
+            )
+            if member.isfile() and is_vectors and (content := archive.extractfile(member)):
+                with (copy := Path(folder, "vectors.txt")).open("wb") as stream:
+                    shutil.copyfileobj(content, stream)
+                return _read_keyed(copy)
+    raise ValueError("it holds no .txt or .vec file")
 
 
 def _read_keyed(path: Path) -> Any:

@@ -12,6 +12,7 @@ from pipeline.settings.label import Label
 
 
 def compare_alignments(words: Path, imported: Path, label: Label, report: list[Path], by_trial: Path) -> None:
+    """Compares our words with the `imported` ones. `by_trial` gets the same figures for each trial."""
     ours, theirs = tables.read_table(words), tables.read_table(imported)
     said, listed = (table.groupby("trial").word.agg(" ".join) for table in (ours, theirs))
     same = said.index[said == listed.reindex(said.index)]
@@ -26,8 +27,9 @@ def compare_alignments(words: Path, imported: Path, label: Label, report: list[P
 
     table = pd.DataFrame([{"trials": len(same)} | summary(errors)])
     notes = [
+        "The table shows how close our word onsets lie to the authors'.",
         "Differences between word onsets, and the percentage within each limit. The authors' alignments are "
-        f"automatic too. {len(said) - len(same)} trials are left out, because the authors changed their words."
+        f"automatic too. {len(said) - len(same)} trials are left out, because the authors changed their words.",
     ]
     write_report(
         report,

@@ -40,6 +40,7 @@ FUNCTION_WORDS = frozenset(
     ]
 )
 RULES = [
+    "The table shows how varied, how long and how fluent each model's captions are.",
     "One run a model: the first seed, selected by SSD. human is the speakers' own descriptions.",
     f"Group A is the test images with a significant sequential correlation in Table 1 (p < {ALPHA}); B is the rest.",
     f"Disfluent: has one of {', '.join(sorted(FILLERS))}.",
@@ -83,6 +84,7 @@ def measures(
 def write_analysis(
     scores: list[Path], label: Label, report: list[Path], table1_images: Path | None = None
 ) -> None:
+    """The paper's section 8. `table1_images` says on which images gaze and speech correlate."""
     captions = one_run(tables.read_tables(scores, tables.SCORES))
     group_a = None
     if table1_images:

@@ -17,7 +17,7 @@ METRICS = ("ssd", "cider")
 BASELINE = "no-gaze"
 METHOD = (
     "Each metric is that of the checkpoints selected by it; lower SSD and higher CIDEr are better. Intervals (95%) "
-    "and two-sided p-values come from a paired bootstrap over images and seeds. p_holm is corrected for all the "
+    "and two-sided p-values come from a paired bootstrap over images and seeds. The corrected p allows for all the "
     "comparisons in this table, and decides the verdict."
 )
 
@@ -56,6 +56,7 @@ def compare(scores: pd.DataFrame, pairs: list[tuple[str, str]], resamples: int, 
 
 def _write(report: list[Path], table: pd.DataFrame, title: str, notes: list[str], label: Label) -> None:
     notes = [
+        "The table shows which differences between models are larger than chance, on the test images.",
         *notes,
         METHOD,
         *["With one seed, the intervals leave out the spread between runs."] * int(table.seeds[0] == 1),
@@ -66,6 +67,7 @@ def _write(report: list[Path], table: pd.DataFrame, title: str, notes: list[str]
 def write_significance(
     scores: list[Path], resamples: int, seed: int, label: Label, report: list[Path]
 ) -> None:
+    """Compares each trained model with no-gaze."""
     trials = tables.read_tables(scores, tables.SCORES)
     trained = trials.model[trials.selected_by != UNSELECTED].unique()
     pairs = [(model, BASELINE) for model in trained if model != BASELINE]
@@ -77,6 +79,7 @@ def write_significance(
 def write_controls(
     scores: list[Path], model: str, resamples: int, seed: int, label: Label, report: list[Path]
 ) -> None:
+    """Compares `model` with no-gaze and with its controls."""
     trials = tables.read_tables(scores, tables.SCORES)
     if not {model, BASELINE} <= set(trials.model):
         raise GazecapError(f"models: the controls need {BASELINE} and {model}, the control_model")

@@ -50,6 +50,7 @@ def write_eye_voice(
     namings: Path,
     picture: list[Path],
 ) -> None:
+    """`namings` gets each span, and `condition_report` their means by the variables in `by`."""
     found = pd.DataFrame(spans(read_looks(word_gaze, words, boxes, language, label)), columns=COLUMNS)
     found = found.astype(dict.fromkeys(COLUMNS[4:7], float)).sort_values(
         ["trial", "onset_s"], ignore_index=True

@@ -36,6 +36,9 @@ def write_gallery(
     label: Label,
     page: Path,
 ) -> None:
+    """Writes the `page`. The models in `by_speaker` have a caption for each speaker, and the others one for the
+    image.
+    """
     captions = one_run(tables.read_tables(scores, tables.SCORES)).query("model != 'human'")
     models = list(captions.model.unique())
     said = captions.pivot(index="trial", columns="model", values="caption")

@@ -23,15 +23,16 @@ MEASURES = {
 }
 LOWER_IS_BETTER = ("bits", "ssd")
 NOTES = [
-    "estimate is the model's value minus the other's, on images that neither was trained on. Lower bits and ssd, and "
+    "The table shows whether a model describes better with the speaker's gaze than without it, or with other gaze.",
+    "The difference is the model's value minus the other's, on images that neither was trained on. Lower bits and ssd, and "
     "higher own_cider and cider, are better.",
     "no-gaze has no gaze. other-speaker is the same model with another speaker's gaze on the same image. timing-only "
     "is the same model with the image's average gaze at each word at which the speaker has any. Only a gain over "
     "the last two shows that it matters where this speaker looks.",
     "bits is the mean surprisal of the speaker's content words, given the words before them. own_cider scores a "
     "caption against its own speaker's description, and cider against all descriptions of the image.",
-    "low and high are a 95% interval that allows for chance in the images and in each fold's training. p_holm is "
-    "corrected for all the rows, and decides the verdict.",
+    "The 95% interval allows for chance in the images and in each fold's training. The corrected p "
+    "allows for all the rows (Holm's method), and decides the verdict.",
 ]
 
 
@@ -105,6 +106,7 @@ def write_gaze_effect(
     report: list[Path],
     picture: list[Path],
 ) -> None:
+    """Tests each of the `models`. With `shuffled`, the runs with another speaker's gaze play the models."""
     table = effects(tables.read_tables(scores, tables.HELD_OUT), models, shuffled)
     write_report(report, table.assign(**label.columns), f"What gaze adds ({label.caption})", NOTES, table)
     caption = (

@@ -90,6 +90,10 @@ def write_green(
     picture: list[Path],
     vectors: Path | None = None,
 ) -> None:
+    """From the `receipts` of the human judgments, with GREEN's `weights` and so many `draws` of the references.
+
+    `curve_report` is by the number of references, and `systems_report` by author.
+    """
     labels, references, votes, flickr = map(source_folder, receipts)
     sets = [
         *judgments.read_pascal(labels, references, votes),
@@ -119,16 +123,22 @@ def write_green(
     ]
     table = pd.DataFrame({"set": s, "measure": m, "references": n} | values for s, m, n, values in rows)
     notes = [
+        "The table shows how often each metric prefers the caption that people prefer.",
         f"Times 100. A tie counts half. green has the weights {', '.join(map(str, weights))}; green_equal has equal ones.",
         f"{PASCAL} with 5 uses the references that come with each pair. {ABSTRACT} with 5 is the mean of {draws} draws.",
         LATER,
         *([f"SSD is the mean over references. Vectors: {word_vectors.name}."] if word_vectors else []),
     ]
     write_report(report, table.round(2), "Agreement of caption metrics with people", notes)
-    notes = [f"Accuracy, times 100: the mean of {draws} random draws of the references.", LATER]
+    notes = [
+        "The table shows how that agreement grows with more reference captions.",
+        f"Accuracy, times 100: the mean of {draws} random draws of the references.",
+        LATER,
+    ]
     write_report(curve_report, curve.round(2).reset_index(), "Agreement by the number of references", notes)
     notes = [
-        "preferred is the share of its pairs that an author wins; the metrics are means over the same captions, with "
+        "The table shows how people and the metrics rank the authors of the captions.",
+        "Preferred is the share of its pairs that an author wins; the metrics are means over the same captions, with "
         "48 references. Only pairs of different authors on the right image count, and authors meet different rivals.",
         "The data numbers the systems and does not name them.",
         LATER,

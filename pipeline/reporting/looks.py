@@ -50,8 +50,8 @@ def read_looks(word_gaze: Path, words: Path, boxes: Path, language: str, label: 
             }
             on = np.array([not target.objects.isdisjoint(objects) for objects in held[rows]])
             first = next(target.places(said), None)
-            naming = (None, np.nan) if first is None else (said[first], times[first])
-            yield Looks(ids, target, spans[rows], on, *naming, times[0])
+            word, named_s = (None, np.nan) if first is None else (said[first], times[first])
+            yield Looks(ids, target, spans[rows], on, word, named_s, times[0])
 
 
 def over_participants(means: pd.Series, keys: list[str]) -> pd.DataFrame:

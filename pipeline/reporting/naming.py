@@ -23,8 +23,8 @@ NOTES = [
     "are all the fixations since the last naming.",
     "Only words with fixations are counted. If the naming is a speaker's third such word, the other speakers' "
     "share is that of their third (or their last), and the word before is the speaker's own second.",
-    "Every image weighs the same. low and high are a 95% interval of the difference, over images. p_holm is "
-    "corrected for all the rows.",
+    "Every image weighs the same. The 95% interval is that of the difference, over images. The corrected p "
+    "allows for all the rows.",
 ]
 
 
@@ -85,12 +85,13 @@ def write_naming(
     report: list[Path],
     picture: list[Path],
 ) -> None:
+    """Sets each naming's gaze against other speakers' and against the neighbouring words'."""
     gaze = tables.read_table(word_gaze, ["trial", "image", "position", "word", "labels"])
     columns = ["image", "first", *(f"{whose}{offset:+}" for whose in ("own", "others") for offset in OFFSETS)]
     areas, named = tables.read_table(boxes), dict[str, set[str]]()
     for target in chain.from_iterable(targets_by_image(areas, language).values()):
-        for name in target.names:
-            named.setdefault(name[-1], set()).add(target.label)
+        for phrase in target.names:
+            named.setdefault(phrase[-1], set()).add(target.label)
     if label.gaze == "samples":
         gaze = _pooled(gaze, tables.read_table(words), named)
     found = pd.DataFrame(namings(gaze, areas, named), columns=columns)

@@ -23,6 +23,7 @@ def counts(trial_info: Path, exclusions: Path) -> pd.DataFrame:
 
 
 def write_overview(trial_info: Path, exclusions: Path, label: Label, report: list[Path]) -> None:
+    """Counts the trials by outcome and cause."""
     table = counts(trial_info, exclusions)
     notes = [
         "The table shows how many trials are in the analyses, and why the others are not.",

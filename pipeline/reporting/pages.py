@@ -32,6 +32,7 @@ def render_page(page: Path, template: str, **values: Any) -> None:
 
 
 def write_index(shown: list[Path], trains: bool, label: Label, page: Path) -> None:
+    """Writes the reports that are `shown` into one `page`, which links to the gallery if it `trains`."""
     records = filter(None, map(read_record, sorted((page.parent / FOLDER).glob("*.json"))))
     made_from = {output: record.get("made_from", {}) for record in records for output in record["outputs"]}
     sections = []

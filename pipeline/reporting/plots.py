@@ -13,6 +13,7 @@ NAMES = {"ssd": "SSD (lower is better)", "cider": "CIDEr (higher is better)"}
 
 
 def draw_table2(scores: list[Path], resamples: int, seed: int, label: Label, picture: list[Path]) -> None:
+    """Each model's test scores with their intervals."""
     trials = tables.read_tables(scores, tables.SCORES)
     models, untrained = list(trials.model.unique()), set(trials.model[trials.selected_by == UNSELECTED])
     caption = f"{label.caption}. Bars: 95% intervals over images and seeds, which overlap more than paired ones would."
@@ -42,6 +43,7 @@ def draw_table2(scores: list[Path], resamples: int, seed: int, label: Label, pic
 
 
 def draw_curves(curves: list[Path], label: Label, picture: list[Path]) -> None:
+    """Each run's loss and validation scores by epoch."""
     epochs = tables.read_tables(curves, tables.CURVES)
     panels = {"loss": "Training loss per word", "val_ssd": "Validation SSD", "val_cider": "Validation CIDEr"}
     with figure(

@@ -11,6 +11,7 @@ import pandas as pd
 
 from pipeline.common.exports import write_csv
 from pipeline.common.files import atomic, write_text
+from pipeline.reporting.headings import heading
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -50,8 +51,8 @@ def markdown(frame: pd.DataFrame, title: str, notes: Sequence[str]) -> str:
 
     header, *rows = ["| " + " | ".join(map(escape, row)) + " |" for row in cells(frame)]
     table = "\n".join([header, "|" + "---|" * len(frame.columns), *rows])
-    remarks = "\n".join(f"- {escape(note)}" for note in notes)
-    return f"# {escape(title)}\n\n{table}\n\n{remarks}".rstrip() + "\n"
+    remarks = "\n".join(f"- {escape(note)}" for note in notes[1:])
+    return "\n\n".join(filter(None, [f"# {escape(title)}", *map(escape, notes[:1]), table, remarks])) + "\n"
 
 
 def parse_markdown(text: str) -> tuple[str, list[list[str]], list[str]]:
@@ -62,7 +63,7 @@ def parse_markdown(text: str) -> tuple[str, list[list[str]], list[str]]:
 
     title, *lines = text.splitlines()
     rows = [re.split(r"(?<= )\| ", line[2:-1]) for line in lines if line.startswith("| ")]
-    notes = [unescape(line[2:]) for line in lines if line.startswith("- ")]
+    notes = [unescape(line.removeprefix("- ")) for line in lines if line and not line.startswith("|")]
     return unescape(title[2:]), [[unescape(cell.strip()) for cell in row] for row in rows], notes
 
 
@@ -82,9 +83,12 @@ def write_report(
     notes: Sequence[str] = (),
     shown: pd.DataFrame | None = None,
 ) -> None:
-    """Write the .csv, .md and .tex in `paths`. The last two hold `shown`, if a reader needs another layout."""
+    """Write the .csv, .md and .tex in `paths`. The last two hold `shown`, if a reader needs another layout.
+
+    The first of `notes` says what the table shows, and stands above it.
+    """
     csv_path, markdown_path, latex_path = paths
-    shown = frame if shown is None else shown
+    shown = (frame if shown is None else shown).rename(columns=heading)
     write_csv(csv_path, frame)
     write_text(markdown_path, markdown(shown, title, notes))
     write_text(latex_path, latex(shown, title, notes))

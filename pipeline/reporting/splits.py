@@ -13,6 +13,7 @@ SPLITS = ("train", "val", "test", "all")
 
 
 def write_split_table(trials: Path, number: int, label: Label, report: list[Path]) -> None:
+    """The paper's table of this `number`: 4 or 5."""
     corpus = tables.read_table(trials, ["image", "split"])
     counts = {
         split: corpus.image[(corpus.split == split) | (split == "all")].value_counts() for split in SPLITS
@@ -32,5 +33,9 @@ def write_split_table(trials: Path, number: int, label: Label, report: list[Path
         )
     table = table.round(2).rename_axis("measure").reset_index()
     write_report(
-        report, table.assign(**label.columns), f"Table {number}: {title} ({label.caption})", shown=table
+        report,
+        table.assign(**label.columns),
+        f"Table {number}: {title} ({label.caption})",
+        ["The table shows how the images and descriptions are divided among the splits."],
+        table,
     )

@@ -96,6 +96,7 @@ def write_table1(
     report: list[Path],
     images: Path,
 ) -> None:
+    """Each image's Mantel test has so many `permutations`. `images` gets the results for each image."""
     corpus, word_vectors = tables.read_table(trials), WordVectors.load(vectors)
     corpus["path"] = corpus.trial.map(scanpaths(tables.read_table(word_gaze, ["trial", "labels"])))
     usable = corpus[corpus.path.str.len() > 0]
@@ -123,6 +124,7 @@ def write_table1(
         table = table.join(pd.DataFrame.from_dict(published.TABLE1, orient="index", columns=columns))
     table = (table.round(3) + 0.0).reset_index()  # no negative zeros
     notes = [
+        "The table counts the images on which speakers who look alike also speak alike.",
         f"significant counts images with a positive Spearman correlation at p < {ALPHA}, one-tailed: the paper's "
         "test. It treats an image's pairs of speakers as independent, which they are not.",
         f"mantel counts them under a permutation test of the speakers ({permutations} permutations). Chance alone "

@@ -84,6 +84,11 @@ def write_table2(
     curve_table: Path,
     audit_captions: Path,
 ) -> None:
+    """Also writes each seed's scores (`runs`), DVC's `metrics`, the `curve_table` and the `audit_captions`.
+
+    The notes name the models' `kinds`, the `differences` from the paper, and whether the runs were
+    `pretrained`.
+    """
     trials = tables.read_tables(scores, tables.SCORES)
     by_run = run_scores(trials)
     vectors = ", ".join(dict.fromkeys(tables.read_notes(path)["vectors"] for path in scores))
@@ -91,6 +96,7 @@ def write_table2(
     ours = [kind.name for kind in kinds if kind.ours]
     outside = set(table.model[table.selected_by == UNSELECTED]) - {"retrieval", "human"}
     notes = [
+        "The table shows how close each model's captions come to people's descriptions of the test images.",
         "Mean ± standard deviation over seeds. Best run is the best single seed, by the metric that selected it.",
         *["All runs start from the same pre-trained weights, so the spread is that of fine-tuning alone."]
         * pretrained,

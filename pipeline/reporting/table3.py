@@ -22,6 +22,7 @@ def _row(source: str, generated: Words, reference: Words, vectors: WordVectors) 
 
 
 def write_table3(trials: Path, vectors: Path, hypotheses: Path, label: Label, report: list[Path]) -> None:
+    """The paper's examples, and one run's `hypotheses` for one image."""
     word_vectors, rows = WordVectors.load(vectors), []
     for example in PAPER_EXAMPLES if label.is_didec else ():
         paper = {"paper_ssd": example.ssd, "paper_gr": example.gr, "paper_rg": example.rg}
@@ -37,7 +38,8 @@ def write_table3(trials: Path, vectors: Path, hypotheses: Path, label: Label, re
         rows.append(_row(f"{trial.model} on {trial.trial}", trial.caption.split(), trial.words, word_vectors))
     table = pd.DataFrame(rows).round(2)
     notes = [
-        f"Vectors: {word_vectors.name}. The paper's values are from COW's, so only their order compares."
+        "The table shows pairs of sentences with their SSD, a distance in meaning and word order.",
+        f"Vectors: {word_vectors.name}. The paper's values are from COW's, so only their order compares.",
     ]
     write_report(
         report, table.assign(**label.columns), f"Table 3: examples of SSD ({label.caption})", notes, table
@@ -47,6 +49,7 @@ def write_table3(trials: Path, vectors: Path, hypotheses: Path, label: Label, re
 def draw_ssd(
     trials: Path, vectors: Path, pair: tuple[str, str] | None, label: Label, picture: list[Path]
 ) -> None:
+    """Draws the SSD of a `pair` of sentences, or of an example."""
     word_vectors = WordVectors.load(vectors)
     if pair:
         generated, reference = map(tokenize, pair)

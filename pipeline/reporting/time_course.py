@@ -122,6 +122,9 @@ def write_time_course(
     area_report: list[Path],
     picture: list[Path],
 ) -> None:
+    """Writes the `table` and its long form `by_trial`, under these `settings`. `area_report` counts the namings
+    of each area.
+    """
     looks, info = list(read_looks(word_gaze, words, boxes, language, label)), tables.read_table(trial_info)
     shown_s = pd.Series(info.image_onset_s.fillna(info.offset_s).to_numpy(), info.trial).to_dict()
     rows = pd.concat(_by_trial(looks, shown_s, settings), ignore_index=True)

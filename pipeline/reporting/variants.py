@@ -38,8 +38,9 @@ def rank_variants(
     else:
         table.insert(3, "cider_change", (table.val_cider - table.val_cider[0]).round(2))
     notes = [
+        "The table shows how a model scores on the validation images under other settings.",
         f"{epochs.model[0]}, each run at its best epoch, so these values flatter. The test split is not used.",
-        "val_bits is the mean surprisal of content words: lower is better, and it is far less noisy than CIDEr.",
+        "Bits is the mean surprisal of content words: lower is better, and it is far less noisy than CIDEr.",
     ]
     write_report(
         report,

@@ -18,6 +18,9 @@ def export_word_gaze(
     dropped: Path,
     sheet_info: Path | None = None,
 ) -> None:
+    """`table` gets each fixation beside its word, and `dropped` the excluded trials with their columns from
+    `sheet_info`.
+    """
     timed = tables.read_table(words).rename(columns={"start_s": "word_start_s", "end_s": "word_end_s"})
     gaze = tables.read_table(word_gaze).astype({"position": "Int64"})
     gaze = gaze.merge(timed.drop(columns="word"), how="left", on=["trial", "position"])
@@ -33,6 +36,7 @@ def export_word_gaze(
 def export_words(
     trials: Path, words: Path, word_gaze: Path, trial_info: Path, label: Label, table: Path
 ) -> None:
+    """`table` gets every word, with or without a fixation."""
     rows = tables.read_table(trials, ["trial", "participant", "image"]).merge(
         tables.read_table(words), on="trial"
     )

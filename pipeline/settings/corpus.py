@@ -48,9 +48,11 @@ class Study(Section):
     trial_is_gaze_trial: bool = Field(
         False, json_schema_extra=RETIRED, description="Read a column called trial as gaze_trial"
     )
-    held_out_share: float = Field(0.1, gt=0, lt=0.5, description="Images for validation, and again for test")
+    held_out_share: float = Field(
+        0.1, gt=0, lt=0.5, description="This share of the images is for validation, and as many for testing"
+    )
     image_scaling: Literal["none", "fit", "stretch"] = Field(
-        "none", description="How images were sized on screen"
+        "none", description="none: at their own size; fit: as large as fits; stretch: filling the screen"
     )
     image_left_px: float | None = Field(None, description="Left edge of the image on screen; null centres it")
     image_top_px: float | None = Field(None, description="Top edge of the image on screen; null centres it")
@@ -72,12 +74,14 @@ class Corrections(Section):
 
 class Coco(Section):
     source: Literal["sample", "files", "none"] = Field(
-        "sample", description="Translated captions: the authors' 82,298, the files below, or none"
+        "sample", description="Captions to pre-train on: the authors' Dutch sample, the files below, or none"
     )
     train: list[Path] = Field([], max_length=2, description="One captions file, or parallel [captions, ids]")
-    val: list[Path] = Field([], max_length=2, description="The same for val2017, which is split in halves")
+    val: list[Path] = Field([], max_length=2, description="The same for the validation captions")
     val_images: int | None = Field(
-        200, ge=2, description="Validate on so many and train on the rest of val2017; null keeps its halves"
+        200,
+        ge=2,
+        description="Validate on so many of their images, and train on the rest; null validates on half",
     )
     translator: str | None = Field(
         None, description="A Marian model (hub name or folder) for English captions"

@@ -29,7 +29,7 @@ def _values(settings: Settings) -> dict[str, Any]:
         """The same file may lie anywhere."""
         if isinstance(value, list | tuple):
             return list(map(by_name, value))
-        return value.name if isinstance(value, Path) else value
+        return value.name.replace(".tar.gz", ".txt") if isinstance(value, Path) else value
 
     values = flat(settings.model_dump()) | {"saliency.sigma_px": round(settings.sigma_px, 1)}
     return {

@@ -20,8 +20,10 @@ class Screen(Section):
 
 
 class Detection(Section):
-    max_speed_deg_s: float = Field(30.0, gt=0, description="Faster gaze is a saccade (files without events)")
-    min_duration_s: float = Field(0.04, ge=0, description="The shortest fixation (files without events)")
+    max_speed_deg_s: float = Field(
+        30.0, gt=0, description="Faster gaze is a saccade, in files that do not mark fixations"
+    )
+    min_duration_s: float = Field(0.04, ge=0, description="The shortest fixation, in such files")
     max_gap_s: float = Field(
         0.075, ge=0, le=1, description="A fixation goes on through lost gaze up to this long"
     )
@@ -30,10 +32,14 @@ class Detection(Section):
         "drop", description="A fixation that began before image_onset is left out, or cut to start there"
     )
     time_unit: Literal["s", "ms", "us"] | None = Field(
-        None, description="Of plain tables whose column names give no unit; null infers it"
+        None, description="s, ms or us, for a file whose column names give no unit; null infers it"
     )
 
 
 class Saliency(Section):
-    sigma_deg: float = Field(1.0, gt=0, description="The Gaussian's standard deviation, in visual angle")
-    sigma_px: float | None = Field(44.0, gt=0, description="The same in screen pixels; null derives it")
+    sigma_deg: float = Field(
+        1.0, gt=0, description="How far a fixation is blurred in a gaze map, in degrees of visual angle"
+    )
+    sigma_px: float | None = Field(
+        44.0, gt=0, description="The same in screen pixels; null works it out from the screen"
+    )

@@ -20,16 +20,18 @@ class Backbone(Section):
         None, description="A Hugging Face name or a safetensors file; null takes timm's own for that model"
     )
     masking: Literal["features", "pixels"] = Field(
-        "features", description="A map masks the last feature map, or the pixels as in the paper (far slower)"
+        "features",
+        description="What gaze weighs: the network's features, or the pixels as in the paper (far slower)",
     )
     precision: Literal["auto", "float32", "bfloat16"] = Field(
-        "auto", description="auto is bfloat16 where the processor has it"
+        "auto", description="auto uses faster 16-bit numbers where the processor has them"
     )
 
 
 class Regions(Section):
     source: Literal["detector", "grid", "bottom-up"] = Field(
-        "detector", description="36 detections, a 6×6 grid of the backbone, or Anderson et al.'s features"
+        "detector",
+        description="A picture's 36 parts: detected objects, a 6×6 grid, or the paper's bottom-up features",
     )
     detector: str = Field("facebook/detr-resnet-50", description="A DETR model: Hugging Face name or folder")
     bottom_up: Path | None = Field(
@@ -42,19 +44,23 @@ class Model(Section):
     embedding: int = Field(100, ge=4, le=4096, description="Size of the word embeddings")
     attention: int = Field(48, ge=4, le=4096, description="Size of the attention layer")
     projection: int = Field(
-        96, ge=0, le=4096, description="Size that features are projected to; 0 keeps them"
+        96, ge=0, le=4096, description="Image features are reduced to this many numbers; 0 keeps them all"
     )
     keep_mean: bool = Field(
-        True, description="Gaze comes beside no-gaze's context; false replaces that, as in the paper"
+        True, description="A gaze model sees the whole picture's summary too; false is the paper's"
     )
     context_to_output: bool = Field(
-        True, description="The output layer reads the context too, not only the LSTM"
+        True, description="The gaze also feeds the choice of the next word directly"
     )
-    tie_weights: bool = Field(True, description="The output layer shares the embeddings")
-    init_from_vectors: bool = Field(True, description="Embeddings start from the word vectors")
-    appearance: bool = Field(True, description="Detections carry their appearance beside class and box")
+    tie_weights: bool = Field(True, description="Reading and predicting a word use the same word vectors")
+    init_from_vectors: bool = Field(
+        True, description="Those vectors start from the ones under `vectors`, and not at random"
+    )
+    appearance: bool = Field(
+        True, description="A detected object is described by its looks too, not only its class and box"
+    )
     precision: Literal["auto", "float32"] = Field(
-        "auto", description="auto trains and decodes in bfloat16 on a GPU that has it"
+        "auto", description="auto trains with faster 16-bit numbers on a GPU that has them"
     )
     gaze_scale: float | None = Field(
         None,
@@ -82,12 +88,19 @@ class Fitting(Section):
     shuffle: Literal["by-length", "uniform"] = Field(
         "by-length", description="by-length batches captions of similar length, which is faster"
     )
-    learning_rate: float = Field(0.003, gt=0, description="Adam's step size")
-    decay: bool = Field(True, description="Lower the step size linearly to zero")
-    clip_norm: float = Field(5.0, gt=0, description="The largest gradient norm")
-    dropout: float = Field(0.1, ge=0, lt=1, description="On embeddings, projected features and the output")
-    attention_dropout: float = Field(0.0, ge=0, lt=1, description="Inside the attention layer")
-    context_dropout: float = Field(0.0, ge=0, lt=1, description="Share of captions whose context is zeroed")
+    learning_rate: float = Field(0.003, gt=0, description="How far each training step moves the weights")
+    decay: bool = Field(True, description="Lower the learning rate steadily to zero")
+    clip_norm: float = Field(5.0, gt=0, description="A larger gradient is scaled down to this length")
+    dropout: float = Field(
+        0.1, ge=0, lt=1, description="Share of values that are zeroed at random, against overfitting"
+    )
+    attention_dropout: float = Field(0.0, ge=0, lt=1, description="The same inside the attention layer")
+    context_dropout: float = Field(
+        0.0,
+        ge=0,
+        lt=1,
+        description="Share of captions that are trained without the gaze or the picture's summary",
+    )
     threads: int = Field(
         1, ge=1, description="CPU threads of one run; results depend on it in the last digits"
     )
@@ -95,20 +108,28 @@ class Fitting(Section):
 
 class Pretraining(Fitting):
     regions: Literal["captions", "images", "none"] = Field(
-        "captions", description="Classes named by an image's other captions, real regions, or no pre-training"
+        "captions",
+        description="captions guesses the objects from the text; images needs coco.images; none skips pre-training",
     )
-    seed: int = Field(0, ge=0, description="Of the one pre-training that all runs start from")
+    seed: int = Field(0, ge=0, description="The random seed of the one pre-training that all runs start from")
     images_per_class: int | None = Field(
-        200, ge=1, description="Thin out common classes to this; null keeps all"
+        200, ge=1, description="Use at most about so many images of one kind of object; null keeps all"
     )
     simulated_gaze: bool = Field(
-        True, description="Invent gaze on the detections, so that the gaze path is pre-trained too"
+        True, description="Pre-train with invented gaze, so that the models learn early to use gaze"
     )
     epochs: int = Field(3, ge=1, description="The most passes over the training captions")
     batch_size: int = Field(96, ge=1, description="Captions in a step")
-    learning_rate: float = Field(0.008, gt=0, description="Adam's step size")
-    dropout: float = Field(0.05, ge=0, lt=1, description="On embeddings, projected features and the output")
-    context_dropout: float = Field(0.33, ge=0, lt=1, description="Share of captions whose context is zeroed")
+    learning_rate: float = Field(0.008, gt=0, description="How far each training step moves the weights")
+    dropout: float = Field(
+        0.05, ge=0, lt=1, description="Share of values that are zeroed at random, against overfitting"
+    )
+    context_dropout: float = Field(
+        0.33,
+        ge=0,
+        lt=1,
+        description="Share of captions that are trained without the gaze or the picture's summary",
+    )
 
 
 class Training(Fitting):
@@ -126,12 +147,14 @@ class Training(Fitting):
 
 
 class Decoding(Section):
-    beam: int = Field(5, ge=1, le=100, description="Beam width")
-    max_steps: int = Field(42, ge=1, le=500, description="The longest caption, its end included")
-    block_repeats: bool = Field(True, description="No pair of words may occur twice in a caption")
-    word_bonus: float = Field(
-        1.25, ge=0, description="Added to a finished caption's log probability, per word"
+    beam: int = Field(
+        5, ge=1, le=100, description="So many unfinished captions are kept while searching for the best"
     )
+    max_steps: int = Field(
+        42, ge=1, le=500, description="The most words in a caption, counting its end as one"
+    )
+    block_repeats: bool = Field(True, description="No pair of words may occur twice in a caption")
+    word_bonus: float = Field(1.25, ge=0, description="A reward for each word; higher gives longer captions")
 
 
 class Effect(Section):
@@ -147,7 +170,9 @@ class Effect(Section):
 
 
 class Sweep(Section):
-    model: str = Field("no-gaze", description="The model that sweeps and ablations train")
+    model: str = Field(
+        "no-gaze", description="The model that reports/sweep.csv and reports/ablation.csv train"
+    )
     seeds: list[int] = Field([1, 2], min_length=1, description="Runs to average for each setting")
     grid: dict[str, list[bool | int | float | str]] = Field(
         {
@@ -155,5 +180,5 @@ class Sweep(Section):
             "model.hidden": [96, 192],
             "training.batch_size": [32, 64],
         },
-        description="Values to cross, from model, pretraining, training and decoding",
+        description="Every combination of these values is trained",
     )

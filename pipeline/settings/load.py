@@ -19,6 +19,11 @@ from pipeline.settings.project import Settings
 from pipeline.settings.section import RETIRED
 
 log = logging.getLogger(__name__)
+COW_ARCHIVE = Path("data/cow-big.tar.gz")
+COMMON: dict[str, tuple[str, ...]] = {
+    "didec": ("corpus", "models", "seeds", "device"),
+    "study": ("corpus", "language", "screen", "study", "analysis"),
+}
 BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 
 
@@ -106,6 +111,8 @@ def _under_paper_preset(
 ) -> dict[str, Any]:
     """params.yaml lists every setting, so a default in it counts as no choice unless `keep` names it."""
     paper, keep = preset("paper"), {**stated, **extra}.get("keep")
+    if not Path(paper["vectors.file"]).exists() and COW_ARCHIVE.exists():
+        paper["vectors.file"] = str(COW_ARCHIVE)
     chosen = {*extra, *map(str, keep if isinstance(keep, list) else [])}
     replaced = [
         name
@@ -194,14 +201,23 @@ def inline(value: Any) -> str:
 
 
 def params_text(settings: Settings) -> str:
-    """params.yaml: every setting, each with its one-line comment. A retired one stands only if it is in use."""
-    values, lines, current = flat(settings.model_dump(mode="json")), [], ""
-    for name, field in fields():
+    """params.yaml: every setting with its comment, the common ones first. A retired one stands only if it is in use."""
+    values, lines, current = (
+        flat(settings.model_dump(mode="json")),
+        ["# The settings that most projects change"],
+        "",
+    )
+    common = COMMON[settings.corpus]
+    order = {name: place for place, name in enumerate(common)}
+    for name, field in sorted(fields(), key=lambda item: order.get(item[0].partition(".")[0], len(order))):
         if field.json_schema_extra == RETIRED and values[name] == field.default:
             continue
         section, _, key = name.rpartition(".")
+        if common and (section or key) not in common:
+            lines += ["", "# The rest can usually stay as it is. docs/settings.md explains the groups."]
+            common, current = (), ""
         if section != current:
-            lines += ["", f"{section}:"]
+            lines += ["", f"{section}:"] if section else [""]
             current = section
         lines.append(
             f"{'  ' * bool(section)}{key}: {inline(values[name])}".ljust(34) + f"  # {field.description}"

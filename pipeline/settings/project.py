@@ -31,14 +31,27 @@ RowName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,59}$")]
 
 class Settings(Section):
     version: Literal[1, 2] = Field(2, description="The format of this file")
-    preset: Literal["none", "paper"] = Field("none", description="paper lays the paper's settings over these")
+    preset: Literal["none", "paper"] = Field(
+        "none", description="paper switches to the paper's full-size experiment"
+    )
     keep: list[str] = Field(
         [], description="Settings of this file that the preset may not replace: [regions.source]"
     )
-    corpus: Literal["didec", "study"] = Field("didec", description="DIDEC, or the study in your sample sheet")
-    language: str = Field("nl", pattern=r"^[A-Za-z][\w-]*$", description="An eSpeak NG language code")
-    gaze: Literal["objects", "samples"] = Field("objects", description="Fixated boxes, or tracker samples")
-    alignments: Literal["imported", "computed"] = Field("imported", description="The authors', or from audio")
+    corpus: Literal["didec", "study"] = Field(
+        "didec", description="didec is the paper's public corpus; study is your own recordings"
+    )
+    language: str = Field(
+        "nl",
+        pattern=r"^[A-Za-z][\w-]*$",
+        description="The speakers' language, as eSpeak NG names it: en, nl, de",
+    )
+    gaze: Literal["objects", "samples"] = Field(
+        "objects",
+        description="samples are the tracker's positions; objects only say which boxes were looked at",
+    )
+    alignments: Literal["imported", "computed"] = Field(
+        "imported", description="Word times: imported are the DIDEC authors'; computed come from the audio"
+    )
     mirrors: list[Path] = Field([Path("../shared/data")], description="Folders to look in before downloading")
     max_excluded_share: float = Field(
         0.1, ge=0, le=1, description="Stop if more trials than this are unusable"
@@ -46,19 +59,31 @@ class Settings(Section):
     models: list[str] = Field(
         ["no-gaze", "gaze-agg", "gaze-seq", "gaze-2seq", "gaze-regions"],
         min_length=1,
-        description="The rows of Table 2",
+        description="The models to train, which are the rows of the table of scores",
     )
     seeds: list[NonNegativeInt] = Field(
-        [1, 2, 3, 4, 5], min_length=1, description="One run of each model a seed"
+        [1, 2, 3, 4, 5],
+        min_length=1,
+        description="Each model is trained once with each of these random seeds",
     )
-    folds: int | None = Field(None, ge=3, description="Cross-validate over all images; null uses the splits")
-    control_model: str = Field("gaze-seq", description="What the controls retrain")
-    min_word_count: int = Field(10, ge=1, description="Rarer words of the translated captions are <unk>")
-    neighbours: int = Field(5, ge=1, description="Training images that the retrieval baseline consults")
+    folds: int | None = Field(
+        None, ge=3, description="Test on every image, in so many rounds; null tests on the test split"
+    )
+    control_model: str = Field(
+        "gaze-seq", description="The model that reports/controls.csv trains again with altered gaze"
+    )
+    min_word_count: int = Field(
+        10, ge=1, description="A word of the pre-training captions must occur so often to be learned"
+    )
+    neighbours: int = Field(
+        5, ge=1, description="The retrieval row copies a caption from so many similar training images"
+    )
     ssd_pair: tuple[str, str] | None = Field(
-        None, description="[generated, reference], for reports/ssd_pair.png"
+        None, description="Two sentences whose distance reports/ssd_pair.png explains"
     )
-    device: Device = Field("auto", description="auto takes CUDA or MPS if there is one")
+    device: Device = Field(
+        "auto", description="auto uses an NVIDIA (cuda) or Apple (mps) GPU if there is one, or else the cpu"
+    )
     own_models: dict[RowName, OwnModel] = Field(
         {}, description="Your own rows of Table 2: {name: {network: module:Class}}"
     )

@@ -9,10 +9,12 @@ from pipeline.settings.section import Section
 
 
 class Speech(Section):
-    model: Path | None = Field(None, description="A Sphinx model folder; null is the bundled English model")
+    model: Path | None = Field(
+        None, description="The aligner's acoustic model, as a Sphinx folder; null is the bundled one"
+    )
     dictionary: Path | None = Field(None, description="Its dictionary; null looks in the model's folder")
     phone_map: str = Field(
-        "auto", description="IPA to the model's phones: auto, arpabet, voxforge-nl or a file"
+        "auto", description="The table from IPA to that model's sounds: auto, arpabet, voxforge-nl or a file"
     )
     aligner: str | None = Field(
         None,
@@ -23,4 +25,6 @@ class Speech(Section):
 
 class Suspects(Section):
     long_word_s: float = Field(2.0, gt=0, description="A longer word flags its trial")
-    min_score: float = Field(-30.0, description="A lower acoustic score flags its trial")
+    min_score: float = Field(
+        -30.0, description="A trial whose sounds fit its transcript worse than this is flagged"
+    )

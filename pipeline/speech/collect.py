@@ -21,6 +21,9 @@ def collect_words(
     words: Path,
     quality: Path,
 ) -> list[Path]:
+    """Joins the `shards` of words and of their `scores`, under the corrections in the folder `textgrids`.
+    `quality` gets the flags.
+    """
     spoken = tables.read_tables(shards, tables.WORDS)
     grids = read_corrections(textgrids, tables.read_table(trials).trial)
     spans = [(trial, n, *span) for trial, grid in grids.items() for n, span in enumerate(grid)]
@@ -48,6 +51,7 @@ def collect_words(
 
 
 def export_textgrids(words: Path, quality: Path, folder: Path) -> None:
+    """Writes each trial into `folder`. `quality` says how long its audio is."""
     spoken, seconds = (
         tables.read_table(words),
         tables.read_table(quality).set_index("trial").audio_s.fillna(0),

@@ -84,7 +84,7 @@ def _from_espeak(words: Sequence[str], model: AcousticModel) -> Iterable[Pronunc
             problem = (
                 ""
                 if phones
-                else f"eSpeak has no pronunciation for {word!r}; give one in corrections/pronunciations.csv, or spell it as it sounds"
+                else f"{word!r} has no pronunciation; give one in corrections/pronunciations.csv, or respell it"
             )
         except TrialError as error:
             phones, problem = "", str(error)

@@ -28,7 +28,11 @@ def write_lexicon(
     dictionary: Path,
     shards: list[Path],
 ) -> list[Path]:
-    """Each participant also gets a lexicon of their own words, so an override realigns only who says it."""
+    """Writes the `lexicon`, and the same as Sphinx's `dictionary`, under the user's `overrides`.
+
+    Each participant also gets a lexicon of their own words (`shards`), so an override realigns only who says
+    it.
+    """
     model = AcousticModel(speech, language)
     spoken = [set(chain(*tables.read_table(path).query("words_file == ''").words)) for path in recordings]
     entries = build_lexicon(set().union(*spoken), model, overrides if overrides.exists() else None)
@@ -52,6 +56,10 @@ def align_participant(
     lexicon: Path | None = None,
     timing: Path | None = None,
 ) -> list[Path]:
+    """Aligns by the `lexicon`, or by the user's aligner without one, and writes the scores to `quality`.
+
+    `timing` says where in a session's audio each trial lies.
+    """
     trials, read = tables.read_table(recordings), list[Path]()
     cuts = {
         row.trial: row for row in tables.read_tables([timing] if timing else [], tables.TIMING).itertuples()

@@ -70,6 +70,7 @@ def _by_features(encoder: Encoder, images: Path, maps: Path, cache: Path) -> Ite
 def write_masked_features(
     images: Path, maps: Path, backbone: Backbone, device: str, features: Path, cache: Path
 ) -> list[Path]:
+    """`features` gets one vector for each map."""
     with claim(device) as processor:
         encoder = Encoder(backbone, processor)
         batches = (_by_pixels if backbone.masking == "pixels" else _by_features)(encoder, images, maps, cache)

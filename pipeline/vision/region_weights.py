@@ -32,7 +32,9 @@ def region_weights(maps: np.ndarray, boxes: np.ndarray) -> np.ndarray:
 
 
 def write_region_weights(maps: Path, region_boxes: Path, weights: Path) -> None:
-    """The maps table has one row group for each image."""
+    """`weights` gets each map's share on each of the `region_boxes`. The maps table has one row group for each
+    image.
+    """
     boxes, rasters = tables.read_table(region_boxes), tables.open_table(maps)
     values, rows_of = boxes[BOX_COLUMNS].to_numpy(), boxes.groupby("image").indices
     if len(unknown := boxes.image[np.isnan(values).any(axis=1)]):

@@ -83,6 +83,9 @@ def write_regions(
     cache: Path,
     bottom_up: Path | None = None,
 ) -> list[Path]:
+    """Writes the regions' `features` and `boxes`, from the file `bottom_up` or from the pictures under these
+    `settings`.
+    """
     stimuli = tables.read_table(images, ["image", "coco_id", "sha256"])
     if bottom_up:
         found = {image: rest for image, *rest in read_with_boxes(bottom_up, set(stimuli.coco_id))}
@@ -112,6 +115,10 @@ def write_coco_regions(
     cache: Path,
     bottom_up: Path | None = None,
 ) -> list[Path]:
+    """Writes the `array` of regions and its `row_keys` for the images of the `captions`.
+
+    They come from the file `bottom_up`, or from the pictures in `folder` under these `settings`.
+    """
     wanted = set(tables.read_table(captions, ["image", "split"]).query("split != 'test'").image)
     if bottom_up:
         write_array(

@@ -9,7 +9,7 @@ from pipeline.captioning.inputs import Gaze, map_sequence, other_speakers
 from pipeline.captioning.model import Captioner, Shape
 from pipeline.captioning.simulation import SimulatedGaze
 from pipeline.captioning.vocabulary import SPECIALS, Vocabulary
-from pipeline.settings.kinds import CONTROLS
+from pipeline.settings.kinds import CONTROLS, KINDS
 from pipeline.settings.learning import Model
 from pipeline.vision.detections import describe_detections
 
@@ -37,7 +37,7 @@ def test_each_step_sees_the_gaze_of_the_next_content_word(seed):
     rng, words = np.random.default_rng(seed), Vocabulary([*SPECIALS, *sorted(FUNCTION), "dog", "bed"])
     said = rng.choice([*words.words[4:], "unheard"], 12).tolist()
     looks = {n: n + 1 for n, word in enumerate(said) if word not in FUNCTION and rng.random() < 0.8}
-    model = Captioner(Shape("gaze-seq", len(words), 6, 6, Model(hidden=4), words.find(FUNCTION)))
+    model = Captioner(Shape(KINDS["gaze-seq"], len(words), 6, 6, Model(hidden=4), words.find(FUNCTION)))
     maps = [*map_sequence(looks, "ahead", said, FUNCTION), *[BLACK] * 13]
     seen = [maps[number] for number in model.map_numbers(torch.tensor([words.encode(said)[:-1]]))[0]]
     upcoming = [next((n for n in range(step, 12) if said[n] not in FUNCTION), None) for step in range(13)]

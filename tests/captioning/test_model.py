@@ -5,6 +5,7 @@ from pipeline.benchmarks.plain_decoder import PlainDecoder
 from pipeline.captioning.dropout import dropped
 from pipeline.captioning.model import Captioner, Shape
 from pipeline.captioning.surprisal import content_bits
+from pipeline.settings import kinds
 from pipeline.settings.load import build, preset
 from tests.captioning.toy import BASIC, DESIGNS, KINDS, batch_of, toy
 
@@ -12,7 +13,7 @@ from tests.captioning.toy import BASIC, DESIGNS, KINDS, batch_of, toy
 @pytest.mark.parametrize("kind", KINDS[:4])
 def test_parameter_counts_at_the_paper_s_size(kind):
     with torch.device("meta"):
-        model = Captioner(Shape(kind, 21_634, 2048, 2048, build(preset("paper"), "").model))
+        model = Captioner(Shape(kinds.KINDS[kind], 21_634, 2048, 2048, build(preset("paper"), "").model))
     count = sum(parameter.numel() for parameter in model.parameters())
     assert count == 99_955_974 if kind == "gaze-2seq" else round(count / 1e6) == 85
 

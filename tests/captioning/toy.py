@@ -31,7 +31,7 @@ def toy(kind, words=9, seed=0, design="waiting"):
     torch.manual_seed(seed)
     settings = Model(**{"hidden": 8, "embedding": 5, "attention": 4, "projection": 7} | DESIGNS[design])
     waits_at = list(range(END + 1, words, 2)) if design == "waiting" and sequential else []
-    model = Captioner(Shape(kind, words, 6, gaze.shape[1], settings, waits_at))
+    model = Captioner(Shape(kinds.KINDS[kind], words, 6, gaze.shape[1], settings, waits_at))
     for parameter in model.parameters():
         torch.nn.init.normal_(parameter, std=0.7)
     return model, examples

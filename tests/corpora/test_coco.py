@@ -86,8 +86,8 @@ def test_translation_is_batched_and_goes_on_after_a_kill(monkeypatch):
     monkeypatch.setattr(translation, "SHARD_SIZE", 2)
     (english := Path("en.csv")).write_text("image_id,caption\n1,a\n2,b\n3,c\n4,a\n")
     with pytest.raises(KeyboardInterrupt):
-        translation.translate_captions([english], "model", "", "cpu", Path("out.json"))
-    translation.translate_captions([english], "model", "", "cpu", Path("out.json"))
+        translation.translate_captions([english], "model", "", "cpu", Path("out.json"), Path("c"))
+    translation.translate_captions([english], "model", "", "cpu", Path("out.json"), Path("c"))
     assert calls == [["a", "b"], ["c"], ["c"]]
     assert [caption.text for caption in read_captions([Path("out.json")])] == list("ABCA")
 
@@ -95,6 +95,33 @@ def test_translation_is_batched_and_goes_on_after_a_kill(monkeypatch):
 def test_a_real_model_translates():
     (english := Path("en.csv")).write_text("image_id,caption\n1,A dog runs in the park.\n2,A red house.\n")
     prefix = "translate English to German: "
-    translation.translate_captions([english], "google-t5/t5-small", prefix, "cpu", Path("de.json"))
+    translation.translate_captions([english], "google-t5/t5-small", prefix, "cpu", Path("de.json"), Path("c"))
     dog, house = read_captions([Path("de.json")])
     assert "Hund" in dog.text and "Haus" in house.text
+
+
+def test_pytorch_s_own_format_loads_only_if_it_holds_no_code():
+    import os
+
+    import torch
+    from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+    model = AutoModelForSeq2SeqLM.from_pretrained("google-t5/t5-small")
+    for part in (model.config, AutoTokenizer.from_pretrained("google-t5/t5-small")):
+        part.save_pretrained("folder")
+    torch.save(model.state_dict(), "folder/pytorch_model.bin")
+    assert (
+        "Hund"
+        in translation.load_translator("folder", torch.device("cpu"))[0](
+            ["translate English to German: A dog."]
+        )[0]
+    )
+
+    class Code:
+        def __reduce__(self):
+            return os.mkdir, ("ran",)
+
+    torch.save({"weight": Code()}, "folder/pytorch_model.bin")
+    with pytest.raises(GazecapError, match="Could not load folder"):
+        translation.load_translator("folder", torch.device("cpu"))
+    assert not Path("ran").exists()

@@ -8,7 +8,7 @@ import soundfile
 from PIL import Image
 
 from pipeline.common.errors import GazecapError
-from pipeline.corpora.sheet import read_entries, shard_name
+from pipeline.corpora.sheet import inspect_sheet, read_entries, shard_name
 from pipeline.corpora.study import placement
 from pipeline.settings.corpus import Study
 from pipeline.settings.gaze import Screen
@@ -71,7 +71,7 @@ def test_check_lists_every_problem_at_once(damaged, capsys, monkeypatch):
         "is empty",
         "silent",
         "no words",
-        "no samples",
+        "no rows with gaze",
         "cut short",
         "line 91: time runs backwards",
         "scene05.png",
@@ -104,13 +104,29 @@ def test_ids_paths_offsets_and_image_sizes(study):
 def test_a_sheet_s_contradictions_are_refused():
     head = "participant,image,audio,transcript,gaze,split\n"
     for rows, message in (
-        ("1,a.png,x,hi,y,\n1,a.png,x,hi,y,\n", "line 3: the trial 1_a is also on"),
+        ("1,a.png,x,hi,y,\n1,a.png,x,hi,y,\n", "line 3: has the same participant, image and gaze"),
         ("1,a.png,x,hi,y,train\n2,a.png,x,hi,y,test\n", "another split"),
         ("1,a.png,x,hi,y,\n2,b/a.jpg,x,hi,y,\n", "also called a"),
     ):
         Path("s.csv").write_text(head + rows)
         with pytest.raises(GazecapError, match=message):
-            read_entries(Path("s.csv"))
+            read_entries(Study(sheet="s.csv"))
+
+
+def test_a_second_showing_offsets_in_milliseconds_and_lookalike_columns():
+    Path("s.csv").write_text(
+        "participant,image,audio,transcript,gaze,offset_ms,image_onst\n1,a.png,x,hi,y,1500,\n1,a.png,z,ho,w,,\n"
+    )
+    found = inspect_sheet(Study(sheet="s.csv"))
+    assert [(entry.trial, entry.offset_s) for entry in found.entries] == [("1_a", 1.5), ("1_a_2", 0)]
+    assert not found.problems and "image_onst is not read as image_onset" in found.notes[0]
+
+
+def test_gaze_outside_its_audio_costs_its_trial(study):
+    pd.read_csv(study / "samples.csv").head(2).assign(offset_s=[1500, 0]).to_csv(
+        study / "samples.csv", index=False
+    )
+    assert "1 × outside_audio" in snakemake(study, "artifacts/aligned/trials.parquet", ok=False)
 
 
 def test_shard_names_differ_even_where_case_does_not_count():

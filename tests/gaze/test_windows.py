@@ -4,7 +4,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.gaze.recording import BLINK, FIXATION, SACCADE, UNLABELLED, GazeTrial, agreed_labels
+from pipeline.gaze.eyes import agreed_labels
+from pipeline.gaze.recording import BLINK, FIXATION, SACCADE, UNLABELLED, GazeTrial
 from pipeline.gaze.windows import Area, build_windows, word_positions
 from pipeline.settings.gaze import Detection, Screen
 

@@ -87,3 +87,14 @@ def test_a_pickle_is_never_opened():
     Path("v.model").write_bytes(pickle.dumps({"a": 1}))
     with pytest.raises(GazecapError, match="a pickle"):
         read_vectors(Path("v.model"), {"a"})
+
+
+def test_vectors_are_read_from_an_archive_as_it_is_downloaded(tmp_path):
+    import tarfile
+
+    from pipeline.metrics.vectors import read_vectors
+
+    (text := tmp_path / "cow-big.txt").write_text("2 2\neen 1 0\nman 0 1\n")
+    with tarfile.open(packed := tmp_path / "cow-big.tar.gz", "w:gz") as archive:
+        archive.add(text, "big/cow-big.txt")
+    assert read_vectors(packed, {"man"}).units(["man"]).tolist() == [[0, 1]]

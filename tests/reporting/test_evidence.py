@@ -18,7 +18,15 @@ REPORT = [Path(f"r.{kind}") for kind in ("csv", "md", "tex")]
 
 def naming(word_gaze, boxes):
     write_naming(
-        word_gaze, boxes, "nl", 1000, 0, Label(corpus="didec", gaze="objects"), REPORT, Path("r.png")
+        word_gaze,
+        Path(),
+        boxes,
+        "nl",
+        1000,
+        0,
+        Label(corpus="didec", gaze="objects"),
+        REPORT,
+        [Path("r.png")],
     )
     return pd.read_csv("r.csv").set_index(["against", "words"])
 
@@ -30,9 +38,9 @@ def test_a_naming_is_set_against_the_same_place_in_other_speakers_words():
         ("c", 1, "dier", ["dog"]), ("c", 5, "daar", ["cat"]), ("c", None, None, ["dog"]),
     ]  # fmt: skip
     gaze = pd.DataFrame(looks, columns=["trial", "position", "word", "labels"]).assign(image="i")
-    (found,) = namings(gaze, pd.DataFrame({"image": "i", "label": ["dog", "cat"]}), "nl")
+    (found,) = namings(gaze, pd.DataFrame({"image": "i", "label": ["dog", "cat"]}), {"hond": {"dog"}})
     assert [found[n] for n in ("own-1", "own+0", "own+1", "others+0", "first")] == [0, 0.5, 1, 0.5, False]
-    assert not list(namings(gaze, pd.DataFrame({"image": "i", "label": ["dog", "dog"]}), "nl"))
+    assert not list(namings(gaze, pd.DataFrame({"image": "i", "label": ["dog", "dog"]}), {"hond": {"dog"}}))
 
 
 def test_didec_s_namings_meet_their_check_values(didec):

@@ -13,6 +13,7 @@ from pipeline.reporting.analysis import measures
 from pipeline.reporting.comparisons import compare
 from pipeline.reporting.eye_voice import spans
 from pipeline.reporting.green import write_green
+from pipeline.reporting.looks import Looks
 from pipeline.reporting.splits import write_split_table
 from pipeline.reporting.table1 import scanpaths, write_table1
 from pipeline.settings.label import Label
@@ -27,13 +28,20 @@ def report(name="r"):
 
 def test_text_stays_text_in_every_rendering():
     cells = ["<script>a | b\\", r"\input{x} & 5%", "*_a_*", ""]
-    render.write_report(report(), pd.DataFrame({"a_b": cells, "n": 1.5}), "Title [x]", ["note <b>"])
+    render.write_report(
+        report(), pd.DataFrame({"a_b": cells, "n": 1.5}), "Title [x]", ["note <b>", "$x$ ~y~"]
+    )
     markdown, latex = Path("r.md").read_text(), Path("r.tex").read_text()
-    assert "<script>" not in markdown and r"\input" not in latex and r"\& 5\%" in latex
+    assert (
+        r"\$x\$ \~y\~" in markdown
+        and "<script>" not in markdown
+        and r"\input" not in latex
+        and r"\& 5\%" in latex
+    )
     assert render.parse_markdown(markdown) == (
         "Title [x]",
-        [["a_b", "n"], *([c, "1.5"] for c in cells)],
-        ["note <b>"],
+        [["A b", "N"], *([c, "1.5"] for c in cells)],
+        ["note <b>", "$x$ ~y~"],
     )
 
 
@@ -69,7 +77,7 @@ def test_tables_1_and_3_are_near_their_check_values(didec, didec_text):
 
 def test_the_green_study_meets_its_check_values(receipt):
     receipts = list(map(receipt, ["pascal-labels", "pascal-references", "votes", "flickr8k"]))
-    write_green(receipts, GREEN_WEIGHTS, 1, 0, report(), report("curve"), report("systems"), Path("c.png"))
+    write_green(receipts, GREEN_WEIGHTS, 1, 0, report(), report("curve"), report("systems"), [Path("c.png")])
     expected = {
         ("Flickr8k-Expert", 5): [30.8, 32.3, 43.9, 44.1],
         ("PASCAL-50S", 5): [74.8, 78.2, 79.9, 80.2],
@@ -120,15 +128,27 @@ def test_a_planted_difference_gets_the_right_verdict():
 
 
 def test_the_span_starts_with_the_last_unbroken_look():
-    gaze = pd.DataFrame(
-        {
-            "trial": "t",
-            "participant": "p",
-            "start_s": [0.0, 1, 2, 2.4, 5],
-            "labels": [["dog"], [], ["dog"], ["dog"], ["cat"]],
-        }
-    )
-    words = pd.DataFrame({"trial": "t", "word": ["hond", "kat", "hond"], "start_s": [3.0, 4, 6]})
-    assert [(r["label"], r["span_s"], r["first_look_span_s"]) for r in spans(gaze, words, "nl")] == [
-        ("dog", 1, 3)
+    times = np.array([0.0, 1, 2, 2.4, 5])[:, None] + [0, 0.3]
+    dog = Looks({}, None, times, np.array([True, False, True, True, False]), "hond", 3.0, 0)
+    cat = Looks({}, None, times, np.array([False] * 4 + [True]), "kat", 4.0, 0)
+    assert [(row["word"], row["span_s"], row["first_look_span_s"]) for row in spans([dog, cat])] == [
+        ("hond", 1, 3)
     ]
+
+
+def test_the_time_course_equals_counting_milliseconds():
+    from pipeline.reporting.time_course import measured
+
+    rng = np.random.default_rng(0)
+    times, on = np.sort(rng.choice(3000, 20, False)).reshape(10, 2), rng.random(10) < 0.5
+    state = np.zeros(3100, int)
+    for (start, end), is_on in zip(times, on, strict=True):
+        state[start:end] = 1 + is_on
+    centres = np.arange(50, 3000, 100)
+    expected = [
+        [(state[c - 50 : c + 50] > least).sum() / 1000 for least in (1, 0)] + [state[c] == 2, state[c] > 0]
+        for c in centres
+    ]
+    np.testing.assert_allclose(
+        measured(Looks({}, None, times / 1000, on, "", 0, 0), centres / 1000, 0.1), expected, atol=1e-9
+    )

@@ -9,9 +9,10 @@ import soxr
 from pipeline.common.errors import GazecapError, TrialError
 from pipeline.corpora.didec import read_alignment
 from pipeline.settings.speech import Speech, Suspects
+from pipeline.speech import aligner
 from pipeline.speech.acoustic import AcousticModel
 from pipeline.speech.aligner import Aligner
-from pipeline.speech.audio import read_audio
+from pipeline.speech.audio import read_clip
 from pipeline.speech.lexicon import build_lexicon
 from pipeline.speech.quality import flags
 from pipeline.speech.textgrid import read_textgrid, write_textgrid
@@ -38,7 +39,9 @@ class Recordings:
 
 def doubts(found):
     durations = np.array([word.end_s - word.start_s for word in found.words])
-    return flags(durations, sum(len(word.word) for word in found.words), found.score, Suspects())
+    return flags(
+        durations, sum(len(word.word) for word in found.words), found.score, Suspects(), found.other_s
+    )
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +109,7 @@ def test_a_cut_recording_is_noticed(name):
     soundfile.write(name, np.random.default_rng(0).normal(0, 0.1, 64_000), 16_000)
     Path(name).write_bytes(Path(name).read_bytes()[: Path(name).stat().st_size // 2])
     with pytest.raises(TrialError) as caught:
-        read_audio(name)
+        read_clip(name)
     assert caught.value.reason == "bad_audio"
 
 
@@ -119,3 +122,66 @@ def test_praat_s_utf_16_reads_back_and_a_cut_file_does_not():
     path.write_text(text[: text.index("intervals [4]")])
     with pytest.raises(GazecapError, match="cut off"):
         read_textgrid(path)
+
+
+def mono(path):
+    clip = read_clip(path)
+    return soxr.resample(clip.samples, clip.rate, 16_000)
+
+
+def test_another_voice_first_leaves_the_words_where_they_were_or_is_flagged(dutch, english):
+    rng, voices, right, silent = np.random.default_rng(1), list(english.words), 0, 0
+    recordings = [(corpus, path) for corpus in (dutch, english) for path in corpus.words]
+    for number, (corpus, path) in enumerate(recordings):
+        own, other = mono(path), mono(voices[(number + 11) % 40])[9000:17_000]
+        pauses = [
+            rng.normal(0, own[:1500].std() + 1e-5, int(16_000 * s)) for s in (0.3, rng.uniform(0.2, 1.2))
+        ]
+        lead = np.concatenate(
+            [pauses[0], other * np.abs(own).max() / np.abs(other).max() * rng.uniform(0.4, 1), pauses[1]]
+        )
+        soundfile.write("a.wav", np.concatenate([lead, own]), 16_000, "FLOAT")
+        found = corpus.aligner.align("a.wav", corpus.words[path])
+        moved = [
+            new.start_s - len(lead) / 16_000 - old.start_s
+            for new, old in zip(found.words, corpus.found[path].words, strict=True)
+        ]
+        right += (is_right := np.abs(moved[:3]).max() < 0.15)
+        silent += not is_right and not doubts(found)
+    print(f"of {len(recordings)} with another voice: {right} right, {silent} wrong without a flag")
+    assert right >= 0.9 * len(recordings) and not silent
+
+
+def test_the_beams_widen_before_a_trial_is_given_up(english, monkeypatch):
+    narrow = {"beam": 1e-3, "pbeam": 1e-3, "wbeam": 1e-3}
+    path, words = next(iter(english.words.items()))
+    model = AcousticModel(Speech(), "en")
+    monkeypatch.setattr(aligner, "BEAMS", (narrow, *aligner.BEAMS))
+    assert Aligner(model, build_lexicon(words, model)).align(path, words).words == english.found[path].words
+    monkeypatch.setattr(aligner, "BEAMS", (narrow,))
+    with pytest.raises(TrialError, match="no path"):
+        Aligner(model, build_lexicon(words, model)).align(path, words)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "language", "most"), [("english", "en", 0.1), ("dutch", "nl", 0.45)])
+def test_whisper_s_word_error_rate(request, name, language, most):
+    import torch
+
+    from pipeline.corpora.tokens import spoken_words
+    from pipeline.speech.whisper import Whisper
+
+    corpus, whisper, errors = (
+        request.getfixturevalue(name),
+        Whisper("openai/whisper-small", language, torch.device("cpu")),
+        0,
+    )
+    for path, said in corpus.words.items():
+        costs = list(range(len(said) + 1))
+        for row, word in enumerate(spoken_words(whisper.transcribe(read_clip(path))), 1):
+            above, costs = costs, [row]
+            for n, true in enumerate(said):
+                costs.append(min(above[n] + (word != true), above[n + 1] + 1, costs[n] + 1))
+        errors += costs[-1]
+    print(f"{name}: {errors} errors in {len(corpus.onsets)} words")
+    assert errors / len(corpus.onsets) < most

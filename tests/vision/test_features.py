@@ -14,12 +14,13 @@ from pipeline.common.errors import GazecapError
 from pipeline.corpora.images import read_picture
 from pipeline.gaze.saliency import Canvas, from_cells, scaled, to_cells
 from pipeline.settings.learning import Backbone, Regions
-from pipeline.vision.backbone import MEAN, STD, Encoder, load_resnet, masked, resized
+from pipeline.vision.backbone import MEAN, STD, Encoder, load_resnet, masked, resized, weights_name
 from pipeline.vision.bottom_up import read_bottom_up, read_with_boxes
 from pipeline.vision.cache import FeatureCache
 from pipeline.vision.detections import describe_detections, detection_boxes, grid_boxes
 from pipeline.vision.detector import Detector
 from pipeline.vision.region_weights import region_weights
+from tests.documents import settings_in
 
 CPU = torch.device("cpu")
 
@@ -52,6 +53,33 @@ def test_masking_the_features_is_their_weighted_mean(didec_data, random_resnet):
     np.testing.assert_allclose(
         Encoder(settings, CPU).under_maps(pixels, maps), expected, rtol=2e-3, atol=1e-3
     )
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        settings_in("extending.md", "Another image")["backbone.architecture"],
+        "convnext_atto",
+        "swin_tiny_patch4_window7_224",
+    ],
+)
+def test_any_timm_model_gives_a_map_whose_mean_is_timm_s_own(name):
+    import timm
+    from safetensors.torch import save_file
+
+    torch.manual_seed(0)
+    network, pixels = timm.create_model(name).eval(), np.random.default_rng(0).random((224, 224, 3), "f4")
+    save_file(network.state_dict(), "w.safetensors")
+    encoder = Encoder(Backbone(architecture=name, weights="w.safetensors", precision="float32"), CPU)
+    with torch.no_grad():
+        raw = network.forward_features(
+            normalize(to_tensor(pixels), *map(network.pretrained_cfg.get, ("mean", "std")))[None]
+        )[0]
+    expected = (
+        raw[1:].mean(0) if name.startswith("vit") else raw.mean((0, 1) if name.startswith("swin") else (1, 2))
+    )
+    np.testing.assert_allclose(encoder.pool([pixels])[0], expected, atol=1e-4)
+    assert weights_name(Backbone(architecture=name)).startswith(f"timm/{name}.")
 
 
 def test_region_weights_equal_the_definition_on_rasters():
@@ -107,7 +135,7 @@ def test_the_cache_computes_once_resumes_and_survives_a_cut_shard():
             return np.array(batch, float)[:, None]
 
         encoded.clear()
-        cache = FeatureCache({"weights": recipe})
+        cache = FeatureCache(Path(".gazecap/cache"), {"weights": recipe})
         cache.fill(((str(key), lambda key=key: key) for key in keys), encode, 1, 2)
         return [cache[str(key)][0] for key in keys]
 

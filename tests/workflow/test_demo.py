@@ -42,17 +42,18 @@ def test_sequential_gaze_wins_by_far_more_than_the_seeds_differ(demo):
         assert rows.ssd["no-gaze"] - rows.ssd[model] > max(0.25, 3 * rows.ssd_std[["no-gaze", model]].mean())
 
 
-def test_caption_follows_the_gaze_as_it_did_in_the_workflow(demo, capsys, monkeypatch, tmp_path):
+def test_caption_follows_the_gaze_as_it_did_in_the_workflow(demo, capsys, monkeypatch):
     monkeypatch.chdir(demo)
     snakemake(demo, "reports/word_gaze.csv")
-    gaze = pd.read_csv("reports/word_gaze.csv", dtype={"position": "Int64"})
     said = pd.read_parquet("artifacts/models/main/gaze-2seq/seed1/hypotheses.parquet").query(
         "selected_by == 'cider'"
     )
     for trial in said[:2].itertuples():
-        gaze[gaze.trial == trial.trial].to_csv(tmp_path / "gaze.csv", index=False)
         image = f"images/{trial.trial[4:]}.png"
-        assert gazecap(capsys, "caption", image, "--gaze", tmp_path / "gaze.csv")[1] == trial.caption + "\n"
+        assert (
+            gazecap(capsys, "caption", image, "--gaze", "reports/word_gaze.csv", "--trial", trial.trial)[1]
+            == trial.caption + "\n"
+        )
     for options in ([], ["--gaze", f"gaze/{trial.trial} Samples.txt"]):
         assert gazecap(capsys, "caption", image, *options)[1].startswith("ik zie een ")
 
@@ -88,4 +89,4 @@ def test_cross_validation_tests_every_image_once_and_a_sweep_ranks(demo):
     )
     assert len({path.read_bytes() for path in demo.glob("artifacts/text/[123]/vocabulary.parquet")}) == 3
     sweep = pd.read_csv(demo / "reports/sweep.csv")
-    assert len(sweep) == 2 and sweep.val_cider.is_monotonic_decreasing
+    assert list(sweep["training.learning_rate"]) == [0.01, 1e-9] and sweep.val_cider.is_monotonic_decreasing

@@ -30,6 +30,7 @@ def test_a_slice_from_the_sources_to_table_2(mirror, random_resnet):
     small = {"didec.images_per_split": 2, "models": ["gaze-agg+mean"], "seeds": [1], "training.epochs": 1}
     vision = {
         "regions.source": "grid",
+        "backbone.architecture": "resnet18",
         "backbone.weights": str(random_resnet),
     }
     create(HERE, build(NO_COCO | small | vision | {"mirrors": [str(mirror)]}, ""))
@@ -52,8 +53,10 @@ def test_an_archive_s_files_are_found_and_read(didec):
     generated_didec.gaze_archive(
         archive := Path("gaze.zip"), list(zip(own.participant, own.image, strict=True))[:4], 3
     )
-    locate_didec(didec.trials, ["106"], archive, None, [shard := Path("106.parquet")])
-    write_windows(shard, Screen(), Detection(), *map(Path, ("w.parquet", "q.parquet", "e.parquet")))
+    locate_didec(didec.trials, {"106": "106"}, archive, None, [shard := Path("106.parquet")])
+    write_windows(
+        shard, Screen(), Detection(), [], *map(Path, ("w.parquet", "q.parquet", "t.parquet", "e.parquet"))
+    )
     windows, counts, excluded = map(pd.read_parquet, ("w.parquet", "q.parquet", "e.parquet"))
     assert set(windows.trial) == set(own.trial[:4]) and windows.x_px.between(0, 1267).all()
     assert (counts.windows + counts.windows_dropped == 10).all() and counts.off_image.sum() > 0
@@ -96,7 +99,8 @@ def test_the_scaling_benchmark_runs_every_stage(mirror):
 
 
 @pytest.mark.slow
-def test_the_paper_preset_trains_at_full_size(mirror, didec, didec_text, random_resnet):
+@pytest.mark.parametrize("regions", ["bottom-up", "grid"])
+def test_the_paper_preset_trains_at_full_size(mirror, didec, didec_text, regions):
     """Sample-level gaze, bottom-up features and vectors are generated; captions and images are real."""
     from safetensors.torch import save_file
     from torchvision.models import resnet101
@@ -124,7 +128,11 @@ def test_the_paper_preset_trains_at_full_size(mirror, didec, didec_text, random_
     brief = {"didec.images_per_split": 2, "max_excluded_share": 1, "models": ["gaze-2seq"], "seeds": [1]}
     steps = {"pretraining.epochs": 1, "training.epochs": 2, "decoding.max_steps": 4}
     create(HERE, build(preset("paper") | inputs | brief | steps, ""))
-    snakemake(HERE, TABLE2)
+    Path("coco").mkdir()
+    for image in with_regions:  # a stimulus plays each of COCO's pictures
+        Path(f"coco/{int(image):012}.jpg").write_bytes(stimuli.content[int(image) % 307])
+    from_pictures = ["--config", "regions={source: grid}", "coco={images: coco}"] * (regions == "grid")
+    snakemake(HERE, TABLE2, *from_pictures)
     loss = pd.read_csv("reports/curves.csv").loss
     assert loss[1] < loss[0] and set(pd.read_csv(TABLE2).gaze) == {"samples"}
 

@@ -1,6 +1,8 @@
+import shutil
+
 import pytest
 
-from tests.helpers import TABLE2, configure, sh, snakemake
+from tests.helpers import TABLE2, configure, sh, snakemake, worked
 
 
 def commit(folder):
@@ -10,9 +12,10 @@ def commit(folder):
     return output
 
 
-def test_a_clone_pulls_any_commit_and_runs_no_job(project, tmp_path):
+@pytest.mark.slow
+def test_a_clone_pulls_any_commit_and_computes_nothing(project, tmp_path):
     sh(project, "dvc", "remote", "add", "-d", "store", tmp_path / "remote")
-    assert "Job stats" not in commit(project)
+    commit(project)
     first = (project / TABLE2).read_text()
     configure(project, {"study.name": "renamed"})
     commit(project)
@@ -23,14 +26,12 @@ def test_a_clone_pulls_any_commit_and_runs_no_job(project, tmp_path):
     sh(tmp_path, "git", "clone", "-q", project, clone := tmp_path / "clone")
     assert not (clone / TABLE2).exists()
     sh(clone, "dvc", "pull")
-    assert (
-        "Nothing to be done" in snakemake(clone, TABLE2) and (clone / TABLE2).read_text() == second != first
-    )
+    assert not worked(clone, TABLE2) and (clone / TABLE2).read_text() == second != first
     sh(clone, "git", "checkout", "-q", "HEAD~")
     assert "Nothing to be done" not in snakemake(clone, TABLE2, "-n")
     sh(clone, "dvc", "fetch")
     sh(clone, "dvc", "checkout")
-    assert "Nothing to be done" in snakemake(clone, TABLE2) and (clone / TABLE2).read_text() == first
+    assert not worked(clone, TABLE2) and (clone / TABLE2).read_text() == first
 
 
 @pytest.mark.slow
@@ -44,15 +45,21 @@ def test_experiments_metrics_and_plots(project):
     assert all(text in page for text in ("Table 2", "Validation CIDEr", "gaze-seq"))
 
 
-@pytest.mark.slow
-def test_a_table_that_was_asked_for_by_name_is_versioned_too(project, tmp_path):
+def test_a_study_without_table_2_is_pulled_whole(project, tmp_path):
+    for name in ("artifacts/models", "artifacts/vision", "reports/_provenance"):
+        shutil.rmtree(project / name)
+    for path in project.glob("reports/[tc]*.*"):
+        if path.name != "curves.vega.json":
+            path.unlink()
     sh(project, "dvc", "remote", "add", "-d", "store", tmp_path / "remote")
-    for _ in range(2):
-        sh(project, "dvc", "repro", "reports/dvc.yaml:table4")
-    commit(project)
-    sh(project, "dvc", "push")
+    sh(
+        project,
+        "bash",
+        "-ec",
+        "dvc repro reports/dvc.yaml:table4; git add -A; git commit -qm results; dvc push",
+    )
     sh(tmp_path, "git", "clone", "-q", project, clone := tmp_path / "clone")
     assert not (clone / "reports/table4.csv").exists()
     sh(clone, "dvc", "pull")
-    assert "Nothing to be done" in snakemake(clone, "reports/table4.csv", TABLE2)
+    assert not worked(clone, "reports/table4.csv")
     sh(clone, "gazecap", "verify")

@@ -22,7 +22,8 @@ RULES = {
     "coco.translator_prefix": "translate", "coco.images": "coco_regions", "vectors": "vectors", "model": "train",
     "pretraining": "pretrain", "training": "train", "decoding": "train", "scoring": "score",
     "statistics": "table1", "statistics.resamples": "significance", "green": "green", "effect": "train_held_out",
-    "model.aggregated_scale": "train", "sweep": "variant_train",
+    "model.aggregated_scale": "train", "sweep": "variant_train", "analysis": "time_course", "trackers": "windows",
+    "corrections.gaze": "gaze_shifts", "corrections.checked": "audit_pages", "own_models": "train", "own_captions": "score",
 }  # fmt: skip
 RAW = {"gaze": "samples", "alignments": "computed", "didec.audio": "a", "saliency.sigma_px": None}
 FILES = RAW | {"coco.source": "files", "coco.train": ["a"], "coco.val": ["a"]}
@@ -41,13 +42,16 @@ CONTEXTS = {
 VALUES = {
     "language": "de", "models": ["no-gaze", "gaze-seq"], "seeds": [7], "sweep.seeds": [7], "ssd_pair": ["a", "b"],
     "scoring.green_weights": [1, 0, 0, 0], "sweep.grid": {"training.epochs": [9]}, "mirrors": ["b"],
-    "effect.models": ["gaze-seq"], "coco.train": ["b"], "coco.val": ["b"],
+    "effect.models": ["gaze-seq"], "coco.train": ["b"], "coco.val": ["b"], "control_model": "gaze-2seq",
+    "sweep.model": "gaze-seq", "analysis.by": ["b"], "analysis.aligned_to": ["speech"], "speech.aligner": "a:b",
+    "own_models": {"b": {"network": "a:b"}}, "own_captions": {"b": "b"},
+    "trackers": [{"name": "a", "time": "t", "eyes": [{"x": "x", "y": "y"}]}],
 }  # fmt: skip
 QUICK = ("saliency.sigma_deg", "study.image_left_px", "pretraining.epochs")
 SETTINGS = [
     pytest.param(n, f, id=n, marks=() if n in QUICK else pytest.mark.slow)
     for n, f in fields()
-    if n not in ("version", "keep")
+    if n not in ("version", "keep", "user")
 ]
 
 
@@ -81,9 +85,9 @@ def recipes(tmp_path_factory):
     def of(settings):
         if (text := params_text(settings)) not in known:
             (folder / "params.yaml").write_text(text)
-            shutil.rmtree(folder / ".gazecap/jobs", ignore_errors=True)
+            shutil.rmtree(folder / ".gazecap/recipes", ignore_errors=True)
             snakemake(folder, "reports", "sweep", "-n", "-q")
-            jobs = map(read_json, folder.glob(".gazecap/jobs/*/*.json"))
+            jobs = (read_json(path)["job"] for path in folder.glob(".gazecap/recipes/*/*.json"))
             known[text] = {(job["rule"], str((job["settings"], job["inputs"]))) for job in jobs}
         return known[text]
 

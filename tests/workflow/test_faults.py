@@ -48,11 +48,14 @@ def test_a_job_that_outlives_snakemake_hides_no_stale_job_behind_it(project, tmp
     while "Done" not in log.read_text() and time.monotonic() < deadline:
         time.sleep(0.1)
 
-    own_ways = ["--workflow-profile=none", "--nolock", "--rerun-incomplete", "--rerun-triggers=mtime"]
-    output = snakemake(shutil.copytree(project, tmp_path / "copy"), TABLE2, *own_ways, ok=False)
-    assert "table2.csv is still out of date" in output
+    snakemake(
+        copy := shutil.copytree(project, tmp_path / "copy"),
+        TABLE2,
+        "--workflow-profile=none",
+        "--rerun-incomplete",
+    )
     snakemake(project, TABLE2)
-    assert "renamed" in (project / TABLE2).read_text()
+    assert "renamed" in (project / TABLE2).read_text() and "renamed" in (copy / TABLE2).read_text()
 
 
 @pytest.mark.slow
@@ -76,7 +79,12 @@ def test_a_kill_at_any_moment_costs_only_time(study, built, seed):
 def test_a_second_run_in_the_folder_is_turned_away(project):
     with FileLock(project / ".gazecap/run.lock"):
         assert "Another run is at work" in snakemake(project, "reports/table4.csv", ok=False)
-    assert not (project / "reports/table4.csv").exists()
+        assert not (project / "reports/table4.csv").exists()
+    (locks := project / ".snakemake/locks").mkdir(exist_ok=True)
+    (locks / "0.output.lock").write_text(
+        "reports/table4.csv\n"
+    )  # as a killed run without our profile leaves it
+    snakemake(project, "reports/table4.csv", "--workflow-profile=none")
 
 
 def test_a_full_disk_gives_a_message_and_then_a_clean_recovery(project):

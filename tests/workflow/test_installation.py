@@ -18,9 +18,9 @@ def test_the_wheel_holds_every_file_of_the_package_and_the_workflow(wheel):
         path for name in ("pipeline", "workflow") for path in (ROOT / name).rglob("*") if path.is_file()
     ]
     names = {path.relative_to(ROOT).as_posix() for path in sources if "__pycache__" not in path.parts}
-    assert {name if name.startswith("pipeline") else f"pipeline/{name}" for name in names} <= set(
-        zipfile.ZipFile(wheel).namelist()
-    )
+    assert {name if name.startswith("pipeline") else f"pipeline/{name}" for name in names} | {
+        "gazecap.py"
+    } <= set(zipfile.ZipFile(wheel).namelist())
 
 
 def test_help_imports_nothing_heavy():
@@ -54,5 +54,5 @@ def test_an_installed_package_works_outside_the_checkout(wheel, unbuilt, tmp_pat
     for name in ("samples.csv", "params.yaml", "boxes.csv", "images", "audio", "gaze"):
         sh(tmp_path, "cp", "-r", unbuilt / name, "new")
     sh(tmp_path / "new", "snakemake", "-j8", TABLE2, env=only)
-    assert "Job stats" not in sh(tmp_path / "new", "dvc", "repro", env=only)
+    assert "Nothing to be done" in sh(tmp_path / "new", "dvc", "repro", env=only)
     assert (tmp_path / "new/dvc.lock").exists()

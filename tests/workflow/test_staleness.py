@@ -17,10 +17,11 @@ from tests.helpers import ROOT, TABLE2, configure, gazecap, planned, read_json, 
 ALIGNED = "artifacts/aligned/word_gaze.parquet"
 
 
-def test_a_copy_with_other_dates_has_nothing_to_do(project):
+def test_a_copy_with_other_dates_computes_nothing(project):
     for number, path in enumerate(sorted(project.rglob("*"))):
         os.utime(path, (1e9 - number, 1e9 - number))
     shutil.rmtree(project / ".snakemake")
+    assert not worked(project, TABLE2)
     assert "Nothing to be done" in snakemake(project, TABLE2)
 
 
@@ -38,6 +39,7 @@ def test_a_missing_intermediate_is_not_hidden_and_identical_bytes_stop_the_rerun
 def test_an_input_replaced_by_an_older_file_is_noticed(project):
     shutil.copy(project / "gaze/p01_scene02 Samples.txt", target := project / "gaze/p01_scene01 Samples.txt")
     os.utime(target, (1e9, 1e9))
+    assert "windows: gaze/p01_scene01 Samples.txt changed" in snakemake(project, ALIGNED, "-n")
     assert set(worked(project, ALIGNED)) == {"windows/p01", "word_gaze"}
 
 
@@ -69,16 +71,11 @@ def test_the_digest_sees_structure():
     assert summarise('"""Doc."""\nx = (1)  # why')["digest"] == summarise("x = 1")["digest"]
 
 
-def test_a_new_participant_is_the_only_one_aligned_and_encoded(project):
+def test_a_new_participant_is_the_only_one_aligned_and_no_picture_is_encoded_again(project):
     generate(project, load_settings(project / "params.yaml").screen, 5, 3)
     logs = worked(project, "artifacts/vision/masked.parquet")
     assert {name for name in logs if "/" in name} == {"align/p03", "windows/p03"}
-    maps = pd.read_parquet(project / "artifacts/vision/word_maps.parquet")
-    aggregated = 5
-    assert (
-        f"Encoded {maps['map'][maps.trial.str.startswith('p03')].nunique() + aggregated} new"
-        in logs["masked_features"]
-    )
+    assert "Encoded 0 new" in logs["masked_features"]
 
 
 def test_what_the_auditor_finds_goes_back_in(project):

@@ -128,7 +128,7 @@ def _placed(path: Path, trial: GazeTrial, about: Metadata, screen: Screen) -> Ga
         raise bad_gaze(
             path, f"its SampleCoordinateSystem is {system}; only gaze-on-screen says where on a picture"
         )
-    shown = _metadata(path, "events").get("StimulusPresentation", about.get("StimulusPresentation", {}))
+    shown: Any = _metadata(path, "events").get("StimulusPresentation", about.get("StimulusPresentation", {}))
     try:
         stated = shown.get("ScreenResolution", "n/a")
         width, height = (screen.width_px, screen.height_px) if stated == "n/a" else map(int, stated)

@@ -166,7 +166,7 @@ def read_columns(
             holders, texts = holders.rows((texts != "") & is_new), texts[(texts != "") & is_new]
             times = {role: holders.numbers(at[role]) for role in ("time", "spare", "start") if role in at}
             trials = {role: coded(holders, role) for role in found.all("trial")}
-            messages.append(pd.DataFrame({"text": texts, **times, **trials}))
+            messages.append(pd.DataFrame({"text": texts}).assign(**times, **trials))
     if not sum(map(len, parts["line"])):
         raise bad_gaze(table.path, "a header, but no rows with gaze")
     columns_by_role = {role: np.concatenate(parts.pop(role)) for role in list(parts)}

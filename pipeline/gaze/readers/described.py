@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -102,7 +103,9 @@ def _trials(
         groups = sorted(keys.groupby(roles).indices.values(), key=lambda chosen: chosen[0])
     for chosen in groups:
         name = "/".join(texts[rows[role][chosen[0]]] for role in naming)
-        restarts = np.flatnonzero(np.diff(rows["start"][chosen]) < 0) + 1 if found.layout.restarts else []
+        restarts: Any = (
+            np.flatnonzero(np.diff(rows["start"][chosen]) < 0) + 1 if found.layout.restarts else []
+        )
         for part in np.split(chosen, restarts):
             counts[name] += 1
             numbered = (
@@ -196,7 +199,7 @@ def read_described(
         zero = rows["time"][0] if has_samples else rows["start"].min() if layout.from_first else 0.0
         if fixations is not None:
             fixations[:, :2] -= zero
-            fixations[:, 0] = fixations[:, 0].clip(0 if has_samples else None)
+            fixations[:, 0] = fixations[:, 0].clip(0 if has_samples else -np.inf)
         own = said[(said[list(key)] == list(key.values())).all(axis=1)] if len(said) else said
         messages = tuple(zip(own["at"] - zero, own.text, strict=True)) if len(own) else ()
         shown = []

@@ -1,0 +1,84 @@
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from pipeline.common import tables
+from pipeline.common.errors import GazecapError
+from pipeline.corpora.areas import read_areas
+from pipeline.corpora.images import decode
+from pipeline.corpora.names import targets_by_image
+from pipeline.gaze.areas import holders
+
+# Shown at twice its size, 100 pixels from the screen's corner.
+IMAGES = {
+    "scene": {
+        "width_px": 100,
+        "height_px": 100,
+        "shown_width_px": 200,
+        "shown_height_px": 200,
+        "left_px": 100,
+        "top_px": 100,
+    }
+}
+COCO = {
+    "images": [{"id": 7, "file_name": "scene.jpg", "width": 50, "height": 50}],
+    "categories": [{"id": 1, "name": "kite"}],
+    "annotations": [
+        {"image_id": 7, "category_id": 1, "segmentation": [[0, 0, 25, 0, 0, 25], [40, 40, 50, 40, 50, 50]]}
+    ],
+}
+
+
+def areas(name, text, meanings=None):
+    Path(name).write_text(text)
+    return tables.to_arrow(read_areas(Path(name), IMAGES, meanings)[0], tables.BOXES).to_pandas()
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "inside"),
+    [
+        (
+            "a.csv",
+            "image,label,x,y,width,height\nScene.png,kite,0,0,50,25\n",
+            lambda x, y: (x <= 100) & (y <= 50),
+        ),
+        (
+            "a.csv",
+            "image,label,shape,left,top,right,bottom\nscene,kite,ellipse,0,0,100,50\n",
+            lambda x, y: (x / 100 - 1) ** 2 + (y / 50 - 1) ** 2 <= 1,
+        ),
+        ("a.csv", "image;label;points\nscene;kite;0 0 50 0 0 50\n", lambda x, y: x + y <= 100),
+        (
+            "scene.ias",
+            "# made by hand\nELLIPSE\t1\t100\t100\t300\t200\tkite\n",
+            lambda x, y: (x / 100 - 1) ** 2 + (y / 50 - 1) ** 2 <= 1,
+        ),
+        ("scene.ias", "FREEHAND 1 100,100 100,200 200,100 kite\n", lambda x, y: x + y <= 100),
+        ("a.json", json.dumps(COCO), lambda x, y: (x + y <= 100) | ((y >= 160) & (x >= y))),
+    ],
+)
+def test_an_area_holds_the_points_that_its_formula_does(name, text, inside):
+    x, y = np.random.default_rng(0).uniform(0, 200, (2, 2000))
+    assert [len(held) == 1 for held in holders(areas(name, text), x, y)] == list(inside(x, y))
+
+
+def test_a_label_gets_its_role_and_words_from_a_second_sheet():
+    Path("roles.csv").write_text("label,role,words\nKite,Agent,red kite|vlieger\n")
+    (target,) = targets_by_image(areas("a.json", json.dumps(COCO), Path("roles.csv")), "en")["scene"]
+    assert target.role == "agent" and list(target.places(["a", "kite", "a", "red", "kite"])) == [3]
+
+
+@pytest.mark.parametrize("cell", ['"1,050"', "1.050"])
+def test_a_thousands_separator_is_refused(cell):
+    with pytest.raises(GazecapError, match="line 3, left: '1.050' is ambiguous"):
+        areas("a.csv", f"image,label,left,top,right,bottom\nscene,a,10,20,30,40\nscene,b,{cell},20,2000,40\n")
+
+
+def test_sixteen_bits_of_grey_give_the_same_picture():
+    grey, stream = np.arange(256, dtype="u2").reshape(16, 16), io.BytesIO()
+    Image.fromarray(grey * 257).save(stream, "PNG")
+    assert (np.asarray(decode(stream.getvalue()))[..., 0] == grey).all()

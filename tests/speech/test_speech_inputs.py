@@ -1,0 +1,155 @@
+"""Transcripts, recordings and word times as labs have them."""
+
+import json
+import math
+from pathlib import Path
+from types import SimpleNamespace
+
+import av
+import numpy as np
+import pytest
+import soundfile
+import soxr
+
+import gazecap
+from pipeline.common.errors import TrialError
+from pipeline.corpora.tokens import spoken_words, tokenize
+from pipeline.speech import espeak
+from pipeline.speech.audio import read_clip
+from pipeline.speech.textgrid import read_textgrid, write_textgrid
+from pipeline.speech.word_files import read_word_file
+
+RATE = 22_050
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("SPEAKER 1: a [inaudible 00:12] dog (laughs) <unk> {breath} *coughs* runs", "a dog runs"),
+        ("P: it says 1,000, <uh> 3.5 and ((maybe)) 2 < 3", "it says 1,000 uh 3.5 and maybe 2 3"),
+        ("Two things: a cat (which sits on the red mat)", "two things a cat which sits on the red mat"),
+        ("เด็ก กำลัง วิ่ง כֶּלֶב كَلْبٌ", "เด็ก กำลัง วิ่ง כֶּלֶב كَلْبٌ"),
+    ],
+)
+def test_only_what_was_spoken_becomes_words(text, words):
+    assert spoken_words(text) == [
+        w
+        for word in words.split()
+        for w in (tokenize(word) if word.isalpha() or not word.isascii() else [word])
+    ]
+
+
+def speak(parts, language):
+    """GENERATED speech, part by part, with each part's onset."""
+    import io
+
+    pieces, onsets = [np.zeros(RATE // 2)], []
+    for part in parts:
+        sound = soundfile.read(io.BytesIO(espeak.run(espeak.Speaker(language), ["--stdout"], part)))[0]
+        loud = np.flatnonzero(np.abs(sound) > 0.01)
+        onsets.append(sum(map(len, pieces)) / RATE)
+        pieces += [sound[loud[0] : loud[-1]], np.zeros(RATE // 20)]
+    soundfile.write("a.wav", np.concatenate([*pieces, np.zeros(RATE // 2)]), RATE)
+    return onsets
+
+
+@pytest.mark.parametrize(
+    ("written", "said"),
+    [
+        ("1,000", "a thousand"),
+        ("1990", "nineteen ninety"),
+        ("1990", "one thousand nine hundred and ninety"),
+        ("2024", "twenty twenty four"),
+    ],
+)
+def test_a_number_is_one_word_however_it_is_read(written, said):
+    onsets = speak(["the sign", "says", said, "in", "red"], "en")
+    words = gazecap.align("a.wav", f"the sign says {written} in red", "en")
+    assert words.word[3] == written and list(words.start[3:5]) == pytest.approx(onsets[2:4], abs=0.1)
+
+
+def test_mandarin_aligns_and_kanji_is_refused_by_name():
+    onsets = speak(["小狗", "在", "跑步"], "cmn-latn-pinyin")
+    assert list(gazecap.align("a.wav", "小狗 在 跑步", "cmn").start) == pytest.approx(onsets, abs=0.1)
+    with pytest.raises(TrialError, match="'犬' has no pronunciation"):
+        gazecap.align("a.wav", "犬 が いる", "ja")
+
+
+def write_audio(name, samples, rate):
+    if not name.endswith((".m4a", ".webm")):
+        return soundfile.write(name, samples, rate)
+    with av.open(name, "w") as file:
+        stream = file.add_stream("aac" if name.endswith("m4a") else "libopus", rate=48_000, layout="mono")
+        frame = av.AudioFrame.from_ndarray(
+            soxr.resample(samples, rate, 48_000).astype("f4")[None], "flt", "mono"
+        )
+        frame.sample_rate, frame.pts = 48_000, 0
+        return file.mux([*stream.encode(frame), *stream.encode(None)])
+
+
+@pytest.mark.parametrize("name", ["a.wav", "a.flac", "a.mp3", "a.m4a", "a.webm"])
+def test_a_cut_from_a_session_is_on_time_in_every_format(name):
+    time = np.arange(30 * 16_000) / 16_000
+    write_audio(name, 0.5 * np.sin(2 * np.pi * 440 * time) * ((time > 21.5) & (time < 22)), 16_000)
+    clip = read_clip(name, 20, 25)
+    assert clip.start_s + np.argmax(np.abs(clip.samples) > 0.2) / clip.rate == pytest.approx(21.5, abs=0.01)
+    assert clip.end_s == pytest.approx(25)
+
+
+def test_a_textgrid_with_exponents_old_line_ends_and_an_aligner_s_marks():
+    write_textgrid(
+        path := Path("a.TextGrid"), [("sil", 0, 0.5), ("dog", 0.5, 1), ("sp", 1, 1.2), ("1e5", 1.2, 2)], 3
+    )
+    text = path.read_text().replace("= 0.5 ", "= 6.25e-05 ").replace('"words"', '"anna - words"')
+    path.write_text(text.replace("\n", "\r"), newline="")
+    assert read_textgrid(path) == [("dog", 6.25e-05, 1), ("1e5", 1.2, 2)]
+
+
+WHISPERX = {
+    "segments": [
+        {
+            "words": [
+                {"word": " A", "start": 1, "end": 1.5},
+                {"word": "1990"},
+                {"word": "car.", "start": 2, "end": 2.5},
+                {"word": "Next", "start": 9, "end": 10},
+            ]
+        }
+    ]
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.json", json.dumps(WHISPERX)),
+        ("a.csv", "Word;Start [ms];End [ms]\nA;1000;1500\n1990;1500;2000\ncar;2000;2500\nnext;9000;9900\n"),
+        (
+            "a.csv",
+            "trial,label,begin,end,type\np_i,a,1,1.5,words\np_i,AH,1,1.5,phones\np_i,1990,1.5,2,words\np_i,car,2,2.5,words\nq_i,no,1,2,words\n",
+        ),
+    ],
+)
+def test_word_times_made_elsewhere_are_cut_to_the_trial(name, text):
+    Path(name).write_text(text)
+    trial = SimpleNamespace(words_file=name, trial="p_i", participant="p", image="i", gaze_trial="")
+    assert read_word_file(trial, math.nan, 5).words == [("a", 1, 1.5), ("1990", 1.5, 2), ("car", 2, 2.5)]
+
+
+@pytest.mark.parametrize(
+    ("said", "expected", "split"),
+    [
+        (["หมา วิ่ง ที่ ป่า", "ม้า กิน ข้าว ที่ นี่"], ["หมู ว่าง ทุ่ง ป้า", "ม้า กัน ข่าว ทู นู่"], str.split),
+        (["一只狗在草地上跑", "两只猫在床上睡觉"], ["一只小狗在草地上跑", "两只白猫在床上睡觉"], list),
+    ],
+)
+def test_other_scripts_score_as_pycocoevalcap_does_on_their_units(said, expected, split):
+    from pycocoevalcap.cider.cider import Cider
+
+    ours = gazecap.score(
+        list(zip("ab", said, strict=True)), {n: [text] for n, text in zip("ab", expected, strict=True)}
+    )
+    theirs = Cider().compute_score(
+        *({n: [" ".join(split(text))] for n, text in enumerate(texts)} for texts in (expected, said))
+    )[0]
+    assert ours["cider"] == pytest.approx(100 * theirs) and ("+char" in ours["signature"]) == (split is list)

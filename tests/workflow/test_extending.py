@@ -1,0 +1,87 @@
+"""The examples of docs/extending.md, in a real project."""
+
+import pandas as pd
+import pytest
+
+import gazecap
+from pipeline.captioning.checkpoint import load_checkpoint
+from tests.documents import blocks, settings_in
+from tests.helpers import TABLE2, configure, planned, snakemake, worked
+
+GAZE = "reports/word_gaze.csv"
+
+
+def test_an_own_model_and_own_captions_reach_the_tables(project):
+    (project / "my_models.py").write_text(source := blocks("extending.md", "python", "Your own model")[0])
+    (project / "blip.csv").write_text(blocks("extending.md", "csv", "Captions made")[0])
+    trials = gazecap.table("trials", project)
+    trials.rename(columns={"trial": "image_id", "transcript": "caption"})[["image_id", "caption"]].to_csv(
+        project / "own.csv"
+    )
+    configure(
+        project, settings_in("extending.md", "Your own model") | {"models": ["no-gaze"], "training.epochs": 2}
+    )
+    configure(
+        project,
+        {
+            "own_captions": settings_in("extending.md", "Captions made")["own_captions"]
+            | {"perfect": "own.csv"}
+        },
+    )
+    snakemake(project, TABLE2, "reports/significance.csv")
+    table = gazecap.table("table2", project).groupby("model").ssd.first()
+    assert table["perfect"] == pytest.approx(0, abs=1e-3) and table["blip"] > 0.5 and table["most-looked"] > 0
+    assert set(gazecap.table("significance", project).model) == {"most-looked"}
+
+    (project / "my_models.py").write_text(source.replace("bias=False", "bias=True"))
+    output = snakemake(project, TABLE2, "-n")
+    assert "train: the code changed in my_models" in output and planned(output)["train"] == 1
+    with pytest.raises(gazecap.GazecapError, match="name it under own_models"):
+        load_checkpoint(project / "artifacts/models/main/most-looked/seed1/by_ssd.safetensors")
+
+
+def test_an_own_aligner_times_the_words(project):
+    (project / "my_aligner.py").write_text(blocks("extending.md", "python", "Your own aligner")[0])
+    configure(project, settings_in("extending.md", "Your own aligner"))
+    snakemake(project, "artifacts/aligned/words.parquet")
+    lengths = gazecap.table("words", project).eval("length = end_s - start_s").groupby("trial").length
+    assert lengths.std().max() < 1e-9 and lengths.ngroups == 10
+
+
+def test_an_own_rule_is_rerun_for_its_input_its_params_and_its_code(project):
+    (project / "boxes.csv").rename(drawn := project / "drawn.csv")
+    snakefile = project / "Snakefile"
+    snakefile.write_text(snakefile.read_text() + "\n\n" + blocks("extending.md", "snakemake")[0])
+    snakemake(project, GAZE)
+    drawn.write_text(drawn.read_text().replace("boom", "eik"))
+    assert set(worked(project, GAZE)) == {"ingest", "word_gaze", "reports/word_gaze"}
+    assert "eik" in set(pd.read_csv(project / GAZE).labels)
+    assert {"boxes", "word_gaze_table"} <= set(
+        planned(snakemake(project, GAZE, "-n", "--config", "user={margin: 5}"))
+    )
+    assert "goes under user" in snakemake(project, GAZE, "-n", "--config", "margin=5", ok=False)
+    snakefile.write_text(snakefile.read_text().replace("+= params", "+= 2 * params"))
+    assert {"boxes", "word_gaze_table"} <= set(planned(snakemake(project, GAZE, "-n")))
+
+
+def test_a_recording_that_an_own_rule_makes_is_asked_for(project):
+    (project / "audio/p01_scene01.flac").rename(project / "p01_scene01.raw")
+    with (project / "Snakefile").open("a") as snakefile:
+        snakefile.write(
+            '\nrule convert:\n    input: "{name}.raw"\n    output: "audio/{name}.flac"\n    shell: "cp {input} {output}"\n'
+        )
+    assert planned(snakemake(project, GAZE, "-n"))["convert"] == 1
+
+
+def test_the_notebook_functions(built, monkeypatch):
+    monkeypatch.chdir(built)
+    names = {}
+    exec(blocks("api.md", "python", "In a notebook")[0], names)
+    planted = pd.read_csv("planted/words.csv").query("trial == 'p01_scene01'")
+    assert list(names["fixations"].start) == pytest.approx(
+        list(pd.read_csv("planted/fixations.csv").query("trial == 'p01_scene01'").start_s)
+    )
+    assert list(names["words"].start) == pytest.approx(list(planted.start_s), abs=0.15)
+    assert len(names["figure"].axes) == 2 + len(planted) and names["scores"]["cider"] > 0
+    with pytest.raises(gazecap.GazecapError, match="There are word_gaze"):
+        gazecap.table("word_gase")
