@@ -3,14 +3,20 @@
 from contextlib import ExitStack
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import torch
 from torch._subclasses.fake_tensor import FakeTensorMode
 
-from pipeline.captioning.trainer import make_optimizer, train_step
+from pipeline.captioning import batches, trainer
+from pipeline.captioning.beam import decode
+from pipeline.captioning.surprisal import content_bits
+from pipeline.captioning.trainer import make_optimizer, update
+from pipeline.vision import backbone
+from tests.pretend_gpu import pretend_gpu
 from pipeline.common import devices, machine
 from pipeline.common.errors import GazecapError
-from pipeline.settings.learning import Training
+from pipeline.settings.learning import Backbone, Decoding, Training
 from tests.captioning.toy import BASIC, batch_of, toy
 
 
@@ -21,21 +27,43 @@ def forget_gpus():
     devices.usable_gpus.cache_clear()
 
 
-@pytest.mark.parametrize("kind", BASIC)
 @pytest.mark.parametrize("device", ["cuda", "mps"])
-def test_a_training_step_stays_on_its_device(kind, device):
-    model, examples = toy(kind, design="default")
-    batch = batch_of(examples)
-    with FakeTensorMode(allow_non_fake_inputs=True):
-        for module in model.modules():
-            for name, value in module.named_parameters(recurse=False):
-                setattr(module, name, torch.nn.Parameter(torch.empty(value.shape, device=device)))
-            for name, value in module.named_buffers(recurse=False):
-                setattr(module, name, torch.empty(value.shape, dtype=value.dtype, device=device))
-        batch = batch.moved(lambda tensor: torch.empty(tensor.shape, dtype=tensor.dtype, device=device))
-        model.shape.settings.__dict__["precision"] = "float32"
-        loss = train_step(model, make_optimizer(model, Training()), batch, Training())
-    assert loss.device.type == device
+def test_the_weights_of_a_fake_gpu_are_updated(device):
+    with FakeTensorMode():
+        weight = torch.empty(3, device=device)
+        weight.grad = torch.empty(3, device=device)
+        model = SimpleNamespace(parameters=lambda: [weight])
+        update(model, (optimizer := make_optimizer(model, Training())), Training())
+    assert optimizer.state[weight]["exp_avg"].device.type == device
+
+
+@pytest.mark.parametrize("kind", BASIC)
+def test_training_and_decoding_on_a_pretend_gpu_equal_the_cpu_s(kind, monkeypatch):
+    monkeypatch.setattr(devices, "has_bfloat16", lambda _: False)
+    monkeypatch.setattr(trainer, "make_optimizer", lambda model, _: torch.optim.SGD(model.parameters(), 0.1))
+    monkeypatch.setattr(batches, "prefetched", iter)  # another thread would not know the device
+
+    def run(device):
+        model, examples = toy(kind)
+        model.to(device)
+        progress = trainer.fit(model, examples, lambda: {"bits": 1.0}, Training(epochs=1, dropout=0), 0)
+        return progress.curve[0]["loss"], decode(model, examples, Decoding(max_steps=6)), content_bits(model, examples, [4])[0]
+
+    expected = run("cpu")
+    with pretend_gpu() as device:
+        loss, captions, bits = run(device)
+    assert (loss, captions, list(bits)) == (pytest.approx(expected[0], rel=1e-4), expected[1], pytest.approx(list(expected[2]), rel=1e-3))
+
+
+def test_the_backbone_on_a_pretend_gpu_equals_the_cpu_s(random_resnet, monkeypatch):
+    monkeypatch.setattr(backbone, "has_bfloat16", lambda _: False)
+    settings, pixels = Backbone(architecture="resnet18", weights=str(random_resnet)), [np.ones((64, 64, 3), "f4") / 3]
+    expected = backbone.Encoder(settings, torch.device("cpu")).grid(pixels)
+    network = backbone.load_resnet(settings)
+    monkeypatch.setattr(backbone, "load_resnet", lambda _: network)
+    with pretend_gpu() as device:
+        found = backbone.Encoder(settings, device)._feature_maps(pixels).cpu()
+    np.testing.assert_allclose(found.mean((2, 3)), expected.mean(1), rtol=1e-3, atol=1e-4)
 
 
 def cards(monkeypatch, count, fault=""):

@@ -125,7 +125,7 @@ PARSERS = {
         "device_time_stamp;left_gaze_point_on_display_area;left_gaze_point_validity\n"
         + "".join(map(SDK_ROW.format, (0, 9000, 18000))),
     ),
-    "bids": (bids, "0.0\t10\t20\n0.1\t11\t20\n0.2\tn/a\tn/a\n0.3\t12\t20\n"),
+    "bids": (bids, "0.0\t10\t20\n0.1\t11\t21\n0.2\tn/a\tn/a\n0.3\t12\t21\n"),
     "samples": (gaze, "trial,time,x,y\n" + "".join(f"1,{10 * n},100,200\n" for n in range(8))),
     "fixations": (gaze, "start;duration;x;y;event\n0,1;200;10;20;Fixation\n0,4;100;30;40;Saccade\n"),
     "sheet": (

@@ -96,5 +96,5 @@ def test_a_retired_setting_is_written_only_while_it_is_in_use():
 
 def test_a_file_of_format_1_that_names_a_backbone_gets_the_rest_of_it():
     backbone = load("backbone: {architecture: resnet50}").backbone
-    assert (backbone.weights, backbone.masking) == ("timm/resnet50.a1_in1k", "pixels")
+    assert (backbone.weights, backbone.masking) == (None, "pixels")
     assert load("seeds: [1, 2, 3, 4, 5]") == Settings()

@@ -47,6 +47,13 @@ def make_optimizer(model: Captioner, settings: Fitting) -> torch.optim.Optimizer
     return torch.optim.Adam(model.parameters(), settings.learning_rate, fused=True)
 
 
+def update(model: Captioner, optimizer: torch.optim.Optimizer, settings: Fitting) -> None:
+    parameters = list(model.parameters())
+    # All gradients at once is faster on a CPU too, where it has to be asked for. MPS refuses it.
+    torch.nn.utils.clip_grad_norm_(parameters, settings.clip_norm, foreach=parameters[0].is_cpu or None)
+    optimizer.step()
+
+
 def train_step(model: Captioner, optimizer: torch.optim.Optimizer, batch: Batch, settings: Fitting) -> Tensor:
     """Returns the summed loss of the batch's words."""
     dropout = Dropout(settings.dropout, settings.attention_dropout, settings.context_dropout)
@@ -54,8 +61,7 @@ def train_step(model: Captioner, optimizer: torch.optim.Optimizer, batch: Batch,
         losses = model(batch, dropout)
     optimizer.zero_grad()
     (losses * batch.weights[batch.live[1]]).mean().backward()
-    torch.nn.utils.clip_grad_norm_(model.parameters(), settings.clip_norm, foreach=batch.words.is_cpu or None)
-    optimizer.step()
+    update(model, optimizer, settings)
     return losses.detach().sum()
 
 

@@ -13,7 +13,7 @@ from pipeline.settings.label import Label
 def rank_variants(
     curves: list[Path], study: str, variants: list[dict[str, Any]], label: Label, report: list[Path]
 ) -> None:
-    """`curves` has each variant's seeds, one variant after the other."""
+    """The `study` is sweep or ablation. `curves` has the seeds of each of its `variants`, one after the other."""
     rows = []
     for columns, paths in zip(variants, tables.chunks(curves, len(curves) // len(variants)), strict=True):
         epochs = tables.read_tables(paths, tables.CURVES)

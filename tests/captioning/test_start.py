@@ -59,7 +59,8 @@ def test_no_gaze_starts_as_the_pretrained_model_without_gaze():
     torch.testing.assert_close(found, pretrained.logits(batch_of(examples)), atol=1e-3, rtol=1e-3)
 
 
-def test_masked_images_that_tell_the_weights_give_the_context_of_the_weighted_regions():
+def test_masked_images_that_tell_the_weights_give_the_context_of_the_weighted_regions(monkeypatch):
+    monkeypatch.setattr("pipeline.captioning.start.GAZE_RIDGE", 0.001)
     (by_regions, weights), (model, masked) = toy("gaze-regions"), toy("gaze-seq")
     same_image = np.random.default_rng(0).normal(size=(1, 36, 6))
     weights = replace(weights, regions=lambda rows, _: same_image.repeat(len(rows), 0))

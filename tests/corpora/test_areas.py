@@ -74,7 +74,7 @@ def test_a_label_gets_its_role_and_words_from_a_second_sheet():
 
 @pytest.mark.parametrize("cell", ['"1,050"', "1.050"])
 def test_a_thousands_separator_is_refused(cell):
-    with pytest.raises(GazecapError, match="line 3, left: '1.050' is ambiguous"):
+    with pytest.raises(GazecapError, match=r"line 3, left: '1.050' is ambiguous"):
         areas("a.csv", f"image,label,left,top,right,bottom\nscene,a,10,20,30,40\nscene,b,{cell},20,2000,40\n")
 
 

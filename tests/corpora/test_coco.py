@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from pipeline.captioning import text
+from pipeline.common.errors import GazecapError
 from pipeline.corpora import coco, translation
 from pipeline.corpora.captions import read_captions
 from pipeline.corpora.splits import split_for_fold
