@@ -4,6 +4,7 @@ PyTorch cannot run a backward pass on a fake CUDA or MPS tensor without their dr
 """
 
 from contextlib import contextmanager
+from unittest.mock import patch
 
 import torch
 from torch.overrides import TorchFunctionMode
@@ -19,7 +20,11 @@ class Remote(torch.Tensor):
     @staticmethod
     def __new__(cls, values):
         assert values.dtype != torch.float64, "MPS has no float64"
-        layout = {"strides": values.stride(), "storage_offset": values.storage_offset(), "dtype": values.dtype}
+        layout = {
+            "strides": values.stride(),
+            "storage_offset": values.storage_offset(),
+            "dtype": values.dtype,
+        }
         tensor = torch.Tensor._make_wrapper_subclass(cls, values.shape, device=DEVICE, **layout)
         tensor.held = values
         return tensor
@@ -40,9 +45,14 @@ def _run(func, args, kwargs):
     target = kwargs.get("device")
     args, kwargs = tree_map(lambda t: t.held if isinstance(t, Remote) else t, (args, kwargs))
     result = func(*args, **kwargs | ({"device": CPU} if target else {}))
-    if not (target == DEVICE if target else remote) or (func is torch.ops.aten.copy_.default and id(args[0]) not in remote):
+    if not (target == DEVICE if target else remote) or (
+        func is torch.ops.aten.copy_.default and id(args[0]) not in remote
+    ):
         return result
-    return tree_map(lambda t: (remote[id(t)] if id(t) in remote else Remote(t)) if isinstance(t, torch.Tensor) else t, result)
+    return tree_map(
+        lambda t: (remote[id(t)] if id(t) in remote else Remote(t)) if isinstance(t, torch.Tensor) else t,
+        result,
+    )
 
 
 class _Operations(TorchDispatchMode):
@@ -59,12 +69,14 @@ class _Literals(TorchFunctionMode):
             return torch.tensor(args[1], dtype=args[0].dtype).to(args[0].device)
         if func is torch.tensor and kwargs.get("device") == DEVICE:
             return func(*args, **kwargs | {"device": CPU}).to(DEVICE)
-        if func is torch.Tensor.__setitem__ and isinstance(args[2], float):
-            args = (*args[:2], torch.tensor(args[2]).to(args[0].device))
+        if func is torch.Tensor.__setitem__ and isinstance(args[2], float | bool):
+            index = torch.tensor(args[1]) if isinstance(args[1], list) else args[1]
+            args = (args[0], index, torch.tensor(args[2]).to(args[0].device))
         return func(*args, **kwargs)
 
 
 @contextmanager
 def pretend_gpu():
-    with _Operations(), _Literals():
+    no_autocast = patch("torch.is_autocast_enabled", lambda _: False)  # it does not know this device's name
+    with _Operations(), _Literals(), no_autocast:
         yield DEVICE

@@ -12,12 +12,12 @@ from pipeline.captioning import batches, trainer
 from pipeline.captioning.beam import decode
 from pipeline.captioning.surprisal import content_bits
 from pipeline.captioning.trainer import make_optimizer, update
-from pipeline.vision import backbone
-from tests.pretend_gpu import pretend_gpu
 from pipeline.common import devices, machine
 from pipeline.common.errors import GazecapError
 from pipeline.settings.learning import Backbone, Decoding, Training
-from tests.captioning.toy import BASIC, batch_of, toy
+from pipeline.vision import backbone
+from tests.captioning.toy import BASIC, toy
+from tests.pretend_gpu import pretend_gpu
 
 
 @pytest.fixture(autouse=True)
@@ -47,17 +47,28 @@ def test_training_and_decoding_on_a_pretend_gpu_equal_the_cpu_s(kind, monkeypatc
         model, examples = toy(kind)
         model.to(device)
         progress = trainer.fit(model, examples, lambda: {"bits": 1.0}, Training(epochs=1, dropout=0), 0)
-        return progress.curve[0]["loss"], decode(model, examples, Decoding(max_steps=6)), content_bits(model, examples, [4])[0]
+        return (
+            progress.curve[0]["loss"],
+            decode(model, examples, Decoding(max_steps=6)),
+            content_bits(model, examples, [4])[0],
+        )
 
     expected = run("cpu")
     with pretend_gpu() as device:
         loss, captions, bits = run(device)
-    assert (loss, captions, list(bits)) == (pytest.approx(expected[0], rel=1e-4), expected[1], pytest.approx(list(expected[2]), rel=1e-3))
+    assert (loss, captions, list(bits)) == (
+        pytest.approx(expected[0], rel=1e-4),
+        expected[1],
+        pytest.approx(list(expected[2]), rel=1e-3),
+    )
 
 
 def test_the_backbone_on_a_pretend_gpu_equals_the_cpu_s(random_resnet, monkeypatch):
     monkeypatch.setattr(backbone, "has_bfloat16", lambda _: False)
-    settings, pixels = Backbone(architecture="resnet18", weights=str(random_resnet)), [np.ones((64, 64, 3), "f4") / 3]
+    settings, pixels = (
+        Backbone(architecture="resnet18", weights=str(random_resnet)),
+        [np.ones((64, 64, 3), "f4") / 3],
+    )
     expected = backbone.Encoder(settings, torch.device("cpu")).grid(pixels)
     network = backbone.load_resnet(settings)
     monkeypatch.setattr(backbone, "load_resnet", lambda _: network)

@@ -4,7 +4,6 @@ import gzip
 import io
 import json
 import math
-import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -99,7 +98,7 @@ def text_blocks(path: Path, limit: int, sample: int = BLOCK) -> Iterator[str]:
             if len(block) > MB and block.count("\n") + block.count("\r") > 0.4 * len(block):
                 raise GazecapError(f"{path}: holds hundreds of thousands of empty lines; remove them")
             if "\r" in block:
-                block = re.sub(r"\r+\n?", "\n", block.replace("\r\n", "\n"))
+                block = block.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
             yield block.lstrip("\ufeff").rstrip("\x1a")
 
 

@@ -7,6 +7,7 @@ import regex
 
 from pipeline.common.errors import TrialError
 
+FILLERS = frozenset(["uh", "uhm", "um", "eh", "ehm", "euh"])
 MAX_WORDS = 1000
 MAX_WORD_LETTERS = 100
 

@@ -117,6 +117,7 @@ class Console:
             "Shutting down",
             "Complete log",
             "Cannot restore",
+            "Restored previous version",
         )
         return not any(part in text for part in told) and (event != "job_error" or self._own_rule_failed)
 

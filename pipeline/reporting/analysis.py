@@ -7,12 +7,12 @@ import pandas as pd
 
 from pipeline.captioning.scores import one_run
 from pipeline.common import tables
+from pipeline.corpora.tokens import FILLERS
 from pipeline.reporting import published
 from pipeline.reporting.render import write_report
 from pipeline.reporting.table1 import ALPHA
 from pipeline.settings.label import Label
 
-FILLERS = frozenset(["uh", "uhm", "um", "eh", "ehm", "euh"])
 NUMERALS = frozenset(["twee", "drie", "vier", "vijf", "zes", "two", "three", "four", "five", "six"])
 FUNCTION_WORDS = frozenset(
     [

@@ -92,7 +92,7 @@ def _draw(canvas: "Figure", table: pd.DataFrame) -> None:
         axes.set_title(title, fontsize=10)
         axes.set_yticks(range(len(rivals)), [f"against {rival}" for rival in rivals])
         axes.set_ylim(len(rivals) - 0.5, -0.5)
-        axes.locator_params(axis="x", nbins=4)
+        axes.locator_params(axis="x", nbins=3)
     canvas.legend(
         *axes.get_legend_handles_labels(), loc="outside upper center", ncols=len(models), frameon=False
     )

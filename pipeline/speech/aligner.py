@@ -4,13 +4,15 @@ import math
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 from pocketsphinx import Decoder
 
 from pipeline.common.errors import GazecapError, TrialError
-from pipeline.corpora.tokens import require_speakable
+from pipeline.corpora.tokens import FILLERS, require_speakable
 from pipeline.speech.acoustic import AcousticModel
 from pipeline.speech.audio import read_clip, to_pcm
 from pipeline.speech.lexicon import Pronunciation, sphinx_dictionary
@@ -18,6 +20,7 @@ from pipeline.speech.lexicon import Pronunciation, sphinx_dictionary
 # Wide beams keep a path alive through a foreign accent; bestpath would return only some of the words.
 SEARCH = {"bestpath": False, "lw": 1.0}
 BEAMS = (
+    {"beam": 1e-64, "pbeam": 1e-64, "wbeam": 1e-40},
     {"beam": 1e-80, "pbeam": 1e-80, "wbeam": 1e-60},
     {"beam": 1e-160, "pbeam": 1e-160, "wbeam": 1e-130},
     {"beam": 1e-300, "pbeam": 1e-300, "wbeam": 1e-300},
@@ -26,6 +29,8 @@ BEAMS = (
 # A cheaper loop takes words from the transcript, and a dearer one leaves another voice to the first word.
 OTHER_PHONES = {"AA", "AH", "IY", "UW", "EH", "OW", "ER", "S", "SH", "T", "K", "N", "M", "L", "F", "D"}
 OTHER_STARTS, OTHER_GOES_ON = 1e-10, 1e-8
+FAINT = 0.1  # of the speaker's amplitude: what the loop matches below that is the room's noise
+SQUEEZED_FRAMES, MARGIN_FRAMES, DOUBTFUL_SCORE = 10, 50, -30.0
 
 
 class Word(NamedTuple):
@@ -36,7 +41,7 @@ class Word(NamedTuple):
 
 @dataclass(frozen=True)
 class Alignment:
-    """On the audio file's clock. The trial's audio ends at `audio_s`, and has `other_s` of untranscribed speech."""
+    """On the audio file's clock. The trial's audio ends at `audio_s`, and has `other_s` of other speech at one end."""
 
     words: list[Word]
     score: float
@@ -54,35 +59,68 @@ class Aligner:
         self._others = [f"o{n}" for n in range(len(others))]
         self._dictionary = sphinx_dictionary(e._replace(word=self._names[e.word]) for e in lexicon)
         self._dictionary += "".join(f"o{n} {phone}\n" for n, phone in enumerate(others))
-        self._folder, self._decoders = model.folder, dict[int, Any]()
-        self._decoder(0)
+        self._folder, self._decoders = model.folder, dict[str, Any]()
+        config = self._decoder(BEAMS[0]).config
+        self._rate, self._frame_rate, self._log_base = (
+            int(config["samprate"]),
+            config["frate"],
+            config["logbase"],
+        )
+        self._step = self._rate // self._frame_rate
 
-    def _decoder(self, width: int) -> Any:
-        if width not in self._decoders:
+    def _decoder(self, options: dict[str, float]) -> Any:
+        if (key := str(options)) not in self._decoders:
             with tempfile.TemporaryDirectory() as folder:
                 (dictionary := Path(folder, "words.dict")).write_text(self._dictionary)
                 files = {"hmm": str(self._folder), "dict": str(dictionary), "lm": None}
                 try:
-                    self._decoders[width] = Decoder(**files, loglevel="FATAL", **SEARCH, **BEAMS[width])
+                    self._decoders[key] = Decoder(**files, loglevel="FATAL", **SEARCH, **options)
                 except RuntimeError as error:
                     raise GazecapError(f"speech.model: pocketsphinx cannot load {self._folder}") from error
-        return self._decoders[width]
+        return self._decoders[key]
 
-    def _search(self, decoder: Any, pcm: bytes, names: list[str]) -> list[Any]:
+    def _search(self, sound: np.ndarray, names: list[str], with_others: bool) -> list[Any]:
+        """The segments of the best path that has all the words, or none."""
         last, before, after, final = range(len(names) + 1, len(names) + 5)
         steps: list[tuple] = [(0, 1, 1.0), *((n, n + 1, 1.0, name) for n, name in enumerate(names, 1))]
         for entry, loop in ((0, before), (last, after)):
             steps += [(entry, loop, OTHER_STARTS, other) for other in self._others]
             steps += [(loop, loop, OTHER_GOES_ON, other) for other in self._others]
         steps += [(before, 1, 1.0, "<sil>"), (last, final, 1.0), (after, final, 1.0)]
-        decoder.reinit_feat()  # or the noise and mean estimates of earlier trials would carry over
-        decoder.add_fsg("trial", decoder.create_fsg("trial", 0, final, steps))
-        decoder.activate_search("trial")
-        decoder.start_utt()
-        if pcm:
-            decoder.process_raw(pcm, full_utt=True)
-        decoder.end_utt()
-        return list(decoder.seg() or [])
+        for beams in BEAMS if len(sound) else ():
+            decoder = self._decoder(beams)
+            decoder.reinit_feat()  # or the noise and mean estimates of earlier trials would carry over
+            if with_others:
+                decoder.add_fsg("trial", decoder.create_fsg("trial", 0, final, steps))
+                decoder.activate_search("trial")
+            else:
+                decoder.set_align_text(" ".join(names))
+            decoder.start_utt()
+            decoder.process_raw(sound.tobytes(), full_utt=True)
+            decoder.end_utt()
+            segments = list(decoder.seg() or [])
+            if [segment.word.partition("(")[0] for segment in _spoken(segments)] == names:
+                return segments
+        return []
+
+    def _loud_others(self, sound: np.ndarray, segments: list[Any]) -> tuple[list[list[Any]], list[list[Any]]]:
+        """The stretches of other speech before the words, and those after them."""
+        spoken, step = _spoken(segments), self._step
+
+        def level(parts: list[Any]) -> float:
+            return np.concatenate(
+                [sound[s.start_frame * step : (s.end_frame + 1) * step] for s in parts]
+            ).std()
+
+        runs = [list(run) for is_other, run in groupby(segments, lambda s: s.word[0] == "o") if is_other]
+        runs = [run for run in runs if level(run) > FAINT * level(spoken)]
+        before = [run for run in runs if run[0].start_frame < spoken[0].start_frame]
+        return before, runs[len(before) :]
+
+    def _score(self, segments: list[Any]) -> float:
+        spoken = _spoken(segments)
+        total = sum(math.log(max(segment.ascore, 1e-300)) for segment in spoken)
+        return total / _frames(spoken) / math.log(self._log_base) if spoken else -math.inf
 
     def align(
         self, audio: str | Path, words: Sequence[str], start_s: float = math.nan, end_s: float = math.nan
@@ -91,30 +129,34 @@ class Aligner:
         require_speakable(words)
         if problems := [self._problems[word] for word in words if word in self._problems]:
             raise TrialError("no_pronunciation", problems[0])
-        clip, names, config = (
-            read_clip(audio, start_s, end_s),
-            [self._names[w] for w in words],
-            self._decoder(0).config,
-        )
-        pcm = to_pcm(clip.samples, clip.rate, int(config["samprate"]))
-        for width in range(len(BEAMS)):
-            segments = self._search(self._decoder(width), pcm, names)
-            spoken = [segment for segment in segments if segment.word.startswith("w")]
-            if [segment.word.partition("(")[0] for segment in spoken] == names:
-                break
-        else:
+        clip, names = read_clip(audio, start_s, end_s), [self._names[word] for word in words]
+        sound = np.frombuffer(to_pcm(clip.samples, clip.rate, self._rate), np.int16)
+        if not (segments := self._search(sound, names, with_others=True)):
             raise TrialError("not_aligned", f"{audio}: no path through the audio fits the transcript")
+        parts, (before, after) = [[s] for s in _spoken(segments)], self._loud_others(sound, segments)
+        # A long hesitation has no fixed sound, so the loop can fit it better than the word "uh" does.
+        if before and words[0] in FILLERS and _frames(parts[0]) < SQUEEZED_FRAMES:
+            parts[0] = before.pop()
+        # A frame is scored against all the sounds under consideration, so the loop lowers every score a little.
+        if (score := self._score(segments)) < DOUBTFUL_SCORE:
+            first, last = parts[0][0].start_frame - MARGIN_FRAMES, parts[-1][-1].end_frame + MARGIN_FRAMES
+            own = sound[max(first, 0) * self._step : last * self._step]
+            score = max(score, self._score(self._search(own, names, with_others=False)))
 
         def seconds(frame: int) -> float:
-            return min(round(clip.start_s + frame / config["frate"], 3), clip.end_s)
-
-        def frames(parts: list[Any]) -> int:
-            return sum(segment.end_frame + 1 - segment.start_frame for segment in parts)
+            return min(round(clip.start_s + frame / self._frame_rate, 3), clip.end_s)
 
         aligned = [
-            Word(w, seconds(s.start_frame), seconds(s.end_frame + 1))
-            for w, s in zip(words, spoken, strict=True)
+            Word(word, seconds(part[0].start_frame), seconds(part[-1].end_frame + 1))
+            for word, part in zip(words, parts, strict=True)
         ]
-        total = sum(math.log(max(segment.ascore, 1e-300)) for segment in spoken)
-        other_s = frames([segment for segment in segments if segment.word.startswith("o")]) / config["frate"]
-        return Alignment(aligned, total / frames(spoken) / math.log(config["logbase"]), clip.end_s, other_s)
+        other_s = max(sum(map(_frames, side)) for side in (before, after)) / self._frame_rate
+        return Alignment(aligned, score, clip.end_s, other_s)
+
+
+def _spoken(segments: list[Any]) -> list[Any]:
+    return [segment for segment in segments if segment.word.startswith("w")]
+
+
+def _frames(segments: list[Any]) -> int:
+    return sum(segment.end_frame + 1 - segment.start_frame for segment in segments)

@@ -1,105 +1,170 @@
-"""The pages in headless Chromium, opened from disk."""
+"""The read-only pages in headless Chromium."""
 
-import os
 import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
-import pandas as pd
+import numpy as np
 import pytest
-from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+import soundfile
+import soxr
+from playwright.sync_api import expect
 
 from pipeline.flow.folder import create
 from pipeline.settings.load import build
-from tests.helpers import sh, snakemake
+from tests.audit.browsing import HOSTILE, LAPTOP, NARROW, SESSION_START_S, address, aligned, screenshot
+from tests.helpers import gazecap, sh
 
-HOSTILE = "</script><script>document.title='x'</script><img src=x onerror=alert(1)>"
 pytestmark = pytest.mark.xdist_group("pages")
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (
-        program := os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    ):
-        pytest.skip("needs Chromium on the PATH, or in CHROMIUM")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=program, args=["--disable-background-networking", "--disable-quic"]
-        )
-
-
 @pytest.fixture
-def page(browser):
-    page, faults = browser.new_page(), []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("dialog", lambda dialog: faults.append(dialog.message))
-    page.on(
-        "request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url)
-    )
-    yield page
-    page.close()
-    assert faults == []
+def served(audited):
+    """As `python -m http.server` does it, which cannot send part of a file."""
+    handler = partial(SimpleHTTPRequestHandler, directory=audited / "reports")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/audit/index.html"
+        server.shutdown()
 
 
-@pytest.fixture(scope="module")
-def audited(built, tmp_path_factory):
-    folder = shutil.copytree(built, tmp_path_factory.mktemp("audit") / "my #1 study")
-    sheet = pd.read_csv(folder / "samples.csv")
-    sheet.loc[0, "transcript"] += HOSTILE
-    sheet.to_csv(folder / "samples.csv", index=False)
-    # Its words are not in the audio, so a corrected TextGrid keeps the trial.
-    snakemake(built, "reports/textgrids")
-    (folder / "corrections/textgrids").mkdir(parents=True)
-    shutil.copy(built / "reports/textgrids/p01_scene01.TextGrid", folder / "corrections/textgrids")
-    return folder, sh(folder, "gazecap", "audit").splitlines()[-1]
-
-
-def test_the_list_searches_and_sorts(audited, page):
-    page.goto(audited[1])
+def test_the_list_keeps_its_order_search_and_row(audited, page):
+    page.goto(address(audited))
     expect(page.locator("#label")).to_contain_text("GENERATED")
+    expect(page.locator("#list-heading")).to_contain_text("most suspect first")
+    screenshot(page, "list")
     page.fill("#search", "P02")
-    expect(page.locator("#count")).to_have_text("5 of 10 trials")
     for _ in range(2):
         page.locator("#trials").get_by_role("button", name="Trial").click()
-    expect(page.locator("#trials tbody a").first).to_have_text("p02_scene05")
+    expect(page.locator("#count")).to_have_text("5 of 9 trials")
+    expect(page.locator("#list-heading")).to_have_text("Trials by trial, descending")
+    page.get_by_role("link", name="p02_scene04").click()
+    page.reload()
+    expect(page.locator("#place")).to_have_text("2 of 5")
+    page.keyboard.press("n")
+    expect(page.locator("#trial-name")).to_have_text("p02_scene03")
+    page.go_back()
+    expect(page.locator("#trials a:focus")).to_have_text("p02_scene03")
+    page.get_by_role("link", name="p02_scene01").click()
+    expect(page.locator("#place")).to_have_text("5 of 5")
+    page.keyboard.press("Escape")
+    expect(page.locator("#trials a:focus")).to_have_text("p02_scene01")
+    expect(page.locator("#search")).to_have_value("P02")
+
+
+def test_a_search_takes_whole_words_and_finds_excluded_trials(audited, page):
+    page.goto(address(audited))
+    for text, count in (
+        ("in", "0 of 9 trials"),
+        ("zie", "9 of 9 trials"),
+        ("p01_scene05", "0 of 9 trials, and 1 excluded"),
+    ):
+        page.fill("#search", text)
+        expect(page.locator("#count")).to_have_text(count)
+    page.get_by_role("link", name="p01_scene05").click()
+    expect(page.locator("#problem")).to_contain_text("lost.txt")
 
 
 def test_a_transcript_stays_text(audited, page):
-    page.goto(audited[1] + "#p01_scene01")
+    page.goto(address(audited) + "#p01_scene01")
     expect(page.locator("#transcript")).to_contain_text(HOSTILE)
     assert page.title() == "gazecap audit"
 
 
-def test_sound_gaze_and_words_move_together_from_mouse_and_keyboard(audited, page):
-    tested = (
-        pd.read_parquet(audited[0] / "artifacts/aligned/trials.parquet")
-        .query("split == 'test'")
-        .trial.iloc[-1]
-    )
-    word = pd.read_parquet(audited[0] / "artifacts/aligned/words.parquet").query("trial == @tested").iloc[3]
-    look = (
-        pd.read_parquet(audited[0] / "artifacts/aligned/word_gaze.parquet").query("trial == @tested").iloc[1]
-    )
-    page.goto(f"{audited[1]}#{tested}")
+def test_a_click_plays_just_that_word_in_every_format_from_disk_and_from_a_server(audited, served, page):
+    for number, trial in enumerate(["p01_scene02", *(f"p02_scene0{n}" for n in range(1, 6))]):
+        page.goto(f"{served if number % 2 else address(audited)}#{trial}")
+        true = soxr.resample(*soundfile.read(audited / f"audio/{trial}.flac"), 16_000)
+        words = aligned(audited, "words", trial)
+        for word in words.iloc[[0, 3, -1]].itertuples():
+            page.locator("#words button").nth(word.Index).click()
+            played = np.array(page.evaluate("played"))
+            first = round((word.start_s - SESSION_START_S * (trial == "p02_scene05")) * 16_000)
+            assert len(played) == pytest.approx((word.end_s - word.start_s) * 16_000, abs=2)
+            # A millisecond either way, since a webm file keeps no finer times.
+            fits = [
+                np.corrcoef(played[:-32], true[first + lag :][: len(played) - 32])[0, 1]
+                for lag in range(-16, 17)
+            ]
+            assert max(fits) > 0.9, (trial, word.word)
+        expect(page.locator("#problem")).to_be_hidden()
+
+
+def test_sound_gaze_and_words_move_together(audited, page):
+    tested = aligned(audited, "trials").query("split == 'test'").trial.iloc[-1]
+    words, gaze = aligned(audited, "words", tested), aligned(audited, "word_gaze", tested)
+    page.goto(f"{address(audited)}#{tested}")
     expect(page.locator("#captions")).to_contain_text("gaze-seq")
-    expect(page.locator("#words button").nth(3)).to_contain_text("(espeak)")
+    expect(page.locator("#captions")).to_contain_text("seed 1")
+    expect(page.locator("#scene .area")).to_have_count(3)
     page.locator("#words button").nth(3).click()
-    page.wait_for_function("(start) => audio.paused && audio.currentTime > start + 0.05", arg=word.start_s)
-    assert page.evaluate("audio.currentTime") < word.end_s + 0.5
-    expect(page.locator("#words .of-word b")).to_have_text(word.word)
+    expect(page.locator("#play")).to_have_text("Play")
+    expect(page.locator("#focus")).to_contain_text("(espeak)")
+    expect(page.locator("#words .of-word b")).to_have_text(words.word[3])
+    look = gaze[gaze.start_s < words.end_s[3]].iloc[-1]
     assert float(page.get_attribute("#eye", "cx")) == pytest.approx(look.x_px, abs=0.01)
     page.keyboard.press("ArrowRight")
     expect(page.locator("#words .of-word b")).to_have_text("en")
+    pause = (words.start_s.shift(-1) - words.end_s).idxmax()
+    page.evaluate("(time) => (view.sound.stop(), view.show(time))", words.end_s[pause] + 0.01)
+    expect(page.locator("#words .of-word")).to_have_count(0)
+
+
+def fits_every_size(page, name):
+    for size in (LAPTOP, NARROW):
+        page.set_viewport_size(size)
+        page.evaluate("scrollTo(0, 0)")
+        page.locator("#timeline [part~=word]").last.click()
+        for part in ("#focus .pair", "#scene", "#timeline"):
+            expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        screenshot(page, f"{name}-{size['width']}")
     page.keyboard.press("Escape")
-    expect(page.locator("#overview")).to_be_visible()
-
-
-def test_a_figure_of_one_trial(audited):
-    sh(audited[0], "gazecap", "audit", "p01_scene02", "--png", "figure.png")
-    assert len(Image.open(audited[0] / "figure.png").getcolors(1 << 20)) > 1000
-    assert "There is no trial" in sh(
-        audited[0], "gazecap", "audit", "nobody", "--png", "figure.png", ok=False
+    expect(page.locator("#trials tbody td").last).to_be_visible()
+    assert page.evaluate(
+        "[...document.querySelectorAll('#trials td')].every((cell) => cell.getBoundingClientRect().right <= innerWidth)"
     )
+    screenshot(page, f"{name}-list")
+
+
+def test_the_last_word_and_its_map_are_on_screen_together(audited, page):
+    page.goto(address(audited) + "#p02_scene05")
+    fits_every_size(page, "trial")
+
+
+def test_the_advice_works_when_it_is_followed(audited, page, tmp_path):
+    folder = shutil.copytree(audited, tmp_path / "copy")
+    for trial, names in (
+        ("p01_scene02", ["exclude"]),
+        ("p01_scene03", ["checked", "gaze", "pronunciations"]),
+    ):
+        page.goto(f"{address(folder)}#{trial}")
+        expect(page.locator("#advice")).to_contain_text(trial)
+        for name in names:
+            lines = page.locator(f"#advice pre[data-file*={name}]")
+            (folder / lines.get_attribute("data-file")).write_text(lines.text_content())
+    export, rebuild = page.locator("#advice .commands").all_text_contents()
+    sh(folder, "bash", "-ec", export)
+    grid = folder / "corrections/textgrids/p01_scene03.TextGrid"
+    grid.write_text(grid.read_text().replace('"zie"', '"zag"'))
+    sh(folder, "bash", "-ec", rebuild)
+    assert "p01_scene02" in set(aligned(folder, "exclusions").trial)
+    assert aligned(folder, "words", "p01_scene03").word[1] == "zag"
+    before, after = (aligned(f, "word_gaze", "p01_scene03")[["start_s", "y_px"]] for f in (audited, folder))
+    np.testing.assert_allclose((after - before)[1:], [[0.25, 10]] * (len(after) - 1), atol=1e-3)
+    page.goto(address(folder) + "#?q=checked")
+    page.reload()
+    expect(page.locator("#trials tbody")).to_contain_text("checked, corrected")
+
+
+def test_a_figure_has_the_format_of_its_name(audited, capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(audited)
+    monkeypatch.setattr("pipeline.flow.folder.build", lambda _: None)  # the pages needed the same tables
+    for ending, start in (("png", b"\x89PNG"), ("pdf", b"%PDF"), ("svg", b"<?xml")):
+        assert gazecap(capsys, "audit", "p01_scene02", "--png", figure := tmp_path / f"a.{ending}")[0] == 0
+        assert figure.read_bytes().startswith(start) and figure.stat().st_size > 10_000
+    assert "There is no trial" in gazecap(capsys, "audit", "nobody", "--png", "a.png")[2]
 
 
 @pytest.mark.slow
@@ -107,9 +172,11 @@ def test_real_didec_brings_up_its_long_words_and_plays_without_audio(mirror, pag
     create(tmp_path, build({"mirrors": [str(mirror)]}, ""))
     page.goto(sh(tmp_path, "gazecap", "audit").splitlines()[-1])
     assert sum(path.stat().st_size for path in tmp_path.glob("reports/audit/**/*")) < 150e6
+    screenshot(page, "didec-overview")
     page.get_by_role("button", name="long_word (151)").click()
     expect(page.locator("#count")).to_have_text("151 of 4548 trials")
     page.locator("#trials tbody a").first.click()
     expect(page.locator("#facts")).to_contain_text("no fixation times · no audio")
     page.keyboard.press("ArrowRight")
     expect(page.locator("#words .of-word")).to_have_count(1)
+    fits_every_size(page, "didec")

@@ -70,7 +70,7 @@ def test_no_held_out_text_reaches_the_vectors_or_the_vocabulary(didec, didec_tex
 
 def test_folds_test_each_image_once():
     images = list(map(str, range(307)))
-    folds = pd.DataFrame(split_for_fold(images, fold, 5) for fold in range(1, 6))
+    folds = pd.DataFrame(split_for_fold(images, str(fold), 5) for fold in range(1, 6))
     assert ((folds == "test").sum() == 1).all() and ((folds == "val").sum() == 1).all()
 
 

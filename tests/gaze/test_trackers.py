@@ -233,7 +233,7 @@ def test_real_edf_against_eyelinkio(samples):
     )
     # A fixation that runs on into the next trial is cut in two there.
     whole = pd.DataFrame(ours).groupby([2, 3], sort=False).agg({0: "min", 1: "max"})
-    assert len(whole) == 21 and [trial.name for trial in trials[1:]] == list(map(str, range(1, 21)))
+    assert len(whole) == 21 and [trial.name for trial in trials[2:]] == list(map(str, range(1, 21)))
     np.testing.assert_allclose(whole, np.column_stack([theirs["stime"], theirs["etime"]]), atol=0.002)
 
 

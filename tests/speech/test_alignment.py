@@ -68,7 +68,9 @@ def english(samples):
 def test_onsets_agree_with_the_references(request, name, share):
     corpus = request.getfixturevalue(name)
     onsets = np.array([word.start_s for found in corpus.found.values() for word in found.words])
-    assert np.mean(np.abs(onsets - corpus.onsets) <= 0.1 + 1e-9) >= share
+    errors = np.abs(onsets - corpus.onsets)
+    print(f"{name}: {np.mean(errors <= 0.1 + 1e-9):.1%} within 100 ms, median {np.median(errors):.3f} s")
+    assert np.mean(errors <= 0.1 + 1e-9) >= share
     for found in corpus.found.values():
         times = [0, *(time for word in found.words for time in word[1:]), found.audio_s]
         assert times == sorted(times)
@@ -88,7 +90,7 @@ def test_swaps_and_noise_are_caught_and_good_trials_mostly_are_not(dutch, englis
         flagged += sum(bool(doubts(found)) for found in corpus.found.values())
         assert corpus.doubts("hiss.wav", sentences[0])
     print(f"of 47: {missed} swaps missed, {flagged} good trials flagged")
-    assert missed <= 1 and flagged <= 2
+    assert missed <= 1 and flagged <= 1  # that one does have loud sounds before the description
 
 
 @pytest.mark.parametrize(("name", "rate"), [("a.flac", 48_000), ("a.mp3", 44_100), ("a.wav", 11_025)])

@@ -74,6 +74,11 @@ def split_session(
     for n in set(range(len(blocks))) - {n for numbers in covering for n in numbers}:
         own = [(at, text) for at, text in messages if (ends[n - 1] if n else -np.inf) < at <= ends[n]]
         found.append(("", starts[n], ends[n] + 1e-6, False, own, range(n, n + 1)))
+    for _, start, *_, numbers in found[:1] if spans else []:
+        # What was recorded before the first TRIALID, if the tracker found a fixation there.
+        first = starts[numbers[0]]
+        if any(((eye[:, 0] >= first) & (eye[:, 1] <= start)).any() for eye in fixations):
+            found.append(("", first, start, True, [m for m in messages if m[0] < start], numbers[:1]))
     session, resolution = tuple(messages), _resolution(messages)
     attempts, seen = Counter(name for name, *_ in found), Counter[str]()
     for name, start, end, is_whole, own, numbers in sorted(found, key=lambda trial: trial[1]):

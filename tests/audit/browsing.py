@@ -1,0 +1,25 @@
+"""What the tests of the pages share."""
+
+import os
+
+import pandas as pd
+
+HOSTILE = "</script><script>document.title='x'</script><img src=x onerror=alert(1)>"
+LAPTOP, NARROW = {"width": 1280, "height": 720}, {"width": 420, "height": 800}
+SESSION_START_S = 700
+
+
+def address(folder):
+    return (folder / "reports/audit/index.html").as_uri()
+
+
+def aligned(folder, table, trial=None):
+    rows = pd.read_parquet(folder / f"artifacts/aligned/{table}.parquet")
+    return rows if trial is None else rows[rows.trial == trial].reset_index(drop=True)
+
+
+def screenshot(page, name):
+    """Set SCREENSHOTS to a folder, to look at them."""
+    if folder := os.environ.get("SCREENSHOTS"):
+        page.wait_for_timeout(700)
+        page.screenshot(path=f"{folder}/{name}.png")

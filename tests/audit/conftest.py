@@ -1,0 +1,82 @@
+"""Headless Chromium, and a small generated study whose audio comes in every format."""
+
+import os
+import shutil
+from pathlib import Path
+
+import av
+import numpy as np
+import pandas as pd
+import pytest
+import soundfile
+import soxr
+from playwright.sync_api import sync_playwright
+
+from tests.audit.browsing import HOSTILE, LAPTOP, SESSION_START_S
+from tests.helpers import sh, snakemake
+
+# Keeps what the page hands to the loudspeakers.
+LISTEN = """const start = AudioBufferSourceNode.prototype.start;
+AudioBufferSourceNode.prototype.start = function (...when) {
+  window.played = [...this.buffer.getChannelData(0)];
+  return start.apply(this, when);
+};"""
+
+
+@pytest.fixture(scope="package")
+def browser():
+    program = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        pytest.skip("needs Chromium on the PATH, or in CHROMIUM")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=program, args=["--disable-background-networking", "--disable-quic"]
+        )
+
+
+@pytest.fixture
+def page(browser):
+    page, faults = browser.new_page(viewport=LAPTOP), []
+    local = ("file:", "data:", "blob:", "http://127.0.0.1:")
+    page.add_init_script(LISTEN)
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("dialog", lambda dialog: faults.append(dialog.message))
+    page.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
+    yield page
+    page.close()
+    assert faults == []
+
+
+def encode(path, samples, rate):
+    if path.suffix not in (".m4a", ".webm"):
+        return soundfile.write(path, samples, rate)
+    with av.open(str(path), "w") as file:
+        stream = file.add_stream("aac" if path.suffix == ".m4a" else "libopus", 48_000, layout="mono")
+        resampled = soxr.resample(samples, rate, 48_000).astype(np.float32)
+        frame = av.AudioFrame.from_ndarray(resampled[None], "flt", "mono")
+        frame.sample_rate, frame.pts = 48_000, 0
+        file.mux([*stream.encode(frame), *stream.encode()])
+
+
+@pytest.fixture(scope="package")
+def audited(built, tmp_path_factory):
+    """p02's five trials are in WAV, MP3, m4a and webm files, and far into a long one. p01_scene05 has no gaze file."""
+    folder = shutil.copytree(built, tmp_path_factory.mktemp("audit") / "my #1 study")
+    snakemake(folder, "reports/textgrids")
+    sheet = pd.read_csv(folder / "samples.csv").set_index("audio", drop=False)
+    sheet.loc["audio/p01_scene01.flac", "transcript"] += HOSTILE
+    # Those words are not in the audio, so a corrected TextGrid keeps the trial.
+    (folder / "corrections/textgrids").mkdir(parents=True)
+    shutil.copy(folder / "reports/textgrids/p01_scene01.TextGrid", folder / "corrections/textgrids")
+    sheet.loc["audio/p01_scene05.flac", "gaze"] = "gaze/lost.txt"
+    for number, ending in enumerate((".wav", ".mp3", ".m4a", ".webm", ".wav"), 1):
+        samples, rate = soundfile.read(folder / (name := f"audio/p02_scene0{number}.flac"))
+        if number == 5:
+            cut = [SESSION_START_S, SESSION_START_S + len(samples) / rate]
+            sheet.loc[name, ["audio_start_s", "audio_end_s"]] = cut
+            samples = np.pad(samples, (SESSION_START_S * rate, rate))
+        sheet.loc[name, "audio"] = str(Path(name).with_suffix(ending))
+        encode(folder / sheet.audio[name], samples, rate)
+    sheet.to_csv(folder / "samples.csv", index=False)
+    sh(folder, "gazecap", "audit")
+    return folder

@@ -1,0 +1,127 @@
+"""`gazecap audit --edit`, in Chromium and over plain HTTP, on a server that the test starts."""
+
+import json
+import shutil
+import signal
+import subprocess
+from contextlib import suppress
+from http.client import HTTPConnection
+from types import SimpleNamespace
+from urllib.parse import urlsplit
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from pipeline.speech.textgrid import read_textgrid
+from tests.audit.browsing import NARROW, aligned, screenshot
+from tests.helpers import ENVIRONMENT, digests
+
+pytestmark = pytest.mark.xdist_group("pages")
+OWN_LINES = "Trial;Reason;Who\r\np01_scene04;coughs;Zoë\r\n"
+REBUILD_MS = 240_000
+
+
+@pytest.fixture(scope="module")
+def editing(audited, tmp_path_factory):
+    folder = shutil.copytree(audited, tmp_path_factory.mktemp("editing") / "my study")
+    (folder / "corrections/exclude.csv").write_bytes(OWN_LINES.encode())
+    command = ["gazecap", "audit", "--edit"]
+    with subprocess.Popen(command, cwd=folder, env=ENVIRONMENT, stdout=subprocess.PIPE, text=True) as server:
+        yield SimpleNamespace(folder=folder, address=server.stdout.readline().strip())
+        server.send_signal(signal.SIGINT)
+        with suppress(subprocess.TimeoutExpired):
+            server.wait(30)
+        server.kill()
+
+
+def change(page, name, value):
+    with page.expect_response("**/save") as answer:
+        page.fill(f"#edit [name={name}]", value)
+        page.keyboard.press("Enter")
+    return answer.value.ok
+
+
+def test_corrections_are_saved_undone_and_rebuilt_without_training(editing, page):
+    folder, trial = editing.folder, "p01_scene03"
+    words, gaze, models = (
+        aligned(folder, "words", trial),
+        aligned(folder, "word_gaze", trial),
+        digests(folder, "artifacts/models/**/*"),
+    )
+    exclusions, grid = folder / "corrections/exclude.csv", folder / f"corrections/textgrids/{trial}.TextGrid"
+    page.goto(f"{editing.address}#{trial}")
+    expect(page.locator("#status")).to_have_text("Up to date.")
+    page.locator("#zoom").fill("300")
+    page.locator("#timeline [part~=word-1]").click()
+    box = page.locator("#timeline [part~=word-1] [part~=region-handle-left]").bounding_box()
+    page.mouse.move(box["x"] + 2, box["y"] + 30)
+    with page.expect_response("**/save"):
+        page.mouse.down()
+        page.mouse.move(box["x"] + 32, box["y"] + 30, steps=6)
+        page.mouse.up()
+    assert read_textgrid(grid)[1][1] == pytest.approx(words.start_s[1] + 30 / 300, abs=0.02)
+    assert not change(page, "end", "0.01")
+    expect(page.locator("#problem")).to_contain_text("Not saved")
+    assert (
+        change(page, "ipa", "z iː")
+        and change(page, "word", "zag")
+        and change(page, "later", "0.2")
+        and change(page, "right", "-15")
+    )
+    with page.expect_response("**/save"):
+        page.keyboard.press("c")
+    page.fill("#edit [name=reason]", "=wrong; picture")
+    page.click("#exclude")
+    expect(page.locator("#exclude")).to_have_text("Bring back")
+    assert "p01_scene04;coughs;Zoë" in (text := exclusions.read_text()) and "'=wrong; picture" in text
+    page.click("#undo")
+    expect(page.locator("#exclude")).to_have_text("Exclude")
+    assert exclusions.read_bytes() == OWN_LINES.encode()
+
+    expect(page.locator("#status")).to_have_text("Up to date.", timeout=REBUILD_MS)
+    expect(page.locator("#facts")).to_contain_text("corrected alignment")
+    screenshot(page, "editing")
+    assert (
+        aligned(folder, "words", trial).word[1] == "zag"
+        and "z iː" in (folder / "corrections/pronunciations.csv").read_text()
+    )
+    moved = (aligned(folder, "word_gaze", trial)[["start_s", "x_px"]] - gaze[["start_s", "x_px"]])[1:]
+    np.testing.assert_allclose(moved, [[0.2, -15]] * len(moved), atol=1e-3)
+    assert models and digests(folder, "artifacts/models/**/*") == models
+    page.set_viewport_size(NARROW)
+    screenshot(page, "editing-narrow")
+    page.keyboard.press("Escape")
+    expect(page.locator("#trials tr", has_text=trial)).to_contain_text("checked, corrected")
+
+
+def test_only_its_own_page_is_heard_and_only_the_project_is_touched(editing, tmp_path):
+    place = urlsplit(editing.address)
+    root, before = place.path.removesuffix("/audit/index.html"), digests(editing.folder, "corrections/**/*")
+    own = {"Origin": f"http://{place.netloc}", "Content-Type": "application/json"}
+
+    def status(path, content=None, **headers):
+        connection = HTTPConnection(place.netloc)
+        connection.request("POST" if content else "GET", path, content and json.dumps(content), own | headers)
+        return connection.getresponse().status
+
+    mark = {"trial": "p01_scene02", "checked": True}
+    assert (place.hostname, status(place.path), status(f"{root}/state", {"trial": "p01_scene02"})) == (
+        "127.0.0.1",
+        200,
+        200,
+    )
+    assert status("/audit/index.html") == status(place.path, Host="other.invalid:80") == 403
+    assert status("/save", mark) == status(f"{root}/save", mark, Origin="http://other.invalid") == 403
+    assert status(f"{root}/save", mark, **{"Content-Type": "text/plain"}) == 403
+    assert status(f"{root}/../params.yaml") == status(f"{root}/audit/%2e%2e/%2e%2e/params.yaml") == 404
+    assert status(f"{root}/save", {"trial": "../../x", "words": [["a", 0, 1]]}) == 400
+    assert digests(editing.folder, "corrections/**/*") == before
+    (link := editing.folder / "corrections/textgrids/p01_scene02.TextGrid").symlink_to(
+        outside := tmp_path / "outside"
+    )
+    assert (
+        status(f"{root}/save", {"trial": "p01_scene02", "words": [["a", 0, 1]]}) == 400
+        and not outside.exists()
+    )
+    link.unlink()
