@@ -6,6 +6,7 @@ It is a filter on Snakemake's console handler, so the log in .snakemake/log stay
 import json
 import logging
 import re
+import shutil
 import sys
 import threading
 import time
@@ -128,7 +129,10 @@ class Console:
             self._remembered = json.loads(DURATIONS.read_bytes())
         if sys.stderr.isatty():
             layout = "{desc} |{bar}| {n}/{total} jobs{postfix}"
-            self._bar = tqdm(total=self._total, bar_format=layout, leave=False, dynamic_ncols=True)
+            columns, lines = shutil.get_terminal_size()  # which has a default, for a terminal that gives none
+            self._bar = tqdm(
+                total=self._total, bar_format=layout, leave=False, ncols=columns - 1, nrows=lines
+            )
         threading.Thread(target=self._tick, daemon=True).start()
 
     def _tick(self) -> None:

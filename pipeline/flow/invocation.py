@@ -45,7 +45,7 @@ def read_invocation() -> Invocation:
             _, args = parse_args(sys.argv[1:])
     if args.mode.name != "DEFAULT":
         return Invocation(worker=True, local=False)
-    forced = [*(args.forcerun or ()), *(args.targets if args.force or args.forcerun == set() else ())]
+    forced = [*(args.forcerun or ()), *(args.targets if args.force else ())]
     os.environ[FORCED] = json.dumps([EVERYTHING] if args.forceall else list(map(os.path.normpath, forced)))
     limits = {name: getattr(limit, "value", limit) for name, limit in (args.resources or {}).items()}
     local = args.executor in (None, "local")

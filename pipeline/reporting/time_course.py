@@ -136,7 +136,7 @@ def write_time_course(
     common = list(rows.area.value_counts().index)
     caption = f"{label.caption}. Bands: 95% intervals over participants."
     caption += f"\nThe {MAX_DRAWN} most frequent of {len(common)} areas." * (len(common) > MAX_DRAWN)
-    caption += f"\n{never} areas were never named; areas.csv lists them." * bool(never)
+    caption += f"\nAreas that were never named: {never}, listed in areas.csv." * bool(never)
     with figure(picture, caption) as canvas:
         _draw(canvas, course, common[:MAX_DRAWN])
 

@@ -49,7 +49,8 @@ def page(browser):
 
 def encode(path, samples, rate):
     if path.suffix not in (".m4a", ".webm"):
-        return soundfile.write(path, samples, rate)
+        soundfile.write(path, samples, rate)
+        return
     with av.open(str(path), "w") as file:
         stream = file.add_stream("aac" if path.suffix == ".m4a" else "libopus", 48_000, layout="mono")
         resampled = soxr.resample(samples, rate, 48_000).astype(np.float32)

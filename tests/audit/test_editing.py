@@ -2,9 +2,7 @@
 
 import json
 import shutil
-import signal
 import subprocess
-from contextlib import suppress
 from http.client import HTTPConnection
 from types import SimpleNamespace
 from urllib.parse import urlsplit
@@ -29,10 +27,7 @@ def editing(audited, tmp_path_factory):
     command = ["gazecap", "audit", "--edit"]
     with subprocess.Popen(command, cwd=folder, env=ENVIRONMENT, stdout=subprocess.PIPE, text=True) as server:
         yield SimpleNamespace(folder=folder, address=server.stdout.readline().strip())
-        server.send_signal(signal.SIGINT)
-        with suppress(subprocess.TimeoutExpired):
-            server.wait(30)
-        server.kill()
+        server.terminate()
 
 
 def change(page, name, value):
