@@ -91,7 +91,7 @@ LEXICON = schema("lexicon", word=TEXT, ipa=TEXT, phones=TEXT, origin=TEXT, probl
 # Times are on the audio's clock, and `position` counts a trial's words from 0.
 WORDS = schema("words", trial=TEXT, position=INT, word=TEXT, start_s=REAL, end_s=REAL)
 # `origin` is imported, computed or corrected. Only computed alignments have a `score`, `audio_s` (where the
-# trial's audio ends) and `other_speech_s` (speech before or after the transcript's words).
+# trial's audio ends) and `other_speech_s` (speech before the transcript's words).
 ALIGNMENT_QUALITY = schema(
     "alignment_quality",
     trial=TEXT,

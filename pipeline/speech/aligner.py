@@ -25,8 +25,9 @@ BEAMS = (
     {"beam": 1e-160, "pbeam": 1e-160, "wbeam": 1e-130},
     {"beam": 1e-300, "pbeam": 1e-300, "wbeam": 1e-300},
 )
-# Speech before or after the transcript is matched by a loop of these phones, at this chance to start and to go on.
+# Speech before the transcript is matched by a loop of these phones, at this chance to start and to go on.
 # A cheaper loop takes words from the transcript, and a dearer one leaves another voice to the first word.
+# Speech after it needs no loop, as the model's silence and noise take it.
 OTHER_PHONES = {"AA", "AH", "IY", "UW", "EH", "OW", "ER", "S", "SH", "T", "K", "N", "M", "L", "F", "D"}
 OTHER_STARTS, OTHER_GOES_ON = 1e-10, 1e-8
 FAINT = 0.1  # of the speaker's amplitude: what the loop matches below that is the room's noise
@@ -41,7 +42,7 @@ class Word(NamedTuple):
 
 @dataclass(frozen=True)
 class Alignment:
-    """On the audio file's clock. The trial's audio ends at `audio_s`, and has `other_s` of other speech at one end."""
+    """On the audio file's clock. The trial's audio ends at `audio_s`, and starts with `other_s` of other speech."""
 
     words: list[Word]
     score: float
@@ -81,12 +82,10 @@ class Aligner:
 
     def _search(self, sound: np.ndarray, names: list[str], with_others: bool) -> list[Any]:
         """The segments of the best path that has all the words, or none."""
-        last, before, after, final = range(len(names) + 1, len(names) + 5)
+        final, loop = len(names) + 1, len(names) + 2
         steps: list[tuple] = [(0, 1, 1.0), *((n, n + 1, 1.0, name) for n, name in enumerate(names, 1))]
-        for entry, loop in ((0, before), (last, after)):
-            steps += [(entry, loop, OTHER_STARTS, other) for other in self._others]
-            steps += [(loop, loop, OTHER_GOES_ON, other) for other in self._others]
-        steps += [(before, 1, 1.0, "<sil>"), (last, final, 1.0), (after, final, 1.0)]
+        steps += [(0, loop, OTHER_STARTS, other) for other in self._others]
+        steps += [(loop, loop, OTHER_GOES_ON, other) for other in self._others] + [(loop, 1, 1.0, "<sil>")]
         for beams in BEAMS if len(sound) else ():
             decoder = self._decoder(beams)
             decoder.reinit_feat()  # or the noise and mean estimates of earlier trials would carry over
@@ -103,8 +102,8 @@ class Aligner:
                 return segments
         return []
 
-    def _loud_others(self, sound: np.ndarray, segments: list[Any]) -> tuple[list[list[Any]], list[list[Any]]]:
-        """The stretches of other speech before the words, and those after them."""
+    def _loud_others(self, sound: np.ndarray, segments: list[Any]) -> list[list[Any]]:
+        """The stretches of other speech before the words."""
         spoken, step = _spoken(segments), self._step
 
         def level(parts: list[Any]) -> float:
@@ -113,9 +112,7 @@ class Aligner:
             ).std()
 
         runs = [list(run) for is_other, run in groupby(segments, lambda s: s.word[0] == "o") if is_other]
-        runs = [run for run in runs if level(run) > FAINT * level(spoken)]
-        before = [run for run in runs if run[0].start_frame < spoken[0].start_frame]
-        return before, runs[len(before) :]
+        return [run for run in runs if level(run) > FAINT * level(spoken)]
 
     def _score(self, segments: list[Any]) -> float:
         spoken = _spoken(segments)
@@ -133,7 +130,7 @@ class Aligner:
         sound = np.frombuffer(to_pcm(clip.samples, clip.rate, self._rate), np.int16)
         if not (segments := self._search(sound, names, with_others=True)):
             raise TrialError("not_aligned", f"{audio}: no path through the audio fits the transcript")
-        parts, (before, after) = [[s] for s in _spoken(segments)], self._loud_others(sound, segments)
+        parts, before = [[s] for s in _spoken(segments)], self._loud_others(sound, segments)
         # A long hesitation has no fixed sound, so the loop can fit it better than the word "uh" does.
         if before and words[0] in FILLERS and _frames(parts[0]) < SQUEEZED_FRAMES:
             parts[0] = before.pop()
@@ -150,7 +147,7 @@ class Aligner:
             Word(word, seconds(part[0].start_frame), seconds(part[-1].end_frame + 1))
             for word, part in zip(words, parts, strict=True)
         ]
-        other_s = max(sum(map(_frames, side)) for side in (before, after)) / self._frame_rate
+        other_s = sum(map(_frames, before)) / self._frame_rate
         return Alignment(aligned, score, clip.end_s, other_s)
 
 

@@ -131,7 +131,7 @@ def mono(path):
     return soxr.resample(clip.samples, clip.rate, 16_000)
 
 
-def test_another_voice_first_leaves_the_words_where_they_were_or_is_flagged(dutch, english):
+def test_another_voice_first_and_last_leaves_the_words_where_they_were_or_is_flagged(dutch, english):
     rng, voices, right, silent = np.random.default_rng(1), list(english.words), 0, 0
     recordings = [(corpus, path) for corpus in (dutch, english) for path in corpus.words]
     for number, (corpus, path) in enumerate(recordings):
@@ -142,13 +142,13 @@ def test_another_voice_first_leaves_the_words_where_they_were_or_is_flagged(dutc
         lead = np.concatenate(
             [pauses[0], other * np.abs(own).max() / np.abs(other).max() * rng.uniform(0.4, 1), pauses[1]]
         )
-        soundfile.write("a.wav", np.concatenate([lead, own]), 16_000, "FLOAT")
+        soundfile.write("a.wav", np.concatenate([lead, own, lead[::-1]]), 16_000, "FLOAT")
         found = corpus.aligner.align("a.wav", corpus.words[path])
         moved = [
             new.start_s - len(lead) / 16_000 - old.start_s
             for new, old in zip(found.words, corpus.found[path].words, strict=True)
         ]
-        right += (is_right := np.abs(moved[:3]).max() < 0.15)
+        right += (is_right := np.abs(moved[:3] + moved[-1:]).max() < 0.15)
         silent += not is_right and not doubts(found)
     print(f"of {len(recordings)} with another voice: {right} right, {silent} wrong without a flag")
     assert right >= 0.9 * len(recordings) and not silent
