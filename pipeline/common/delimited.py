@@ -209,12 +209,13 @@ class Table:
         name = self.header.names[column] if column < len(self.header.names) else f"column {column + 1}"
         return _fault(self.place(row), f"{name} is {cells[row].as_py()[:40]!r}, not a number")
 
-    def refuse_thousands(self, column: int) -> None:
-        """1,200 among values like 950 is a thousand and more, which would be read as 1.2."""
+    def refuse_thousands(self, column: int, pixels: bool = False) -> None:
+        """1,200 among values like 950 is a thousand and more, which would be read as 1.2. In `pixels`, it is even alone."""
         cells = self.text(column)
-        kinds = (r"^-?[1-9]\d{0,2}[.,]\d{3}$", r"[.,]", r"^-?[1-9]\d{1,2}$")
+        lead = "" if pixels else r"\d{0,2}"
+        kinds = (rf"^-?[1-9]{lead}[.,]\d{{3}}$", r"[.,]", r"^-?[1-9]\d{1,2}$")
         grouped, marked, whole = (pc.match_substring_regex(cells, kind).to_numpy(False) for kind in kinds)
-        if grouped.any() and whole.any() and (grouped == marked).all():
+        if grouped.any() and (pixels or whole.any()) and (grouped == marked).all():
             cause = f"{cells[grouped.argmax()].as_py()!r} is ambiguous; save it without thousands separators"
             raise _fault(self.place(grouped.argmax()), cause)
 

@@ -219,6 +219,17 @@ def test_real_exports(samples, name, count, trials, first):
     assert table.iloc[0][["x", "y"]].tolist() == pytest.approx(first, abs=0.5)
 
 
+@pytest.mark.parametrize(
+    ("last", "message"),
+    [("40,1.301,600", "line 4: '1.301' is ambiguous"), ("Total,900,600", "'Total' is a summary")],
+)
+def test_a_spreadsheet_s_thousands_and_totals_are_refused_in_a_tracker_s_own_table(last, message):
+    Path("a.csv").write_text(f"clock,gx,gy\n0,0,0\n20,0,0\n{last}\n")
+    layout = Settings(trackers=[{"name": "ours", "time": "clock", "eyes": [{"x": "gx", "y": "gy"}]}]).trackers
+    with pytest.raises(GazecapError, match=message):
+        read_gaze(Path("a.csv"), Screen(), Detection(), layout)
+
+
 def test_real_edf_against_eyelinkio(samples):
     theirs = pytest.importorskip("eyelinkio").read_edf(path := samples / "gaze/edf/test_raw.edf")["discrete"][
         "fixations"

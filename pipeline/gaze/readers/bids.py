@@ -181,6 +181,10 @@ def _with_events(
     unit = _unit(about, "duration") or unit_by_size(lengths[kinds == FIXATION], 20.0) or "s"
     ends = starts + lengths * _seconds_per(path, unit)
     spans = {k: np.column_stack([starts, ends])[kinds == k] for k in (SACCADE, FIXATION, BLINK)}
+    if len(spans[FIXATION]) and not ((spans[FIXATION][:, 1] > 0) & (spans[FIXATION][:, 0] < time[-1])).any():
+        raise bad_gaze(
+            file, "none of its fixations lies within the samples; check its onsets and its OnsetSource"
+        )
     fixations = []
     for start, end in spans[FIXATION]:  # BIDS gives an event no position
         inside = slice(*np.searchsorted(time, [start - 1e-9, max(end, start + 1e-6)]))

@@ -21,6 +21,7 @@ UNIT_NAMES = {"": None, "sec": "s", "seconds": "s", "msec": "ms", "µs": "us"} |
     unit: unit for unit in SECONDS_PER
 }
 TIMES = ("time", "start", "end", "duration")
+SUMMARIES = ("total", "sum", "mean", "average")
 TRUTHS = {"true": 1, "valid": 1, "false": 0, "invalid": 0}
 
 
@@ -111,7 +112,11 @@ def _numbers(rows: Table, role: str, found: Columns) -> np.ndarray:
         return np.array([TRUTHS.get(name.lower(), 0) for name in names])[codes]
     if found.layout.by_hand:
         rows.refuse_thousands(column)
-    return rows.times(column, False) if role == "time" else rows.numbers(column)
+    values = rows.times(column, False) if role == "time" else rows.numbers(column)
+    is_pixel = found.layout.position == "pixels" and (role[:-1] in ("x", "y") or role in ("own_x", "own_y"))
+    if is_pixel and not (values[np.abs(values) >= 10] % 1).any() and ((values >= 1) & (values < 10)).any():
+        rows.refuse_thousands(column, pixels=True)
+    return values
 
 
 def read_columns(
@@ -141,6 +146,8 @@ def read_columns(
         ):
             log.warning("%s: this last line is incomplete, and is ignored", table.place(-1))
             table = table.rows(np.arange(len(table) - 1))
+        if len(table) and (first := table.row(-1)[0].strip()).lower() in SUMMARIES:
+            raise bad_gaze(table.place(-1), f"{first!r} is a summary and not a trial; remove that row")
         is_sample = _sample_rows(table, found)
         rows = table.rows(is_sample)
         if len(rows):

@@ -1,7 +1,6 @@
 """The one reader of tables with named columns: from a layout's columns to trials."""
 
 import logging
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,7 +11,7 @@ import pandas as pd
 
 from pipeline.common.delimited import Table
 from pipeline.gaze.eyes import agreed_labels, mean_of_eyes
-from pipeline.gaze.readers.columns import Columns, read_columns
+from pipeline.gaze.readers.columns import SUMMARIES, Columns, read_columns
 from pipeline.gaze.recording import (
     FIXATION,
     SECONDS_PER,
@@ -177,7 +176,7 @@ def read_described(
             rows = {role: values[np.argsort(ordering, kind="stable")] for role, values in rows.items()}
         elif (backwards := np.diff(ordering) < 0).any():
             raise bad_gaze(f"{path}, line {rows['line'][backwards.argmax() + 1]}", "time runs backwards")
-        if layout.by_hand and re.fullmatch("(?i)total|sum|mean|average", name):
+        if layout.by_hand and name.lower() in SUMMARIES:
             raise bad_gaze(
                 f"{path}, line {rows['line'][0]}", f"{name!r} is a summary and not a trial; remove that row"
             )
