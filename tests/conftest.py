@@ -10,6 +10,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 from pipeline.captioning import text
@@ -46,6 +47,22 @@ def pytest_terminal_summary(terminalreporter):
     )
     for reason, count in reasons.items():
         terminalreporter.write_line(f"{count} skipped: {reason}")
+
+
+@pytest.fixture(scope="session")
+def once(tmp_path_factory, worker_id):
+    """`once(name, make)` is a path that `make` has filled, in whichever of the test processes asked first."""
+    root = tmp_path_factory.getbasetemp()
+    root = root if worker_id == "master" else root.parent
+
+    def made(name, make):
+        with FileLock(root / f"{name}.lock"):
+            if not (done := root / f"{name}.done").exists():
+                make(root / name)
+                done.touch()
+        return root / name
+
+    return made
 
 
 @pytest.fixture(scope="session")
@@ -97,7 +114,7 @@ def didec_text(didec, receipt, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def random_resnet(tmp_path_factory):
+def random_resnet(once):
     """Generated ResNet-18 weights, so that most tests need no download."""
     import torch
     from safetensors.torch import save_file
@@ -107,15 +124,12 @@ def random_resnet(tmp_path_factory):
     network = resnet18()
     with torch.no_grad():
         network(torch.randn(4, 3, 64, 64))  # gives batch norm something to fold
-    path = tmp_path_factory.mktemp("weights") / "resnet18.safetensors"
-    save_file(network.state_dict(), path)
-    return path
+    return once("resnet18.safetensors", lambda path: save_file(network.state_dict(), path))
 
 
 @pytest.fixture(scope="session")
-def unbuilt(random_resnet, tmp_path_factory):
+def unbuilt(random_resnet, once):
     """A generated study of 2 speakers and 5 images, with one small model. Copy it; do not build in it."""
-    folder = tmp_path_factory.mktemp("unbuilt")
     changes = {
         "models": ["gaze-seq"],
         "seeds": [1],
@@ -126,15 +140,12 @@ def unbuilt(random_resnet, tmp_path_factory):
         "training.epochs": 12,
         "statistics.resamples": 200,
     }
-    make_demo(folder, 5, 2, changes)
-    return folder
+    return once("unbuilt", lambda folder: make_demo(folder, 5, 2, changes))
 
 
 @pytest.fixture(scope="session")
-def built(unbuilt, tmp_path_factory):
-    folder = shutil.copytree(unbuilt, tmp_path_factory.mktemp("built") / "project")
-    snakemake(folder, TABLE2)
-    return folder
+def built(unbuilt, once):
+    return once("built", lambda folder: snakemake(shutil.copytree(unbuilt, folder), TABLE2))
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 log = logging.getLogger(__name__)
 TARGETS = ["reports/table2.csv", "reports/eye_voice.csv", "reports/audit"]
-SMALL = {"seeds": [1, 2], "training.epochs": 50, "training.patience": 50}
+SMALL = {"seeds": [1, 2]}
 
 
 def add_arguments(parser: ArgumentParser) -> None:

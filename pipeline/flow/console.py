@@ -43,7 +43,8 @@ STAGES = {
     "audit_pages": ("Making the audit pages", 30),
 }
 STAGE_OF = {rule: stage for rules, stage in STAGES.items() for rule in rules.split()}
-REPORTING, DIDEC_TRIALS, LEAST_S, LINE_EVERY_S = ("Writing reports", 4), 4548, 2.0, 60
+REPORTING, DIDEC_TRIALS, LINE_EVERY_S = ("Writing reports", 4), 4548, 60
+LEAST_S, LEAST_WITH_TORCH_S = 3.0, 10.0
 CHATTER = (
     "Assuming unrestricted",
     "host:",
@@ -170,7 +171,9 @@ class Console:
     def _expected(self, rule: str) -> float:
         if took := self._took.get(rule):
             return sum(took) / len(took)
-        return self._remembered.get(rule, max(STAGE_OF.get(rule, REPORTING)[1] * self._scale, LEAST_S))
+        seconds = STAGE_OF.get(rule, REPORTING)[1]
+        least = LEAST_WITH_TORCH_S if seconds >= 55 else LEAST_S
+        return self._remembered.get(rule, max(seconds * self._scale, least))
 
     def _show(self) -> None:
         if not self._running or not self._total:

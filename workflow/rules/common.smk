@@ -67,7 +67,9 @@ CORES = machine.cores()
 
 # Without these, glibc returns each large tensor to the system and has to fault it in again, page by page.
 ALLOCATOR = "MALLOC_MMAP_THRESHOLD_=268435456 MALLOC_TRIM_THRESHOLD_=536870912 THP_MEM_ALLOC_ENABLE=1"
-PYTHON = f"{ALLOCATOR} {shlex.quote(sys.executable)} -P"
+# By a variable, or Snakemake would take python3.11 in place of python for changed code.
+os.environ["GAZECAP_PYTHON"] = sys.executable
+PYTHON = f'{ALLOCATOR} "$GAZECAP_PYTHON" -P'
 RUN = PYTHON + " -m pipeline.flow.run {input.recipe:q} {log:q} {rule} {resources.cpu}"
 
 
