@@ -62,7 +62,7 @@ def bids(path):
     }
     for name, names in columns.items():
         Path(f"a_{name}.json").write_text(json.dumps({"Columns": names, "OnsetSource": "timestamp"}))
-    Path("a_physioevents.tsv").write_bytes(path.read_bytes().replace(b"\t20", b"\tfixation"))
+    Path("a_physioevents.tsv").write_bytes(path.read_bytes().replace(b"\t10\t20", b"\t0.1\tfixation"))
     gaze(path.rename("a_physio.tsv"))
 
 

@@ -133,6 +133,7 @@ def test_the_last_word_and_its_map_are_on_screen_together(audited, page):
     fits_every_size(page, "trial")
 
 
+@pytest.mark.slow
 def test_the_advice_works_when_it_is_followed(audited, page, tmp_path):
     folder = shutil.copytree(audited, tmp_path / "copy")
     for trial, names in (

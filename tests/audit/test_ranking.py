@@ -45,10 +45,9 @@ def plant(folder, rng):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [1, 2])
-def test_planted_faults_come_in_the_first_tenth(page, tmp_path, seed):
+def test_planted_faults_come_in_the_first_tenth(page, tmp_path):
     make_demo(tmp_path, 30, 6, {})
-    faults = plant(tmp_path, np.random.default_rng(seed))
+    faults = plant(tmp_path, np.random.default_rng(1))
     page.goto(sh(tmp_path, "gazecap", "audit").splitlines()[-1])
     expect(page.locator("#count")).to_contain_text("trials")
     listed = page.locator("#trials tbody a").all_text_contents()

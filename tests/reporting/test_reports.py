@@ -75,6 +75,7 @@ def test_tables_1_and_3_are_near_their_check_values(didec, didec_text):
     assert table.mean_rho["sequential, length held constant"] < 0.02 < table.mean_rho["sequential"]
 
 
+@pytest.mark.slow
 def test_the_green_study_meets_its_check_values(receipt):
     receipts = list(map(receipt, ["pascal-labels", "pascal-references", "votes", "flickr8k"]))
     write_green(receipts, GREEN_WEIGHTS, 1, 0, report(), report("curve"), report("systems"), [Path("c.png")])

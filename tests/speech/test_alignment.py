@@ -81,6 +81,7 @@ def test_order_changes_nothing(dutch):
         assert dutch.aligner.align(path, dutch.words[path]) == dutch.found[path]
 
 
+@pytest.mark.slow
 def test_swaps_and_noise_are_caught_and_good_trials_mostly_are_not(dutch, english):
     soundfile.write("hiss.wav", np.random.default_rng(0).normal(0, 0.003, 80_000), 16_000)
     missed = flagged = 0

@@ -7,7 +7,7 @@ import pytest
 from pipeline.demo.corpus import PLANTED_SPAN_S
 from tests.helpers import TABLE2, configure, gazecap, sh, snakemake
 
-pytestmark = pytest.mark.xdist_group("demo")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("demo")]
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +58,6 @@ def test_caption_follows_the_gaze_as_it_did_in_the_workflow(demo, capsys, monkey
         assert gazecap(capsys, "caption", image, *options)[1].startswith("ik zie een ")
 
 
-@pytest.mark.slow
 def test_every_report_builds_and_the_controls_lose_the_gain(demo):
     snakemake(demo)
     assert "GENERATED" in (demo / "reports/index.html").read_text()
@@ -71,7 +70,6 @@ def test_every_report_builds_and_the_controls_lose_the_gain(demo):
     assert max(gain["gaze-seq.other-speaker"], gain["gaze-seq.timing-only"]) < gain["gaze-seq"] / 3
 
 
-@pytest.mark.slow
 def test_cross_validation_tests_every_image_once_and_a_sweep_ranks(demo):
     configure(
         demo,

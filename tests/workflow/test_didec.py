@@ -26,6 +26,7 @@ def sliced(didec, images):
     return trials[trials.image.isin(chosen)]
 
 
+@pytest.mark.slow
 def test_a_slice_from_the_sources_to_table_2(mirror, random_resnet):
     small = {"didec.images_per_split": 2, "models": ["gaze-agg+mean"], "seeds": [1], "training.epochs": 1}
     vision = {

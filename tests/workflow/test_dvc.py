@@ -45,6 +45,7 @@ def test_experiments_metrics_and_plots(project):
     assert all(text in page for text in ("Table 2", "Validation CIDEr", "gaze-seq"))
 
 
+@pytest.mark.slow
 def test_a_study_without_table_2_is_pulled_whole(project, tmp_path):
     for name in ("artifacts/models", "artifacts/vision", "reports/_provenance"):
         shutil.rmtree(project / name)

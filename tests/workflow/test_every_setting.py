@@ -47,7 +47,7 @@ VALUES = {
     "own_models": {"b": {"network": "a:b"}}, "own_captions": {"b": "b"},
     "trackers": [{"name": "a", "time": "t", "eyes": [{"x": "x", "y": "y"}]}],
 }  # fmt: skip
-QUICK = ("saliency.sigma_deg", "study.image_left_px", "pretraining.epochs")
+QUICK = ("pretraining.epochs",)
 SETTINGS = [
     pytest.param(n, f, id=n, marks=() if n in QUICK else pytest.mark.slow)
     for n, f in fields()

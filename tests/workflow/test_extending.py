@@ -48,6 +48,7 @@ def test_an_own_aligner_times_the_words(project):
     assert lengths.std().max() < 1e-9 and lengths.ngroups == 10
 
 
+@pytest.mark.slow
 def test_an_own_rule_is_rerun_for_its_input_its_params_and_its_code(project):
     (project / "boxes.csv").rename(drawn := project / "drawn.csv")
     snakefile = project / "Snakefile"

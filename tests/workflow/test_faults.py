@@ -39,6 +39,7 @@ def test_training_resumes_from_its_last_epoch(project, built):
     assert results(project) == results(built)
 
 
+@pytest.mark.slow
 def test_a_job_that_outlives_snakemake_hides_no_stale_job_behind_it(project, tmp_path):
     (project / "artifacts/aligned/words.parquet").unlink()
     (log := project / "logs/collect_words.log").unlink()

@@ -82,6 +82,7 @@ def test_check_finds_a_mistake(copy, capsys, edit, settings, message):
     assert status == 2 and message in out
 
 
+@pytest.mark.slow
 def test_a_run_stops_too_and_the_cause_comes_last(copy):
     copy.assign(gaze_trial=np.roll(copy.gaze_trial, 1)).to_csv("samples.csv", index=False)
     output = snakemake(Path(), "artifacts/aligned/trials.parquet", ok=False)
@@ -102,6 +103,7 @@ def test_check_on_copies_of_a_picture_and_on_areas_of_no_picture(copy, capsys):
     )
 
 
+@pytest.mark.slow
 def test_drafts_are_written_once_and_marked(copy, capsys):
     copy.head(2).to_csv("samples.csv", index=False)
     kept = Path("transcripts/p01_2.txt").read_text()
@@ -117,6 +119,7 @@ def test_drafts_are_written_once_and_marked(copy, capsys):
     assert "draft transcripts" in words.corpus.iloc[0]
 
 
+@pytest.mark.slow
 def test_refcoco_gaze_agrees_with_its_authors(samples, capsys):
     gazecap(capsys, "init", ".")
     sh(Path(), sys.executable, "-c", blocks("study.md", "python")[0], samples / "refcoco-gaze")

@@ -33,6 +33,7 @@ def test_summary_touch_and_report(project):
     )
 
 
+@pytest.mark.slow
 def test_no_cached_feature_outlives_its_code_or_a_forced_run(project, tmp_path):
     before = (project / MASKED).read_bytes()
     assert "Encoded 5 new" in worked(project, MASKED, "-R", "masked_features")["masked_features"]
@@ -46,6 +47,7 @@ def test_no_cached_feature_outlives_its_code_or_a_forced_run(project, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_a_participant_who_leaves_is_gone_and_a_late_recording_is_found(project, capsys, monkeypatch):
     sheet = pd.read_csv(project / "samples.csv").query("participant == 'p01'")
     sheet.assign(audio=["audio/één.flac", *sheet.audio[1:]]).to_csv(project / "samples.csv", index=False)
@@ -76,6 +78,7 @@ def test_a_mistyped_correction_is_not_ignored(study):
     assert "corrections/exclued.csv does not exist" in snakemake(study, ALIGNED, "-n", ok=False)
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_bar_and_ctrl_c_one_line(study):
     screen, terminal = pty.openpty()
     streams = {"stdout": terminal, "stderr": terminal, "start_new_session": True}
@@ -101,6 +104,7 @@ def test_windows_is_sent_to_wsl(capsys, monkeypatch):
     assert status == 2 and "WSL" in err
 
 
+@pytest.mark.slow
 def test_a_project_of_the_release_goes_on_with_its_own_files(release, random_resnet, tmp_path):
     changes = {
         "models": ["gaze-seq"],

@@ -71,6 +71,7 @@ def test_the_digest_sees_structure():
     assert summarise('"""Doc."""\nx = (1)  # why')["digest"] == summarise("x = 1")["digest"]
 
 
+@pytest.mark.slow
 def test_a_new_participant_is_the_only_one_aligned_and_no_picture_is_encoded_again(project):
     generate(project, load_settings(project / "params.yaml").screen, 5, 3)
     logs = worked(project, "artifacts/vision/masked.parquet")
@@ -78,6 +79,7 @@ def test_a_new_participant_is_the_only_one_aligned_and_no_picture_is_encoded_aga
     assert "Encoded 0 new" in logs["masked_features"]
 
 
+@pytest.mark.slow
 def test_what_the_auditor_finds_goes_back_in(project):
     snakemake(project, "reports/textgrids")
     words = [

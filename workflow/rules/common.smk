@@ -2,7 +2,6 @@
 
 import atexit
 import os
-import shlex
 import sys
 from contextlib import contextmanager
 from functools import cache
