@@ -137,6 +137,9 @@ def _own_fixations(
     )
     times = {role: rows[role if "end" in rows else "time"][inside] for role in ("start", "end")}
     places = {"x": rows.get("own_x", x)[inside], "y": rows.get("own_y", y)[inside]}
+    if "id" not in rows:  # each row is one
+        each = np.column_stack([*times.values(), *places.values()])
+        return each[~np.isnan(each[:, 2:]).any(axis=1)], inside
     runs = pd.DataFrame(times | places).groupby(np.cumsum(np.diff(ids[inside], prepend=np.nan) != 0))
     # A point that is updated with every sample is best at its last.
     point = "last" if "in_fixation" in rows else "median"
