@@ -23,7 +23,7 @@ class Invocation:
     touch: bool = False
     whole: bool = True  # no flag leaves out jobs that the targets need
     all_triggers: bool = True
-    plain_console: bool = False  # a real run, in which no flag asks for Snakemake's own output
+    plain_console: bool = False  # a real run here, in which no flag asks for Snakemake's own output
     jobs_at_once: int = 1
     cores: int = machine.cores()
     memory_mb: int = machine.memory_mb()
@@ -58,7 +58,8 @@ def read_invocation() -> Invocation:
         touch=args.touch or args.executor == "touch",
         whole=not (args.until or args.omit_from or args.allowed_rules or args.batch),
         all_triggers={"PARAMS", "CODE"} <= {trigger.name for trigger in args.rerun_triggers},
-        plain_console=not (
+        plain_console=local
+        and not (
             args.dryrun
             or args.touch
             or args.printshellcmds
