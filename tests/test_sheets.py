@@ -8,7 +8,7 @@ from pipeline.common.errors import GazecapError
 from pipeline.common.exports import write_csv
 from pipeline.common.files import atomic
 from pipeline.common.sheets import read_sheet
-from pipeline.common.userfiles import read_text
+from pipeline.common.userfiles import MB, read_text, text_blocks
 
 COLUMNS = {"id": [], "free_text": []}
 EXPECTED = [{"id": "007", "free_text": "café, zó"}, {"id": "NA", "free_text": "b"}]
@@ -84,3 +84,9 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
         raise OSError(28, "No space left on device")
     assert path.read_text() == "old"
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_an_accent_past_a_plain_start_is_read_as_utf8(tmp_path):
+    path = tmp_path / "long.txt"
+    path.write_bytes(b"1000\t512.0\t384.0\n" * 600_000 + "MSG 1000 café.png\n".encode())
+    assert "".join(text_blocks(path, 100 * MB)).endswith("café.png\n")

@@ -3,9 +3,10 @@
 import importlib
 import inspect
 import logging
-import tempfile
+import shutil
 import time
-from contextlib import chdir
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -112,6 +113,17 @@ def measure(stage: str, values: dict[str, Any]) -> tuple[float, int]:
     return round(time.process_time() - started, 1), peak_memory_mb()
 
 
+@contextmanager
+def _emptied(folder: Path) -> Iterator[Path]:
+    """Its name is fixed, so that the gigabytes of a run that was killed go with the next one."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder)
+
+
 def write_scaling(
     trials: Path, words: Path, images: Path, boxes: Path, captions: Path, report: list[Path]
 ) -> None:
@@ -120,7 +132,7 @@ def write_scaling(
     sources = [path.resolve() for path in (trials, words, images, boxes)]
     values = named_values(sorted(set(corpus.participant)), captions.resolve())
     for copies in (1, GROWTH):
-        with tempfile.TemporaryDirectory(dir=SCRATCH.resolve()) as folder, chdir(folder):
+        with _emptied(SCRATCH.resolve() / "scaling") as folder, chdir(folder):
             in_fresh_process(enlarge, *sources, copies)
             for stage in STAGES:
                 seconds, peak_mb = in_fresh_process(measure, stage, values)

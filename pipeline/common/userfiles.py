@@ -19,7 +19,7 @@ from pipeline.common.errors import GazecapError
 
 MB = 1 << 20
 MAX_TEXT_BYTES, BLOCK = 256 * MB, 8 * MB
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
 def enclosing_zip(path: Path) -> Path | None:
@@ -86,7 +86,7 @@ def text_blocks(path: Path, limit: int, sample: int = BLOCK) -> Iterator[str]:
     encoding = chardet.detect(head, max_bytes=len(head) + 1, include_encodings=ENCODINGS)["encoding"]
     if not encoding:
         raise _not_text(path)
-    size = 0
+    size, encoding = 0, encoding.replace("ascii", "utf-8")  # a name past the sample may still have an accent
     with opened(path, limit) as stream:
         # Past the sample, a byte of another encoding can only be in a name or a message.
         text = io.TextIOWrapper(stream, encoding, "strict" if len(head) < sample else "replace", newline="")

@@ -41,6 +41,8 @@ STAGES = {
     "train train_held_out variant_train": ("Training", 55),
     "score": ("Scoring", 10),
     "audit_pages": ("Making the audit pages", 30),
+    "benchmarks": ("Timing each stage", 340),
+    "scaling": ("Timing a larger corpus", 1800),
 }
 STAGE_OF = {rule: stage for rules, stage in STAGES.items() for rule in rules.split()}
 REPORTING, DIDEC_TRIALS, LINE_EVERY_S = ("Writing reports", 4), 4548, 60
@@ -210,7 +212,8 @@ class Console:
             elif self._failures or self._running or self._waiting.total():
                 lines = self._failures[:5] or ["The run did not finish; the cause is above."]
             else:
-                lines = [f"Done: {total} jobs in {_span(time.monotonic() - self._began)}.", *self._outcome()]
+                jobs = f"{total} jobs" if total > 1 else "1 job"
+                lines = [f"Done: {jobs} in {_span(time.monotonic() - self._began)}.", *self._outcome()]
             for line in lines:
                 self._say(line)
 

@@ -1,9 +1,9 @@
 """Which areas of interest hold a point. A point on an area's edge is inside."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 
 def _in_polygon(points: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -29,7 +29,7 @@ def holds(area: Any, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return inside
 
 
-def holders(areas: pd.DataFrame, x: np.ndarray, y: np.ndarray) -> list[np.ndarray]:
-    """For each point, the rows of `areas` that hold it."""
-    held = np.array([holds(area, x, y) for area in areas.itertuples()]).reshape(len(areas), len(x))
+def holders(areas: Sequence[Any], x: np.ndarray, y: np.ndarray) -> list[np.ndarray]:
+    """For each point, the places in `areas` of those that hold it."""
+    held = np.array([holds(area, x, y) for area in areas]).reshape(len(areas), len(x))
     return [np.flatnonzero(column) for column in held.T]

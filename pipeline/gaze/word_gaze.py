@@ -85,11 +85,11 @@ def _assign(
     word_rows, window_rows = words.groupby("trial").indices, windows.groupby("trial").indices
     onsets, columns = words.start_s.to_numpy(), tables.WINDOWS.names[1:]
     values, box_rows = windows[columns].to_numpy(), boxes.groupby("image").indices
-    objects, labels = boxes.object.to_numpy(), boxes.label.to_numpy()
+    objects, labels, areas = boxes.object.to_numpy(), boxes.label.to_numpy(), list(boxes.itertuples())
     for trial in trials.itertuples():
         own, shown = values[window_rows[trial.trial]], box_rows.get(trial.image, np.zeros(0, int))
         positions = word_positions(own[:, 0], onsets[word_rows[trial.trial]]).tolist()
-        held_by = holders(boxes.iloc[shown], own[:, 3], own[:, 4])
+        held_by = holders([areas[row] for row in shown], own[:, 3], own[:, 4])
         ids = {"trial": trial.trial, "participant": trial.participant, "image": trial.image}
         for number, (window, position, held) in enumerate(zip(own.tolist(), positions, held_by, strict=True)):
             word = (

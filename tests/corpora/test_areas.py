@@ -63,7 +63,9 @@ def areas(name, text, meanings=None):
 )
 def test_an_area_holds_the_points_that_its_formula_does(name, text, inside):
     x, y = np.random.default_rng(0).uniform(0, 200, (2, 2000))
-    assert [len(held) == 1 for held in holders(areas(name, text), x, y)] == list(inside(x, y))
+    assert [len(held) == 1 for held in holders(list(areas(name, text).itertuples()), x, y)] == list(
+        inside(x, y)
+    )
 
 
 def test_a_label_gets_its_role_and_words_from_a_second_sheet():

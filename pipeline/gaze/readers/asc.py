@@ -13,16 +13,15 @@ from pipeline.gaze.eyes import mean_of_eyes
 from pipeline.gaze.readers.eyelink import Block, message, split_session
 from pipeline.gaze.recording import BLINK, SACCADE, GazeTrial, bad_gaze, require_few_samples
 
-SIGNATURE = re.compile(
-    r"^START\s+\d+[.,]?\d*\s+(?:LEFT|RIGHT)|^\*\* (?:CONVERTED FROM|TYPE: EDF)", re.MULTILINE
-)
+# Every file is searched for this, and a pattern that starts with \n is far faster than one with ^.
+SIGNATURE = re.compile(r"\n(?:START\s+\d+[.,]?\d*\s+(?:LEFT|RIGHT)|\*\* (?:CONVERTED FROM|TYPE: EDF))")
 # The lines that change how those after them are read. A calibration, which starts with >>>>>>>, ends a recording.
 MARKS = pa.array(["START", "END", "MSG", "SAMPLES", "EVENTS", ">>>>>>>"])
 RESTART_S = 5.0
 
 
 def is_asc(text: str) -> bool:
-    return bool(SIGNATURE.search(text, 0, 1 << 20))
+    return bool(SIGNATURE.search("\n" + text[: 1 << 20]))
 
 
 class _Session:

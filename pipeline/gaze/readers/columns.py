@@ -1,4 +1,4 @@
-"""Finds a layout's columns in a header, and reads them from a file, block by block, into one frame."""
+"""Finds a layout's columns in a header, and reads them from a file, block by block."""
 
 import logging
 from collections.abc import Iterable
@@ -7,7 +7,6 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import yaml
@@ -23,6 +22,8 @@ UNIT_NAMES = {"": None, "sec": "s", "seconds": "s", "msec": "ms", "µs": "us"} |
 TIMES = ("time", "start", "end", "duration")
 SUMMARIES = ("total", "sum", "mean", "average")
 TRUTHS = {"true": 1, "valid": 1, "false": 0, "invalid": 0}
+# Plain arrays by role: on a file of one trial, a DataFrame costs more than the reading.
+Rows = dict[str, np.ndarray]
 
 
 @cache
@@ -114,14 +115,12 @@ def _numbers(rows: Table, role: str, found: Columns) -> np.ndarray:
         rows.refuse_thousands(column)
     values = rows.times(column, False) if role == "time" else rows.numbers(column)
     is_pixel = found.layout.position == "pixels" and (role[:-1] in ("x", "y") or role in ("own_x", "own_y"))
-    if is_pixel and not (values[np.abs(values) >= 10] % 1).any() and ((values >= 1) & (values < 10)).any():
+    if is_pixel and ((values >= 1) & (values < 10)).any() and not (values[np.abs(values) >= 10] % 1).any():
         rows.refuse_thousands(column, pixels=True)
     return values
 
 
-def read_columns(
-    tables: Iterable[Table], found: Columns
-) -> tuple[dict[str, np.ndarray], pd.DataFrame, list[str]]:
+def read_columns(tables: Iterable[Table], found: Columns) -> tuple[Rows, Rows, list[str]]:
     """The rows with gaze, by role; the messages; and the texts for which the trial and stimulus columns hold numbers."""
     at, layout, numbers_of = found.at, found.layout, dict[str, int]()
     named = [role for role in at if role == "stimulus" or role.startswith("trial")]
@@ -131,7 +130,7 @@ def read_columns(
     parts: dict[str, list[np.ndarray]] = {
         role: [] for role in (*at, "line") if not role.startswith(("message", "spare"))
     }
-    messages = []
+    messages: list[Rows] = []
 
     def coded(rows: Table, role: str) -> np.ndarray:
         codes, names = rows.categories(at[role])
@@ -173,8 +172,9 @@ def read_columns(
             holders, texts = holders.rows((texts != "") & is_new), texts[(texts != "") & is_new]
             times = {role: holders.numbers(at[role]) for role in ("time", "spare", "start") if role in at}
             trials = {role: coded(holders, role) for role in found.all("trial")}
-            messages.append(pd.DataFrame({"text": texts}).assign(**times, **trials))
+            messages.append({"text": texts} | times | trials)
     if not sum(map(len, parts["line"])):
         raise bad_gaze(table.path, "a header, but no rows with gaze")
     columns_by_role = {role: np.concatenate(parts.pop(role)) for role in list(parts)}
-    return columns_by_role, pd.concat(messages) if messages else pd.DataFrame(), list(numbers_of)
+    said = {role: np.concatenate([part[role] for part in messages]) for role in next(iter(messages), ())}
+    return columns_by_role, said, list(numbers_of)

@@ -1,6 +1,7 @@
 """The one reader of tables with named columns: from a layout's columns to trials."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -11,7 +12,7 @@ import pandas as pd
 
 from pipeline.common.delimited import Table
 from pipeline.gaze.eyes import agreed_labels, mean_of_eyes
-from pipeline.gaze.readers.columns import SUMMARIES, Columns, read_columns
+from pipeline.gaze.readers.columns import SUMMARIES, Columns, Rows, read_columns
 from pipeline.gaze.recording import (
     FIXATION,
     SECONDS_PER,
@@ -26,7 +27,7 @@ from pipeline.settings.gaze import Detection, Screen
 log = logging.getLogger(__name__)
 # Where nothing states a unit: samples come between 5 Hz and 5 kHz, and a typical fixation lasts 20 ms to 20 s.
 LONGEST_PERIOD_S, LONGEST_FIXATION_S = 0.2, 20.0
-Rows = dict[str, np.ndarray]
+MESSAGE_PREFIX = re.compile(r"(?i)^#\s*Message:\s*")
 
 
 def _to_seconds(rows: Rows, found: Columns, default: str | None, path: Path) -> float:
@@ -95,10 +96,11 @@ def _trials(
     naming = [role for role in roles if np.ptp(rows[role])]
     last = f"trial{len(found.layout.trial) - 1}"
     naming += [last] * (last in roles and last not in naming)
-    keys, counts = pd.DataFrame({role: rows[role] for role in roles}), Counter[str]()
+    counts = Counter[str]()
     if not roles or not any(np.ptp(rows[role]) for role in roles):
         groups: Iterable = [np.arange(len(rows["line"]))]
     else:
+        keys = pd.DataFrame({role: rows[role] for role in roles})
         groups = sorted(keys.groupby(roles).indices.values(), key=lambda chosen: chosen[0])
     for chosen in groups:
         name = "/".join(texts[rows[role][chosen[0]]] for role in naming)
@@ -147,6 +149,26 @@ def _own_fixations(
     return found.dropna(subset=["x", "y"]).to_numpy(float, copy=True), inside
 
 
+def _timed_messages(said: Rows, found: Columns, clock: float) -> Rows:
+    """The messages that have a time, which `at` gives in seconds."""
+    if not said:
+        return said
+    at = said["time" if "time" in said else "start"] * clock
+    spare = said.get("spare", np.nan) * SECONDS_PER.get(found.units.get("spare") or "", clock)
+    at = np.where(np.isnan(at), spare, at)
+    return {role: values[~np.isnan(at)] for role, values in (said | {"at": at}).items()}
+
+
+def _messages_of(said: Rows, trial: dict[str, int], zero: float) -> tuple[tuple[float, str], ...]:
+    if not said:
+        return ()
+    own = np.ones(len(said["at"]), bool)
+    for role, value in trial.items():
+        own &= said[role] == value
+    texts = (MESSAGE_PREFIX.sub("", text) for text in said["text"][own])
+    return tuple(zip((said["at"][own] - zero).tolist(), texts, strict=True))
+
+
 def read_described(
     path: Path, tables: Iterable[Table], found: Columns, screen: Screen, detection: Detection
 ) -> Iterator[GazeTrial]:
@@ -162,14 +184,10 @@ def read_described(
                 raise bad_gaze(f"{path}, line {everything['line'][missing.argmax()]}", "the time is missing")
     clock = _to_seconds(everything, found, detection.time_unit, path)
     _to_pixels(everything, found, screen, path)
-    if len(said):
-        spare = said.get("spare", np.nan) * SECONDS_PER.get(found.units.get("spare") or "", clock)
-        said = said.assign(at=(said.get("time", said.get("start")) * clock).to_numpy())
-        said = said.assign(at=np.where(said["at"].isna(), spare, said["at"])).dropna(subset="at")
-        said = said.assign(text=said.text.str.replace(r"(?i)^#\s*Message:\s*", "", regex=True))
+    said = _timed_messages(said, found, clock)
     # Only where time never starts again is a message of another trial on this trial's clock.
     one_clock = "time" in everything and (layout.unordered or not (np.diff(everything["time"]) < 0).any())
-    session = tuple(zip(said["at"], said.text, strict=True)) if len(said) and one_clock else ()
+    session = _messages_of(said, {}, 0.0) if one_clock else ()
 
     for name, key, chosen in _trials(everything, found, texts):
         rows = {role: values[chosen] for role, values in everything.items()}
@@ -202,9 +220,7 @@ def read_described(
         if fixations is not None:
             fixations[:, :2] -= zero
             fixations[:, 0] = fixations[:, 0].clip(0 if has_samples else -np.inf)
-        own = said[(said[list(key)] == list(key.values())).all(axis=1)] if len(said) else said
-        messages = tuple(zip(own["at"] - zero, own.text, strict=True)) if len(own) else ()
-        shown = []
+        messages, shown = _messages_of(said, key, zero), []
         if has_samples and "stimulus" in rows:
             changes = np.flatnonzero(np.diff(rows["stimulus"], prepend=-1))
             shown = [(texts[rows["stimulus"][row]], rows["time"][row] - zero) for row in changes]
