@@ -3,16 +3,20 @@
 import json
 import shutil
 import subprocess
+from contextlib import contextmanager
 from http.client import HTTPConnection
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from pipeline.flow.folder import create
+from pipeline.settings.load import build
 from pipeline.speech.textgrid import read_textgrid
-from tests.audit.browsing import NARROW, aligned, screenshot
+from tests.audit.browsing import LAPTOP, NARROW, aligned, screenshot
 from tests.helpers import ENVIRONMENT, digests
 
 pytestmark = pytest.mark.xdist_group("pages")
@@ -20,14 +24,22 @@ OWN_LINES = "Trial;Reason;Who\r\np01_scene04;coughs;Zoë\r\n"
 REBUILD_MS = 240_000
 
 
+@contextmanager
+def served(folder):
+    command = ["gazecap", "audit", "--edit"]
+    with subprocess.Popen(command, cwd=folder, env=ENVIRONMENT, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield server.stdout.readline().strip()
+        finally:
+            server.terminate()
+
+
 @pytest.fixture(scope="module")
 def editing(audited, tmp_path_factory):
     folder = shutil.copytree(audited, tmp_path_factory.mktemp("editing") / "my study")
     (folder / "corrections/exclude.csv").write_bytes(OWN_LINES.encode())
-    command = ["gazecap", "audit", "--edit"]
-    with subprocess.Popen(command, cwd=folder, env=ENVIRONMENT, stdout=subprocess.PIPE, text=True) as server:
-        yield SimpleNamespace(folder=folder, address=server.stdout.readline().strip())
-        server.terminate()
+    with served(folder) as address:
+        yield SimpleNamespace(folder=folder, address=address)
 
 
 def change(page, name, value):
@@ -88,6 +100,26 @@ def test_corrections_are_saved_undone_and_rebuilt_without_training(editing, page
     screenshot(page, "editing-narrow")
     page.keyboard.press("Escape")
     expect(page.locator("#trials tr", has_text=trial)).to_contain_text("checked, corrected")
+
+
+@pytest.mark.slow
+def test_a_word_of_real_didec_is_mended_and_keeps_its_gaze(mirror, page, tmp_path):
+    create(tmp_path, build({"mirrors": [str(mirror)]}, ""))
+    with served(tmp_path) as address:
+        page.goto(f"{address}#{(trial := '106_713760')}")
+        expect(page.locator("#status")).to_have_text("Up to date.")
+        gaze = aligned(tmp_path, "word_gaze", trial)
+        page.locator(f"#timeline [part~=word-{(position := gaze.position[0])}]").click()
+        assert change(page, "word", "olifant")
+        with page.expect_response("**/save"):
+            page.keyboard.press("c")
+        expect(page.locator("#status")).to_have_text("Up to date.", timeout=REBUILD_MS)
+        expect(page.locator("#facts")).to_contain_text("corrected alignment")
+        for name, size in (("laptop", LAPTOP), ("narrow", NARROW)):
+            page.set_viewport_size(size)
+            screenshot(page, f"didec-editing-{name}")
+    mended = gaze.assign(word=gaze.word.mask(gaze.position == position, "olifant"))
+    pd.testing.assert_frame_equal(aligned(tmp_path, "word_gaze", trial), mended)
 
 
 def test_only_its_own_page_is_heard_and_only_the_project_is_touched(editing, tmp_path):
