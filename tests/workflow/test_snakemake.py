@@ -133,3 +133,17 @@ def test_a_project_of_the_release_goes_on_with_its_own_files(release, random_res
     params = old / "params.yaml"
     params.write_text(params.read_text().replace("sigma_deg: 1.0", "sigma_deg: 2.0"))
     assert {"saliency", "train", "table2"} <= set(planned(snakemake(old, TABLE2, "-n")))
+
+    # The manual's upgrade step.
+    sh(tmp_path, "gazecap", "init", new := tmp_path / "new")
+    for name in ("dvc.yaml", "reports/dvc.yaml"):
+        shutil.copy(new / name, old / name)
+    shutil.copytree(new / "profiles", old / "profiles", dirs_exist_ok=True)
+    (old / "dvc.lock").unlink()
+    sh(old, "snakemake", "reports/words.csv")
+    sh(old, "dvc", "repro", "reports/dvc.yaml:table2")
+    sh(old, "dvc", "remote", "add", "-d", "store", tmp_path / "remote")
+    sh(old, "bash", "-ec", "git add -A; git commit -qm upgraded; dvc push")
+    sh(tmp_path, "git", "clone", "-q", old, clone := tmp_path / "clone")
+    sh(clone, "dvc", "pull")
+    assert (clone / TABLE2).read_bytes() == (old / TABLE2).read_bytes()
