@@ -10,6 +10,7 @@ import pytest
 
 from pipeline.common.errors import GazecapError
 from pipeline.corpora.sources import Source, fault, manifest, obtain
+from tests.fetch_data import EXTRAS, fetch
 
 CONTENT = random.Random(0).randbytes(12 << 20)  # more than one of the client's chunks
 CHECKSUM = f"sha256:{hashlib.sha256(CONTENT).hexdigest()}"
@@ -94,6 +95,18 @@ def test_a_path_that_leaves_the_folder_is_refused(server, tmp_path, name):
     with pytest.raises(GazecapError, match="leaves the archive's folder"):
         obtain(Source("s", server.url + "r.tar", {"*": CHECKSUM}), [])
     assert not list(tmp_path.rglob("escaped"))
+
+
+def test_the_tests_data_is_fetched_once_and_without_the_gaze_archive(server):
+    server.files |= {f"/{name}": b"words" for name in EXTRAS}
+    sources = {
+        "coco-nl": Source("s", server.url, {"a.bin": CHECKSUM}),
+        "didec-gaze": Source("g", server.url, {"huge.zip": CHECKSUM}),
+    }
+    for _ in range(2):
+        fetch(Path("real"), sources)
+    assert all(Path("real/data/s", name).is_file() for name in ("a.bin", *EXTRAS))
+    assert len(server.starts) == 1 + len(EXTRAS)
 
 
 def test_a_sound_mirror_comes_before_the_network(server):
