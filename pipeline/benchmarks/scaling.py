@@ -3,10 +3,9 @@
 import importlib
 import inspect
 import logging
-import shutil
+import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import chdir, contextmanager
+from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ import pandas as pd
 from pipeline.benchmarks.enlarged import at, enlarge
 from pipeline.benchmarks.timing import in_fresh_process
 from pipeline.common import tables
+from pipeline.common.files import PARTIAL_PREFIX
 from pipeline.common.machine import peak_memory_mb
 from pipeline.layout import SCRATCH
 from pipeline.reporting.render import write_report
@@ -113,17 +113,6 @@ def measure(stage: str, values: dict[str, Any]) -> tuple[float, int]:
     return round(time.process_time() - started, 1), peak_memory_mb()
 
 
-@contextmanager
-def _emptied(folder: Path) -> Iterator[Path]:
-    """Its name is fixed, so that the gigabytes of a run that was killed go with the next one."""
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir()
-    try:
-        yield folder
-    finally:
-        shutil.rmtree(folder)
-
-
 def write_scaling(
     trials: Path, words: Path, images: Path, boxes: Path, captions: Path, report: list[Path]
 ) -> None:
@@ -131,8 +120,10 @@ def write_scaling(
     corpus, rows = tables.read_table(trials), dict[str, dict[str, float]]()
     sources = [path.resolve() for path in (trials, words, images, boxes)]
     values = named_values(sorted(set(corpus.participant)), captions.resolve())
+    # There, and with this prefix, the next run clears the gigabytes of one that was killed.
+    (cache := SCRATCH.resolve() / "cache").mkdir(exist_ok=True)
     for copies in (1, GROWTH):
-        with _emptied(SCRATCH.resolve() / "scaling") as folder, chdir(folder):
+        with tempfile.TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=cache) as folder, chdir(folder):
             in_fresh_process(enlarge, *sources, copies)
             for stage in STAGES:
                 seconds, peak_mb = in_fresh_process(measure, stage, values)
