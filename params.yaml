@@ -5,8 +5,8 @@ seeds: [1, 2, 3, 4, 5]              # Each model is trained once with each of th
 device: auto                        # auto uses an NVIDIA (cuda) or Apple (mps) GPU if there is one, or else the cpu
 
 # The rest can usually stay as it is. docs/settings.md explains the groups.
-version: 2                          # The format of this file
-preset: none                        # paper switches to the paper's full-size experiment
+version: 3                          # The format of this file
+preset: none                        # paper is the paper's full-size experiment; protocol is its method at laptop size
 keep: []                            # Settings of this file that the preset may not replace: [regions.source]
 language: nl                        # The speakers' language, as eSpeak NG names it: en, nl, de
 gaze: objects                       # samples are the tracker's positions; objects only say which boxes were looked at
@@ -15,7 +15,8 @@ mirrors: [../shared/data]           # Folders to look in before downloading
 max_excluded_share: 0.1             # Stop if more trials than this are unusable
 folds: null                         # Test on every image, in so many rounds; null tests on the test split
 control_model: gaze-seq             # The model that reports/controls.csv trains again with altered gaze
-min_word_count: 10                  # A word of the pre-training captions must occur so often to be learned
+min_word_count: 25                  # A word of the pre-training captions must occur so often to be learned
+min_spoken_count: 2                 # The same for a word of the speakers' descriptions
 neighbours: 5                       # The retrieval row copies a caption from so many similar training images
 ssd_pair: null                      # Two sentences whose distance reports/ssd_pair.png explains
 own_models: {}                      # Your own rows of Table 2: {name: {network: module:Class}}
@@ -89,7 +90,7 @@ analysis:
   bin_s: 0.05                       # The width of its bins
 
 backbone:
-  architecture: resnet50            # The image network: any model's name in the timm library
+  architecture: auto                # The image network: a name in the timm library; auto is prior.model's, or else a resnet50
   weights: null                     # A Hugging Face name or a safetensors file; null takes timm's own for that model
   masking: features                 # What gaze weighs: the network's features, or the pixels as in the paper (far slower)
   precision: auto                   # auto uses faster 16-bit numbers where the processor has them
@@ -98,6 +99,10 @@ regions:
   source: detector                  # A picture's 36 parts: detected objects, a 6×6 grid, or the paper's bottom-up features
   detector: facebook/detr-resnet-50  # A DETR model: Hugging Face name or folder
   bottom_up: null                   # The bottom-up features: a TSV, or the zip that holds it
+
+prior:
+  model: google/siglip2-base-patch16-224  # A SigLIP model (1.5 GB) that says which words fit a picture; null turns this addition off
+  with_gaze: true                   # A gaze model also learns which words fit the place that is looked at
 
 coco:
   source: sample                    # Captions to pre-train on: the authors' Dutch sample, the files below, or none
@@ -115,7 +120,7 @@ vectors:
   min_count: 2                      # Rarer words get no vector
 
 model:
-  hidden: 192                       # Units of each LSTM
+  hidden: 128                       # Units of each LSTM
   embedding: 100                    # Size of the word embeddings
   attention: 48                     # Size of the attention layer
   projection: 96                    # Image features are reduced to this many numbers; 0 keeps them all
@@ -139,16 +144,16 @@ pretraining:
   context_dropout: 0.33             # Share of captions that are trained without the gaze or the picture's summary
   threads: 1                        # CPU threads of one run; results depend on it in the last digits
   regions: captions                 # captions guesses the objects from the text; images needs coco.images; none skips pre-training
-  seed: 0                           # The random seed of the one pre-training that all runs start from
+  seed: 0                           # The random seed of the pre-training that Table 2's runs start from
   images_per_class: 200             # Use at most about so many images of one kind of object; null keeps all
-  simulated_gaze: true              # Pre-train with invented gaze, so that the models learn early to use gaze
+  simulated_gaze: false             # Pre-train with invented gaze too, which did not pay on DIDEC
 
 training:
   epochs: 2                         # The most passes over the training captions
   patience: 3                       # Stop after so many epochs without a better validation score
-  batch_size: 32                    # Captions in a step
+  batch_size: 64                    # Captions in a step
   shuffle: by-length                # by-length batches captions of similar length, which is faster
-  learning_rate: 0.003              # How far each training step moves the weights
+  learning_rate: 0.005              # How far each training step moves the weights
   decay: true                       # Lower the learning rate steadily to zero
   clip_norm: 5.0                    # A larger gradient is scaled down to this length
   dropout: 0.1                      # Share of values that are zeroed at random, against overfitting
@@ -156,9 +161,10 @@ training:
   context_dropout: 0.0              # Share of captions that are trained without the gaze or the picture's summary
   threads: 1                        # CPU threads of one run; results depend on it in the last digits
   gaze_timing: ahead                # ahead gives a word's gaze before the word; same-word after it, as the authors did
+  gaze_gaps: auto                   # A step without gaze gets another speaker's (fill) or none (black); auto fills object-level gaze
 
 decoding:
-  beam: 5                           # So many unfinished captions are kept while searching for the best
+  beam: 3                           # So many unfinished captions are kept while searching for the best
   max_steps: 42                     # The most words in a caption, counting its end as one
   block_repeats: true               # No pair of words may occur twice in a caption
   word_bonus: 1.25                  # A reward for each word; higher gives longer captions
@@ -180,8 +186,9 @@ effect:
   models: [gaze-2seq, gaze-regions]  # The models that reports/gaze_effect.csv tests
   folds: 5                          # The images are split in so many parts, and each is held out once
   seed: 0                           # Fold k trains with this seed plus k
+  test_images: true                 # false leaves the test split out of the folds, for choosing settings
 
 sweep:
   model: no-gaze                    # The model that reports/sweep.csv and reports/ablation.csv train
   seeds: [1, 2]                     # Runs to average for each setting
-  grid: {training.learning_rate: [0.003, 0.001], model.hidden: [96, 192], training.batch_size: [32, 64]}  # Every combination of these values is trained
+  grid: {training.learning_rate: [0.005, 0.002], model.hidden: [128, 192], training.batch_size: [32, 64]}  # Every combination of these values is trained

@@ -30,6 +30,12 @@ stages:
   gaze_effect:
     <<: *always
     cmd: snakemake reports/gaze_effect.csv && gazecap track
+  claims:
+    <<: *always
+    cmd: snakemake reports/claims.csv && gazecap track
+  table2_spread:
+    <<: *always
+    cmd: snakemake reports/table2_spread.csv && gazecap track
   eye_voice:
     <<: *always
     cmd: snakemake reports/eye_voice.csv && gazecap track

@@ -20,7 +20,6 @@ from pipeline.demo.project import make_demo
 from tests.helpers import ROOT, TABLE2, snakemake
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests run side by side
-FORMAT_1 = "18391d2"
 REAL = Path(os.environ.get("GAZECAP_TEST_DATA", ROOT.parent / "shared")).resolve()
 NO_DATA = (
     "they need real data. Run `./run python -m tests.fetch_data FOLDER`, and set GAZECAP_TEST_DATA to that folder. "
@@ -128,6 +127,32 @@ def random_resnet(once):
 
 
 @pytest.fixture(scope="session")
+def random_siglip(once):
+    """A tiny SigLIP with generated weights, whose tokens are letters."""
+
+    def make(folder):
+        import tokenizers
+        import torch
+        import transformers
+
+        letters = {token: n for n, token in enumerate(["<pad>", "<unk>", *"abcdefghijklmnopqrstuvwxyz"])}
+        tokenizer = tokenizers.Tokenizer(tokenizers.models.BPE(letters, [], unk_token="<unk>"))
+        transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="<pad>").save_pretrained(
+            folder
+        )
+        transformers.SiglipImageProcessor(size={"height": 32, "width": 32}).save_pretrained(folder)
+        size = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+        config = transformers.SiglipConfig(
+            text_config=size | {"vocab_size": len(letters), "bos_token_id": None, "eos_token_id": None},
+            vision_config=size | {"image_size": 32, "patch_size": 8},
+        )
+        torch.manual_seed(0)
+        transformers.SiglipModel(config).save_pretrained(folder)
+
+    return once("siglip", make)
+
+
+@pytest.fixture(scope="session")
 def unbuilt(random_resnet, once):
     """A generated study of 2 speakers and 5 images, with one small model. Copy it; do not build in it."""
     changes = {
@@ -149,15 +174,21 @@ def built(unbuilt, once):
 
 
 @pytest.fixture(scope="session")
-def release(tmp_path_factory):
-    """The code of the release that stored format 1, and the environment in which commands run it."""
-    folder = tmp_path_factory.mktemp("release")
-    archive = subprocess.run(["git", "archive", FORMAT_1], cwd=ROOT, capture_output=True)
-    if archive.returncode:
-        pytest.skip(f"needs the commit {FORMAT_1}; run `git fetch --unshallow`")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(folder, filter="data")
-    return SimpleNamespace(root=folder, env={"PYTHONPATH": str(folder)})
+def released(once):
+    """`released(commit)` is that release's code, and the environment in which commands run it."""
+
+    def unpack(commit, folder):
+        archive = subprocess.run(["git", "archive", commit], cwd=ROOT, capture_output=True)
+        if archive.returncode:
+            pytest.skip(f"needs the commit {commit}; run `git fetch --unshallow`")
+        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+            files.extractall(folder, filter="data")
+
+    def code(commit):
+        folder = once(commit, lambda folder: unpack(commit, folder))
+        return SimpleNamespace(root=folder, env={"PYTHONPATH": str(folder)})
+
+    return code
 
 
 @pytest.fixture

@@ -23,6 +23,7 @@ ENVIRONMENT = os.environ | {
     **{f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")},
 }
 TABLE2 = "reports/table2.csv"
+RELEASES = ("18391d2", "b374b86")  # versions 1.0 and 1.1
 
 
 def sh(folder, *command, ok=True, env=None):

@@ -44,7 +44,7 @@ def test_training_and_decoding_on_a_pretend_gpu_equal_the_cpu_s(kind, monkeypatc
     monkeypatch.setattr(batches, "prefetched", iter)  # another thread would not know the device
 
     def run(device):
-        model, examples = toy(kind)
+        model, examples = toy(kind, prior=kind != "gaze-seq")
         model.to(device)
         progress = trainer.fit(model, examples, lambda: {"bits": 1.0}, Training(epochs=1, dropout=0), 0)
         return (

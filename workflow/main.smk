@@ -25,11 +25,13 @@ include: "rules/corpus.smk"
 include: "rules/alignment.smk"
 include: "rules/text.smk"
 include: "rules/vision.smk"
+include: "rules/prior.smk"
 include: "rules/models.smk"
 include: "rules/effect.smk"
 include: "rules/sweeps.smk"
 include: "rules/analysis.smk"
 include: "rules/reports.smk"
+include: "rules/claims.smk"
 include: "rules/audit.smk"
 include: "rules/benchmarks.smk"
 include: "rules/targets.smk"
@@ -51,7 +53,7 @@ if not CALL.worker:
     os.environ["GAZECAP_CONSOLE"] = "1" * CALL.plain_console  # which then prints the jobs' warnings and errors
 
 if CALL.plain_console:
-    console = Console(PACKAGED_RULES, len(ENTRIES), CALL.jobs_at_once)
+    console = Console(PACKAGED_RULES, len(ENTRIES), CALL.limits["cpu"])
     for handler in logger.handlers:
         if not isinstance(handler, logging.FileHandler):
             handler.addFilter(console)

@@ -42,7 +42,7 @@ STAGES = {
     "function_words": "captioning.function_words:write_function_words",
     "train": "captioning.steps:train settings=training regions=detections gaze=looks "
     "hypotheses by_ssd by_cider",
-    "score": "captioning.scores:score_runs vectors=word_vectors hypotheses=runs neighbours regions=detections",
+    "score": "captioning.scores:score_runs vectors=word_vectors hypotheses=runs neighbours pictures",
     "table1": "reporting.table1:write_table1 vectors=word_vectors images=unused",
     "word_gaze_table": "reporting.word_gaze:export_word_gaze",
     "audit_pages": "audit.pages:write_audit recordings=none",
@@ -60,6 +60,7 @@ def named_values(participants: list[str], captions: Path) -> dict[str, Any]:
         "all_windows": "looked",
         "looks": "masked word_maps image_maps",
         "text": "splits vocabulary function_words word_vectors",
+        "pictures": "masked image_maps",
         "runs": "hypotheses",
         "report": "unused unused unused",
         "aligned": "trials words word_gaze quality gaze_quality exclusions trial_info",

@@ -20,7 +20,10 @@ GazeSource = Callable[[np.ndarray, np.ndarray, np.random.Generator], np.ndarray]
 
 @dataclass(frozen=True)
 class Batch:
-    """Caption i has the maps `gaze[gaze_rows[i]]`. `looked` is false for the row of `gaze` that means no gaze."""
+    """Caption i has the maps `gaze[gaze_rows[i]]`. `looked` is false for the row of `gaze` that means no gaze.
+
+    For the word prior, `pictures` has a vector for each caption, and `views` one for each row of `gaze`.
+    """
 
     words: Tensor
     regions: Tensor
@@ -30,6 +33,8 @@ class Batch:
     weights: Tensor
     live: Tensor  # [2, words]: the step and the caption of every word that is predicted
     live_counts: list[int]
+    pictures: Tensor | None = None
+    views: Tensor | None = None
 
     @property
     def targets(self) -> Tensor:
@@ -51,6 +56,8 @@ class Examples:
     sequential: bool = False
     weights: np.ndarray | None = None
     simulated: GazeSource | None = None
+    pictures: np.ndarray | None = None
+    views: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.encoded)
@@ -78,6 +85,8 @@ class Examples:
             else torch.tensor(self.weights[rows]).float(),
             live=torch.from_numpy(np.array(live.nonzero())),
             live_counts=live.sum(axis=1).tolist(),
+            pictures=None if self.pictures is None else torch.from_numpy(self.pictures[rows]).float(),
+            views=None if self.views is None else torch.from_numpy(self.views[distinct]).float(),
         )
 
     def epoch(self, batch_size: int, rng: np.random.Generator, uniform: bool = False) -> Iterator[Batch]:

@@ -24,6 +24,7 @@ def beam_search(model: Captioner, batch: Batch, decoding: Decoding) -> list[list
     count, width, device = len(regions), decoding.beam, regions.device
     constant = None if model.kind.sequential else model.read_context(context[:, 0])
     advance, state = model.stepper(), model.first_state(regions)
+    weigh = model.prior.reader(batch) if model.prior else None
 
     # One row for each open hypothesis, sorted by caption and then from best to worst.
     caption, rank = torch.arange(count, device=device), torch.zeros(count, dtype=torch.long, device=device)
@@ -35,10 +36,15 @@ def beam_search(model: Captioner, batch: Batch, decoding: Decoding) -> list[list
 
     for step in range(decoding.max_steps):
         captions, slot = caption.unique_consecutive(return_inverse=True)
-        now = context[caption, model.map_numbers(history)[:, -1] if constant is None else 0]
+        numbers = model.map_numbers(history)[:, -1] if constant is None else 0
+        now = context[caption, numbers]
         gates = model.read_context(now) if constant is None else constant[caption]
         state = advance(gates + model.read_words(history[:, -1]), regions[caption], keys[caption], state)
-        logprobs = model.predict(state.language_h, now).float().log_softmax(dim=1)
+        logits = model.predict(state.language_h, now)
+        if weigh:
+            maps = batch.gaze_rows[caption, numbers]
+            logits = weigh(logits, state.language_h, caption, maps, history[:, -1], history)
+        logprobs = logits.float().log_softmax(dim=1)
         if step == 0 and width == 1:  # the empty caption would take the only place
             logprobs[:, END] = -torch.inf
         if decoding.block_repeats:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from safetensors.torch import save
 from torch import Tensor
 
 from pipeline.captioning.model import Captioner, Shape
+from pipeline.captioning.prior import PriorShape
 from pipeline.captioning.vocabulary import Vocabulary
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import atomic
@@ -18,7 +19,7 @@ from pipeline.settings.kinds import KINDS, Kind
 from pipeline.settings.learning import Model
 from pipeline.vision.detections import APPEARANCE_SIZE, SYMBOLIC_SIZE
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def save_tensors(path: Path, tensors: Mapping[str, Tensor], header: Mapping[str, Any]) -> None:
@@ -54,7 +55,7 @@ class Checkpoint:
 def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
     shape = checkpoint.model.shape
     header = {
-        "shape": vars(shape) | {"kind": vars(shape.kind), "settings": shape.settings.model_dump()},
+        "shape": asdict(shape) | {"settings": shape.settings.model_dump()},
         "vocabulary": checkpoint.vocabulary.words,
         "settings": checkpoint.settings,
     }
@@ -79,8 +80,8 @@ def load_checkpoint(path: Path, networks: Collection[str] = ()) -> Checkpoint:
     kind = Kind(**header["shape"]["kind"])
     if kind.network and kind.network not in networks:
         raise GazecapError(f"{path} needs the class {kind.network}; name it under own_models in params.yaml")
-    model = Captioner(
-        Shape(**header["shape"] | {"kind": kind, "settings": Model(**header["shape"]["settings"])})
-    )
+    shape = header["shape"]
+    prior = PriorShape(**shape["prior"]) if shape.get("prior") else None
+    model = Captioner(Shape(**shape | {"kind": kind, "settings": Model(**shape["settings"]), "prior": prior}))
     model.load_state_dict(tensors)
     return Checkpoint(model, Vocabulary(header["vocabulary"]), header["settings"])

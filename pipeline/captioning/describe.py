@@ -1,15 +1,17 @@
 """Describes a new image with a trained model."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import torch
 from PIL import Image
 
-from pipeline.captioning.batches import Examples
+from pipeline.captioning.batches import BLACK, Examples
 from pipeline.captioning.beam import decode
 from pipeline.captioning.checkpoint import Checkpoint
-from pipeline.captioning.inputs import NO_GAZE, map_sequence
+from pipeline.captioning.inputs import NO_GAZE, filled, map_sequence
 from pipeline.common.devices import claim
 from pipeline.common.errors import GazecapError
 from pipeline.common.sheets import match_id, read_sheet
@@ -20,6 +22,7 @@ from pipeline.settings.learning import Backbone, Decoding, Regions, Timing
 from pipeline.vision.backbone import Encoder, resized
 from pipeline.vision.region_weights import region_weights
 from pipeline.vision.regions import RegionFinder
+from pipeline.vision.siglip import Siglip
 
 SECONDS_PER_WORD = 0.4
 
@@ -59,32 +62,67 @@ def describe(
         raise GazecapError(
             "This model was trained on bottom-up features, which cannot be computed for a new image"
         )
+    cells, rows = _maps(checkpoint, gaze, canvas) if model.uses_gaze and gaze is not None else (None, [])
     with claim(device) as processor:
         backbone = Backbone.model_validate_json(notes["backbone"]) if "backbone" in notes else None
         finder = RegionFinder(Regions.model_validate_json(notes["regions"]), backbone, processor)
         _require_same_weights(finder.recipe, notes, finder.weights)
         found = finder.encode([finder.prepare(picture)]).astype(np.float16)
-        features, rows, sequential = NO_GAZE, list[int](), model.kind.sequential
-        if model.uses_gaze and gaze is not None:
-            groups = dict(list(gaze[gaze.position >= 0].groupby("position"))) if sequential else {0: gaze}
-            maps = [canvas.points(*g[["x_px", "y_px", "duration_s"]].to_numpy().T) for g in groups.values()]
-            cells = [from_cells(to_cells(scaled(m))) for m in (np.zeros((SIZE, SIZE)), *maps)]
-            if model.kind.gaze == "regions":
-                features = region_weights(np.stack(cells), finder.boxes(found[0]))
-            else:
-                encoder = Encoder(Backbone.model_validate_json(stored["masked"]["backbone"]), processor)
-                _require_same_weights(encoder.recipe, stored["masked"], encoder.weights)
-                features = encoder.under_maps(resized(picture), np.stack(cells))
-            # A model that waits at function words counts content words, and takes these maps one after the other.
-            places = range(len(groups)) if model.shape.waits_at else map(int, groups)
-            looks = {place: row for row, place in enumerate(places, 1)}
-            timing: Timing = "next-word" if model.shape.waits_at else stored["training"]["gaze_timing"]
-            rows = map_sequence(looks, timing) if sequential else [1]
+        whole, views = (
+            _prior_vectors(stored["prior"], picture, cells, processor)
+            if stored.get("prior")
+            else (None, None)
+        )
+        if cells is None:
+            features = NO_GAZE
+        elif model.kind.gaze == "regions":
+            features = region_weights(cells, finder.boxes(found[0]))
+        elif views is not None and "backbone" not in stored["masked"]:
+            features = views
+        else:
+            encoder = Encoder(Backbone.model_validate_json(stored["masked"]["backbone"]), processor)
+            _require_same_weights(encoder.recipe, stored["masked"], encoder.weights)
+            features = encoder.under_maps(resized(picture), cells)
         regions = found[..., : model.shape.region_size]
         example = Examples(
-            ["image"], [words.encode([])], lambda *_: regions, features.astype(np.float16), [rows], sequential
+            ["image"],
+            [words.encode([])],
+            lambda *_: regions,
+            features.astype(np.float16),
+            [rows],
+            model.kind.sequential,
         )
+        example = replace(example, pictures=whole, views=views)
         return " ".join(words.decode(decode(model.to(processor), example, decoding)[0]))
+
+
+def _maps(checkpoint: Checkpoint, gaze: pd.DataFrame, canvas: Canvas) -> tuple[np.ndarray, list[int]]:
+    """The black map and then the gaze's, and which of them the model reads at each step."""
+    model, training = checkpoint.model, checkpoint.settings["training"]
+    groups = dict(list(gaze[gaze.position >= 0].groupby("position"))) if model.kind.sequential else {0: gaze}
+    maps = [canvas.points(*group[["x_px", "y_px", "duration_s"]].to_numpy().T) for group in groups.values()]
+    cells = np.stack([from_cells(to_cells(scaled(m))) for m in (np.zeros((SIZE, SIZE)), *maps)])
+    if not model.kind.sequential:
+        return cells, [1]
+    # A model that waits at function words counts content words, and takes these maps one after the other.
+    places = range(len(groups)) if model.shape.waits_at else map(int, groups)
+    timing: Timing = "next-word" if model.shape.waits_at else training["gaze_timing"]
+    rows = map_sequence({place: row for row, place in enumerate(places, 1)}, timing)
+    if training.get("gaze_gaps") == "fill":
+        rows = filled(rows, [], checkpoint.settings["decoding"]["max_steps"], np.random.default_rng(0))
+    return cells, rows
+
+
+def _prior_vectors(
+    notes: dict[str, str], picture: Image.Image, cells: np.ndarray | None, device: torch.device
+) -> tuple[np.ndarray, np.ndarray | None]:
+    siglip = Siglip(notes["network"], device)
+    _require_same_weights(siglip.recipe, notes, siglip.name)
+    patches = siglip.patches([siglip.prepare(picture)])[0]
+    views = None if cells is None else siglip.pooled(patches, cells).astype(np.float16)
+    if views is not None:
+        views[BLACK] = 0
+    return siglip.pooled(patches).astype(np.float16), views
 
 
 def _require_same_weights(now: dict[str, str], then: dict[str, str], name: str) -> None:

@@ -53,17 +53,31 @@ def other_speakers(trials: pd.DataFrame, shift: int, seed: int) -> dict[str, str
     }
 
 
+def filled(sequence: Sequence[int], spare: Sequence[int], length: int, rng: np.random.Generator) -> list[int]:
+    """Every black map up to this length becomes a random `spare` one, or without those, one of the sequence's own.
+
+    A black map would tell a model where the sentence ends, and which words have no fixation.
+    """
+    pool = list(spare) or [row for row in sequence if row != BLACK] or [BLACK]
+    rows = np.array([*sequence, *[BLACK] * (length - len(sequence))], int)
+    return np.where(rows == BLACK, rng.choice(pool, len(rows)), rows).tolist()
+
+
 @dataclass(frozen=True)
 class Gaze:
-    """A vector for each map (masked-image features or region weights), and the rows of each word and image."""
+    """A vector for each map (masked-image features or region weights), and the rows of each word and image.
+
+    `views` has the word prior's vectors of the same maps, row for row.
+    """
 
     matrix: np.ndarray
     notes: dict[str, str]
     by_word: dict[str, dict[int, int]]
     aggregated: dict[str, int]
+    views: np.ndarray | None = None
 
     @classmethod
-    def load(cls, vectors: Path, word_maps: Path, image_maps: Path) -> Self:
+    def load(cls, vectors: Path, word_maps: Path, image_maps: Path, views: Path | None = None) -> Self:
         features, words, images = read_features(vectors), *map(tables.read_table, (word_maps, image_maps))
         by_word: dict[str, dict[int, int]] = {}
         for trial, position, row in zip(
@@ -71,16 +85,33 @@ class Gaze:
         ):
             by_word.setdefault(trial, {})[position] = int(row)
         aggregated = dict(zip(images.image, features.rows(images["map"]).tolist(), strict=True))
-        return cls(features.matrix, features.notes, by_word, aggregated)
+        seen = read_features(views).arranged_as(features) if views else None
+        return cls(features.matrix, features.notes, by_word, aggregated, seen)
 
     def sequences(
-        self, trials: pd.DataFrame, control: Control, timing: Timing, waits_at: Collection[str], seed: int
+        self,
+        trials: pd.DataFrame,
+        control: Control,
+        timing: Timing,
+        waits_at: Collection[str],
+        seed: int,
+        fill_to: int = 0,
     ) -> list[list[int]]:
-        lookers = other_speakers(trials, control.shift, seed)
+        """Each trial's maps. With `fill_to`, so many steps, or all of a longer description, have one."""
+        lookers, rng = other_speakers(trials, control.shift, seed), np.random.default_rng(seed)
         words_of, sequences = dict(zip(trials.trial, trials.words, strict=True)), []
+        company = trials.groupby("image").trial.agg(list)
         for trial, image in zip(trials.trial, trials.image, strict=True):
-            looks = self.by_word.get(lookers[trial], {})
+            looks = self.by_word.get(looker := lookers[trial], {})
             if control.average:
                 looks = dict.fromkeys(looks, self.aggregated[image])
-            sequences.append(map_sequence(looks, timing, words_of[lookers[trial]], waits_at))
+            sequence = map_sequence(looks, timing, words_of[looker], waits_at)
+            if fill_to:
+                # Never the trial's own speaker, or a control would get some of the gaze that it must lack.
+                others = (self.by_word.get(t, {}) for t in company[image] if t not in (trial, looker))
+                spare = (
+                    [self.aggregated[image]] if control.average else [r for o in others for r in o.values()]
+                )
+                sequence = filled(sequence, spare, max(fill_to, len(words_of[trial]) + 1), rng)
+            sequences.append(sequence)
         return sequences

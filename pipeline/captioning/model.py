@@ -12,6 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from pipeline.captioning.batches import Batch
 from pipeline.captioning.dropout import NO_DROPOUT, Dropout, dropped
+from pipeline.captioning.prior import PriorShape, WordPrior
 from pipeline.captioning.recurrence import StepLinear, lstm_step
 from pipeline.common.errors import GazecapError
 from pipeline.common.plugins import load_plugin
@@ -34,6 +35,7 @@ class Shape:
     settings: Model
     waits_at: Sequence[int] = ()
     detections: bool = False
+    prior: PriorShape | None = None
 
     @property
     def keeps_mean(self) -> bool:
@@ -123,6 +125,7 @@ class Captioner(nn.Module):
         self.context_output = nn.Linear(size, outputs, bias=False) if direct else None
         self.beside_output = nn.Linear(size, outputs, bias=False) if direct and concatenated else None
         self._initialise()
+        self.prior = WordPrior(shape.prior, hidden, shape.words) if shape.prior else None
         self.own = load_plugin(kind.network, f"own_models.{kind.name}")(size) if kind.network else None
 
     def _initialise(self) -> None:
@@ -267,9 +270,11 @@ class Captioner(nn.Module):
             context = context[caption, numbers]
             gates = self.read_context(context)
         else:
+            numbers = torch.zeros_like(step)
             regions, keys, context = self.see(batch, dropout)
             gates, context = self.read_context(context[:, 0])[caption], context[caption, 0]
-        gates = gates + self.read_words(batch.words[caption, step], dropout.features)
+        words = batch.words[caption, step]
+        gates = gates + self.read_words(words, dropout.features)
 
         advance, state, outputs = self.stepper(dropout.attention), self.first_state(regions), []
         for now in gates.split(batch.live_counts):
@@ -278,7 +283,16 @@ class Captioner(nn.Module):
                 state = State(*(part[: len(now)] for part in state))
             state = advance(now, regions, keys, state)
             outputs.append(state.language_h)
-        return self.predict(dropped(torch.cat(outputs), dropout.features), context)
+        states = dropped(torch.cat(outputs), dropout.features)
+        logits = self.predict(states, context)
+        if not self.prior:
+            return logits
+        said = batch.words[caption] * (
+            torch.arange(batch.words.shape[1], device=step.device) <= step[:, None]
+        )
+        return self.prior.reader(batch)(
+            logits, states, caption, batch.gaze_rows[caption, numbers], words, said
+        )
 
 
 def standardised(values: Tensor) -> Tensor:

@@ -1,8 +1,11 @@
 """One model under one control, with the trials of one fold: what every training job is built from."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import torch
 
@@ -20,6 +23,7 @@ from pipeline.metrics.vectors import WordVectors
 from pipeline.settings.kinds import Control, Kind
 from pipeline.settings.learning import Decoding, Model, Timing, Training
 from pipeline.settings.scoring import Scoring
+from pipeline.vision.prior_vectors import MIN_WORD_COUNT
 from pipeline.vision.store import read_features
 
 
@@ -33,7 +37,9 @@ class Run:
     """`text` is the fold's splits, vocabulary, function words and word vectors.
 
     `regions` is the images' region features. `gaze` is the maps' vectors, the words' maps and the images' maps.
-    `region_weights` lets a model of masked images start from the gaze path that was pre-trained.
+    `region_weights` lets a model of masked images start from the gaze path that was pre-trained. `prior` is the
+    word prior's vectors of the words and the pictures, and `views` those of the maps. `gaze_level` is objects or
+    samples, and `pretrained` is the checkpoint to start from.
     """
 
     def __init__(
@@ -46,10 +52,13 @@ class Run:
         regions: Path,
         model: Model,
         settings: Training,
+        decoding: Decoding,
         gaze_level: str,
         pretrained: Path | None,
         gaze: list[Path] | None,
         region_weights: Path | None,
+        prior: list[Path] | None,
+        views: Path | None,
     ) -> None:
         torch.set_num_threads(settings.threads)
         self._splits, vocabulary, function_words, vectors = text
@@ -58,7 +67,9 @@ class Run:
         self.words, self.vectors = Vocabulary(tables.read_table(vocabulary).word), WordVectors.load(vectors)
         detections = self.regions.notes["source"] == "detector"
         self._symbolic = detections and not model.appearance
-        self.gaze = Gaze.load(*gaze) if gaze else None
+        self.gaze = Gaze.load(gaze[0], gaze[1], gaze[2], views) if gaze else None
+        self.pictures = read_features(prior[1]) if prior else None
+        self._decoding, self._fill_to = decoding, decoding.max_steps * (settings.gaze_gaps == "fill")
         self.timing: Timing = "next-word" if self._control.next_word else settings.gaze_timing
         listed = set(tables.read_table(function_words).word) & set(self.words.words)
         self._function_words = sorted(self.words.find(listed))
@@ -69,8 +80,11 @@ class Run:
         training = self.split("train")
         self.train_set = _weighted(training, settings.consensus) if settings.consensus else training.examples
         waits_at = sorted(self.words.find(self._waits_at))
+        self.train_set = _without_unread_maps(self.train_set, set(waits_at))
+        content = [word for word in self.words.words if word not in listed]
+        covered = _prior_vectors(prior[0], training.trials, content) if prior else None
         self.network = new_model(
-            kind, model, self.train_set, self.words, self.vectors, seed, waits_at, detections
+            kind, model, self.train_set, self.words, self.vectors, seed, waits_at, detections, covered
         )
         knows_gaze = pretrained and start_from(self.network, self.words, pretrained)
         if knows_gaze and self.gaze and gaze and region_weights and self.network.shape.standardised:
@@ -92,20 +106,23 @@ class Run:
         """Without a control, each trial has its image's one aggregated map."""
         images, encoded = list(trials.image), list(map(self.words.encode, trials.words))
         regions = region_source(self.regions.matrix, self.regions.rows(images), self._symbolic)
+        pictures = self.pictures.matrix[self.pictures.rows(images)] if self.pictures else None
+        blind = Examples(images, encoded, regions, NO_GAZE, [()] * len(trials), pictures=pictures)
         if gaze is None:
-            return Examples(images, encoded, regions, NO_GAZE, [()] * len(trials))
+            return blind
+        seeing = replace(blind, gaze=gaze.matrix, views=gaze.views)
         if control is None:
-            return Examples(images, encoded, regions, gaze.matrix, [[gaze.aggregated[i]] for i in images])
-        sequences = gaze.sequences(trials, control, self.timing, self._waits_at, self._seed)
-        return Examples(images, encoded, regions, gaze.matrix, sequences, sequential=True)
+            return replace(seeing, gaze_rows=[[gaze.aggregated[image]] for image in images])
+        sequences = gaze.sequences(trials, control, self.timing, self._waits_at, self._seed, self._fill_to)
+        return replace(seeing, gaze_rows=sequences, sequential=True)
 
     def scorer(self, split: Split, scoring: Scoring) -> Scorer:
         return Scorer(
             split.examples.images, list(split.trials.words), self.vectors, scoring, self.words.words
         )
 
-    def describe(self, split: Split, decoding: Decoding) -> list[list[str]]:
-        return [self.words.decode(ids) for ids in decode(self.network, split.examples, decoding)]
+    def describe(self, split: Split) -> list[list[str]]:
+        return [self.words.decode(ids) for ids in decode(self.network, split.examples, self._decoding)]
 
     def surprisal(self, split: Split) -> pd.DataFrame:
         """For each trial, its number of content words and their mean bits."""
@@ -115,6 +132,20 @@ class Run:
     def mean_bits(self, split: Split) -> float:
         trials = self.surprisal(split)
         return float((trials.bits * trials.content_words).sum() / max(trials.content_words.sum(), 1))
+
+
+def _prior_vectors(path: Path, training: pd.DataFrame, content: list[str]) -> dict[str, np.ndarray]:
+    """Those of the `content` words that the training split has often enough."""
+    vectors, counts = read_features(path), Counter(chain.from_iterable(training.words))
+    return {word: vectors.matrix[vectors.row_of[word]] for word in content if counts[word] >= MIN_WORD_COUNT}
+
+
+def _without_unread_maps(examples: Examples, waits_at: set[int]) -> Examples:
+    """Only a generated caption can go on to the maps that fill the steps after the speaker's last word."""
+    read = (1 + sum(word not in waits_at for word in caption[1:-1]) for caption in examples.encoded)
+    return replace(
+        examples, gaze_rows=[rows[:count] for rows, count in zip(examples.gaze_rows, read, strict=True)]
+    )
 
 
 def _weighted(training: Split, power: float) -> Examples:

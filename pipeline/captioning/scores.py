@@ -12,11 +12,11 @@ from pipeline.common import tables
 from pipeline.metrics.scorer import Scorer, consensus
 from pipeline.metrics.vectors import WordVectors
 from pipeline.settings.scoring import Scoring
-from pipeline.vision.detections import REGION_COUNT
 from pipeline.vision.store import read_features
 
 # What selected a row that we do not train: retrieval, human, and captions made elsewhere.
 UNSELECTED = "none"
+REFERENCE_ROWS = ("retrieval", "human")
 
 
 def retrieve(
@@ -40,6 +40,15 @@ def retrieve(
     return {image: pool.words[row] for image, row in best.items()}
 
 
+def picture_vectors(features: Path, image_maps: Path | None = None) -> dict[str, np.ndarray]:
+    """Of whole pictures: the word prior's, or with `image_maps`, the backbone's under the map that hides nothing."""
+    vectors = read_features(features)
+    keys = dict(zip(vectors.row_of, vectors.row_of, strict=True))
+    if image_maps:
+        keys = tables.read_table(image_maps).set_index("image").unmasked.to_dict()
+    return dict(zip(keys, vectors.matrix[vectors.rows(keys.values())], strict=True))
+
+
 def score_runs(
     trials: Path,
     splits: Path,
@@ -50,13 +59,13 @@ def score_runs(
     scoring: Scoring,
     scores: Path,
     neighbours: int = 0,
-    regions: Path | None = None,
+    pictures: list[Path] | None = None,
     own_captions: Sequence[Path] = (),
     own_names: Sequence[str] = (),
 ) -> None:
     """Scores each run's `hypotheses`, and the files `own_captions` under their `own_names`.
 
-    With the images' `regions`, it adds the rows human and retrieval, which consults so many `neighbours`.
+    With the vectors of the `pictures`, it adds the rows human and retrieval, which consults so many `neighbours`.
     """
     corpus, word_vectors = tables.read_table(trials), WordVectors.load(vectors)
     test = in_split(corpus, splits, "test")
@@ -69,16 +78,12 @@ def score_runs(
     captions = {run: list(rows.set_index("trial").caption[test.trial]) for run, rows in runs}
     for name, path in zip(own_names, own_captions, strict=True):
         captions[name, UNSELECTED, 0] = captions_for(test, path)
-    if regions:
-        features = read_features(regions)
-        whole = {
-            i: features.matrix[row].reshape(REGION_COUNT, -1).mean(axis=0, dtype="f4")
-            for i, row in features.row_of.items()
-        }
+    if pictures:
+        whole = picture_vectors(*pictures)
         found = retrieve(in_split(corpus, splits, "train"), list(test.image.unique()), whole, neighbours)
         captions["retrieval", UNSELECTED, 0] = [" ".join(found[image]) for image in test.image]
     scored = {run: scorer.score([text.split() for text in texts]) for run, texts in captions.items()}
-    if regions and len(people := scorer.score_people()):
+    if pictures and len(people := scorer.score_people()):
         scored["human", UNSELECTED, 0], captions["human", UNSELECTED, 0] = (
             people,
             list(test.words.map(" ".join)),

@@ -1,22 +1,28 @@
 """The weights that a run starts from."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 from torch.nn import functional as F
+from torch.nn.utils.rnn import pad_sequence
 
-from pipeline.captioning.batches import Examples
+from pipeline.captioning.batches import BLACK, Examples
 from pipeline.captioning.checkpoint import load_checkpoint
 from pipeline.captioning.model import Captioner, CentredLinear, Shape, weighed
-from pipeline.captioning.vocabulary import Vocabulary
+from pipeline.captioning.prior import PriorShape
+from pipeline.captioning.vocabulary import PAD, Vocabulary
 from pipeline.metrics.vectors import WordVectors
 from pipeline.settings.kinds import Kind
 from pipeline.settings.learning import Model
 
 FEATURE_NORM = 4.0
+MAX_VIEWS = 4096  # enough to tell each word's mean and spread
 # The penalties of two regressions, relative to the mean variance of their inputs.
 WORD_RIDGE, GAZE_RIDGE = 0.03, 3.0
 # These have a row for each word, the last three only if the output layer does not share the embeddings.
@@ -33,14 +39,20 @@ def new_model(
     seed: int,
     waits_at: Sequence[int],
     detections: bool,
+    prior: Mapping[str, np.ndarray] | None = None,
 ) -> Captioner:
+    """`prior` has the vector of each word that the word prior covers."""
     torch.manual_seed(seed)
     rng = np.random.default_rng(0)
     sample = examples.batch(rng.permutation(len(examples))[:256], rng)
     shape = Shape(
         kind, len(words), sample.regions.shape[-1], sample.gaze.shape[-1], settings, waits_at, detections
     )
-    model = Captioner(shape)
+    model = (
+        with_prior(shape, words.find(prior), np.stack(list(prior.values())), examples)
+        if prior
+        else Captioner(shape)
+    )
     for layer in model.project_regions.modules():
         if isinstance(layer, CentredLinear):
             layer.calibrate(sample.regions, FEATURE_NORM)
@@ -51,6 +63,22 @@ def new_model(
         centred = vectors.units(words.decode(known)) - vectors.units(words.decode(known)).mean(axis=0)
         size = min(settings.embedding, centred.shape[1])
         model.embedding.weight.data[known, :size] = torch.from_numpy(2 * centred[:, :size]).float()
+    return model
+
+
+def with_prior(shape: Shape, words: list[int], vectors: np.ndarray, training: Examples) -> Captioner:
+    assert training.pictures is not None
+    by_image = pd.Series(training.images).groupby(list(training.images)).indices.values()
+    pictures = torch.from_numpy(training.pictures[[rows[0] for rows in by_image]]).float()
+    said = [torch.tensor([word for row in rows for word in training.encoded[row]]) for rows in by_image]
+    descriptions, views = pad_sequence(said, batch_first=True, padding_value=PAD), None
+    if training.views is not None:
+        maps = sorted(set(chain.from_iterable(training.gaze_rows)) - {BLACK})
+        views = torch.from_numpy(training.views[maps[:: 1 + len(maps) // MAX_VIEWS]]).float()
+    prior = PriorShape(words, vectors.shape[1], len(pictures), descriptions.shape[1], views is not None)
+    model = Captioner(replace(shape, prior=prior))
+    assert model.prior
+    model.prior.calibrate(torch.from_numpy(vectors).float(), pictures, descriptions, views)
     return model
 
 

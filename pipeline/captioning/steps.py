@@ -9,7 +9,7 @@ from pipeline.captioning.checkpoint import Checkpoint, save_checkpoint
 from pipeline.captioning.run import Run
 from pipeline.captioning.trainer import fit, gpu_memory_mb
 from pipeline.common import tables
-from pipeline.common.devices import claim
+from pipeline.common.devices import claim, device_name
 from pipeline.metrics.scorer import corpus_scores
 from pipeline.settings.kinds import Control, Kind, run_name
 from pipeline.settings.learning import Decoding, Model, Training
@@ -37,14 +37,15 @@ def train(
     pretrained: Path | None = None,
     gaze: list[Path] | None = None,
     region_weights: Path | None = None,
+    prior: list[Path] | None = None,
+    views: Path | None = None,
     resume: Path | None = None,
 ) -> None:
     """One run of this `kind` of model under a `control`. It writes its `curve`, the checkpoints `by_ssd` and
     `by_cider`, and their test `hypotheses`.
 
-    Without those three, as in a sweep, the test split is not touched. `settings` are the training's,
-    `gaze_level` is objects or samples, and `pretrained` is the checkpoint to start from. `Run` explains `text`,
-    `regions`, `gaze` and `region_weights`.
+    Without those three, as in a sweep, the test split is not touched. `settings` are the training's. `Run`
+    explains `text`, `regions`, `gaze`, `gaze_level`, `region_weights`, `prior`, `views` and `pretrained`.
     """
     name = run_name(kind.name, control.name)
     run = Run(
@@ -56,16 +57,19 @@ def train(
         regions,
         model,
         settings,
+        decoding,
         gaze_level,
         pretrained,
         gaze,
         region_weights,
+        prior,
+        views,
     )
     validation = run.split("val")
     scorer = run.scorer(validation, scoring)
 
     def validate() -> dict[str, float]:
-        scores = corpus_scores(scorer.score(run.describe(validation, decoding)))
+        scores = corpus_scores(scorer.score(run.describe(validation)))
         return {"ssd": scores.ssd, "cider": scores.cider, "bits": run.mean_bits(validation)}
 
     stored: dict[str, Any] = {
@@ -73,6 +77,7 @@ def train(
         "decoding": decoding.model_dump(),
         "regions": run.regions.notes,
         "masked": run.gaze.notes if run.gaze and run.kind.gaze == "masked" else None,
+        "prior": run.pictures.notes if run.pictures else None,
         "seed": seed,
     }
     with claim(device, gpu_memory_mb(run.network)) as processor:
@@ -84,11 +89,13 @@ def train(
                 epoch = progress.best_epoch(metric)
                 save_checkpoint(path, Checkpoint(run.network, run.words, stored | {"epoch": epoch}))
                 if epoch not in by_epoch:
-                    by_epoch[epoch] = list(map(" ".join, run.describe(test, decoding)))
+                    by_epoch[epoch] = list(map(" ".join, run.describe(test)))
                 found.append(test.trials.assign(selected_by=metric, caption=by_epoch[epoch]))
             tables.write_table(hypotheses, pd.concat(found).assign(model=name, seed=seed), tables.HYPOTHESES)
     ids = {"model": name, "seed": seed, "fold": fold}
-    tables.write_table(curve, [ids | row for row in progress.curve], tables.CURVES)
+    tables.write_table(
+        curve, [ids | row for row in progress.curve], tables.CURVES, processor=device_name(processor)
+    )
 
 
 def train_and_hold_out(
@@ -109,12 +116,14 @@ def train_and_hold_out(
     pretrained: Path | None = None,
     gaze: list[Path] | None = None,
     region_weights: Path | None = None,
+    prior: list[Path] | None = None,
+    views: Path | None = None,
     resume: Path | None = None,
 ) -> None:
     """One run whose epoch is chosen by validation bits. It writes `scores` for each of the fold's test trials.
 
-    `kind`, `control`, `settings`, `gaze_level`, `pretrained`, `text`, `regions`, `gaze` and `region_weights`
-    are as for `train`.
+    `kind`, `control`, `settings`, `gaze_level`, `pretrained`, `text`, `regions`, `gaze`, `region_weights`,
+    `prior` and `views` are as for `train`.
     """
     name = run_name(kind.name, control.name)
     run = Run(
@@ -126,10 +135,13 @@ def train_and_hold_out(
         regions,
         model,
         settings,
+        decoding,
         gaze_level,
         pretrained,
         gaze,
         region_weights,
+        prior,
+        views,
     )
     validation, test = run.split("val"), run.split("test")
     with claim(device, gpu_memory_mb(run.network)) as processor:
@@ -138,8 +150,9 @@ def train_and_hold_out(
             network, run.train_set, lambda: {"bits": run.mean_bits(validation)}, settings, seed, resume
         )
         network.load_state_dict(progress.best["bits"])
-        captions, surprisal = run.describe(test, decoding), run.surprisal(test)
+        captions, surprisal = run.describe(test), run.surprisal(test)
     scorer = run.scorer(test, scoring)
     rows = test.trials[["trial", "image"]].join([surprisal, scorer.score(captions)[["ssd", "cider"]]])
     rows = rows.assign(model=name, fold=fold, caption=list(map(" ".join, captions)))
-    tables.write_table(scores, rows.assign(own_cider=scorer.own_cider(captions)), tables.HELD_OUT)
+    rows = rows.assign(own_cider=scorer.own_cider(captions), spoken_words=test.trials.words.map(len))
+    tables.write_table(scores, rows, tables.HELD_OUT, processor=device_name(processor))

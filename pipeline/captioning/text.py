@@ -29,17 +29,22 @@ def prepare_fold(
     splits: Path,
     allowed: Path,
     vocabulary: Path,
+    min_spoken_count: int = 1,
+    test_images: bool = True,
 ) -> None:
     """Divides the images, in one of so many `folds` if that is given, and writes the `captions` that are
     `allowed` for it.
 
-    `val_images` of their images validate. A word of theirs needs `min_word_count` uses to enter the vocabulary.
+    `val_images` of their images validate. A word of theirs needs `min_word_count` uses to enter the vocabulary,
+    and one of the training split `min_spoken_count`.
+    Without `test_images`, the corpus's own test split is in no part of a fold.
     """
     corpus, stimuli = tables.read_table(trials), tables.read_table(images, ["image", "coco_id", "sha256"])
     split_of = dict(zip(corpus.image, corpus.split, strict=True))
     if fold == PRETRAINING:
         split_of = dict.fromkeys(split_of, "test")
     elif folds:
+        split_of = {image: split for image, split in split_of.items() if test_images or split != "test"}
         original = originals(stimuli[stimuli.image.isin(split_of)].set_index("image").sha256.to_dict())
         drawn = split_for_fold(set(original.values()), fold, folds)
         split_of = {image: drawn[first] for image, first in original.items()}
@@ -57,8 +62,9 @@ def prepare_fold(
 
     spoken = Counter(chain.from_iterable(corpus.words[corpus.image.map(split_of) == "train"]))
     written = Counter(chain.from_iterable(translated.words[translated.split == "train"]))
-    counts = spoken + Counter({w: n for w, n in written.items() if n >= min_word_count or w in spoken})
-    words = [*SPECIALS, *sorted(counts, key=lambda word: (-counts[word], word))]
+    counts = spoken + written
+    known = (word for word in counts if spoken[word] >= min_spoken_count or written[word] >= min_word_count)
+    words = [*SPECIALS, *sorted(known, key=lambda word: (-counts[word], word))]
     tables.write_table(vocabulary, {"word": words, "count": [counts[w] for w in words]}, tables.VOCABULARY)
 
 

@@ -65,13 +65,13 @@ def _notes() -> list[str]:
     from pipeline.common import machine
     from pipeline.common.devices import usable_gpus
     from pipeline.common.hub import WEIGHTS_FILE
-    from pipeline.settings.learning import Backbone, Regions
+    from pipeline.settings.learning import Backbone, Prior, Regions
     from pipeline.vision.backbone import weights_name
 
     gpus, problem = usable_gpus()
     notes = [f"{machine.cores()} cores, {machine.memory_mb() >> 10} GB of memory, {len(gpus)} usable GPUs"]
     notes += [problem] * bool(problem)
-    for name in (weights_name(Backbone()), Regions().detector):
+    for name in (weights_name(Backbone()), Regions().detector, str(Prior().model)):
         if not isinstance(try_to_load_from_cache(name, WEIGHTS_FILE), str):
             notes.append(f"{name} is not here yet; a run that needs it downloads it from huggingface.co")
     extras = {

@@ -8,9 +8,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR")
     parser.add_argument(
         "--preset",
-        choices=["study", "didec", "paper"],
+        choices=["study", "didec", "paper", "protocol"],
         default="study",
-        help="your own recordings (the default), DIDEC on a laptop, or the paper's experiment",
+        help="your own recordings (the default), DIDEC on a laptop, the paper's experiment, or its method at laptop size",
     )
 
 

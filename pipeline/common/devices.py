@@ -110,6 +110,14 @@ def claim(setting: str, memory_mb: int = 2 * SLOT_MB) -> Iterator[torch.device]:
         yield gpu
 
 
+def device_name(device: torch.device) -> str:
+    """Processors round differently, and training amplifies that, so each result names its own."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_name(device)
+    kernels = torch.backends.cpu.get_cpu_capability() if device.type == "cpu" else device.type
+    return f"{machine.processor()} ({kernels})"
+
+
 def has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware computes in it. Emulated, it is slower than float32."""
     if device.type == "cuda":

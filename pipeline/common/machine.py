@@ -2,6 +2,7 @@
 
 import math
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -34,6 +35,13 @@ def memory_mb() -> int:
     with suppress(OSError, ValueError):
         total = min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
     return total >> 20
+
+
+def processor() -> str:
+    """Its maker's name for it, where the system tells that."""
+    with suppress(OSError, IndexError):
+        return Path("/proc/cpuinfo").read_text().split("model name\t: ")[1].splitlines()[0]
+    return platform.processor() or platform.machine()
 
 
 def nvidia_cards() -> int:

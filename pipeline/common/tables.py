@@ -197,6 +197,7 @@ HELD_OUT = schema(
     own_cider=REAL,
     cider=REAL,
     ssd=REAL,
+    spoken_words=INT,
 )
 
 Item = TypeVar("Item")
@@ -259,3 +260,8 @@ def read_tables(paths: Sequence[Path], layout: pa.Schema) -> pd.DataFrame:
 def read_notes(path: Path) -> dict[str, str]:
     metadata = open_table(path).schema_arrow.metadata or {}
     return {key.decode().removeprefix("gazecap."): value.decode() for key, value in metadata.items()}
+
+
+def joined_notes(paths: Iterable[Path], key: str) -> str:
+    """The distinct values of one note of several tables."""
+    return ", ".join(dict.fromkeys(read_notes(path).get(key, "unknown") for path in paths))

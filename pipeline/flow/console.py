@@ -36,10 +36,13 @@ STAGES = {
         15,
     ),
     "masked_features planted_features variant_grid": ("Encoding the pictures", 60),
-    "regions coco_regions": ("Finding regions", 350),
-    "pretrain variant_pretrain": ("Pre-training", 340),
-    "train train_held_out variant_train": ("Training", 55),
-    "score": ("Scoring", 10),
+    "prior_words": ("Encoding the words", 250),
+    "prior_pictures": ("Encoding the pictures", 180),
+    "prior_views planted_views": ("Encoding the pictures", 20),
+    "regions coco_regions": ("Finding regions", 300),
+    "pretrain variant_pretrain": ("Pre-training", 160),
+    "train train_held_out variant_train": ("Training", 25),
+    "score score_claims score_again": ("Scoring", 8),
     "audit_pages": ("Making the audit pages", 30),
     "benchmarks": ("Timing each stage", 340),
     "scaling": ("Timing a larger corpus", 1800),
@@ -174,7 +177,7 @@ class Console:
         if took := self._took.get(rule):
             return sum(took) / len(took)
         seconds = STAGE_OF.get(rule, REPORTING)[1]
-        least = LEAST_WITH_TORCH_S if seconds >= 55 else LEAST_S
+        least = LEAST_WITH_TORCH_S if seconds >= 20 else LEAST_S
         return self._remembered.get(rule, max(seconds * self._scale, least))
 
     def _show(self) -> None:

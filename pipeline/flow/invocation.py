@@ -2,12 +2,11 @@
 
 import io
 import json
-import math
 import os
 import sys
 from collections.abc import Iterable
 from contextlib import redirect_stderr
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pipeline.common import machine
@@ -24,21 +23,15 @@ class Invocation:
     whole: bool = True  # no flag leaves out jobs that the targets need
     all_triggers: bool = True
     plain_console: bool = False  # a real run here, in which no flag asks for Snakemake's own output
-    jobs_at_once: int = 1
-    cores: int = machine.cores()
-    memory_mb: int = machine.memory_mb()
-
-    def threads(self, promised: int, cpu: int, mem_mb: int) -> int:
-        """A job's share of the cores that -j promises, so that -j8 overfills no smaller machine."""
-        return max(cpu, promised * cpu // self.cores, math.ceil(promised * mem_mb / self.memory_mb))
+    limits: dict[str, int] = field(default_factory=dict)  # the cpu and mem_mb that all jobs here may share
 
 
 def read_invocation() -> Invocation:
     from snakemake.cli import get_argument_parser, parse_args
 
-    program = Path(sys.argv[0])
+    program, whole_machine = Path(sys.argv[0]), {"cpu": machine.cores(), "mem_mb": machine.memory_mb()}
     if "snakemake" not in (program.name, program.parent.name):  # called through its Python interface
-        return Invocation()
+        return Invocation(limits=whole_machine)
     with redirect_stderr(io.StringIO()):  # or it would name its profiles a second time
         args = get_argument_parser().parse_args(sys.argv[1:])
         if not args.directory:  # there, a profile's relative path leads nowhere
@@ -47,12 +40,11 @@ def read_invocation() -> Invocation:
         return Invocation(worker=True, local=False)
     forced = [*(args.forcerun or ()), *(args.targets if args.force else ())]
     os.environ[FORCED] = json.dumps([EVERYTHING] if args.forceall else list(map(os.path.normpath, forced)))
-    limits = {name: getattr(limit, "value", limit) for name, limit in (args.resources or {}).items()}
+    stated = {name: getattr(limit, "value", limit) for name, limit in (args.resources or {}).items()}
     local = args.executor in (None, "local")
-    asked = [
-        Invocation.cores,
-        *(number for number in (args.jobs, args.cores if local else None) if isinstance(number, int)),
-    ]
+    asked = [number for number in (args.jobs, args.cores if local else None) if isinstance(number, int)]
+    limits = {name: stated.get(name, limit) for name, limit in whole_machine.items()}
+    limits["cpu"] = min([limits["cpu"], *asked])
     return Invocation(
         local=local,
         touch=args.touch or args.executor == "touch",
@@ -67,9 +59,7 @@ def read_invocation() -> Invocation:
             or args.logger
             or args.quiet is not None
         ),
-        jobs_at_once=min(asked if local else asked[1:], default=1),
-        cores=limits.get("cpu", Invocation.cores),
-        memory_mb=limits.get("mem_mb", Invocation.memory_mb),
+        limits=limits if local else {},
     )
 
 

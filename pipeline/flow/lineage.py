@@ -44,6 +44,7 @@ def lineage(record: Record) -> dict[str, Any]:
         "code_version": value_digest(code)[:12],
         "code": code,
         "libraries": {name: metadata.version(name) for name in LIBRARIES},
+        "processors": sorted({each["processor"] for each in records if "processor" in each}),
         "settings": settings,
         "seeds": sorted(
             {

@@ -17,7 +17,7 @@ from filelock import FileLock
 from pipeline import __version__
 from pipeline.common.errors import GazecapError, describe
 from pipeline.common.files import value_digest, write_json
-from pipeline.common.machine import peak_memory_mb
+from pipeline.common.machine import peak_memory_mb, processor
 from pipeline.flow.checksums import Checksums
 from pipeline.flow.invocation import is_forced
 from pipeline.flow.lineage import lineage
@@ -78,7 +78,7 @@ def execute(job: Job) -> None:
                 digest if checksum.latest_change_ns < started or fetched else "changing"
             )
         record["outputs"] = {path: checksum(path) for path in listed(job.outputs)}
-        record["weights"] = _weights(job)
+        record["weights"], record["processor"] = _weights(job), processor()
     if job.record.is_relative_to(REPORTS):
         record["made_from"] = lineage(record)
     write_json(job.record, record)
@@ -98,7 +98,7 @@ def _weights(job: Job) -> dict[str, str]:
 
 
 def main(recipe: str, log_file: str, rule: str, cores: str) -> int:
-    # Snakemake sets these to the job's threads, which under -j8 can be more than its share of the real cores.
+    # Snakemake sets these to the job's threads, which -j does not limit under a profile that has `cores`.
     os.environ.update(
         dict.fromkeys(THREAD_VARIABLES, min(cores, os.environ.get(THREAD_VARIABLES[0], cores), key=int))
     )

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import stats
 
 
@@ -65,6 +66,13 @@ def across_folds(values: np.ndarray, weights: np.ndarray, folds: np.ndarray) -> 
     runs = max(by_fold - by_image, 0)
     freedom = min((count - 1) * by_fold / runs, images - 1) if runs else images - 1
     return _student(mean, by_image + runs, freedom)
+
+
+def of_mean(values: ArrayLike) -> Estimate:
+    """Student's t, for independent values. Missing ones are left out."""
+    known = np.asarray(values, float)
+    known = known[~np.isnan(known)]
+    return across_folds(known, np.ones(len(known)), np.zeros(len(known)))
 
 
 def _student(mean: float, variance: float, freedom: float) -> Estimate:

@@ -1,6 +1,6 @@
 """Section 8 of the paper: how the models' captions differ."""
 
-from itertools import chain, pairwise
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +10,7 @@ from pipeline.common import tables
 from pipeline.corpora.tokens import FILLERS
 from pipeline.reporting import published
 from pipeline.reporting.render import write_report
-from pipeline.reporting.table1 import ALPHA
+from pipeline.reporting.table1 import ALPHA, correlated_images, read_images
 from pipeline.settings.label import Label
 
 NUMERALS = frozenset(["twee", "drie", "vier", "vijf", "zes", "two", "three", "four", "five", "six"])
@@ -55,6 +55,14 @@ def is_repetitive(words: list[str]) -> bool:
     return len(set(content)) < len(content)
 
 
+def is_disfluent(words: list[str]) -> bool:
+    return not FILLERS.isdisjoint(words)
+
+
+def counts_objects(words: list[str]) -> bool:
+    return not NUMERALS.isdisjoint(words[:-1])
+
+
 def measures(
     captions: pd.DataFrame, baseline_repeats: set[str] | None, group_a: set[str] | None
 ) -> dict[str, float]:
@@ -72,11 +80,11 @@ def measures(
         "mean_length": words.map(len).mean(),
         "vocabulary": len(set(chain(*words))),
         "captions": len(captions),
-        "disfluent_captions": (~words.map(FILLERS.isdisjoint)).sum(),
+        "disfluent_captions": words.map(is_disfluent).sum(),
         "repetitive_captions": words.map(is_repetitive).sum(),
     }
     if baseline_repeats is not None:
-        counted = words.map(lambda caption: any(word in NUMERALS for word, _ in pairwise(caption)))
+        counted = words.map(counts_objects)
         values["compressed_captions"] = (counted & captions.trial.isin(baseline_repeats)).sum()
     return values
 
@@ -86,13 +94,7 @@ def write_analysis(
 ) -> None:
     """The paper's section 8. `table1_images` says on which images gaze and speech correlate."""
     captions = one_run(tables.read_tables(scores, tables.SCORES))
-    group_a = None
-    if table1_images:
-        per_image = pd.read_csv(
-            table1_images, dtype={"image": str}, keep_default_na=False, na_values={"p": [""]}
-        )
-        names = per_image.image[(per_image.condition == "sequential") & (per_image.p < ALPHA)]
-        group_a = set(names) | set(names.str.removeprefix("'"))
+    group_a = correlated_images(read_images(table1_images)) if table1_images else None
     baseline = captions[captions.model == "no-gaze"]
     repeats = (
         set(baseline.trial[baseline.caption.map(lambda c: is_repetitive(c.split()))])

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pipeline.captioning.scores import UNSELECTED
+from pipeline.captioning.scores import REFERENCE_ROWS, UNSELECTED
 from pipeline.common import tables
 from pipeline.common.errors import GazecapError
 from pipeline.metrics.significance import Estimate, bootstrap, holm, verdicts
+from pipeline.reporting.gaze_effect import GAPS
 from pipeline.reporting.render import write_report
 from pipeline.settings.label import Label
 
@@ -31,15 +32,18 @@ def estimate(
         rows = scores[(scores.model == name) & scores.selected_by.isin([metric, UNSELECTED])]
         return rows.groupby(["image", "seed"])[metric]
 
-    values = cells(model).mean() - (cells(against).mean() if against else 0)
+    # Captions made elsewhere have one column, which is set against each of the other's seeds.
+    values = cells(model).mean().unstack().to_numpy() - (
+        cells(against).mean().unstack().to_numpy() if against else 0
+    )
     weights = cells(model).size().unstack().iloc[:, 0].to_numpy()
-    return bootstrap(values.unstack().to_numpy(), weights, resamples, np.random.default_rng(seed))
+    return bootstrap(values, weights, resamples, np.random.default_rng(seed))
 
 
 def compare(scores: pd.DataFrame, pairs: list[tuple[str, str]], resamples: int, seed: int) -> pd.DataFrame:
     rows: list[dict[str, Any]] = []
     for metric in METRICS:
-        means = scores[scores.selected_by == metric].groupby("model")[metric].mean()
+        means = scores[scores.selected_by.isin([metric, UNSELECTED])].groupby("model")[metric].mean()
         for model, against in pairs:
             found = estimate(scores, metric, model, against, resamples, seed)
             row = {"model": model, "against": against, "metric": metric, "score": means[model]}
@@ -67,19 +71,24 @@ def _write(report: list[Path], table: pd.DataFrame, title: str, notes: list[str]
 def write_significance(
     scores: list[Path], resamples: int, seed: int, label: Label, report: list[Path]
 ) -> None:
-    """Compares each trained model with no-gaze."""
+    """Compares each trained model, and each file of captions made elsewhere, with no-gaze."""
     trials = tables.read_tables(scores, tables.SCORES)
-    trained = trials.model[trials.selected_by != UNSELECTED].unique()
-    pairs = [(model, BASELINE) for model in trained if model != BASELINE]
+    pairs = [(model, BASELINE) for model in trials.model.unique() if model not in (BASELINE, *REFERENCE_ROWS)]
     if not pairs or BASELINE not in set(trials.model):
         raise GazecapError(f"models: a comparison needs {BASELINE} and at least one other")
-    _write(report, compare(trials, pairs, resamples, seed), "Each model against no-gaze", [], label)
+    outside = set(trials.model[trials.selected_by == UNSELECTED]) - set(REFERENCE_ROWS)
+    notes = [
+        f"The captions of {name} were made elsewhere. Its test allows for chance in the images and in no-gaze's "
+        "seeds, but not in the making of those captions."
+        for name in sorted(outside)
+    ]
+    _write(report, compare(trials, pairs, resamples, seed), "Each model against no-gaze", notes, label)
 
 
 def write_controls(
-    scores: list[Path], model: str, resamples: int, seed: int, label: Label, report: list[Path]
+    scores: list[Path], model: str, filled: bool, resamples: int, seed: int, label: Label, report: list[Path]
 ) -> None:
-    """Compares `model` with no-gaze and with its controls."""
+    """Compares `model` with no-gaze and with its controls. The gaps in the gaze may have been `filled`."""
     trials = tables.read_tables(scores, tables.SCORES)
     if not {model, BASELINE} <= set(trials.model):
         raise GazecapError(f"models: the controls need {BASELINE} and {model}, the control_model")
@@ -90,11 +99,11 @@ def write_controls(
     ]
     notes = [
         "Each control is trained and tested with its own gaze. other-speaker: another speaker's on the same image. "
-        "timing-only: the image's average gaze at every word that has a fixation. next-word: each step gets the map of the "
-        "word that it is about to predict, and none before a word without a fixation.",
+        "timing-only: the image's average gaze. next-word: each step gets the map of the word that it is about to predict.",
+        GAPS[filled],
         "A gain that is due to where this speaker looks must vanish in the first two.",
     ]
-    if label.gaze == "objects":
+    if label.gaze == "objects" and not filled:
         notes.append(
             "Object-level gaze lies on content words only, so next-word gives away which words those are."
         )

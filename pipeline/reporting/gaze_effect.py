@@ -1,4 +1,4 @@
-"""Does a model gain from the speaker's gaze? Cross-validated over all images, against three alternatives."""
+"""Does a model gain from the speaker's gaze? Cross-validated over all images, against four rivals."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +9,7 @@ import pandas as pd
 from pipeline.common import tables
 from pipeline.metrics.significance import across_folds, holm, verdicts
 from pipeline.reporting.render import figure, write_report
-from pipeline.settings.kinds import NO_GAZE, ROLES, run_name
+from pipeline.settings.kinds import GAZE_AGG, NO_GAZE, ROLES, run_name
 from pipeline.settings.label import Label
 
 if TYPE_CHECKING:
@@ -26,13 +26,25 @@ NOTES = [
     "The table shows whether a model describes better with the speaker's gaze than without it, or with other gaze.",
     "The difference is the model's value minus the other's, on images that neither was trained on. Lower bits and ssd, and "
     "higher own_cider and cider, are better.",
-    "no-gaze has no gaze. other-speaker is the same model with another speaker's gaze on the same image. timing-only "
-    "is the same model with the image's average gaze at each word at which the speaker has any. Only a gain over "
-    "the last two shows that it matters where this speaker looks.",
+    "other-speaker is the same model with another speaker's gaze on the same image. It has the same inputs in all "
+    "else, so the gain over it is the one to quote. gaze-agg has all speakers' gaze in one map, timing-only is the "
+    "same model with that map, and no-gaze has no gaze.",
     "bits is the mean surprisal of the speaker's content words, given the words before them. own_cider scores a "
     "caption against its own speaker's description, and cider against all descriptions of the image.",
-    "The 95% interval allows for chance in the images and in each fold's training. The corrected p "
+    "The 95% interval allows for chance in the images, and in each fold's pre-training and training. The corrected p "
     "allows for all the rows (Holm's method), and decides the verdict.",
+]
+# By whether the gaps are filled.
+GAPS = {
+    True: "A step without gaze of its own has a random map of another speaker, so no model can tell from the gaze "
+    "where the sentence ends. timing-only thus has no timing left: it is the image's average gaze at every step.",
+    False: "A step without gaze has a black map, which tells a model where the sentence ends. timing-only has those "
+    "gaps too, so only a gain over it is due to where the speaker looks. training.gaze_gaps: fill closes this leak.",
+}
+RUN_NOTES = [
+    "The table shows each run of the test of gaze by itself, over all the held-out images.",
+    "length_r is the correlation between a caption's length and its speaker's, within an image. Far above 0, the gaze "
+    "gives away where the sentence ends. It is empty where an image's captions are all of one length.",
 ]
 
 
@@ -41,9 +53,10 @@ def _comparisons(scores: pd.DataFrame, models: list[str], shuffled: bool) -> Ite
     for model in models:
         own, other, timing = (runs[run_name(model, control)] for control in ROLES[shuffled])
         for against, rival in {
-            NO_GAZE.name: runs[NO_GAZE.name],
             "other-speaker": other,
+            GAZE_AGG.name: runs[GAZE_AGG.name],
             "timing-only": timing,
+            NO_GAZE.name: runs[NO_GAZE.name],
         }.items():
             for measure in MEASURES:
                 weights = own.content_words if measure == "bits" else pd.Series(1, own.index)
@@ -70,6 +83,21 @@ def effects(scores: pd.DataFrame, models: list[str], shuffled: bool = False) -> 
     table.insert(8, "p_holm", corrected)
     table.insert(9, "verdict", verdicts(corrected, better.to_numpy()))
     return table.round(dict.fromkeys(["estimate", "low", "high", "value", "against_value"], 4))
+
+
+def describe_run(trials: pd.DataFrame) -> pd.Series:
+    lengths = pd.DataFrame({"caption": trials.caption.str.split().map(len), "speaker": trials.spoken_words})
+    within = lengths - lengths.groupby(trials.image).transform("mean")
+    return pd.Series(
+        {
+            "bits": (trials.bits * trials.content_words).sum() / max(trials.content_words.sum(), 1),
+            **trials[["own_cider", "cider", "ssd"]].mean(),
+            "captions_per_image": trials.groupby("image").caption.nunique().mean(),
+            "words_per_caption": lengths.caption.mean(),
+            "length_r": within.caption.corr(within.speaker) if within.any().all() else None,
+        },
+        dtype=float,
+    )
 
 
 def _draw(canvas: "Figure", table: pd.DataFrame) -> None:
@@ -102,13 +130,22 @@ def write_gaze_effect(
     scores: list[Path],
     models: list[str],
     shuffled: bool,
+    filled: bool,
     label: Label,
     report: list[Path],
+    runs_report: list[Path],
     picture: list[Path],
 ) -> None:
-    """Tests each of the `models`. With `shuffled`, the runs with another speaker's gaze play the models."""
-    table = effects(tables.read_tables(scores, tables.HELD_OUT), models, shuffled)
-    write_report(report, table.assign(**label.columns), f"What gaze adds ({label.caption})", NOTES, table)
+    """Tests each of the `models`. With `shuffled`, the runs with another speaker's gaze play the models.
+
+    The gaps in the gaze may have been `filled`. `runs_report` describes each run.
+    """
+    trials, processor = tables.read_tables(scores, tables.HELD_OUT), tables.joined_notes(scores, "processor")
+    table, columns = effects(trials, models, shuffled), label.columns | {"processor": processor}
+    notes = [*NOTES, GAPS[filled], f"Trained on {processor}."]
+    write_report(report, table.assign(**columns), f"What gaze adds ({label.caption})", notes, table)
+    runs = trials.groupby("model", sort=False).apply(describe_run).round(3).reset_index()
+    write_report(runs_report, runs.assign(**columns), f"The runs ({label.caption})", RUN_NOTES, runs)
     caption = (
         f"{label.caption}; {table.images.max()} images, each held out once.\nLines: 95% intervals of the "
         "difference. A filled point is significant after correction for all the comparisons."

@@ -11,6 +11,7 @@ TABLE2 = {
     ("gaze-seq", "cider"): {"ssd": (6.10, 0.14), "cider": (53.59, 2.03), "bleu4": (36.09, 3.01)},
     ("gaze-2seq", "cider"): {"ssd": (5.93, 0.14), "cider": (52.94, 2.27), "bleu4": (36.27, 3.04)},
 }
+PRETRAINING_GAIN = 61.50 - 40.81  # no-gaze's CIDEr on the validation split
 BEST_RUN_SSD = {"gaze-agg": 5.80, "gaze-seq": 5.79, "gaze-2seq": 5.70}
 
 # condition: significant images, their share, and the least and greatest significant rho

@@ -12,26 +12,28 @@ from pipeline.settings.label import Label
 SPLITS = ("train", "val", "test", "all")
 
 
+def split_table(trials: pd.DataFrame, number: int) -> pd.DataFrame:
+    counts = {
+        split: trials.image[(trials.split == split) | (split == "all")].value_counts() for split in SPLITS
+    }
+    rows = {4: {"images": "size", "captions": "sum"}, 5: {"mean": "mean", "min": "min", "max": "max"}}[number]
+    return pd.DataFrame(
+        {split: {name: n.agg(how) for name, how in rows.items()} for split, n in counts.items()}
+    ).round(2)
+
+
 def write_split_table(trials: Path, number: int, label: Label, report: list[Path]) -> None:
     """The paper's table of this `number`: 4 or 5."""
-    corpus = tables.read_table(trials, ["image", "split"])
-    counts = {
-        split: corpus.image[(corpus.split == split) | (split == "all")].value_counts() for split in SPLITS
-    }
-    rows, paper, title = {
-        4: ({"images": len, "captions": sum}, published.TABLE4, "images and captions"),
-        5: (
-            {"mean": pd.Series.mean, "min": pd.Series.min, "max": pd.Series.max},
-            published.TABLE5,
-            "captions per image",
-        ),
+    paper, title = {
+        4: (published.TABLE4, "images and captions"),
+        5: (published.TABLE5, "captions per image"),
     }[number]
-    table = pd.DataFrame({split: {name: how(n) for name, how in rows.items()} for split, n in counts.items()})
+    table = split_table(tables.read_table(trials, ["image", "split"]), number)
     if label.is_didec:
         table = table.join(
             pd.DataFrame.from_dict(paper, orient="index", columns=[f"paper_{s}" for s in SPLITS])
         )
-    table = table.round(2).rename_axis("measure").reset_index()
+    table = table.rename_axis("measure").reset_index()
     write_report(
         report,
         table.assign(**label.columns),

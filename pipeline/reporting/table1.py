@@ -12,18 +12,24 @@ from scipy import stats
 
 from pipeline.common import tables
 from pipeline.common.errors import GazecapError
-from pipeline.common.exports import write_csv
-from pipeline.metrics.correlation import Correlation, correlate
+from pipeline.common.exports import defused, write_csv
+from pipeline.metrics.correlation import correlate
 from pipeline.metrics.oss import oss_matrix
+from pipeline.metrics.significance import of_mean
 from pipeline.metrics.ssd import directed
 from pipeline.metrics.vectors import WordVectors
 from pipeline.reporting import published
 from pipeline.reporting.render import write_report
 from pipeline.settings.label import Label
 
-RANDOM_RUNS = 3
+RANDOM_RUNS, SHUFFLES = 3, 5
+SEQUENTIAL, BAG, RANDOM = "sequential", "bag-of-words", "random"
+STRICTEST = "sequential, the lengths' difference and sum held constant"
 ALPHA = 0.05
 MIN_SPEAKERS = 4
+NO_IMAGES = pd.DataFrame(columns=["image", "condition", "rho", "p", "shuffled_rho"]).astype(
+    {"image": str, "condition": str, "rho": float, "p": float, "shuffled_rho": float}
+)
 Sequences = Sequence[Sequence[str]]
 
 
@@ -39,33 +45,63 @@ def _cosine_distances(rows: np.ndarray) -> np.ndarray:
     return 1 - units @ units.T
 
 
+def without_content(paths: Sequences, rng: np.random.Generator) -> Sequences:
+    """The same labels dealt out anew, so that each scanpath keeps only its length."""
+    labels = rng.permutation(list(chain(*paths)))
+    return [part.tolist() for part in np.split(labels, np.cumsum(list(map(len, paths)))[:-1])]
+
+
+def _gaze_distances(paths: Sequences) -> dict[str, np.ndarray]:
+    labels = sorted(set(chain(*paths)))
+    counts = np.array([[count[label] for label in labels] for count in map(Counter, paths)], float)
+    return {"order": oss_matrix(paths), "bag": _cosine_distances(counts)}
+
+
 def correlations(
     sentences: Sequences, paths: Sequences, vectors: WordVectors, permutations: int, rng: np.random.Generator
-) -> Iterator[tuple[str, int, Correlation]]:
+) -> Iterator[dict[str, Any]]:
     """One image's result for each condition and run."""
-    costs, looked = directed(sentences, vectors), oss_matrix(paths)
-    spoken = (costs + costs.T) / 2
-    orders = rng.permuted(np.tile(np.arange(len(paths)), (permutations, 1)), axis=1)
-    yield "sequential", 1, correlate(spoken, looked, orders)
-
-    labels = sorted(set(chain(*paths)))
-    means = np.array([vectors.raw[vectors.rows(words)].mean(axis=0) for words in sentences], float)
-    counts = np.array([[count[label] for label in labels] for count in map(Counter, paths)], float)
-    yield "bag-of-words", 1, correlate(_cosine_distances(means), _cosine_distances(counts), orders)
-    for run in range(1, RANDOM_RUNS + 1):
-        order = rng.permutation(len(paths))
-        yield "random", run, correlate(spoken, looked[order][:, order], orders)
-
+    costs, looked = directed(sentences, vectors), _gaze_distances(paths)
     words, looks = (np.array([len(sequence) for sequence in group]) for group in (sentences, paths))
-    gaps = [np.abs(lengths[:, None] - lengths) for lengths in (words, looks)]
-    yield "sequential, length held constant", 1, correlate(spoken, looked, orders, gaps[:1])
-    yield "sequential, both lengths held constant", 1, correlate(spoken, looked, orders, gaps)
-    per_token = costs / words[:, None]
-    yield "sequential, per-token SSD", 1, correlate((per_token + per_token.T) / 2, looked, orders)
+    means = np.array([vectors.raw[vectors.rows(sentence)].mean(axis=0) for sentence in sentences], float)
+    spoken, per_token = (costs + costs.T) / 2, costs / words[:, None]
+    word_gap, look_gap = (np.abs(lengths[:, None] - lengths) for lengths in (words, looks))
+    orders = rng.permuted(np.tile(np.arange(len(paths)), (permutations, 1)), axis=1)
+    dealt = [rng.permutation(len(paths)) for _ in range(RANDOM_RUNS)]
+    # A generator of its own, so that the paper's conditions do not depend on this control.
+    shuffler = rng.spawn(1)[0]
+    shuffled = [_gaze_distances(without_content(paths, shuffler)) for _ in range(SHUFFLES)]
+
+    def judged(condition: str, speech: np.ndarray, gaze: str, *held: np.ndarray) -> dict[str, Any]:
+        control = pd.Series([correlate(speech, each[gaze], orders[:1], held).rho for each in shuffled]).mean()
+        found = correlate(speech, looked[gaze], orders, held)
+        return {"condition": condition, "run": 1, **found._asdict(), "shuffled_rho": control}
+
+    yield judged(SEQUENTIAL, spoken, "order")
+    yield judged(BAG, _cosine_distances(means), "bag")
+    for run, order in enumerate(dealt, 1):
+        found = correlate(spoken, looked["order"][order][:, order], orders)
+        yield {"condition": RANDOM, "run": run, **found._asdict()}
+    yield judged("sequential, length held constant", spoken, "order", word_gap)
+    yield judged("sequential, both lengths held constant", spoken, "order", word_gap, look_gap)
+    yield judged("sequential, per-token SSD", (per_token + per_token.T) / 2, "order")
+    yield judged(STRICTEST, spoken, "order", word_gap, words[:, None] + words)
+
+
+def read_images(path: Path) -> pd.DataFrame:
+    """table1_images.csv, without the apostrophe that keeps a spreadsheet from computing an image's name."""
+    types = NO_IMAGES.dtypes.to_dict()
+    images = pd.read_csv(path, usecols=list(types), dtype=types, keep_default_na=False, na_values=[""])
+    return images.assign(image=[name[1:] if defused(name[1:]) == name else name for name in images.image])
+
+
+def correlated_images(images: pd.DataFrame) -> set[str]:
+    """Those on which the paper's test finds that speakers who look alike speak alike."""
+    return set(images.image[(images.condition == SEQUENTIAL) & (images.p < ALPHA)])
 
 
 def _summary(images: pd.DataFrame) -> pd.Series:
-    significant = images.rho[images.p < ALPHA]
+    significant, gain = images.rho[images.p < ALPHA], of_mean(images.rho - images.shuffled_rho)
 
     def discoveries(p: pd.Series) -> int:
         return int((stats.false_discovery_control(p.fillna(1)) < ALPHA).sum())
@@ -82,6 +118,10 @@ def _summary(images: pd.DataFrame) -> pd.Series:
             "mantel_fdr": discoveries(images.p_mantel),
             "mean_rho": images.rho.mean(),
             "mean_rho_se": images.rho.sem(),
+            "shuffled_rho": images.shuffled_rho.mean(),
+            "rho_gain": gain.mean,
+            "rho_gain_low": gain.low,
+            "rho_gain_high": gain.high,
         }
     )
 
@@ -105,10 +145,7 @@ def write_table1(
     for image, group in usable.groupby("image"):
         if len(group) >= MIN_SPEAKERS:
             found = correlations(list(group.words), list(group.path), word_vectors, permutations, rng)
-            rows += [
-                {"image": image, "speakers": len(group), "condition": c, "run": n} | r._asdict()
-                for c, n, r in found
-            ]
+            rows += [{"image": image, "speakers": len(group)} | row for row in found]
     if not rows:
         raise GazecapError(
             f"Table 1 needs images on which at least {MIN_SPEAKERS} speakers fixate an object's box"
@@ -131,6 +168,9 @@ def write_table1(
         f"gives {ALPHA * table.images[0]:.1f}. The fdr columns apply Benjamini and Hochberg's control.",
         "The length that is held constant is the difference in the sentences' lengths; both adds that of the "
         "scanpaths. Per-token SSD divides each direction by its own number of words.",
+        "Both distances depend on the lengths, so gaze without content need not give a correlation of zero, least of all "
+        f"with a length held constant. shuffled_rho is its mean correlation, over {SHUFFLES} shuffles of the labels "
+        "among an image's scanpaths, each keeping its length. rho_gain is the real gaze's lead, with its 95% interval.",
         f"random is the mean of {RANDOM_RUNS} runs in which scanpaths are dealt to other speakers.",
         f"{len(corpus) - len(usable)} trials fixate no object and are left out of every condition. The other "
         f"scanpaths have {usable.path.str.len().mean():.1f} labels on average. Vectors: {word_vectors.name}.",

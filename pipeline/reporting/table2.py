@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pipeline.captioning.scores import UNSELECTED, one_run
+from pipeline.captioning.scores import REFERENCE_ROWS, UNSELECTED, one_run
 from pipeline.common import tables
 from pipeline.common.exports import write_csv
 from pipeline.common.files import write_json
@@ -91,15 +91,19 @@ def write_table2(
     """
     trials = tables.read_tables(scores, tables.SCORES)
     by_run = run_scores(trials)
-    vectors = ", ".join(dict.fromkeys(tables.read_notes(path)["vectors"] for path in scores))
-    table = summarise(by_run, label).assign(vectors=vectors)
+    vectors, processor = tables.joined_notes(scores, "vectors"), tables.joined_notes(curves, "processor")
+    table = summarise(by_run, label).assign(vectors=vectors, processor=processor)
     ours = [kind.name for kind in kinds if kind.ours]
-    outside = set(table.model[table.selected_by == UNSELECTED]) - {"retrieval", "human"}
+    outside = set(table.model[table.selected_by == UNSELECTED]) - set(REFERENCE_ROWS)
     notes = [
         "The table shows how close each model's captions come to people's descriptions of the test images.",
         "Mean ± standard deviation over seeds. Best run is the best single seed, by the metric that selected it.",
         *["All runs start from the same pre-trained weights, so the spread is that of fine-tuning alone."]
         * pretrained,
+        f"Trained on {processor}. Another processor rounds differently, and training amplifies that. "
+        "reports/table2_spread.csv measures how far the means can move.",
+        *["Every model has a word prior from SigLIP, which is gazecap's addition and not in the paper."]
+        * label.prior,
         *(f"{name} is gazecap's own model, not one of the paper's." for name in ours),
         *(f"{kind.name} is this project's own model, {kind.network}." for kind in kinds if kind.network),
         *(
@@ -122,6 +126,7 @@ def write_table2(
     write_json(metrics, {m: {f"by_{by}": v for by, v in rows.items()} for m, rows in nested.items()})
     shown = one_run(trials[trials.model != "human"])
     run = "seed " + shown.seed.astype(str) + ", at the epoch with the best validation SSD"
+    run += ", with gazecap's added word prior" * label.prior
     shown = shown.assign(run=run.where(shown.selected_by != UNSELECTED, "")).groupby("trial")[
         ["model", "caption", "run"]
     ]

@@ -32,6 +32,8 @@ def _values(settings: Settings) -> dict[str, Any]:
         return value.name.replace(".tar.gz", ".txt") if isinstance(value, Path) else value
 
     values = flat(settings.model_dump()) | {"saliency.sigma_px": round(settings.sigma_px, 1)}
+    values["training.gaze_gaps"] = "fill" if settings.fills_gaps else "black"
+    values["prior.with_gaze"] = bool(settings.prior.model) and settings.prior.with_gaze
     return {
         n: by_name(value) for n, value in values.items() if IRRELEVANT.isdisjoint([n, n.partition(".")[0]])
     }

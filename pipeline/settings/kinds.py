@@ -17,8 +17,9 @@ class Kind:
     network: str | None = None  # the user's own class, which builds the context
 
 
+GAZE_AGG = Kind("gaze-agg", "masked")
 _MASKED = [
-    Kind("gaze-agg", "masked"),
+    GAZE_AGG,
     Kind("gaze-seq", "masked", sequential=True),
     Kind("gaze-2seq", "masked", sequential=True, recurrent=True),
 ]

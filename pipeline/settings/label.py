@@ -11,6 +11,7 @@ class Label(Section):
     generated: bool = False
     drafts: bool = False  # some transcripts are Whisper's, and nobody has corrected them
     check: Literal["", "planted", "shuffled"] = ""  # how the gaze was replaced, to check the test of gaze
+    prior: bool = False  # the models have the word prior
 
     @property
     def is_didec(self) -> bool:
@@ -25,7 +26,7 @@ class Label(Section):
         return {
             "corpus": self.corpus + " (generated)" * self.generated + " (draft transcripts)" * self.drafts,
             "gaze": gaze,
-        }
+        } | ({"word_prior": "gazecap's addition"} if self.prior else {})
 
     @property
     def caption(self) -> str:
@@ -42,4 +43,5 @@ class Label(Section):
             ("GENERATED data: " if self.generated else "")
             + f"{self.corpus}, {level}"
             + ", DRAFT transcripts" * self.drafts
+            + ", with gazecap's added word prior" * self.prior
         )

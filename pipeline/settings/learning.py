@@ -14,7 +14,8 @@ Device = Literal["auto", "cpu", "cuda", "mps"]
 
 class Backbone(Section):
     architecture: str = Field(
-        "resnet50", description="The image network: any model's name in the timm library"
+        "auto",
+        description="The image network: a name in the timm library; auto is prior.model's, or else a resnet50",
     )
     weights: str | None = Field(
         None, description="A Hugging Face name or a safetensors file; null takes timm's own for that model"
@@ -26,6 +27,10 @@ class Backbone(Section):
     precision: Literal["auto", "float32", "bfloat16"] = Field(
         "auto", description="auto uses faster 16-bit numbers where the processor has them"
     )
+
+    @property
+    def network(self) -> str:
+        return "resnet50" if self.architecture == "auto" else self.architecture
 
 
 class Regions(Section):
@@ -39,8 +44,18 @@ class Regions(Section):
     )
 
 
+class Prior(Section):
+    model: str | None = Field(
+        "google/siglip2-base-patch16-224",
+        description="A SigLIP model (1.5 GB) that says which words fit a picture; null turns this addition off",
+    )
+    with_gaze: bool = Field(
+        True, description="A gaze model also learns which words fit the place that is looked at"
+    )
+
+
 class Model(Section):
-    hidden: int = Field(192, ge=4, le=4096, description="Units of each LSTM")
+    hidden: int = Field(128, ge=4, le=4096, description="Units of each LSTM")
     embedding: int = Field(100, ge=4, le=4096, description="Size of the word embeddings")
     attention: int = Field(48, ge=4, le=4096, description="Size of the attention layer")
     projection: int = Field(
@@ -84,11 +99,11 @@ class Fitting(Section):
 
     epochs: int = Field(2, ge=1, description="The most passes over the training captions")
     patience: int = Field(3, ge=1, description="Stop after so many epochs without a better validation score")
-    batch_size: int = Field(32, ge=1, description="Captions in a step")
+    batch_size: int = Field(64, ge=1, description="Captions in a step")
     shuffle: Literal["by-length", "uniform"] = Field(
         "by-length", description="by-length batches captions of similar length, which is faster"
     )
-    learning_rate: float = Field(0.003, gt=0, description="How far each training step moves the weights")
+    learning_rate: float = Field(0.005, gt=0, description="How far each training step moves the weights")
     decay: bool = Field(True, description="Lower the learning rate steadily to zero")
     clip_norm: float = Field(5.0, gt=0, description="A larger gradient is scaled down to this length")
     dropout: float = Field(
@@ -111,12 +126,14 @@ class Pretraining(Fitting):
         "captions",
         description="captions guesses the objects from the text; images needs coco.images; none skips pre-training",
     )
-    seed: int = Field(0, ge=0, description="The random seed of the one pre-training that all runs start from")
+    seed: int = Field(
+        0, ge=0, description="The random seed of the pre-training that Table 2's runs start from"
+    )
     images_per_class: int | None = Field(
         200, ge=1, description="Use at most about so many images of one kind of object; null keeps all"
     )
     simulated_gaze: bool = Field(
-        True, description="Pre-train with invented gaze, so that the models learn early to use gaze"
+        False, description="Pre-train with invented gaze too, which did not pay on DIDEC"
     )
     epochs: int = Field(3, ge=1, description="The most passes over the training captions")
     batch_size: int = Field(96, ge=1, description="Captions in a step")
@@ -144,11 +161,15 @@ class Training(Fitting):
         "ahead",
         description="ahead gives a word's gaze before the word; same-word after it, as the authors did",
     )
+    gaze_gaps: Literal["auto", "fill", "black"] = Field(
+        "auto",
+        description="A step without gaze gets another speaker's (fill) or none (black); auto fills object-level gaze",
+    )
 
 
 class Decoding(Section):
     beam: int = Field(
-        5, ge=1, le=100, description="So many unfinished captions are kept while searching for the best"
+        3, ge=1, le=100, description="So many unfinished captions are kept while searching for the best"
     )
     max_steps: int = Field(
         42, ge=1, le=500, description="The most words in a caption, counting its end as one"
@@ -167,6 +188,9 @@ class Effect(Section):
         5, ge=3, le=100, description="The images are split in so many parts, and each is held out once"
     )
     seed: int = Field(0, ge=0, description="Fold k trains with this seed plus k")
+    test_images: bool = Field(
+        True, description="false leaves the test split out of the folds, for choosing settings"
+    )
 
 
 class Sweep(Section):
@@ -176,8 +200,8 @@ class Sweep(Section):
     seeds: list[int] = Field([1, 2], min_length=1, description="Runs to average for each setting")
     grid: dict[str, list[bool | int | float | str]] = Field(
         {
-            "training.learning_rate": [0.003, 0.001],
-            "model.hidden": [96, 192],
+            "training.learning_rate": [0.005, 0.002],
+            "model.hidden": [128, 192],
             "training.batch_size": [32, 64],
         },
         description="Every combination of these values is trained",

@@ -14,12 +14,13 @@ from pydantic.fields import FieldInfo
 from pipeline.common.errors import GazecapError
 from pipeline.common.userfiles import MB, read_text
 from pipeline.layout import PARAMS, WORKFLOW
-from pipeline.settings import format1
+from pipeline.settings import older
 from pipeline.settings.project import Settings
 from pipeline.settings.section import RETIRED
 
 log = logging.getLogger(__name__)
 COW_ARCHIVE = Path("data/cow-big.tar.gz")
+PRESETS = ("paper", "protocol")
 COMMON: dict[str, tuple[str, ...]] = {
     "didec": ("corpus", "models", "seeds", "device"),
     "study": ("corpus", "language", "screen", "study", "analysis"),
@@ -95,38 +96,37 @@ def load_settings(path: Path = PARAMS, overrides: Mapping[str, Any] | None = Non
     values, extra = flat(_read_yaml(path)), flat(overrides or {})
     if isinstance(values.get("user"), dict) and isinstance(extra.get("user"), dict):
         extra["user"] = values["user"] | extra["user"]
-    old = values.get("version", 1) == 1
-    if (values | extra).get("preset") == "paper":
-        defaults = flat(Settings().model_dump(mode="json")) | (format1.DEFAULTS if old else {})
-        values = format1.implied({"corpus": None} if old else {}) | _under_paper_preset(
-            values, extra, defaults, path
-        )
-    elif old:
-        values = format1.implied(values | extra) | values
+    version = values.get("version", 1)
+    if (name := (values | extra).get("preset")) in PRESETS:
+        defaults = flat(Settings().model_dump(mode="json")) | older.defaults(version)
+        values = older.implied(version, {"corpus": None}) | _under_preset(name, values, extra, defaults, path)
+    else:
+        values = older.implied(version, values | extra) | values
     return build(values | extra, f"{path} with --config" if extra else path)
 
 
-def _under_paper_preset(
-    stated: dict[str, Any], extra: Mapping[str, Any], defaults: Mapping[str, Any], path: Path
+def _under_preset(
+    title: str, stated: dict[str, Any], extra: Mapping[str, Any], defaults: Mapping[str, Any], path: Path
 ) -> dict[str, Any]:
     """params.yaml lists every setting, so a default in it counts as no choice unless `keep` names it."""
-    paper, keep = preset("paper"), {**stated, **extra}.get("keep")
-    if not Path(paper["vectors.file"]).exists() and COW_ARCHIVE.exists():
-        paper["vectors.file"] = str(COW_ARCHIVE)
+    values, keep = preset(title), {**stated, **extra}.get("keep")
+    if "vectors.file" in values and not Path(values["vectors.file"]).exists() and COW_ARCHIVE.exists():
+        values["vectors.file"] = str(COW_ARCHIVE)
     chosen = {*extra, *map(str, keep if isinstance(keep, list) else [])}
     replaced = [
         name
         for name, value in stated.items()
-        if name in paper and name not in chosen and value == defaults[name] != paper[name]
+        if name in values and name not in chosen and value == defaults[name] != values[name]
     ]
     if replaced:
         log.warning(
-            "The paper preset replaces these values of %s, since they are gazecap's defaults. To hold on to one, "
+            "The %s preset replaces these values of %s, since they are gazecap's defaults. To hold on to one, "
             "list its name under `keep`.\n%s",
+            title,
             path,
-            "\n".join(f"  {name}: {inline(stated[name])} → {inline(paper[name])}" for name in replaced),
+            "\n".join(f"  {name}: {inline(stated[name])} → {inline(values[name])}" for name in replaced),
         )
-    return paper | {name: value for name, value in stated.items() if name not in replaced}
+    return values | {name: value for name, value in stated.items() if name not in replaced}
 
 
 def settings_for_command(options: Mapping[str, Any]) -> Settings:

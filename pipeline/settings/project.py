@@ -17,6 +17,7 @@ from pipeline.settings.learning import (
     Model,
     OwnModel,
     Pretraining,
+    Prior,
     Regions,
     Sweep,
     Training,
@@ -30,9 +31,9 @@ RowName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,59}$")]
 
 
 class Settings(Section):
-    version: Literal[1, 2] = Field(2, description="The format of this file")
-    preset: Literal["none", "paper"] = Field(
-        "none", description="paper switches to the paper's full-size experiment"
+    version: Literal[1, 2, 3] = Field(3, description="The format of this file")
+    preset: Literal["none", "paper", "protocol"] = Field(
+        "none", description="paper is the paper's full-size experiment; protocol is its method at laptop size"
     )
     keep: list[str] = Field(
         [], description="Settings of this file that the preset may not replace: [regions.source]"
@@ -73,8 +74,9 @@ class Settings(Section):
         "gaze-seq", description="The model that reports/controls.csv trains again with altered gaze"
     )
     min_word_count: int = Field(
-        10, ge=1, description="A word of the pre-training captions must occur so often to be learned"
+        25, ge=1, description="A word of the pre-training captions must occur so often to be learned"
     )
+    min_spoken_count: int = Field(2, ge=1, description="The same for a word of the speakers' descriptions")
     neighbours: int = Field(
         5, ge=1, description="The retrieval row copies a caption from so many similar training images"
     )
@@ -107,6 +109,7 @@ class Settings(Section):
     analysis: Analysis = Analysis()
     backbone: Backbone = Backbone()
     regions: Regions = Regions()
+    prior: Prior = Prior()
     coco: Coco = Coco()
     vectors: Vectors = Vectors()
     model: Model = Model()
@@ -198,6 +201,21 @@ class Settings(Section):
         """Only a detection has a class that a word could name."""
         pretrains = self.pretraining.regions != "none" and self.pretraining.simulated_gaze
         return pretrains and self.regions.source == "detector"
+
+    @property
+    def masks_with_prior(self) -> bool:
+        """Whether the word prior's network gives the masked images' features too, so that no backbone is needed."""
+        backbone = self.backbone
+        return bool(self.prior.model) and (backbone.architecture, backbone.weights, backbone.masking) == (
+            "auto",
+            None,
+            "features",
+        )
+
+    @property
+    def fills_gaps(self) -> bool:
+        gaps = self.training.gaze_gaps
+        return self.gaze == "objects" if gaps == "auto" else gaps == "fill"
 
     @property
     def sigma_px(self) -> float:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import value_digest
 from pipeline.settings.learning import Decoding
-from pipeline.settings.load import changed, flat
+from pipeline.settings.load import PRESETS, changed, flat, preset
 from pipeline.settings.project import Settings
 
 SWEEPABLE = ("model", "pretraining", "training", "decoding")
@@ -28,6 +28,9 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "no simulated gaze": {"pretraining.simulated_gaze": False},
     "context not read by the output layer": {"model.context_to_output": False},
     "the authors' timing": {"training.gaze_timing": "same-word"},
+    "gaps in the gaze left black": {"training.gaze_gaps": "black"},
+    "no word prior": {"prior.model": None},
+    "a word prior that ignores the gaze": {"prior.with_gaze": False},
     "no word bonus": {"decoding.word_bonus": 0.0},
     "repeats allowed": {"decoding.block_repeats": False},
 }
@@ -57,11 +60,13 @@ def training_arguments(settings: Settings, run: str) -> dict[str, Any]:
     unread: dict[str, Any] = dict.fromkeys({"gaze_scale", "aggregated_scale"} - {scale})
     unread |= {"keep_mean": True} if kind.mean else {}
     timed = kind.sequential and not control.next_word
+    gaze = {"gaze_gaps": "fill" if kind.sequential and settings.fills_gaps else "black"}
+    gaze |= {} if timed else {"gaze_timing": "ahead"}
     return {
         "kind": kind,
         "control": control,
         "model": settings.model.model_copy(update=unread),
-        "settings": settings.training.model_copy(update={} if timed else {"gaze_timing": "ahead"}),
+        "settings": settings.training.model_copy(update=gaze),
         "decoding": settings.decoding,
         "scoring": settings.scoring.model_copy(
             update={"green_weights": (0, 0, 0, 0)}
@@ -71,15 +76,35 @@ def training_arguments(settings: Settings, run: str) -> dict[str, Any]:
     }
 
 
+def reseeded(settings: Settings, step: int) -> Settings:
+    pretraining = settings.pretraining.model_copy(update={"seed": settings.pretraining.seed + step})
+    return settings.model_copy(update={"pretraining": pretraining})
+
+
+def under_protocol(settings: Settings) -> Settings:
+    """What the paper's claims are tested under. A project that has chosen a preset follows the paper already."""
+    return (
+        settings
+        if settings.preset in PRESETS
+        else changed(settings, preset("protocol"), "the protocol preset")
+    )
+
+
+def without_pretraining(settings: Settings) -> Settings:
+    """A model that starts from nothing needs far longer, so it trains until it has stopped gaining."""
+    epochs, patience = max(settings.training.epochs, 50), max(settings.training.patience, 6)
+    longer = {"training.epochs": epochs, "training.patience": patience, "training.decay": False}
+    return changed(settings, longer | {"pretraining.regions": "none"}, "the baseline without pre-training")
+
+
 def pretraining_key(settings: Settings) -> str:
     return value_digest({name: repr(value) for name, value in pretraining_arguments(settings).items()})[:10]
 
 
 def variant_key(settings: Settings) -> str:
     dump = settings.model_dump(mode="json")
-    return value_digest([settings.sweep.model, settings.regions.source, *(dump[name] for name in SWEEPABLE)])[
-        :10
-    ]
+    parts = [dump[name] for name in (*SWEEPABLE, "prior")]
+    return value_digest([settings.sweep.model, settings.regions.source, *parts])[:10]
 
 
 def sweep_variants(settings: Settings) -> list[Variant]:
@@ -97,11 +122,14 @@ def sweep_variants(settings: Settings) -> list[Variant]:
 def ablation_variants(settings: Settings) -> list[Variant]:
     """Choices that these settings do not make have no row."""
     now, variants = flat(settings.model_dump(mode="json")), []
+    kind = settings.run(settings.sweep.model)[0]
     for name, values in ABLATIONS.items():
         first = next(iter(values), None)
         moot = settings.pretraining.regions == "none" and str(first).startswith("pretraining.")
-        moot |= first == "training.gaze_timing" and not settings.run(settings.sweep.model)[0].sequential
-        moot |= first == "model.keep_mean" and settings.run(settings.sweep.model)[0].mean
+        moot |= first == "training.gaze_timing" and not kind.sequential
+        moot |= first == "training.gaze_gaps" and not (kind.sequential and settings.fills_gaps)
+        moot |= first == "prior.with_gaze" and not (kind.gaze and settings.prior.model)
+        moot |= first == "model.keep_mean" and kind.mean
         moot |= first == "pretraining.simulated_gaze" and not settings.simulates_gaze
         if first is None or (now[first] != values[first] and not moot):
             variants.append(Variant({"variant": name}, changed(settings, values, "the ablation")))

@@ -52,9 +52,9 @@ def normalised(pixels: np.ndarray, device: torch.device, mean: Any = MEAN, std: 
 
 
 def weights_name(settings: Backbone) -> str:
-    if settings.weights or settings.architecture in RESNETS:
-        return settings.weights or f"timm/{settings.architecture}.a1_in1k"
-    return default_weights(settings.architecture)
+    if settings.weights or settings.network in RESNETS:
+        return settings.weights or f"timm/{settings.network}.a1_in1k"
+    return default_weights(settings.network)
 
 
 def load_resnet(settings: Backbone) -> Any:
@@ -62,14 +62,14 @@ def load_resnet(settings: Backbone) -> Any:
     from torchvision.models import get_model
 
     with torch.device("meta"):
-        network = get_model(settings.architecture)
+        network = get_model(settings.network)
     network.fc = nn.Identity()
     path = weights_file(weights_name(settings), "backbone.weights")
     try:
         weights = {name: value for name, value in load_file(path).items() if not name.startswith("fc.")}
         network.load_state_dict(weights, assign=True)
     except (SafetensorError, RuntimeError) as error:
-        raise GazecapError(f"{path}: not the safetensors weights of a {settings.architecture}") from error
+        raise GazecapError(f"{path}: not the safetensors weights of a {settings.network}") from error
     return network.eval().requires_grad_(False)
 
 
@@ -82,7 +82,7 @@ class Encoder:
         # A CPU is fastest while a batch fits its cache.
         self.batch_size = 8 if device.type == "cpu" else 128
         self.recipe = {
-            "architecture": settings.architecture,
+            "architecture": settings.network,
             "weights_sha256": file_digest(weights_file(self.weights, "backbone.weights")),
             "preprocessing": PREPROCESSING,
             "precision": precision,
@@ -95,9 +95,9 @@ class Encoder:
 
     @cached_property
     def _layers(self) -> Callable[[Tensor], Tensor]:
-        if self.settings.architecture not in RESNETS:
+        if self.settings.network not in RESNETS:
             path = weights_file(self.weights, "backbone.weights")
-            return TimmBackbone(self.settings.architecture, path, self.device, self.dtype)
+            return TimmBackbone(self.settings.network, path, self.device, self.dtype)
         network = load_resnet(self.settings)
         stem = self._fuse(network.conv1, network.bn1)
         blocks = []

@@ -44,8 +44,8 @@ class FeatureCache:
 
     def fill(
         self,
-        items: Iterable[tuple[str, Callable[[], np.ndarray]]],
-        encode: Callable[[list[np.ndarray]], np.ndarray],
+        items: Iterable[tuple[str, Callable[[], Item]]],
+        encode: Callable[[list[Item]], np.ndarray],
         batch_size: int,
         shard_size: int,
     ) -> int:

@@ -23,6 +23,12 @@ class Features:
     def rows(self, keys: Iterable[str]) -> np.ndarray:
         return np.array([self.row_of[key] for key in keys], np.int64)
 
+    def arranged_as(self, other: "Features") -> np.ndarray:
+        """The matrix with each key's vector in the row that the key has in `other`."""
+        matrix = np.zeros((len(other.matrix), self.matrix.shape[1]), self.matrix.dtype)
+        matrix[list(other.row_of.values())] = self.matrix[self.rows(other.row_of)]
+        return matrix
+
 
 def feature_rows(keys: Sequence[str], vectors: np.ndarray) -> pa.Table:
     flat = np.ascontiguousarray(vectors, np.float16).reshape(len(keys), -1)

@@ -32,6 +32,23 @@ def test_timing_and_controls():
     assert maps("other-speaker", "ahead", FUNCTION) == [[7], [5, 6]]
 
 
+def test_gaps_are_filled_from_the_other_speakers_and_tell_nothing_of_the_length():
+    looks = {"a": {0: 1, 2: 2}, "b": {1: 3}, "c": {0: 4, 1: 5}, "alone": {0: 6, 2: 7}}
+    gaze = Gaze(None, {}, looks, {"i": 8, "j": 9})
+    trials = pd.DataFrame({"trial": list(looks), "image": list("iiij"), "words": [["dog", "cat", "bed"]] * 4})
+
+    def maps(control, fill_to=60):
+        return gaze.sequences(trials, CONTROLS[control], "ahead", FUNCTION, 0, fill_to)
+
+    a, b, _, alone = maps("")
+    assert (a[0], a[2], b[1], alone[0], alone[2]) == (1, 2, 3, 6, 7)
+    assert [{a[1], *a[3:]}, {b[0], *b[2:]}, set(alone)] == [{3, 4, 5}, {1, 2, 4, 5}, {6, 7}]
+    assert [len(rows) for rows in (*maps(""), *maps("", 2))] == [60] * 4 + [4] * 4
+    for own, rows in zip("abc", maps("other-speaker"), strict=False):
+        assert set(rows) == {1, 2, 3, 4, 5} - set(looks[own].values())
+    assert list(map(set, maps("timing-only"))) == [{8}, {8}, {8}, {9}]
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_each_step_sees_the_gaze_of_the_next_content_word(seed):
     rng, words = np.random.default_rng(seed), Vocabulary([*SPECIALS, *sorted(FUNCTION), "dog", "bed"])

@@ -24,7 +24,7 @@ SCORES = [{"ssd": s, "cider": c} for s, c in ((5, 1), (3, 2), (4, 9), (4, 2), (6
 
 
 def train(scores, settings=SETTINGS, resume=None):
-    model, examples = toy("gaze-2seq")
+    model, examples = toy("gaze-2seq", prior=True)
     return fit(model, examples, iter(scores).__next__, settings, 1, resume)
 
 
@@ -129,6 +129,6 @@ def test_the_gpu_s_mixed_precision_runs_here_on_the_cpu(monkeypatch):
     for module in ("trainer", "beam"):
         monkeypatch.setattr(f"pipeline.captioning.{module}.mixed_precision", lambda *_: torch.autocast("cpu"))
     losses = [row["loss"] for row in train(SCORES).curve]
-    assert len(decode(*toy("gaze-2seq"), Decoding())) == 6
+    assert len(decode(*toy("gaze-2seq", prior=True), Decoding())) == 6
     monkeypatch.undo()
     assert losses == pytest.approx([row["loss"] for row in train(SCORES).curve], rel=0.1)

@@ -9,7 +9,7 @@ import pytest
 from pipeline.captioning.text import prepare_fold
 from pipeline.common import tables
 from pipeline.gaze.planted import plant_gaze
-from pipeline.reporting.gaze_effect import effects
+from pipeline.reporting.gaze_effect import describe_run, effects
 from pipeline.reporting.naming import namings, write_naming
 from pipeline.settings.label import Label
 
@@ -59,7 +59,7 @@ def test_planted_gaze_is_always_on_what_is_named(didec):
 
 def test_an_effect_is_credited_to_the_right_rival():
     rng, gains = np.random.default_rng(0), {"no-gaze": 0, "m": 2, "m.other-speaker": 0, "m.timing-only": 2}
-    gains |= {"m.third-speaker": 0, "m.other-timing": 0}
+    gains |= {"m.third-speaker": 0, "m.other-timing": 0, "gaze-agg": 0}
     runs = [
         {
             "model": model,
@@ -75,9 +75,33 @@ def test_an_effect_is_credited_to_the_right_rival():
     ]
     table = effects(pd.DataFrame(runs).sample(frac=1, random_state=0), ["m"])
     assert ",".join(table).startswith("model,against,measure,estimate,low,high,p,images")
-    assert list(table.verdict) == ["worse", "better", "better", "worse"] * 2 + ["no difference shown"] * 4
-    assert list(table.estimate) == pytest.approx([2] * 8 + [0] * 4, abs=0.35) and set(table.images) == {50}
+    assert list(table.verdict) == ["worse", "better", "better", "worse"] * 2 + ["no difference shown"] * 4 + [
+        "worse", "better", "better", "worse"
+    ]  # fmt: skip
+    assert list(table.against[::4]) == ["other-speaker", "gaze-agg", "timing-only", "no-gaze"]
+    assert list(table.estimate) == pytest.approx([2] * 8 + [0] * 4 + [2] * 4, abs=0.35) and set(
+        table.images
+    ) == {50}
     assert set(effects(pd.DataFrame(runs), ["m"], shuffled=True).verdict) == {"no difference shown"}
+
+
+def test_only_lengths_within_an_image_count_as_a_leak():
+    run = pd.DataFrame({"image": list("xxxyyy"), "spoken_words": [1, 2, 3, 11, 12, 13]}).assign(
+        **dict.fromkeys(["bits", "content_words", "own_cider", "cider", "ssd"], 1)
+    )
+    for lengths, r in (([2, 1, 2, 9, 8, 9], 0), ([3, 4, 5, 1, 2, 3], 1), ([1, 1, 1, 5, 5, 5], np.nan)):
+        found = describe_run(run.assign(caption=["a " * length for length in lengths]))
+        assert found.length_r == pytest.approx(r, nan_ok=True)
+
+
+def test_the_test_images_can_be_kept_out_of_the_folds(didec, didec_text):
+    outputs = [Path(f"{name}.parquet") for name in ("splits", "allowed", "vocabulary")]
+    prepare_fold(
+        didec.trials, didec.images, didec_text.captions, "effect1", 5, 4, 200, *outputs, test_images=False
+    )
+    assert set(pd.read_parquet(outputs[0]).image) == set(
+        pd.read_parquet(didec.trials).query("split != 'test'").image
+    )
 
 
 @pytest.mark.parametrize("fold", ["pretraining", "effect2"])

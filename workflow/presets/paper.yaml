@@ -2,8 +2,10 @@
 gaze: samples
 models: [no-gaze, gaze-agg, gaze-seq, gaze-2seq]
 min_word_count: 3
+min_spoken_count: 1
 backbone: {architecture: resnet101, weights: timm/resnet101.tv_in1k, masking: pixels, precision: float32}
 regions: {source: bottom-up, bottom_up: data/trainval_36.zip}
+prior: {model: null}
 coco:
   source: files
   train: [data/coconl/captions_train2017_NL_full.json, data/coconl/train_cap_img_ids_full.json]
@@ -43,7 +45,8 @@ training:
   patience: 50
   consensus: 0.0
   gaze_timing: same-word
-decoding: {word_bonus: 0.0, block_repeats: false}
+  gaze_gaps: black
+decoding: {beam: 5, word_bonus: 0.0, block_repeats: false}
 scoring: {conventions: authors}
 sweep:
   grid: {training.learning_rate: [0.001, 0.0001], model.hidden: [512, 1024], training.batch_size: [64, 128]}

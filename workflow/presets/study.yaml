@@ -1,10 +1,12 @@
-# What `gazecap init` starts from: your own recordings, and no translated captions.
+# What `gazecap init` starts from: your own recordings, without translated captions or the word prior's large download.
 corpus: study
 language: en
 gaze: samples
 alignments: computed
 mirrors: []
 saliency: {sigma_px: null}
+prior: {model: null}
 coco: {source: none}
 pretraining: {regions: none}
-training: {epochs: 20, patience: 5}
+min_spoken_count: 1
+training: {epochs: 20, patience: 5, batch_size: 32, learning_rate: 0.003}

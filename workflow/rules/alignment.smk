@@ -41,7 +41,6 @@ rule lexicon:
         speech=S.speech,
         overrides=S.corrections.pronunciations,
     log: "logs/lexicon.log"
-    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -62,7 +61,6 @@ rule align:
         language=S.language,
         speech=S.speech,
     log: "logs/align/{shard}.log"
-    threads: slots()
     resources: **needs(minutes=60)
     shell: RUN
 
@@ -82,7 +80,6 @@ rule collect_words:
         textgrids=S.corrections.textgrids,
         suspects=S.suspects,
     log: "logs/collect_words.log"
-    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -99,7 +96,6 @@ rule gaze_shifts:
         call=steps.corpora.corrections.write_shifts,
         corrections=S.corrections.gaze,
     log: "logs/gaze_shifts.log"
-    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -121,7 +117,6 @@ rule windows:
         detection=S.detection,
         trackers=lambda _: S.trackers,
     log: "logs/windows/{shard}.log"
-    threads: slots()
     resources: **needs(2000, 30)
     shell: RUN
 
@@ -152,6 +147,5 @@ rule word_gaze:
         exclude=S.corrections.exclude,
         max_excluded_share=S.max_excluded_share,
     log: "logs/word_gaze.log"
-    threads: slots()
     resources: **needs(2000)
     shell: RUN

@@ -19,7 +19,6 @@ rule word_gaze_table:
         call=steps.reporting.word_gaze.export_word_gaze,
         label=LABEL,
     log: "logs/reports/word_gaze.log"
-    threads: slots()
     resources: **needs(3000)
     shell: RUN
 
@@ -37,7 +36,6 @@ rule words_table:
         call=steps.reporting.word_gaze.export_words,
         label=LABEL,
     log: "logs/reports/words_table.log"
-    threads: slots()
     resources: **needs(2000)
     shell: RUN
 
@@ -53,7 +51,6 @@ rule overview:
         call=steps.reporting.overview.write_overview,
         label=LABEL,
     log: "logs/reports/overview.log"
-    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -72,7 +69,6 @@ rule naming:
         language=S.language,
         **RESAMPLING,
     log: "logs/reports/naming.log"
-    threads: slots()
     resources: **needs(2000)
     shell: RUN
 
@@ -95,7 +91,6 @@ rule eye_voice:
         by=literal(S.analysis.by),
         label=LABEL,
     log: "logs/reports/eye_voice.log"
-    threads: slots()
     resources: **needs(2000)
     shell: RUN
 
@@ -118,6 +113,5 @@ rule time_course:
         settings=S.analysis,
         label=LABEL,
     log: "logs/reports/time_course.log"
-    threads: slots()
     resources: **needs(4000)
     shell: RUN

@@ -13,7 +13,6 @@ rule textgrids:
     params:
         call=steps.speech.collect.export_textgrids,
     log: "logs/reports/textgrids.log"
-    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -37,6 +36,5 @@ rule audit_pages:
         corrections=S.corrections,
         label=LABEL,
     log: "logs/reports/audit.log"
-    threads: slots()
     resources: **needs(3000, 60)
     shell: RUN

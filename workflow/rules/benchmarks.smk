@@ -16,7 +16,7 @@ rule benchmarks:
         backbone=S.backbone,
         device=S.device,
     log: "logs/reports/benchmarks.log"
-    threads: slots(12000, CORES)
+    threads: CORES
     resources: **needs(12000, 60, CORES, gpu=True)
     shell: RUN
 
@@ -34,6 +34,5 @@ rule scaling:
     params:
         call=steps.benchmarks.scaling.write_scaling,
     log: "logs/reports/scaling.log"
-    threads: slots(6000)
     resources: **needs(6000, 120)
     shell: RUN

@@ -55,6 +55,7 @@ else:
     SHARD_OF = shards_of(manifest()["didec"].participants, None)
 SHARDS = sorted(set(SHARD_OF.values()))
 LABEL = S.label.model_copy(update={"drafts": any(is_draft(entry.transcript_file) for entry in ENTRIES)})
+MODEL_LABEL = LABEL.model_copy(update={"prior": bool(S.prior.model)})
 CALL = read_invocation()
 RECIPES = Recipes(rules, CALL.worker)
 RULES_BEFORE = {rule.name for rule in workflow.rules}
@@ -63,6 +64,9 @@ EFFECT_FOLDS = [f"effect{fold}" for fold in range(1, S.effect.folds + 1)]
 # Only a cluster is asked for GPUs. On one machine, jobs share out among themselves those that PyTorch can use.
 ASKS_FOR_GPUS = not CALL.local and (S.device == "cuda" or (S.device == "auto" and machine.nvidia_cards() > 0))
 CORES = machine.cores()
+# Not by `threads`: given both -j and a profile's `cores`, Snakemake counts the jobs and ignores their threads.
+for resource, limit in CALL.limits.items():
+    workflow.register_resource(resource, limit)
 
 # Without these, glibc returns each large tensor to the system and has to fault it in again, page by page.
 ALLOCATOR = "MALLOC_MMAP_THRESHOLD_=268435456 MALLOC_TRIM_THRESHOLD_=536870912 THP_MEM_ALLOC_ENABLE=1"
@@ -80,11 +84,6 @@ wildcard_constraints:
 
 def needs(mem_mb=1000, minutes=10, cpu=1, gpu=False):
     return {"mem_mb": mem_mb, "runtime": minutes, "cpu": cpu, "gpu": int(gpu and ASKS_FOR_GPUS)}
-
-
-def slots(mem_mb=2000, cpu=1):
-    """A rule's threads."""
-    return lambda _: CALL.threads(workflow.cores, cpu, mem_mb) if CALL.local else cpu
 
 
 def shards(pattern):

@@ -24,7 +24,6 @@ rule fetch:
         mirrors=S.mirrors,
     log: "logs/fetch/{area}-{source}.log"
     priority: 3
-    threads: slots()
     resources: **needs(minutes=120)
     shell: RUN
 
@@ -48,7 +47,6 @@ if S.corpus == "didec":
             use_aligned_words=S.alignments == "imported",
         log: "logs/ingest.log"
         priority: 3
-        threads: slots()
         resources: **needs()
         shell: RUN
 
@@ -65,7 +63,6 @@ if S.corpus == "didec":
             gaze_archive=S.didec.gaze_archive if S.gaze == "samples" else None,
             audio=S.didec.audio,
         log: "logs/locate_recordings.log"
-        threads: slots()
         resources: **needs()
         shell: RUN
 
@@ -93,6 +90,5 @@ else:
             found_as=literal(respelled(ENTRIES)),
         log: "logs/ingest.log"
         priority: 3
-        threads: slots()
         resources: **needs(minutes=30)
         shell: RUN

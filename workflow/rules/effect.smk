@@ -1,6 +1,6 @@
 """The test of whether gaze helps, and the two checks of that test."""
 
-from pipeline.settings.kinds import ROLES
+from pipeline.settings.kinds import GAZE_AGG, ROLES
 
 PLANTED = "artifacts/effect/planted"
 HELD_OUT = "artifacts/effect/{source}/{fold}/{model}.parquet"
@@ -10,12 +10,21 @@ def gaze_folder(wildcards):
     return PLANTED if wildcards.source == "planted" else "artifacts/vision"
 
 
+def effect_seed(fold):
+    return S.effect.seed + EFFECT_FOLDS.index(fold) + 1
+
+
+def held_out_run(wildcards):
+    """Each fold has a pre-training of its own, so that the intervals allow for the chance in that."""
+    return [S, *AGAIN.values()][EFFECT_FOLDS.index(wildcards.fold)], wildcards.model
+
+
 def held_out_scores(wildcards):
     source = "planted" if wildcards.check == "_planted" else "recorded"
     runs = [run_name(model, control) for model in S.effect.models for control in ROLES[wildcards.check == "_shuffled"]]
     return [
         *expand(HELD_OUT, source="recorded", fold=EFFECT_FOLDS, model="no-gaze"),
-        *expand(HELD_OUT, source=source, fold=EFFECT_FOLDS, model=runs),
+        *expand(HELD_OUT, source=source, fold=EFFECT_FOLDS, model=[GAZE_AGG.name, *runs]),
     ]
 
 
@@ -24,9 +33,7 @@ use rule train as train_held_out with:
         trials=TRIALS,
         text=FOLD_TEXT,
         regions=REGIONS,
-        pretrained=when(S.pretraining.regions != "none", PRETRAINED),
-        gaze=lambda w: gaze_inputs(w.model, gaze_folder(w)),
-        region_weights=lambda w: weights_input(w.model, S, gaze_folder(w)),
+        **training_inputs(held_out_run, gaze_folder),
         recipe=recipe("train_held_out"),
     output:
         scores=HELD_OUT,
@@ -34,7 +41,8 @@ use rule train as train_held_out with:
         source="recorded|planted",
     params:
         call=steps.captioning.steps.train_and_hold_out,
-        seed=lambda w: S.effect.seed + EFFECT_FOLDS.index(w.fold) + 1,
+        seed=lambda w: effect_seed(w.fold),
+        **training_params(held_out_run),
     log: "logs/train/{source}-{fold}-{model}.log"
 
 
@@ -44,6 +52,7 @@ rule gaze_effect:
         recipe=recipe("gaze_effect"),
     output:
         report=report_files("gaze_effect{check}"),
+        runs_report=report_files("gaze_effect{check}_runs"),
         picture=figure_files("gaze_effect{check}"),
     wildcard_constraints:
         check="|_planted|_shuffled",
@@ -51,9 +60,9 @@ rule gaze_effect:
         call=steps.reporting.gaze_effect.write_gaze_effect,
         models=S.effect.models,
         shuffled=lambda w: w.check == "_shuffled",
-        label=lambda w: LABEL.model_copy(update={"check": w.check[1:]}),
+        filled=S.fills_gaps,
+        label=lambda w: MODEL_LABEL.model_copy(update={"check": w.check[1:]}),
     log: "logs/reports/gaze_effect{check}.log"
-    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -69,7 +78,6 @@ rule plant_gaze:
         call=steps.gaze.planted.plant_gaze,
         language=S.language,
     log: "logs/planted/word_gaze.log"
-    threads: slots()
     resources: **needs(2000)
     shell: RUN
 
@@ -105,3 +113,15 @@ use rule region_weights as planted_weights with:
     output:
         weights=f"{PLANTED}/region_weights.parquet",
     log: "logs/planted/region_weights.log"
+
+
+if S.prior.model:
+
+    use rule prior_views as planted_views with:
+        input:
+            patches=PRIOR_PATCHES,
+            maps=f"{PLANTED}/maps.parquet",
+            recipe=recipe("planted_views"),
+        output:
+            features=f"{PLANTED}/prior_views.parquet",
+        log: "logs/planted/prior_views.log"

@@ -2,8 +2,15 @@
 
 import re
 
-from pipeline.settings.kinds import CONTROLS, run_name
-from pipeline.settings.variants import pretraining_arguments, training_arguments
+from pipeline.settings.kinds import CONTROLS, KINDS, run_name
+from pipeline.settings.variants import (
+    pretraining_arguments,
+    pretraining_key,
+    reseeded,
+    training_arguments,
+    under_protocol,
+    without_pretraining,
+)
 
 PRETRAINED = "artifacts/models/main/pretrained.safetensors"
 PRETRAINING_TEXT = {
@@ -14,6 +21,11 @@ RUN_FOLDER = "artifacts/{area}/{fold}/{model}/seed{seed}"
 SCORES = expand("artifacts/models/{fold}/scores.parquet", fold=FOLDS)
 CONTROL_SCORES = expand("artifacts/controls/{fold}/scores.parquet", fold=FOLDS)
 CONTROL_RUNS = [run_name(S.control_model, control) for control in ("other-speaker", "timing-only", "next-word")]
+# Table 2 again from other pre-trainings, which are those of the test of gaze's later folds.
+AGAIN = {f"again{step}": reseeded(S, step) for step in range(1, S.effect.folds)}
+with plain_errors():
+    AREAS = {"models": S, "controls": S, "claims": under_protocol(S), **AGAIN}
+    AREAS["untrained"] = without_pretraining(AREAS["claims"])
 MODEL_SCALE = max(S.model.hidden / 1024, 0.25)
 # Weights, gradients, Adam's moments and the best checkpoints: 8 GB at the paper's size.
 TRAINING_MB = round(2000 + 10000 * MODEL_SCALE**2)
@@ -23,13 +35,31 @@ wildcard_constraints:
     model="|".join(re.escape(run_name(model, control)) for model in S.kinds for control in CONTROLS),
 
 
-def gaze_inputs(run, folder="artifacts/vision"):
-    vectors = {"masked": "masked", "regions": "region_weights"}.get(S.run(run)[0].gaze)
-    return when(vectors, [f"{folder}/{name}.parquet" for name in (vectors, "word_maps", "image_maps")])
+def checkpoint_of(settings):
+    """Runs whose pre-training would be the same share it. sweeps.smk makes all but Table 2's."""
+    if settings.pretraining.regions == "none":
+        return []
+    key = pretraining_key(settings)
+    return PRETRAINED if key == pretraining_key(S) else f"artifacts/variants/pretrained/{key}.safetensors"
 
 
-def weights_input(run, settings=S, folder="artifacts/vision"):
-    return when(S.run(run)[0].gaze == "masked" and settings.simulates_gaze, f"{folder}/region_weights.parquet")
+def run_inputs(settings, run, folder):
+    """The files that differ between runs. `folder` has the gaze's."""
+    gaze, prior = S.run(run)[0].gaze, settings.prior
+    vectors = {"masked": "prior_views" if settings.masks_with_prior else "masked", "regions": "region_weights"}.get(gaze)
+    return {
+        "pretrained": checkpoint_of(settings),
+        "gaze": when(gaze, [f"{folder}/{name}.parquet" for name in (vectors, "word_maps", "image_maps")]),
+        "region_weights": when(gaze == "masked" and settings.simulates_gaze, f"{folder}/region_weights.parquet"),
+        "prior": when(prior.model, [PRIOR_WORDS, PRIOR_PICTURES]),
+        "views": when(prior.model and prior.with_gaze and gaze, f"{folder}/prior_views.parquet"),
+    }
+
+
+def training_inputs(settings_and_run, folder=lambda _: "artifacts/vision"):
+    """Both arguments are functions of the wildcards."""
+    names = run_inputs(S, "no-gaze", "")
+    return {name: lambda w, name=name: run_inputs(*settings_and_run(w), folder(w))[name] for name in names}
 
 
 def training_params(settings_and_run):
@@ -63,7 +93,7 @@ rule pretrain:
         **pretraining_arguments(S),
     log: "logs/pretrain.log"
     priority: 3
-    threads: slots(TRAINING_MB, S.pretraining.threads)
+    threads: S.pretraining.threads
     resources: **training_needs(S.pretraining, 2880)
     shell: RUN
 
@@ -73,9 +103,7 @@ rule train:
         trials=TRIALS,
         text=FOLD_TEXT,
         regions=REGIONS,
-        pretrained=when(S.pretraining.regions != "none", PRETRAINED),
-        gaze=lambda w: gaze_inputs(w.model),
-        region_weights=lambda w: weights_input(w.model),
+        **training_inputs(lambda w: (AREAS[w.area], w.model)),
         recipe=recipe("train"),
     output:
         curve=RUN_FOLDER + "/curve.parquet",
@@ -83,14 +111,14 @@ rule train:
         by_ssd=RUN_FOLDER + "/by_ssd.safetensors",
         by_cider=RUN_FOLDER + "/by_cider.safetensors",
     wildcard_constraints:
-        area="models|controls",
+        area="|".join(AREAS),
     params:
         call=steps.captioning.steps.train,
         seed=lambda w: int(w.seed),
         fold="{fold}",
-        **training_params(lambda w: (S, w.model)),
+        **training_params(lambda w: (AREAS[w.area], w.model)),
     log: "logs/train/{area}-{fold}-{model}-seed{seed}.log"
-    threads: slots(TRAINING_MB, S.training.threads)
+    threads: S.training.threads
     resources: **training_needs(S.training, 480)
     shell: RUN
 
@@ -102,7 +130,7 @@ rule score:
         vocabulary=VOCABULARY,
         vectors=VECTORS,
         hypotheses=lambda w: run_files("hypotheses.parquet", w.area, S.all_models if w.area == "models" else CONTROL_RUNS, w.fold),
-        regions=lambda w: when(w.area == "models", REGIONS),
+        pictures=lambda w: when(w.area == "models", [PRIOR_PICTURES] if S.prior.model else [MASKED, IMAGE_MAPS]),
         own_captions=lambda w: when(w.area == "models", list(map(str, S.own_captions.values()))),
         recipe=recipe("score"),
     output:
@@ -114,6 +142,5 @@ rule score:
         neighbours=S.neighbours,
         own_names=lambda w: when(w.area == "models", list(S.own_captions)),
     log: "logs/score/{area}-{fold}.log"
-    threads: slots()
     resources: **needs(2000)
     shell: RUN

@@ -18,7 +18,6 @@ rule table1:
         permutations=S.statistics.permutations,
         label=LABEL,
     log: "logs/reports/table1.log"
-    threads: slots()
     resources: **needs(2000)
     shell: RUN
 
@@ -36,12 +35,11 @@ rule table2:
         audit_captions="reports/captions.js",
     params:
         call=steps.reporting.table2.write_table2,
-        label=LABEL,
+        label=MODEL_LABEL,
         differences=literal(differences(S)),
         pretrained=S.pretraining.regions != "none",
         kinds=[S.kinds[name] for name in S.all_models],
     log: "logs/reports/table2.log"
-    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -56,9 +54,8 @@ rule table3:
         report=report_files("table3"),
     params:
         call=steps.reporting.table3.write_table3,
-        label=LABEL,
+        label=MODEL_LABEL,
     log: "logs/reports/table3.log"
-    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -75,7 +72,6 @@ rule ssd_pair:
         pair=lambda _: S.ssd_pair,
         label=LABEL,
     log: "logs/reports/ssd_pair.log"
-    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -93,7 +89,6 @@ rule split_table:
         number="{number}",
         label=LABEL,
     log: "logs/reports/table{number}.log"
-    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -107,9 +102,8 @@ rule analysis:
         report=report_files("analysis"),
     params:
         call=steps.reporting.analysis.write_analysis,
-        label=LABEL,
+        label=MODEL_LABEL,
     log: "logs/reports/analysis.log"
-    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -127,9 +121,8 @@ rule gallery:
     params:
         call=steps.reporting.gallery.write_gallery,
         by_speaker=[*(name for name in S.all_models if S.kinds[name].sequential), *S.own_captions],
-        label=LABEL,
+        label=MODEL_LABEL,
     log: "logs/reports/gallery.log"
-    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -142,9 +135,8 @@ rule table2_plot:
         picture=figure_files("table2"),
     params:
         call=steps.reporting.plots.draw_table2,
-        **RESAMPLING,
+        **RESAMPLING | {"label": MODEL_LABEL},
     log: "logs/reports/table2_plot.log"
-    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -157,9 +149,8 @@ rule curves_plot:
         picture=figure_files("curves"),
     params:
         call=steps.reporting.plots.draw_curves,
-        label=LABEL,
+        label=MODEL_LABEL,
     log: "logs/reports/curves_plot.log"
-    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -172,9 +163,8 @@ rule significance:
         report=report_files("significance"),
     params:
         call=steps.reporting.comparisons.write_significance,
-        **RESAMPLING,
+        **RESAMPLING | {"label": MODEL_LABEL},
     log: "logs/reports/significance.log"
-    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -188,9 +178,9 @@ rule controls:
     params:
         call=steps.reporting.comparisons.write_controls,
         model=S.control_model,
-        **RESAMPLING,
+        filled=S.fills_gaps,
+        **RESAMPLING | {"label": MODEL_LABEL},
     log: "logs/reports/controls.log"
-    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -209,7 +199,6 @@ if S.corpus == "didec" and COMPUTED:
             call=steps.reporting.alignments.compare_alignments,
             label=LABEL,
         log: "logs/reports/alignments.log"
-        threads: slots()
         resources: **needs()
         shell: RUN
 
@@ -230,6 +219,5 @@ rule green:
         draws=S.green.draws,
         seed=S.statistics.seed,
     log: "logs/reports/green.log"
-    threads: slots(12000 if S.green.vectors else 2000)
     resources: **needs(12000 if S.green.vectors else 2000, 30)
     shell: RUN

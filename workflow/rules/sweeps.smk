@@ -1,25 +1,16 @@
 """Variants of the settings, ranked on validation data. None of these rules touches the test split."""
 
-from pipeline.settings.variants import ablation_variants, pretraining_key, sweep_variants, variant_key
+from pipeline.settings.variants import ablation_variants, sweep_variants, variant_key
 
 with plain_errors():
     STUDIES = {"sweep": sweep_variants(S), "ablation": ablation_variants(S)}
 VARIANTS = {variant_key(v.settings): v.settings for variants in STUDIES.values() for v in variants}
-PRETRAININGS = {pretraining_key(settings): settings for settings in VARIANTS.values()}
+PRETRAININGS = {pretraining_key(settings): settings for settings in (*VARIANTS.values(), *AREAS.values())}
 
 
 wildcard_constraints:
     key="|".join(VARIANTS),
     start="|".join(PRETRAININGS),
-
-
-def variant_checkpoint(wildcards):
-    settings = VARIANTS[wildcards.key]
-    if settings.pretraining.regions == "none":
-        return []
-    if pretraining_key(settings) == pretraining_key(S):
-        return PRETRAINED
-    return f"artifacts/variants/pretrained/{pretraining_key(settings)}.safetensors"
 
 
 def pretraining_argument(name):
@@ -51,7 +42,7 @@ use rule region_weights as variant_weights with:
 
 def variant_gaze(wildcards):
     on_grid = VARIANTS[wildcards.key].regions != S.regions
-    files = gaze_inputs(S.sweep.model)
+    files = run_inputs(VARIANTS[wildcards.key], S.sweep.model, "artifacts/vision")["gaze"]
     return ["artifacts/variants/grid_weights.parquet" if on_grid and path == REGION_WEIGHTS else path for path in files]
 
 
@@ -74,9 +65,7 @@ use rule train as variant_train with:
         trials=TRIALS,
         text=expand(FOLD_TEXT, fold="main"),
         regions=lambda w: REGIONS if VARIANTS[w.key].regions == S.regions else "artifacts/variants/grid_regions.parquet",
-        pretrained=variant_checkpoint,
-        gaze=variant_gaze,
-        region_weights=lambda w: weights_input(S.sweep.model, VARIANTS[w.key]),
+        **training_inputs(lambda w: (VARIANTS[w.key], S.sweep.model)) | {"gaze": variant_gaze},
         recipe=recipe("variant_train"),
     output:
         curve="artifacts/variants/runs/{key}-seed{seed}.parquet",
@@ -102,8 +91,7 @@ rule rank_variants:
         call=steps.reporting.variants.rank_variants,
         study="{study}",
         variants=lambda w: [variant.columns for variant in STUDIES[w.study]],
-        label=LABEL,
+        label=MODEL_LABEL,
     log: "logs/reports/{study}.log"
-    threads: slots()
     resources: **needs()
     shell: RUN

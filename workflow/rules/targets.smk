@@ -1,7 +1,7 @@
 """What the corpus and the settings allow, and the page that shows it all."""
 
 HAS_BASELINE = "no-gaze" in S.all_models and len(S.all_models) > 1
-# The test of gaze trains seven models a fold, so it is shown only beside the model that it was made for.
+# The test of gaze trains eight models a fold, so it is shown only beside the model that it was made for.
 TESTS_GAZE = "gaze-regions" in S.all_models and (S.corpus == "didec" or len({e.image for e in ENTRIES}) >= 2 * S.effect.folds)
 TIMED = ["time_course.png", "areas.md", "eye_voice.md", "eye_voice_conditions.md", "eye_voice.png"]
 UNTRAINED = [
@@ -10,7 +10,7 @@ UNTRAINED = [
     *when(HAS_BOXES, ["reports/naming.png", "reports/naming.md"]),
 ]
 SHOWN = [
-    *when(TESTS_GAZE, ["reports/gaze_effect.png", "reports/gaze_effect.md"]),
+    *when(TESTS_GAZE, ["reports/gaze_effect.png", "reports/gaze_effect.md", "reports/gaze_effect_runs.md"]),
     *UNTRAINED,
     "reports/table2.md",
     "reports/table2.png",
@@ -39,7 +39,6 @@ rule index:
         trains=True,
         label=LABEL,
     log: "logs/reports/index.log"
-    threads: slots()
     resources: **needs()
     shell: RUN
 

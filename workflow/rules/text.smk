@@ -33,7 +33,7 @@ rule translate:
         prefix=literal(S.coco.translator_prefix),
         device=S.device,
     log: "logs/translate_{part}.log"
-    threads: slots(4000, CORES)
+    threads: CORES
     resources: **needs(4000, 2880, CORES, gpu=True)
     shell: RUN
 
@@ -52,7 +52,6 @@ rule ingest_coco:
         language=S.language,
     log: "logs/ingest_coco.log"
     priority: 3
-    threads: slots()
     resources: **needs(3000)
     shell: RUN
 
@@ -72,10 +71,11 @@ rule prepare_fold:
         fold="{fold}",
         folds=lambda w: S.effect.folds if w.fold in EFFECT_FOLDS else S.folds if w.fold.isdigit() else None,
         min_word_count=S.min_word_count,
+        min_spoken_count=S.min_spoken_count,
         val_images=S.coco.val_images,
+        test_images=lambda w: S.effect.test_images or w.fold not in EFFECT_FOLDS,
     log: "logs/prepare_fold/{fold}.log"
     priority: before_pretraining
-    threads: slots()
     resources: **needs(3000)
     shell: RUN
 
@@ -91,7 +91,6 @@ rule function_words:
     params:
         call=steps.captioning.function_words.write_function_words,
     log: "logs/function_words/{fold}.log"
-    threads: slots()
     resources: **needs()
     shell: RUN
 
@@ -110,6 +109,5 @@ rule vectors:
         settings=S.vectors,
     log: "logs/vectors/{fold}.log"
     priority: before_pretraining
-    threads: slots(12000 if S.vectors.file else 2000)
     resources: **needs(12000 if S.vectors.file else 2000, 60)
     shell: RUN

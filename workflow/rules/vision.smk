@@ -30,7 +30,6 @@ rule saliency:
         call=steps.gaze.maps.write_maps,
         sigma_px=S.sigma_px,
     log: "logs/saliency.log"
-    threads: slots()
     resources: **needs(2000, 30)
     shell: RUN
 
@@ -47,7 +46,7 @@ rule masked_features:
         backbone=S.backbone,
         device=S.device,
     log: "logs/masked_features.log"
-    threads: slots(3000, VISION_THREADS)
+    threads: VISION_THREADS
     resources: **needs(3000, 480, VISION_THREADS, gpu=True)
     shell: RUN
 
@@ -67,7 +66,7 @@ rule regions:
         device=S.device,
     log: "logs/regions.log"
     priority: 2
-    threads: slots(3000, VISION_THREADS)
+    threads: VISION_THREADS
     resources: **needs(3000, 120, VISION_THREADS, gpu=True)
     shell: RUN
 
@@ -82,7 +81,6 @@ rule region_weights:
     params:
         call=steps.vision.region_weights.write_region_weights,
     log: "logs/region_weights.log"
-    threads: slots()
     resources: **needs(2000, 30)
     shell: RUN
 
@@ -102,6 +100,6 @@ rule coco_regions:
         device=S.device,
         folder=S.coco.images,
     log: "logs/coco_regions.log"
-    threads: slots(3000, VISION_THREADS)
+    threads: VISION_THREADS
     resources: **needs(3000, 2880, VISION_THREADS, gpu=True)
     shell: RUN

@@ -1,0 +1,86 @@
+"""The stages behind the word prior: SigLIP's vectors of the words, the pictures, and the pictures under gaze."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from pipeline.common import tables
+from pipeline.common.devices import claim
+from pipeline.common.errors import GazecapError
+from pipeline.corpora.images import decode, stored_images
+from pipeline.gaze.saliency import from_cells
+from pipeline.vision.cache import FeatureCache
+from pipeline.vision.siglip import Siglip
+from pipeline.vision.store import BLACK_KEY, feature_rows
+
+MIN_WORD_COUNT = 3
+
+
+def write_word_vectors(trials: Path, network: str, device: str, features: Path, cache: Path) -> list[Path]:
+    """`features` gets the `network`'s vector of each word that any fold could use.
+
+    A vector depends on nothing but its word, and each fold takes only those of its own training split.
+    """
+    counts = Counter(chain.from_iterable(tables.read_table(trials, ["words"]).words))
+    if not (words := sorted(word for word, count in counts.items() if count >= MIN_WORD_COUNT)):
+        raise GazecapError(
+            f"No word of the descriptions occurs {MIN_WORD_COUNT} times; set prior.model to null"
+        )
+    with claim(device) as processor:
+        siglip = Siglip(network, processor)
+        store = FeatureCache(cache, siglip.recipe)
+        store.fill(((word, partial(str, word)) for word in words), siglip.words, 4 * siglip.batch_size, 256)
+    rows = feature_rows(words, np.stack([store[word] for word in words]))
+    tables.write_table(features, rows, tables.FEATURES, network=network, **siglip.recipe)
+    return [Path(network)]
+
+
+def write_picture_vectors(
+    images: Path, network: str, device: str, features: Path, patches: Path, cache: Path
+) -> list[Path]:
+    """`features` gets the `network`'s vector of each picture, and `patches` the vectors that it is pooled from."""
+    stimuli = tables.read_table(images, ["image", "sha256"])
+    with claim(device) as processor:
+        siglip = Siglip(network, processor)
+
+        def load(content: bytes) -> np.ndarray:
+            return siglip.prepare(decode(content))
+
+        store = FeatureCache(cache, siglip.recipe)
+        pictures = ((row["sha256"], partial(load, row["content"])) for row in stored_images(images))
+        store.fill(pictures, siglip.patches, siglip.batch_size, 32)
+        pooled = np.concatenate([siglip.pooled(store[digest]) for digest in stimuli.sha256])
+    notes = {"network": network, **siglip.recipe}
+    groups = (feature_rows([image], store[digest]) for image, digest in stimuli.itertuples(index=False))
+    tables.write_batches(patches, groups, tables.FEATURES, **notes)
+    tables.write_table(features, feature_rows(list(stimuli.image), pooled), tables.FEATURES, **notes)
+    return [Path(network)]
+
+
+def write_view_vectors(patches: Path, maps: Path, network: str, device: str, features: Path) -> list[Path]:
+    """`features` gets the `network`'s vector of each map's picture as seen through it.
+
+    The `patches` and the maps both have one row group for each image, in the same order.
+    """
+    pictures, rasters = tables.open_table(patches), tables.open_table(maps)
+
+    def batches(siglip: Siglip) -> Iterator[pa.Table]:
+        for number in range(rasters.num_row_groups):
+            own = pictures.read_row_group(number)["vector"].combine_chunks().flatten().to_numpy()
+            group = rasters.read_row_group(number, ["map", "cells"])
+            vectors = siglip.pooled(
+                own, np.stack([from_cells(cells) for cells in group["cells"].to_pylist()])
+            )
+            if not number:
+                yield feature_rows([BLACK_KEY], np.zeros(vectors.shape[1]))
+            yield feature_rows(group["map"].to_pylist(), vectors)
+
+    with claim(device) as processor:
+        siglip = Siglip(network, processor)
+        tables.write_batches(features, batches(siglip), tables.FEATURES, network=network, **siglip.recipe)
+    return [Path(network)]

@@ -1,0 +1,83 @@
+"""SigLIP, which gives pictures and words vectors that are alike where the word fits the picture."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from PIL import Image
+from torch.nn import functional as F
+
+from pipeline.common.errors import GazecapError
+from pipeline.common.files import file_digest
+from pipeline.common.hub import loading, weights_file
+
+SETTING = "prior.model"
+UNSEEN = 1e-4  # the weight of a patch without gaze, where the most looked at has 1
+
+
+class Siglip:
+    """Each part is loaded on its first use, since a job needs only one."""
+
+    def __init__(self, name: str, device: torch.device) -> None:
+        self.name, self.device = name, device
+        self.batch_size = 4 if device.type == "cpu" else 64
+        self.recipe = {
+            "weights_sha256": file_digest(weights_file(name, SETTING)),
+            "precision": "float32",
+            "device": device.type,
+        }
+
+    def _load(self, part: str, **options: Any) -> Any:
+        import transformers
+
+        transformers.logging.disable_progress_bar()
+        transformers.logging.set_verbosity_error()
+        with loading(self.name, SETTING):
+            if transformers.AutoConfig.from_pretrained(self.name).model_type != "siglip":
+                raise GazecapError(f"{SETTING}: {self.name} is not a SigLIP for pictures of one size")
+            return getattr(transformers, part).from_pretrained(self.name, **options)
+
+    @cached_property
+    def _vision(self) -> Any:
+        return self._load("SiglipVisionModel", use_safetensors=True, dtype=torch.float32).to(self.device)
+
+    @cached_property
+    def _text(self) -> Any:
+        return self._load("SiglipTextModel", use_safetensors=True, dtype=torch.float32).to(self.device)
+
+    @cached_property
+    def _image_processor(self) -> Any:
+        return self._load("AutoImageProcessor")
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        return self._load("AutoTokenizer")
+
+    def prepare(self, picture: Image.Image) -> np.ndarray:
+        return self._image_processor(picture, return_tensors="pt").pixel_values[0].numpy()
+
+    @torch.no_grad()
+    def patches(self, prepared: list[np.ndarray]) -> np.ndarray:
+        """[pictures, patches, size], in float16 as they are stored."""
+        pixels = torch.from_numpy(np.stack(prepared)).to(self.device)
+        return self._vision(pixel_values=pixels).last_hidden_state.half().cpu().numpy()
+
+    @torch.no_grad()
+    def pooled(self, patches: np.ndarray, maps: np.ndarray | None = None) -> np.ndarray:
+        """One picture's unit vector; or one for each of its `maps`, which steer the attention that pools the patches."""
+        head, config = self._vision.head, self._vision.config
+        side = config.image_size // config.patch_size
+        looks = torch.ones(1, 1, 1) if maps is None else torch.from_numpy(maps.astype(np.float32)) / 255
+        bias = (F.adaptive_avg_pool2d(looks, side).flatten(1) ** 2 + UNSEEN).log().to(self.device)
+        values = torch.from_numpy(patches.astype(np.float32)).view(1, side * side, -1).to(self.device)
+        probes = head.probe.expand(1, len(bias), -1)
+        seen = head.attention(probes, values, values, attn_mask=bias, need_weights=False)[0][0]
+        return F.normalize(seen + head.mlp(head.layernorm(seen))).cpu().numpy()
+
+    @torch.no_grad()
+    def words(self, words: list[str]) -> np.ndarray:
+        """Unit vectors. The network reads its result off the last place, so a shorter padding makes them useless."""
+        length = self._text.config.max_position_embeddings
+        ids = self._tokenizer(words, padding="max_length", max_length=length, truncation=True)["input_ids"]
+        return F.normalize(self._text(torch.tensor(ids).to(self.device)).pooler_output).cpu().numpy()
