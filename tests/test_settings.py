@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -30,7 +31,7 @@ def load(text):
         ("seeds: [1]\nseeds: [2]", "line 2: seeds is set twice"),
         ("seeds: [1\n", "params.yaml, line"),
         ("corpus: study", "needs gaze: samples"),
-        ("version: 3", "version is 3"),
+        ("version: 4", "version is 4"),
         ("keep: [regions.sorce]", r"keep: regions.sorce is not a setting \(did you mean regions.source"),
     ],
 )
@@ -70,7 +71,7 @@ def test_the_paper_preset_is_the_paper_s_experiment_and_lists_what_it_lacks():
 def test_under_the_preset_a_default_can_be_kept_and_what_is_replaced_is_said(caplog):
     chosen = {"preset": "paper", "keep": ["regions.source"], "coco.images": "coco"}
     assert load(params_text(changed(Settings(), chosen, ""))).regions.source == "detector"
-    assert "model.hidden: 192 → 1024" in caplog.text and "regions.source" not in caplog.text
+    assert "model.hidden: 128 → 1024" in caplog.text and "regions.source" not in caplog.text
     assert load("preset: paper\nregions: {source: detector}").regions.source == "bottom-up"
     assert "regions.source: detector → bottom-up" in caplog.text
 
@@ -87,6 +88,12 @@ def test_under_the_preset_a_default_can_be_kept_and_what_is_replaced_is_said(cap
 )
 def test_any_departure_from_the_preset_is_a_difference(change, line):
     assert differences(changed(load("preset: paper"), change, "")) == [line] * bool(line)
+
+
+def test_the_protocol_preset_differs_from_the_paper_s_only_in_size_and_inputs():
+    found = " ".join(differences(load(params_text(Settings(preset="protocol")))))
+    assert "model.hidden" in found
+    assert not re.search("prior|timing|gaps|keep_mean|context|simulated|decoding|scoring", found)
 
 
 def test_a_retired_setting_is_written_only_while_it_is_in_use():

@@ -29,7 +29,9 @@ def test_a_package_imports_only_those_below_it():
 
 
 def test_the_workflow_uses_no_private_part_of_snakemake():
-    assert set(re.findall(r"\bworkflow\.(\w+)", RULES)) == {"cores", "rules"} and "inputflags" not in RULES
+    """test_limits.py fails if register_resource, which Snakemake's manual does not mention, stops working."""
+    assert set(re.findall(r"\bworkflow\.(\w+)", RULES)) == {"register_resource", "rules"}
+    assert "inputflags" not in RULES
 
 
 def test_every_step_documents_its_arguments():
@@ -82,9 +84,7 @@ def test_every_setting_is_read_by_some_code():
     from pipeline.settings.load import fields
 
     sources = [
-        path
-        for path in (ROOT / "pipeline").rglob("*.py")
-        if path.name not in ("differences.py", "format1.py")
+        path for path in (ROOT / "pipeline").rglob("*.py") if path.name not in ("differences.py", "older.py")
     ]
     read = {
         node.attr

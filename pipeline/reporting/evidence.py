@@ -28,7 +28,9 @@ class Runs:
     """Models' held-out captions, in tables with a row for each fold, image and trial, and a column for each model."""
 
     def __init__(self, scores: pd.DataFrame) -> None:
-        wide = scores.pivot(index=["fold", "image", "trial"], columns=["selected_by", "model"])
+        wide = scores.pivot(index=["fold", "image", "trial"], columns=["selected_by", "model"]).sort_index(
+            axis=1
+        )
         # Each score is that of the checkpoint which it selected. The paper's section 8 does not say which it read.
         self.ssd, self.cider = wide["ssd", "ssd"].astype(float), wide["cider", "cider"].astype(float)
         self.captions = wide["caption", "ssd"]

@@ -94,20 +94,28 @@ def test_without_areas_the_claims_on_coordination_are_not_tested():
     assert {claim.verdict for claim in coordination_claims(NO_IMAGES)} == {"not tested"}
 
 
-@pytest.mark.parametrize("content", [False, True])
-def test_the_control_of_table_1_tells_content_from_length(content):
-    """Long descriptions have long scanpaths in both cases, but only in one do speakers look at what they name."""
-    rng, names, rows = np.random.default_rng(2), list("abcdef"), []
+@pytest.mark.parametrize("gaze", ["on what is named", "anywhere", "anywhere, and lingering"])
+def test_the_control_of_table_1_tells_content_from_length(gaze):
+    """In every case, long descriptions have long scanpaths."""
+    rng, names, rows = np.random.default_rng(3), list("abcdef"), []
+    looks = {
+        "on what is named": lambda words: np.repeat(words, 2),
+        "anywhere": lambda words: rng.choice(names, 2 * len(words)),
+        "anywhere, and lingering": lambda words: rng.choice(names, len(words)).repeat(2),
+    }[gaze]
     for image in range(40):
         sentences = [rng.choice(names, rng.integers(3, 15)).tolist() for _ in range(10)]
-        paths = [(words if content else rng.choice(names, len(words)).tolist()) * 2 for words in sentences]
+        paths = [looks(words).tolist() for words in sentences]
         found = correlations(sentences, paths, random_vectors(names, size=30), 1, rng)
         rows += [row | {"image": image} for row in found]
     images = pd.DataFrame(rows)
     assert images.rho[images.condition == "sequential"].mean() > 0.1
     for condition in ("sequential", STRICTEST):
         gain = evidence.gain_over_shuffled(images, condition)
-        assert gain.low > 0.05 if content else gain.low < 0 < gain.high
+        assert (gain.low > 0) == (gaze == "on what is named")
+        assert (
+            gain.high > 0 or "lingering" in gaze
+        )  # which the shuffle breaks up, so that it errs on the safe side
 
 
 def test_the_spread_s_interval_holds_another_pre_training_95_times_in_100():

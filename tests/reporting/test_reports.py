@@ -15,7 +15,7 @@ from pipeline.reporting.eye_voice import spans
 from pipeline.reporting.green import write_green
 from pipeline.reporting.looks import Looks
 from pipeline.reporting.splits import write_split_table
-from pipeline.reporting.table1 import scanpaths, write_table1
+from pipeline.reporting.table1 import STRICTEST, scanpaths, write_table1
 from pipeline.settings.label import Label
 from pipeline.settings.scoring import GREEN_WEIGHTS, Vectors
 
@@ -72,7 +72,9 @@ def test_tables_1_and_3_are_near_their_check_values(didec, didec_text):
         table.significant[["sequential", "bag-of-words", "random"]], [73, 80, 51], atol=12
     )
     assert table.mantel["sequential"] == pytest.approx(30, abs=10)
-    assert table.mean_rho["sequential, length held constant"] < 0.02 < table.mean_rho["sequential"]
+    controlled = table.loc[["sequential", "sequential, length held constant", STRICTEST]]
+    expected = [[0.052, 0, 0.051], [-0.023, -0.073, 0.05], [0.05, 0.035, 0.015]]
+    np.testing.assert_allclose(controlled[["mean_rho", "shuffled_rho", "rho_gain"]], expected, atol=0.008)
 
 
 @pytest.mark.slow
@@ -124,8 +126,18 @@ def test_a_planted_difference_gets_the_right_verdict():
         for s in range(5)
         for i in range(30)
     ]
-    table = compare(pd.DataFrame(rows), [("same", "no-gaze"), ("lower", "no-gaze")], 500, 0)
-    assert list(table.verdict) == ["no difference shown", "better", "no difference shown", "worse"]
+    scores = pd.DataFrame(rows)
+    outside = scores.query("model == 'lower' and selected_by == 'ssd' and seed == 3")
+    scores = pd.concat([scores, outside.assign(model="outside", selected_by="none", seed=0)])
+    table = compare(scores, [(model, "no-gaze") for model in ("same", "lower", "outside")], 500, 0)
+    assert list(table.verdict) == [
+        "no difference shown",
+        "better",
+        "better",
+        "no difference shown",
+        "worse",
+        "worse",
+    ]
 
 
 def test_the_span_starts_with_the_last_unbroken_look():

@@ -13,7 +13,7 @@ from tests.helpers import TABLE2, snakemake
 from tests.workflow import generated_didec
 
 HERE = Path()
-NO_COCO = {"coco.source": "none", "pretraining.regions": "none"}
+NO_COCO = {"coco.source": "none", "pretraining.regions": "none", "prior.model": None}
 
 
 def peak_mb(log):

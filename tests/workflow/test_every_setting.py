@@ -24,6 +24,7 @@ RULES = {
     "statistics": "table1", "statistics.resamples": "significance", "green": "green", "effect": "train_held_out",
     "model.aggregated_scale": "train", "sweep": "variant_train", "analysis": "time_course", "trackers": "windows",
     "corrections.gaze": "gaze_shifts", "corrections.checked": "audit_pages", "own_models": "train", "own_captions": "score",
+    "prior": "train", "prior.model": "prior_words", "min_spoken_count": "prepare_fold", "effect.test_images": "prepare_fold",
 }  # fmt: skip
 RAW = {"gaze": "samples", "alignments": "computed", "didec.audio": "a", "saliency.sigma_px": None}
 FILES = RAW | {"coco.source": "files", "coco.train": ["a"], "coco.val": ["a"]}
@@ -37,10 +38,11 @@ CONTEXTS = {
     "coco.translator_prefix": FILES | {"coco.translator": "a"},
     "coco.images": FILES | {"coco.images": "a", "pretraining.regions": "images"},
     "regions.source": {"pretraining.regions": "none"},
+    "backbone": RAW | {"prior.model": None},
     "pretraining.regions": {"coco.images": "a"},
 }
 VALUES = {
-    "language": "de", "models": ["no-gaze", "gaze-seq"], "seeds": [7], "sweep.seeds": [7], "ssd_pair": ["a", "b"],
+    "language": "de", "training.gaze_gaps": "fill", "models": ["no-gaze", "gaze-seq"], "seeds": [7], "sweep.seeds": [7], "ssd_pair": ["a", "b"],
     "scoring.green_weights": [1, 0, 0, 0], "sweep.grid": {"training.epochs": [9]}, "mirrors": ["b"],
     "effect.models": ["gaze-seq"], "coco.train": ["b"], "coco.val": ["b"], "control_model": "gaze-2seq",
     "sweep.model": "gaze-seq", "analysis.by": ["b"], "analysis.aligned_to": ["speech"], "speech.aligner": "a:b",

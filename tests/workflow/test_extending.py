@@ -31,7 +31,9 @@ def test_an_own_model_and_own_captions_reach_the_tables(project):
     snakemake(project, TABLE2, "reports/significance.csv")
     table = gazecap.table("table2", project).groupby("model").ssd.first()
     assert table["perfect"] == pytest.approx(0, abs=1e-3) and table["blip"] > 0.5 and table["most-looked"] > 0
-    assert set(gazecap.table("significance", project).model) == {"most-looked"}
+    tests = gazecap.table("significance", project).query("metric == 'ssd'").set_index("model")
+    assert set(tests.index) == {"most-looked", "blip", "perfect"}
+    assert tests.difference["perfect"] == pytest.approx(-table["no-gaze"], abs=2e-3)
 
     (project / "my_models.py").write_text(source.replace("bias=False", "bias=True"))
     output = snakemake(project, TABLE2, "-n")

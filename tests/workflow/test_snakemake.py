@@ -13,7 +13,18 @@ from contextlib import suppress
 import pandas as pd
 import pytest
 
-from tests.helpers import ENVIRONMENT, ROOT, TABLE2, configure, gazecap, planned, sh, snakemake, worked
+from tests.helpers import (
+    ENVIRONMENT,
+    RELEASES,
+    ROOT,
+    TABLE2,
+    configure,
+    gazecap,
+    planned,
+    sh,
+    snakemake,
+    worked,
+)
 
 ALIGNED, MASKED = "artifacts/aligned/word_gaze.parquet", "artifacts/vision/masked.parquet"
 
@@ -105,7 +116,8 @@ def test_windows_is_sent_to_wsl(capsys, monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_project_of_the_release_goes_on_with_its_own_files(release, random_resnet, tmp_path):
+def test_a_project_of_the_release_goes_on_with_its_own_files(released, random_resnet, tmp_path):
+    release = released(RELEASES[0])
     changes = {
         "models": ["gaze-seq"],
         "seeds": [1],
