@@ -3,7 +3,7 @@
 PyTorch cannot run a backward pass on a fake CUDA or MPS tensor without their drivers, so this one goes by the name `meta`.
 """
 
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from unittest.mock import patch
 
 import torch
@@ -78,5 +78,5 @@ class _Literals(TorchFunctionMode):
 @contextmanager
 def pretend_gpu():
     no_autocast = patch("torch.is_autocast_enabled", lambda _: False)  # it does not know this device's name
-    with _Operations(), _Literals(), no_autocast:
+    with _Operations(), _Literals(), no_autocast, patch("torch.autocast", lambda *_, **__: nullcontext()):
         yield DEVICE

@@ -85,7 +85,7 @@ class WordPrior(nn.Module):
 
         A training picture is not its own neighbour, or the model would learn to trust them far too much.
         """
-        with torch.autocast("cpu" if pictures.is_meta else pictures.device.type, enabled=False):
+        with torch.autocast(pictures.device.type, enabled=False):  # 16 bits cannot tell the same picture
             likeness = F.normalize(pictures - self.picture_fit.centre) @ self.pictures.T
         nearest, which = likeness.masked_fill(likeness > SAME_PICTURE, -2).topk(
             min(NEIGHBOURS, len(self.pictures))

@@ -23,6 +23,10 @@ SHAPES = {
 }
 SHAPES |= {shape: shape for shape in ("rectangle", "ellipse", "polygon")}
 MEANING = {"role": [], "words": ["names"]}
+BY_TRIAL = {
+    "trial": ["gaze_trial", "trial_number", "trial_index", "trial_id"],
+    "participant": ["subject", "participant_id"],
+}
 PLACE: dict[str, list[str]] = {side: [f"{side}_px"] for side in SIDES} | {
     "shape": [],
     "points": [],
@@ -73,6 +77,10 @@ def _from_ias(path: Path) -> Iterator[Area]:
         if not (words := line.split()) or line.lstrip().startswith("#"):
             continue
         place = f"{path}, line {number}"
+        if (
+            words[0] == "0" and words[1:]
+        ):  # Experiment Builder's offset in time, for an area that is there throughout
+            words = words[1:]
         if words[0].upper() not in ("RECTANGLE", "ELLIPSE", "FREEHAND"):
             raise GazecapError(
                 f"{place}: expected RECTANGLE, ELLIPSE or FREEHAND; areas that change in time are not read"
@@ -131,7 +139,26 @@ def _areas(path: Path, images: Images) -> Iterator[Area]:
         return (area for file in files for area in _from_ias(file))
     if path.suffix.lower() == ".json":
         return _from_coco(path, images)
-    return map(_from_row, read_sheet(path, {"image": ["image_file"], "label": ["object"]}, PLACE | MEANING))
+    rows = read_sheet(path, {"image": ["image_file"], "label": ["object"]}, PLACE | MEANING | BY_TRIAL)
+    _require_one_layout(rows)
+    return map(_from_row, rows)
+
+
+def _require_one_layout(rows: list[Row]) -> None:
+    """An image's areas serve all its trials, so those of several trials would be laid over each other."""
+    layouts: dict[str, dict[tuple[str, ...], set[tuple[str, ...]]]] = {}
+    for row in rows:
+        area = tuple(row[column] for column in ("label", *PLACE, *MEANING))
+        layouts.setdefault(row["image"], {}).setdefault(tuple(row[column] for column in BY_TRIAL), set()).add(
+            area
+        )
+    for row in rows:
+        first = next(iter(layouts[row["image"]].values()))
+        if layouts[row["image"]][tuple(row[column] for column in BY_TRIAL)] != first:
+            raise GazecapError(
+                f"{row.place}: {row['image']} has other areas here than in an earlier trial or participant, but "
+                "areas belong to an image. Give each arrangement an image file of its own"
+            )
 
 
 def _placed(area: Area, image: Mapping[str, Any]) -> dict[str, Any]:

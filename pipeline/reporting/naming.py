@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.common import tables
-from pipeline.corpora.names import targets_by_image
+from pipeline.corpora.names import forms, targets_by_image
 from pipeline.metrics.significance import Estimate, bootstrap, holm
 from pipeline.reporting.render import figure, write_report
 from pipeline.settings.label import Label
@@ -92,8 +92,12 @@ def write_naming(
     for target in chain.from_iterable(targets_by_image(areas, language).values()):
         for phrase in target.names:
             named.setdefault(phrase[-1], set()).add(target.label)
+    spoken = tables.read_table(words) if label.gaze == "samples" else gaze
+    named |= {
+        w: {name for form in forms(w) for name in named.get(form, ())} for w in set(spoken.word.dropna())
+    }
     if label.gaze == "samples":
-        gaze = _pooled(gaze, tables.read_table(words), named)
+        gaze = _pooled(gaze, spoken, named)
     found = pd.DataFrame(namings(gaze, areas, named), columns=columns)
 
     def over_images(values: pd.Series) -> Estimate:

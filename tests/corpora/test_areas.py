@@ -58,6 +58,7 @@ def areas(name, text, meanings=None):
             lambda x, y: (x / 100 - 1) ** 2 + (y / 50 - 1) ** 2 <= 1,
         ),
         ("scene.ias", "FREEHAND 1 100,100 100,200 200,100 kite\n", lambda x, y: x + y <= 100),
+        ("scene.ias", "0 RECTANGLE\t1\t100\t100\t200\t150\tkite\t\n", lambda x, y: (x <= 100) & (y <= 50)),
         ("a.json", json.dumps(COCO), lambda x, y: (x + y <= 100) | ((y >= 160) & (x >= y))),
     ],
 )
@@ -72,6 +73,31 @@ def test_a_label_gets_its_role_and_words_from_a_second_sheet():
     Path("roles.csv").write_text("label,role,words\nKite,Agent,red kite|vlieger\n")
     (target,) = targets_by_image(areas("a.json", json.dumps(COCO), Path("roles.csv")), "en")["scene"]
     assert target.role == "agent" and list(target.places(["a", "kite", "a", "red", "kite"])) == [3]
+
+
+@pytest.mark.parametrize(
+    ("labels", "said", "places"),
+    [
+        (["blue ball", "red ball"], "the red ball hits the blue ball and a ball", [[5], [1]]),
+        (["ball", "red ball"], "a ball", [[1], []]),
+        (["dog", "red ball"], "a ball a red ball", [[], [1, 3, 4]]),
+        (["arbre", "oiseau"], "l'oiseau va jusqu'à l'arbre", [[3], [0]]),
+        (["albero", "uccello"], "un'uccello sull'albero", [[1], [0]]),
+        (["clock", "dog"], "the dog's at one o'clock", [[], [1]]),
+    ],
+)
+def test_which_words_name_a_label(labels, said, places):
+    sheet = "image,label,left,top,right,bottom\n" + "".join(f"scene,{label},0,0,9,9\n" for label in labels)
+    targets = targets_by_image(areas("a.csv", sheet), "xx")["scene"]
+    assert [list(target.places(said.split())) for target in targets] == places
+
+
+@pytest.mark.parametrize("column", ["trial", "Subject"])
+def test_areas_that_differ_between_trials_are_not_laid_over_each_other(column):
+    sheet = f"image,{column},label,left,top,right,bottom\nscene,1,dog,0,0,9,9\nscene,2,dog,0,0,9,{{}}\n"
+    assert set(areas("a.csv", sheet.format(9)).bottom_px) == {18}
+    with pytest.raises(GazecapError, match="line 3: scene has other areas here"):
+        areas("a.csv", sheet.format(50))
 
 
 @pytest.mark.parametrize("cell", ['"1,050"', "1.050"])

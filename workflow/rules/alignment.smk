@@ -80,6 +80,7 @@ rule collect_words:
         textgrids=S.corrections.textgrids,
         suspects=S.suspects,
     log: "logs/collect_words.log"
+    priority: 3
     resources: **needs()
     shell: RUN
 
@@ -147,5 +148,6 @@ rule word_gaze:
         exclude=S.corrections.exclude,
         max_excluded_share=S.max_excluded_share,
     log: "logs/word_gaze.log"
+    priority: 3  # so that the word prior's long job, which all training waits for, does not start last
     resources: **needs(2000)
     shell: RUN

@@ -19,7 +19,7 @@ if S.prior.model:
             call=steps.vision.prior_vectors.write_word_vectors,
             **SIGLIP,
         log: "logs/prior/words.log"
-        priority: 1
+        priority: 2
         threads: VISION_THREADS
         resources: **needs(3000, 60, VISION_THREADS, gpu=True)
         shell: RUN
