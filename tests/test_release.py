@@ -63,7 +63,7 @@ def test_params_yaml_gives_the_same_values(released, commit, preset):
         (release.root / "params.yaml").read_text().replace("preset: none", f"preset: {preset}")
     )
     script = "from pipeline.settings.load import load_settings; print(load_settings().model_dump_json())"
-    then = flat(yaml.safe_load(sh(Path(), sys.executable, "-c", script, env=release.env)))
+    then = flat(yaml.safe_load(sh(Path(), sys.executable, "-c", script, env=release.env).splitlines()[-1]))
     settings = load_settings()
     now = flat(settings.model_dump(mode="json"))
     # The preset now has the authors' float32, and never read the scales.

@@ -72,6 +72,7 @@ def test_models_that_do_not_differ_seldom_get_a_verdict():
     assert 0.01 < np.mean(decided) < 0.065
 
 
+@pytest.mark.filterwarnings("ignore:Precision loss")  # one group's values are all the same
 def test_planted_differences_in_the_captions_get_their_verdicts():
     def caption(model, image, speaker):
         varied = f"uh twee vogels {speaker % (4 if image < 20 else 2 + image % 2)}"

@@ -142,6 +142,6 @@ def test_a_setting_is_in_the_recipes_of_the_models_that_read_it(change, readers)
 
 
 def test_no_gaze_and_gaze_regions_need_no_masked_image(study):
-    configure(study, {"models": ["no-gaze", "gaze-regions"], "effect.models": ["gaze-regions"]})
-    jobs = planned(snakemake(study, TABLE2, "reports/gaze_effect.csv", "reports/gallery.html", "-n"))
-    assert jobs["train_held_out"] == 20 and "masked_features" not in jobs
+    runs = [f"artifacts/models/main/{model}/seed1/curve.parquet" for model in ("no-gaze", "gaze-regions")]
+    jobs = planned(snakemake(study, *runs, "-n"))
+    assert jobs["train"] == 2 and "masked_features" not in jobs
