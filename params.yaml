@@ -33,7 +33,7 @@ study:
   name: study                       # What reports call the corpus
   generated: false                  # Label every report as made from generated data
   sheet: samples.csv                # The sample sheet: CSV, TSV or xlsx
-  boxes: null                       # Areas of interest: a sheet, COCO's JSON, or a folder of .ias files
+  boxes: null                       # Areas of interest: a sheet, COCO's JSON, a folder of .ias files, or the word tracker
   area_roles: null                  # A sheet that gives those areas' labels a role and words
   image_onset: null                 # For rows without one: the message at which the picture appears
   image_offset: null                # The same for the message at which it goes
@@ -41,11 +41,16 @@ study:
   offset_s: 0.0                     # The same for the seconds by which gaze is moved later
   transcript_file: 'transcripts/{trial}.txt'  # The same for the file with the transcript
   words_file: null                  # The same for word times made elsewhere: words/{trial}.TextGrid
+  timed_words: auto                 # Whether a words_file has all that was said; auto compares it with the transcript
+  speaker: null                     # Whose words to take from a words_file of several speakers, such as {participant}
+  speech_after_s: 3.0               # In a session's audio, speech may go on so long after the picture goes
   max_jobs: 12                      # More participants than this share so many jobs; null gives each one
   held_out_share: 0.1               # This share of the images is for validation, and as many for testing
   image_scaling: none               # none: at their own size; fit: as large as fits; stretch: filling the screen
   image_left_px: null               # Left edge of the image on screen; null centres it
   image_top_px: null                # Top edge of the image on screen; null centres it
+  image_width_px: null              # The width of a picture that has no file
+  image_height_px: null             # And its height
 
 corrections:
   exclude: corrections/exclude.csv  # Trials to leave out: trial, reason
@@ -84,10 +89,22 @@ saliency:
 
 analysis:
   by: [condition]                   # The columns or trial variables that make a condition, if present
-  aligned_to: [name]                # Time zero of the time course: an area's name, speech or picture
+  aligned_to: [name]                # Time zero: name, speech, picture, name:ROLE, message:TEXT or column:NAME
   before_s: 2.0                     # The time course starts so long before time zero
   after_s: 1.0                      # And ends so long after it
   bin_s: 0.05                       # The width of its bins
+  zero_at: middle                   # Time zero lies in the middle of a bin, or on the edge between two
+  source: auto                      # Measure fixations or samples; auto takes samples if the gaze is too noisy
+  denominator: tracked              # A share is of all tracked gaze, or of the gaze on any of the areas
+  max_gap_s: 0.3                    # A look goes on through lost gaze up to this long
+  keep_if: {}                       # Use only trials with these values: {correct: 1}
+  drop_if: {}                       # Leave out trials with these values: {type: filler}
+  max_track_loss: 1.0               # Leave out trials that lost more than this share of the curve's time
+  drop_participants: []             # Leave out these participants
+  min_trial_share: 0.0              # And those who keep less than this share of their trials after track loss
+  windows: {}                       # Named spans of seconds to average over: {early: [0.2, 0.8]}
+  contrasts: {}                     # Curves to test: {name: {conditions: [A, B], area: target}} or {name: {areas: [A, B]}}
+  divergence_s: 0.2                 # Two curves have diverged once they differ for this long in a row
 
 backbone:
   architecture: auto                # The image network: a name in the timm library; auto is prior.model's, or else a resnet50

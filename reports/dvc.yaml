@@ -42,6 +42,9 @@ stages:
   time_course:
     <<: *always
     cmd: snakemake reports/time_course.csv && gazecap track
+  study:
+    <<: *always
+    cmd: snakemake study && gazecap track
   green:
     <<: *always
     cmd: snakemake reports/green.csv && gazecap track

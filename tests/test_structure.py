@@ -12,7 +12,7 @@ from pipeline.flow import steps as steps_module
 from pipeline.flow.steps import check_arguments, steps
 from tests.helpers import ROOT
 
-LAYERS = "layout common settings corpora speech gaze vision metrics captioning flow reporting audit demo benchmarks commands"
+LAYERS = "layout common settings corpora speech gaze analysis vision metrics captioning flow reporting audit demo benchmarks commands"
 RULES = "".join(path.read_text() for path in (ROOT / "workflow").rglob("*.smk"))
 
 

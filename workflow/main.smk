@@ -68,7 +68,7 @@ onstart:
     RECIPES.remember_checksums()
     RECIPES.forget_unused()
     if SHARDS:
-        guard.remove_departed(SHARDS)
+        guard.remove_departed([*SHARDS, SHARED])
 
 
 onsuccess:

@@ -10,6 +10,7 @@ import soundfile
 from pipeline.common import tables
 from pipeline.common.exports import write_csv
 from pipeline.corpora.images import stored_images
+from pipeline.corpora.recordings import PLAIN
 from pipeline.demo import scenes, voices
 from pipeline.demo.tracker import smi_export
 from pipeline.vision.detections import APPEARANCE_SIZE, REGION_COUNT, SYMBOLIC_SIZE
@@ -24,7 +25,7 @@ def at(name: str) -> Path:
 
 
 def _copied(frame: pd.DataFrame, copies: int) -> pd.DataFrame:
-    ids = frame.columns.intersection(["trial", "image"])
+    ids = frame.dropna(axis=1, how="all").columns.intersection(["trial", "image"])
     parts = [frame.assign(**{i: frame[i] + f"c{n}" for i in ids}) for n in range(copies)]
     return pd.concat(parts, ignore_index=True)
 
@@ -72,8 +73,6 @@ def _one_participant(trials: pd.DataFrame, rng: np.random.Generator) -> None:
     for trial in trials.trial:
         os.link("gaze.txt", f"gaze/{trial}.txt")
     area = {"left_px": 0.0, "top_px": 0.0, "shown_width_px": 1000.0, "shown_height_px": 1000.0}
-    files = {"audio": "a.wav", "gaze": "gaze/" + trials.trial + ".txt", "offset_s": 0.0}
-    files |= dict.fromkeys(("gaze_trial", "words_file", "image_onset", "image_offset", "audio_onset"), "")
-    files |= {"audio_start_s": np.nan, "audio_end_s": np.nan}
+    files = PLAIN | {"audio": "a.wav", "gaze": "gaze/" + trials.trial + ".txt"}
     rows = trials.assign(words=[said] * len(trials), **files, **area)
     tables.write_table(at("participant"), rows, tables.RECORDINGS)

@@ -34,7 +34,7 @@ STAGES = {
     "windows": "gaze.steps:write_windows recordings=participant",
     "collect_words": "speech.collect:collect_words shards=all_words scores=none",
     "word_gaze": "gaze.word_gaze:join_words_and_gaze corpus_trials=trials windows=all_windows dropped=none "
-    "word_quality=quality timing=none",
+    "word_quality=quality timing=none tracker_areas=none",
     "saliency": "gaze.maps:write_maps",
     "masked_features": "benchmarks.scaling:features_without_network",
     "prepare_fold": "captioning.text:prepare_fold",

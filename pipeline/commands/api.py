@@ -36,24 +36,32 @@ def read_fixations(
     height in pixels. What is not given comes from ./params.yaml, or else is DIDEC's screen.
     """
     from pipeline.gaze.formats import read_gaze
-    from pipeline.gaze.windows import ANYWHERE, build_windows
+    from pipeline.gaze.windows import ANYWHERE, build_windows, labelled
 
     width, height = screen or (None, None)
     geometry = {"width_px": width, "height_px": height, "width_cm": width_cm, "distance_cm": distance_cm}
     given = {f"screen.{name}": value for name, value in geometry.items()}
     settings = settings_for_command(given | {"detection.time_unit": time_unit})
-    parts = []
+    parts, noisy = [], []
     for trial in read_gaze(Path(file), settings.screen, settings.detection, settings.trackers):
         if trial.fault:
             log.warning("%s. Trial %s is left out.", trial.fault, trial.name)
             continue
         if width_cm or distance_cm:
             trial = replace(trial, px_per_degree=None)
+        trial = labelled(trial, settings.screen, settings.detection)
+        noisy += [trial.name] * trial.noisy
         start, end, _, x, y = build_windows(trial, ANYWHERE, settings.screen, settings.detection).rows.T
         if not len(start):
             log.warning("%s: trial %s has no fixation", file, trial.name)
         times = {"start": start.round(6), "end": end.round(6)}
         parts.append(pd.DataFrame({"trial": trial.name, **times, "x": x.round(3), "y": y.round(3)}))
+    if noisy:
+        log.warning(
+            "%s: the gaze is too noisy for fixations in %d of %d trials, such as %s. Analyse its samples instead "
+            "(analysis.source), or check the screen's size and distance.",
+            *(file, len(noisy), len(parts), noisy[0]),
+        )
     return pd.concat(parts, ignore_index=True)
 
 

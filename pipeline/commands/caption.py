@@ -51,12 +51,12 @@ def run(args: Namespace) -> None:
 
 
 def _read_gaze(args: Namespace, shown: dict[str, float], settings: Any) -> Any:
-    from math import nan
     from types import SimpleNamespace
 
     from pipeline.captioning.describe import pace, read_word_gaze
     from pipeline.common.delimited import headers
     from pipeline.common.userfiles import text_blocks
+    from pipeline.corpora.recordings import PLAIN
     from pipeline.gaze.formats import MAX_BYTES
     from pipeline.gaze.steps import WindowReader
 
@@ -64,13 +64,6 @@ def _read_gaze(args: Namespace, shown: dict[str, float], settings: Any) -> Any:
         head = next(text_blocks(args.gaze, MAX_BYTES), "")
         if any(None not in (header.find("position"), header.find("x_px")) for header in headers(head)):
             return read_word_gaze(args.gaze, args.trial)
-    untimed = {
-        "offset_s": 0,
-        "audio_start_s": nan,
-        "audio_end_s": nan,
-        "image_onset": "",
-        "image_offset": "",
-        "audio_onset": "",
-    }
-    row = SimpleNamespace(gaze=args.gaze, gaze_trial=args.trial, image=args.image.name, **untimed, **shown)
-    return pace(WindowReader(settings.screen, settings.detection, settings.trackers)(row).rows)
+    row = SimpleNamespace(**PLAIN | shown | {"gaze": args.gaze, "gaze_trial": args.trial, "image": args.image.name})
+    reader = WindowReader(settings.screen, settings.detection, settings.trackers)
+    return pace(reader(row).require_fixations(args.gaze).rows)

@@ -9,6 +9,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     from pipeline.commands.findings import check_study
+    from pipeline.corpora.sheet_columns import also_read
     from pipeline.settings.load import load_settings
 
     settings = load_settings()
@@ -17,7 +18,8 @@ def run(args: Namespace) -> int:
         print(f"The columns of {settings.study.sheet}:")
     for name, meaning in found.columns.items():
         unit = ", converted from milliseconds" * name.lower().rstrip(" )]").endswith("ms")
-        print(f"  {name}: " + (f"read as {meaning}{unit}" if meaning else "carried into the exported tables"))
+        carried = f"read as {also_read(name)}, and " * bool(also_read(name)) + "carried into the exported tables"
+        print(f"  {name}: " + (f"read as {meaning}{unit}" if meaning else carried))
     for line in (*found.problems, *(f"Note: {note}" for note in found.notes)):
         print(line)
     checked = (

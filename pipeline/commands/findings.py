@@ -1,6 +1,6 @@
 """Every problem of a study that shows without aligning or training."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
@@ -9,8 +9,9 @@ from typing import Any
 import pandas as pd
 from tqdm import tqdm
 
+from pipeline.analysis import design, zeros
 from pipeline.common.errors import GazecapError
-from pipeline.corpora.areas import read_areas
+from pipeline.corpora.areas import give_meanings, read_areas
 from pipeline.corpora.coco import coco_id
 from pipeline.corpora.corrections import listed_trials, read_shifts
 from pipeline.corpora.exclusions import excluded_by_user
@@ -20,9 +21,8 @@ from pipeline.corpora.study import copies, placement, transcript_of
 from pipeline.corpora.transcripts import is_draft
 from pipeline.flow.preflight import missing_inputs, unread_corrections
 from pipeline.gaze.agreement import names_another_picture, require_overlap
-from pipeline.gaze.steps import WindowReader
-from pipeline.gaze.timing import Timing
-from pipeline.gaze.timing import trial_timing as timing_in
+from pipeline.gaze.steps import TrialGaze, WindowReader
+from pipeline.gaze.trial_info import joined_variables
 from pipeline.settings.project import Settings
 from pipeline.speech.acoustic import AcousticModel
 from pipeline.speech.audio import read_clip
@@ -30,6 +30,10 @@ from pipeline.speech.lexicon import build_lexicon
 from pipeline.speech.textgrid import read_corrections
 from pipeline.speech.word_files import read_word_file
 
+DOUBTS = {
+    "off_image": "much of the gaze is off the image; check where it lies",
+    "noisy_gaze": "the gaze is too noisy for fixations, so its samples are better to analyse",
+}
 EVERYWHERE = {"left_px": 0, "top_px": 0, "shown_width_px": 1e6, "shown_height_px": 1e6}
 
 
@@ -50,9 +54,9 @@ class Findings:
             self.problems.append(f"{place}: {error}" if place else str(error))
 
 
-def trial_timing(settings: Settings) -> Callable[[Entry], Timing]:
-    reader = WindowReader(settings.screen, settings.detection, settings.trackers)
-    return lambda entry: timing_in(reader.trial(entry), entry)
+def gaze_reader(settings: Settings) -> WindowReader:
+    study = settings.study
+    return WindowReader(settings.screen, settings.detection, settings.trackers, study.speech_after_s, study.has_tracker_areas)
 
 
 def check_study(settings: Settings) -> Findings:
@@ -67,11 +71,11 @@ def check_study(settings: Settings) -> Findings:
     for problems, notes in ((sheet.problems, sheet.notes), copies(entries, images)):
         found.problems += problems
         found.notes += notes
-    _check_recordings(entries, images, settings, found)
+    gaze = _check_recordings(entries, images, settings, found)
     _check_words(entries, settings, found)
-    if study.boxes and study.boxes.exists():
-        with found.at():
-            found.notes += read_areas(study.boxes, images, study.area_roles)[1]
+    with found.at():
+        areas = _check_areas(entries, images, gaze, settings, found)
+        _check_analysis(entries, areas, gaze, settings, found)
     with found.at():
         read_corrections(corrections.textgrids, trials)
     with found.at():
@@ -89,21 +93,25 @@ def check_study(settings: Settings) -> Findings:
 
 
 def _check_images(entries: list[Entry], settings: Settings, found: Findings) -> dict[str, dict[str, Any]]:
-    images, screen = {}, settings.screen
+    images, screen, without_file = {}, settings.screen, []
     for image, entry in {entry.image: entry for entry in reversed(entries)}.items():
         with found.at(entry.place):
-            row = image_row(Path(entry.image_file))
+            row = image_row(Path(entry.image_file), entry.size_px)
+            without_file += [image] * (row["content"] is None)
             row.update(content=None, coco_id=coco_id(entry.coco_id))
             images[image] = row = row | placement(row["width_px"], row["height_px"], settings.study, screen)
             if row["shown_width_px"] > screen.width_px + 1 or row["shown_height_px"] > screen.height_px + 1:
                 found.notes.append(f"{entry.image_file} is larger than the screen; check study.image_scaling")
+    if without_file:
+        found.notes.append(f"{len(without_file)} pictures have a size but no file, such as {without_file[-1]}")
     return images
 
 
 def _check_recordings(
     entries: list[Entry], images: dict[str, Any], settings: Settings, found: Findings
-) -> None:
-    read = WindowReader(settings.screen, settings.detection, settings.trackers)
+) -> dict[str, TrialGaze]:
+    """Returns what is known of each trial's gaze, without its samples."""
+    read, known = gaze_reader(settings), {}
     names = {entry.image.casefold() for entry in entries}
     for entry in tqdm(
         sorted(entries, key=lambda e: (e.gaze, e.audio)), "Checking", unit="trial", disable=None, leave=False
@@ -111,25 +119,64 @@ def _check_recordings(
         gaze = None
         with found.at(entry.place):
             gaze = read(SimpleNamespace(**vars(entry) | images.get(entry.image, EVERYWHERE)))
-            if gaze.counts["windows_dropped"] > gaze.counts["windows"]:
-                found.notes.append(
-                    f"{entry.place}: most fixations are lost or off the image; check where it lies"
-                )
-            if names_another_picture(entry.image, gaze.pictures, names):
+            known[entry.trial] = gaze._replace(track={name: gaze.track[name] for name in ("message_s", "message")})
+            if len(gaze.layers) < 2 and names_another_picture(entry.image, gaze.pictures, names):
                 found.notes.append(
                     f"{entry.place}: its gaze file names the stimulus {gaze.pictures[0]}, and not {entry.image}"
                 )
-        if not (cut := gaze.timing if gaze else None if entry.audio_onset else entry):
+        if entry.wordless or not (cut := gaze.timing if gaze else None if entry.audio_onset else entry):
             continue
         with found.at(entry.place):
             if entry.words_file:
-                words = read_word_file(entry, cut.audio_start_s, cut.audio_end_s).words
+                words = read_word_file(entry, cut).words
                 span, what = (words[0].start_s, words[-1].end_s), "words"
             else:
                 clip = read_clip(entry.audio, cut.audio_start_s, cut.audio_end_s)
                 span, what = (clip.start_s, clip.end_s), "audio"
-            if gaze:
+            if gaze and len(gaze.rows):
                 require_overlap((gaze.rows[:, 0].min(), gaze.rows[:, 1].max()), span, what)
+    for flag, cause in DOUBTS.items():
+        if odd := [entry.place for entry in entries if entry.trial in known and flag in known[entry.trial].flags]:
+            found.notes.append(f"{odd[0]}{f' and {len(odd) - 1} more' * (len(odd) > 1)}: {cause}")
+    if sum(not len(gaze.rows) for gaze in known.values()) > len(known) / 2:
+        found.problems.append("In most trials no fixation lies on the image while it is shown; check where it lies")
+    return known
+
+
+def _check_areas(
+    entries: list[Entry], images: dict[str, Any], gaze: dict[str, TrialGaze], settings: Settings, found: Findings
+) -> list[dict[str, Any]]:
+    study, areas = settings.study, [area for own in gaze.values() for area in own.areas]
+    if study.has_tracker_areas:
+        if gaze and not areas:
+            raise GazecapError("study.boxes is tracker, but no trial of the gaze files has a message `!V IAREA`")
+        found.notes += give_meanings(areas, study.area_roles)
+    elif study.boxes and study.boxes.exists():
+        areas, notes = read_areas(study.boxes, images, study.area_roles, entries)
+        found.notes += notes
+    return areas
+
+
+def _check_analysis(
+    entries: list[Entry], areas: list[dict[str, Any]], gaze: dict[str, TrialGaze], settings: Settings, found: Findings
+) -> None:
+    """Without any gaze that can be read, the tracker's variables and messages are unknown."""
+    if not gaze:
+        return
+    trials = pd.DataFrame(entries).drop_duplicates("trial")
+    texts = [
+        joined_variables(own, gaze[trial].variables if trial in gaze else {})
+        for trial, own in zip(trials.trial, trials.variables, strict=True)
+    ]
+    own = design.cells(trials, trials.assign(variables=texts))
+    names = {area["role"] or area["label"] for area in areas}
+    mistakes = list(design.mistakes(own, names, {area["label"] for area in areas}, settings.analysis))
+    found.problems += mistakes
+    messages = pd.DataFrame([own.track for own in gaze.values()], list(gaze))
+    for zero in settings.analysis.time_zeros if not mistakes else ():
+        if zero.startswith(("message:", "column:")):
+            with found.at():
+                zeros.require_some(zero, zeros.time_zeros(zero, messages, own, pd.DataFrame()))
 
 
 def _check_words(entries: list[Entry], settings: Settings, found: Findings) -> None:

@@ -12,13 +12,17 @@ def add_arguments(parser: ArgumentParser) -> None:
         default="study",
         help="your own recordings (the default), DIDEC on a laptop, the paper's experiment, or its method at laptop size",
     )
+    parser.add_argument(
+        "--all-settings", action="store_true", help="list every setting in a study's params.yaml"
+    )
 
 
 def run(args: Namespace) -> None:
     from pipeline.flow.folder import create, start_git
-    from pipeline.settings.load import build, preset
+    from pipeline.settings.load import build, new_study_text, preset
 
-    create(args.folder, build({} if args.preset == "didec" else preset(args.preset), "the preset"))
+    settings = build({} if args.preset == "didec" else preset(args.preset), "the preset")
+    create(args.folder, settings, new_study_text() if args.preset == "study" and not args.all_settings else "")
     start_git(args.folder)
     print(f"Made {args.folder}. In that folder:")
     if args.preset == "study":

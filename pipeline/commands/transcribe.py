@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     from tqdm import tqdm
 
-    from pipeline.commands.findings import Findings, trial_timing
+    from pipeline.commands.findings import Findings, gaze_reader
     from pipeline.common.devices import claim
     from pipeline.common.errors import GazecapError
     from pipeline.common.files import write_text
@@ -36,12 +36,13 @@ def run(args: Namespace) -> int:
         raise GazecapError("params.yaml: transcribe is for `corpus: study`; DIDEC has its transcripts")
     entries = read_entries(settings.study)
     entries = [
-        e for e in entries if e.transcript_file and not e.words_file and not Path(e.transcript_file).exists()
+        e for e in entries if e.transcript_file and not (e.words_file or e.wordless or Path(e.transcript_file).exists())
     ]
+    entries = list({entry.transcript_file: entry for entry in entries}.values())
     if not entries:
         print("Every trial has a transcript already.")
         return 0
-    timing = trial_timing(settings)
+    timing = gaze_reader(settings).timing
     with claim(settings.device) as device:
         whisper = Whisper(args.model, settings.language, device)
         for entry in tqdm(

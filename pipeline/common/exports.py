@@ -16,7 +16,10 @@ def defused(value: Any) -> Any:
 
 
 def csv_text(frame: pd.DataFrame) -> str:
-    texts = {name: frame[name].map(defused) for name in frame.select_dtypes(exclude=["number", "bool"])}
+    texts = {}
+    for name, column in frame.select_dtypes(exclude=["number", "bool"]).items():
+        if any(defused(value) is not value for value in column.unique()):
+            texts[name] = column.map(defused)
     return (
         frame.assign(**texts)
         .rename(columns=defused)

@@ -31,7 +31,7 @@ def find_columns(header: Sequence[str], columns: Columns, place: str) -> dict[st
     return found
 
 
-def _loosely(name: str) -> str:
+def loosely(name: str) -> str:
     return re.sub(r"^0+(?=\d+$)", "", name.casefold())
 
 
@@ -39,7 +39,7 @@ def match_id(name: str, known: Collection[str]) -> str | None:
     """The id that a cell means: itself, or the only one that differs in letter case or in leading zeros."""
     if name in known:
         return name
-    alike = [other for other in known if _loosely(other) == _loosely(name)]
+    alike = [other for other in known if loosely(other) == loosely(name)]
     return alike[0] if len(alike) == 1 else None
 
 

@@ -15,7 +15,7 @@ from pipeline.common.files import atomic
 FORMAT_VERSION = 1
 
 TEXT, INT, REAL, BYTES = pa.string(), pa.int64(), pa.float64(), pa.binary()
-TEXTS, VECTOR = pa.list_(TEXT), pa.list_(pa.float32())
+TEXTS, REALS, VECTOR = pa.list_(TEXT), pa.list_(REAL), pa.list_(pa.float32())
 
 
 def schema(name: str, /, **columns: pa.DataType) -> pa.Schema:
@@ -25,7 +25,7 @@ def schema(name: str, /, **columns: pa.DataType) -> pa.Schema:
 TRIALS = schema("trials", trial=TEXT, participant=TEXT, image=TEXT, split=TEXT, transcript=TEXT, words=TEXTS)
 # What else the sample sheet says of a trial. `variables` is a JSON object of its other columns.
 SHEET_INFO = schema("sheet_info", trial=TEXT, draft=pa.bool_(), variables=TEXT)
-# `content` is the image file. It is shown on the screen at (left, top), in the size `shown_*`.
+# `content` is the image file, or null if there is none. It is shown on the screen at (left, top), in the size `shown_*`.
 IMAGES = schema(
     "images",
     image=TEXT,
@@ -40,6 +40,7 @@ IMAGES = schema(
     content=BYTES,
 )
 # A null `shape` is a rectangle. A polygon's `points` are x, y, x, y…, with two NaNs between its pieces.
+# A box belongs to its `trial`, or without one to every trial of its image.
 # Boxes, windows and fixations are in screen pixels from the shown image's top left corner.
 BOXES = schema(
     "boxes",
@@ -51,14 +52,16 @@ BOXES = schema(
     right_px=REAL,
     bottom_px=REAL,
     shape=TEXT,
-    points=pa.list_(REAL),
+    points=REALS,
     role=TEXT,
     names=TEXTS,
+    trial=TEXT,
 )
 EXCLUSIONS = schema(
     "exclusions", trial=TEXT, participant=TEXT, image=TEXT, stage=TEXT, reason=TEXT, detail=TEXT
 )
-# A trial's raw files, and what the sample sheet says of their clocks.
+# A trial's raw files, and what the sample sheet says of their clocks. `shared` audio is a stimulus that several
+# participants hear.
 RECORDINGS = schema(
     "recordings",
     trial=TEXT,
@@ -79,14 +82,45 @@ RECORDINGS = schema(
     top_px=REAL,
     shown_width_px=REAL,
     shown_height_px=REAL,
+    item=TEXT,
+    trial_number=TEXT,
+    speaker=TEXT,
+    shared=pa.bool_(),
+    shares_words=pa.bool_(),
 )
 SHIFTS = schema("shifts", trial=TEXT, shift_s=REAL, shift_x_px=REAL, shift_y_px=REAL)
 _CLOCKS = dict.fromkeys(("offset_s", "image_onset_s", "image_offset_s", "audio_start_s", "audio_end_s"), REAL)
 # On the audio's clock: the first gaze sample, the picture, and the trial's part of the audio. `pictures` are
-# those that the gaze file names for the trial, and `variables` is a JSON object of its TRIAL_VARs.
-TIMING = schema("timing", trial=TEXT, **_CLOCKS, pictures=TEXTS, variables=TEXT)
+# those that the gaze file names for the trial, and `variables` is a JSON object of its TRIAL_VARs. `layers` is a
+# JSON list of the pictures that it says were drawn, each as [file, anchor, x, y, width, height].
+TIMING = schema("timing", trial=TEXT, **_CLOCKS, pictures=TEXTS, variables=TEXT, flags=TEXTS, layers=TEXT)
 # For each trial that is kept: those times, all its quality flags, and the variables of the sheet and the gaze file.
-TRIAL_INFO = schema("trial_info", trial=TEXT, **_CLOCKS, flags=TEXTS, variables=TEXT)
+# The speech's bounds are null where its first or last word has no time.
+TRIAL_INFO = schema(
+    "trial_info",
+    trial=TEXT,
+    **_CLOCKS,
+    flags=TEXTS,
+    variables=TEXT,
+    speech_onset_s=REAL,
+    speech_offset_s=REAL,
+    layers=TEXT,
+)
+# All of a trial's gaze from `start_s` to `end_s`, while its picture is shown: on the picture or beside it. A
+# fixation that is not to count for any area has no position. `sample_*` are the tracked samples, and `lost_*` the gaps.
+TRACKS = schema(
+    "tracks",
+    trial=TEXT,
+    start_s=REAL,
+    end_s=REAL,
+    noisy=pa.bool_(),
+    has_samples=pa.bool_(),
+    **{f"{kind}_{c}": REALS for kind in ("fixation", "sample") for c in ("start_s", "end_s", "x_px", "y_px")},
+    lost_start_s=REALS,
+    lost_end_s=REALS,
+    message_s=REALS,
+    message=TEXTS,
+)
 LEXICON = schema("lexicon", word=TEXT, ipa=TEXT, phones=TEXT, origin=TEXT, problem=TEXT)
 # Times are on the audio's clock, and `position` counts a trial's words from 0.
 WORDS = schema("words", trial=TEXT, position=INT, word=TEXT, start_s=REAL, end_s=REAL)

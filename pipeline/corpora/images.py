@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -17,8 +18,10 @@ MAX_IMAGE_BYTES = 64 * MB
 MAX_PIXELS = 50_000_000
 
 
-def decode(content: bytes, name: object = "an image") -> Image.Image:
+def decode(content: bytes | None, name: object = "an image") -> Image.Image:
     """As a viewer shows it: upright, in RGB, and on white where it is transparent."""
+    if content is None:
+        raise GazecapError("The models need each picture's file. `snakemake study` builds all that does not")
     try:
         picture: Image.Image = Image.open(
             io.BytesIO(content), formats=["JPEG", "PNG", "BMP", "TIFF", "WEBP", "GIF"]
@@ -49,12 +52,18 @@ def read_picture(path: Path) -> Image.Image:
     return decode(read_bytes(path, MAX_IMAGE_BYTES), path)
 
 
-def image_row(path: Path) -> dict[str, Any]:
-    """The columns of the images table that a file alone decides."""
+def image_row(path: Path, size_px: tuple[int, int] | None = None) -> dict[str, Any]:
+    """The columns of the images table that a file alone decides. `size_px` stands in for a file that is not there."""
     try:
         content = read_bytes(path, MAX_IMAGE_BYTES)
     except GazecapError as error:
-        raise TrialError("bad_image" if path.exists() else "missing_image", str(error)) from error
+        if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
+            raise TrialError("bad_image", str(error)) from error
+        if not size_px:
+            remedy = "for a picture without a file, give image_width_px and image_height_px"
+            raise TrialError("missing_image", f"{error}; {remedy}") from error
+        digest = hashlib.sha256(f"{path.name} {size_px}".encode()).hexdigest()
+        return {"width_px": size_px[0], "height_px": size_px[1], "sha256": digest, "content": None}
     width, height = decode(content, path).size
     digest = hashlib.sha256(content).hexdigest()
     return {"width_px": width, "height_px": height, "sha256": digest, "content": content}

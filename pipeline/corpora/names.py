@@ -1,11 +1,13 @@
 """Which words name which areas of interest."""
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple
 
 import pandas as pd
 
+from pipeline.corpora.areas import rows_by_trial
 from pipeline.corpora.categories import names_of_labels
 from pipeline.corpora.tokens import spoken_words
 
@@ -19,12 +21,17 @@ def forms(word: str) -> set[str]:
 
 
 class Target(NamedTuple):
-    """The areas of one image that share a label and a role. A look at any of them is a look at it."""
+    """The areas of one trial that share a label and a role. A look at any of them is a look at it."""
 
     label: str
     role: str
     objects: frozenset[str]
     names: frozenset[tuple[str, ...]]
+
+    @property
+    def area(self) -> str:
+        """What its curve is called."""
+        return self.role or self.label
 
     def places(self, words: Sequence[str]) -> Iterator[int]:
         """The positions at which one of its names starts."""
@@ -37,20 +44,33 @@ class Target(NamedTuple):
         return (place for place in range(len(said)) if any(starts_at(place, name) for name in self.names))
 
 
-def targets_by_image(boxes: pd.DataFrame, language: str) -> dict[str, list[Target]]:
+def _targets(boxes: list[Any], usual: Mapping[str, set[tuple[str, ...]]]) -> list[Target]:
     """An area without words of its own is named by its label, or as COCO's class of that name is.
 
-    The label's last word will do too, unless another label of the image has it: "ball" names neither of two balls.
+    The label's last word will do too, unless another label beside it has it: "ball" names neither of two balls.
     """
+    groups: dict[tuple[str, str], list[Any]] = {}
+    for box in boxes:
+        groups.setdefault((box.label, box.role), []).append(box)
+    whole, found = {label: _words(label) for label, _ in groups}, []
+    for (label, role), own in sorted(groups.items()):
+        given = {tuple(name.split()) for box in own if box.names is not None for name in box.names}
+        shared = {words[-1:] for other, words in whole.items() if other != label} & {whole[label][-1:]}
+        names = given or (usual.get(label, set()) - shared | {whole[label]}) - {()}
+        found.append(Target(label, role, frozenset(box.object for box in own), frozenset(names)))
+    return found
+
+
+@cache
+def _words(label: str) -> tuple[str, ...]:
+    return tuple(spoken_words(label))
+
+
+def targets_by_trial(boxes: pd.DataFrame, trials: pd.DataFrame, language: str) -> dict[str, list[Target]]:
     usual: dict[str, set[tuple[str, ...]]] = {}
     for word, labels in names_of_labels(set(boxes.label), language).items():
         for label in labels:
             usual.setdefault(label, set()).add((word,))
-    whole = {label: tuple(spoken_words(label)) for label in set(boxes.label)}
-    shown, found = boxes.groupby("image").label.agg(set), dict[str, list[Target]]()
-    for (image, label, role), rows in boxes.groupby(["image", "label", boxes.role.fillna("")]):
-        given = {tuple(name.split()) for names in rows.names.dropna() for name in names}
-        shared = {whole[other][-1:] for other in shown[image] - {label}} & {whole[label][-1:]}
-        names = given or (usual.get(label, set()) - shared | {whole[label]}) - {()}
-        found.setdefault(image, []).append(Target(label, role, frozenset(rows.object), frozenset(names)))
-    return found
+    rows, own = list(boxes.assign(role=boxes.role.fillna("")).itertuples()), rows_by_trial(boxes, trials)
+    found = {numbers: _targets([rows[n] for n in numbers], usual) for numbers in set(own.values())}
+    return {trial: found[numbers] for trial, numbers in own.items()}

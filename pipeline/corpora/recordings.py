@@ -1,10 +1,12 @@
 """Each participant's raw files, in a table of their own so that only new participants are processed."""
 
 import logging
+import math
 import re
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -18,6 +20,12 @@ log = logging.getLogger(__name__)
 GAZE_NAME = re.compile(r"[^.].*_ppn0*(\d+)_.*Samples\.txt", re.IGNORECASE)
 AUDIO_NAME = re.compile(r"Scan_Path_ppn0*(\d+)_(\d+)\.(?:mp3|wav|flac)", re.IGNORECASE)
 STIMULUS = re.compile(r"(?:Message:\s*|[\t;,\\])(\d+)\.(?:jpe?g|png|bmp)\b", re.IGNORECASE)
+# A recording of one trial, whose audio starts with its gaze.
+PLAIN: dict[str, Any] = {
+    **dict.fromkeys(("gaze_trial", "words_file", "image_onset", "image_offset", "audio_onset"), ""),
+    **dict.fromkeys(("item", "trial_number", "speaker"), ""),
+    **{"offset_s": 0.0, "audio_start_s": math.nan, "audio_end_s": math.nan, "shared": False, "shares_words": False},
+}
 
 
 def write_shards(recordings: pd.DataFrame, shard_of: Mapping[str, str], shards: Sequence[Path]) -> None:
@@ -89,7 +97,5 @@ def locate_didec(
         "audio": [sounds.get(t, "") for t in corpus.trial],
         "gaze": [gaze.get(t, "") for t in corpus.trial],
     }
-    unused = dict.fromkeys(("gaze_trial", "words_file", "image_onset", "image_offset", "audio_onset"), "")
-    whole = {"offset_s": 0.0, "audio_start_s": float("nan"), "audio_end_s": float("nan")}
-    write_shards(corpus.assign(**located, **PLACEMENT, **unused, **whole), shard_of, shards)
+    write_shards(corpus.assign(**PLAIN | located | PLACEMENT), shard_of, shards)
     return list(filter(None, [gaze_archive, audio]))

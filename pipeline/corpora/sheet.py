@@ -13,7 +13,8 @@ from typing import Any
 
 from pipeline.common.errors import GazecapError
 from pipeline.common.sheets import Row, read_sheet
-from pipeline.corpora.sheet_columns import OPTIONAL, REQUIRED, column_faults
+from pipeline.common.userfiles import parse_number
+from pipeline.corpora.sheet_columns import OPTIONAL, REQUIRED, also_read, column_faults
 from pipeline.settings.corpus import Study
 
 SPLIT_NAMES = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
@@ -50,6 +51,13 @@ class Entry:
     audio_end_s: float
     coco_id: str
     variables: dict[str, str]
+    item: str = ""
+    trial_number: str = ""
+    speaker: str = ""
+    size_px: tuple[int, int] | None = None  # of a picture that has no file
+    shared: bool = False  # its audio is a stimulus, which other participants hear too
+    shares_words: bool = False  # other rows have the same words_file
+    wordless: bool = False
 
     @property
     def is_cut(self) -> bool:
@@ -104,6 +112,18 @@ def respelled(entries: list[Entry]) -> list[str]:
     return sorted(name for name in names if not unicodedata.is_normalized("NFC", name))
 
 
+def _size(place: str, own: dict[str, str], study: Study) -> tuple[int, int] | None:
+    """Nothing is asked of these columns where the picture has a file, so any text may stand in them."""
+    try:
+        width, height = (
+            round(parse_number(own.get(name) or str(getattr(study, name)), place))
+            for name in ("image_width_px", "image_height_px")
+        )
+    except GazecapError:
+        return None
+    return (width, height) if min(width, height) >= 10 else None  # 1.920 has a thousands separator
+
+
 def _entry(row: Row, study: Study, showings: Counter[str]) -> Entry:
     participant, image = row["participant"], image_id(row["image"])
     if not participant or not image:
@@ -127,6 +147,8 @@ def _entry(row: Row, study: Study, showings: Counter[str]) -> Entry:
     if start < 0 or end <= 0 or start >= end:
         raise GazecapError(f"{row.place}: audio_start_s must be 0 or more, and before audio_end_s")
 
+    own = {also_read(name): text for name, text in row.others.items()}
+
     def given(column: str) -> str:
         """The cell, or else what params.yaml gives for all rows."""
         text = getattr(study, column) or ""
@@ -147,6 +169,8 @@ def _entry(row: Row, study: Study, showings: Counter[str]) -> Entry:
     values |= {name: given(name) for name in ("image_onset", "image_offset", "audio_onset")}
     values |= {name: row[name] for name in ("transcript", "gaze_trial", "coco_id")}
     values |= {"split": SPLIT_NAMES.get(row["split"].lower(), ""), "variables": row.others}
+    values |= {"speaker": own.get("speaker") or given("speaker"), "size_px": _size(row.place, own, study)}
+    values |= {name: own.get(name, "") for name in ("item", "trial_number")}
     return Entry(
         row.place, trial, participant, image, offset_s=offset, audio_start_s=start, audio_end_s=end, **values
     )
@@ -166,6 +190,8 @@ def _clash(entry: Entry, firsts: dict[tuple, Entry]) -> str:
         return f"has the same participant, image and gaze as {other.place}; a second showing needs its own gaze_trial"
     if same_image.image_file != entry.image_file:
         return f"another image is also called {entry.image} ({same_image.place}); rename one"
+    if same_image.size_px != entry.size_px and not os.path.exists(entry.image_file):  # noqa: PTH110
+        return f"{entry.image} has another size on {same_image.place}; give each size a name of its own"
     if same_image.split != entry.split:
         return f"{entry.image} has another split on {same_image.place}; an image has one"
     # Listeners may all hear one file, with the same words.
@@ -184,6 +210,30 @@ def _clash(entry: Entry, firsts: dict[tuple, Entry]) -> str:
     return ""
 
 
+def _with_kinds_of_speech(entries: list[Entry]) -> list[Entry]:
+    """Where other rows have audio, one with a transcript but without audio is a mistake, and not a silent trial."""
+    heard: dict[str, list[Entry]] = {}
+    for entry in entries:
+        if entry.audio and not entry.words_file:
+            heard.setdefault(entry.audio, []).append(entry)
+    shared = {
+        audio
+        for audio, own in heard.items()
+        if len({entry.participant for entry in own}) > 1
+        and len({(e.transcript, e.transcript_file, str(e.audio_start_s), str(e.audio_end_s)) for e in own}) == 1
+    }
+    uses = Counter(entry.words_file for entry in entries)
+    return [
+        replace(
+            entry,
+            shares_words=uses[entry.words_file] > 1,
+            shared=entry.audio in shared and not entry.words_file,
+            wordless=not (entry.audio or entry.words_file or (heard and entry.transcript)),
+        )
+        for entry in entries
+    ]
+
+
 def inspect_sheet(study: Study) -> Inspection:
     """Paths start from the sheet's folder."""
     rows, found = read_sheet(study.sheet, REQUIRED, OPTIONAL), Inspection()
@@ -200,6 +250,7 @@ def inspect_sheet(study: Study) -> Inspection:
             continue
         found.entries.append(entry)
         found.problems += [f"{row.place}: {clash}" for clash in [_clash(entry, firsts)] if clash]
+    found.entries = _with_kinds_of_speech(found.entries)
     if any(entry.split for entry in found.entries):
         found.problems += [
             f"{e.place}: the split is empty, but other rows have one" for e in found.entries if not e.split

@@ -9,7 +9,7 @@ from pipeline.settings.corpus import Study
 
 REQUIRED = {
     "participant": ["participant_id", "subject"],
-    "image": ["image_file", "stimulus"],
+    "image": ["image_file", "stimulus", "scene", "display"],
     "gaze": ["gaze_file"],
 }
 OPTIONAL = {
@@ -27,7 +27,19 @@ OPTIONAL = {
     "audio_end_s": ["audio_end", "audio_end_ms"],
     "coco_id": [],
 }
+# These are carried into the exports too, like any column of the user's own.
+ALSO_READ = {
+    "item": ["item"],
+    "trial_number": ["trial_number", "trial_index", "trial_id"],
+    "speaker": ["words_speaker"],
+    "image_width_px": ["image_width_px", "image_width"],
+    "image_height_px": ["image_height_px", "image_height"],
+}
 NEW_SHEET = ("participant", "image", "audio", "transcript", "gaze", "split", "gaze_trial", "offset_s")
+
+
+def also_read(name: str) -> str:
+    return next((own for own, names in ALSO_READ.items() if column_key(name) in map(column_key, names)), "")
 
 
 def _lookalike(name: str) -> str | None:
@@ -51,8 +63,8 @@ def column_faults(meanings: Mapping[str, str], study: Study) -> tuple[list[str],
                 f"{study.sheet}: the column {read['gaze_trial']} could mean two things. Call it gaze_trial if it is the "
                 "trial's name in the gaze file (`gazecap fixations FILE` lists those), or else trial_number"
             )
-    if "audio" not in read and "words_file" not in read and not study.words_file:
-        problems.append(f"{study.sheet}: needs the column audio, or words_file")
+    if not (read.keys() & {"audio", "words_file"} or study.words_file):
+        notes.append(f"{study.sheet}: has no column audio or words_file, so its trials have gaze but no words")
     for name in (name for name, meaning in meanings.items() if not meaning):
         if meant := _lookalike(name):
             known = f"is not read, since {read[meant]} is" if meant in read else f"is not read as {meant}"

@@ -44,6 +44,8 @@ def placement(width: int, height: int, study: Study, screen: Screen) -> dict[str
 
 def transcript_of(entry: Entry) -> tuple[str, list[str]]:
     """The text and its words. A words_file gives the words later, once the trial's times are known."""
+    if entry.wordless:
+        return entry.transcript, []
     text = read_transcript(Path(entry.transcript_file)) if entry.transcript_file else entry.transcript
     if not entry.words_file:
         require_speakable(spoken_words(text))
@@ -76,11 +78,12 @@ def ingest(
     shards: list[Path],
     box_sheet: Path | None = None,
     role_sheet: Path | None = None,
+    shared_audio: Path | None = None,
 ) -> list[Path]:
     """From the sample `sheet` to the corpus tables, the trials' further `info`, and the recordings' `shards`.
 
     `shard_of` gives each participant's shard. `box_sheet` has the areas of interest, and `role_sheet` their
-    roles and words.
+    roles and words. `shared_audio` gets the recordings that several participants hear.
     """
     entries = sorted(read_entries(study), key=lambda entry: entry.trial)
     if {entry.participant for entry in entries} != shard_of.keys():
@@ -94,7 +97,7 @@ def ingest(
     def pictures() -> Iterator[list[Row]]:
         for image, entry in by_image.items():
             try:
-                row = image_row(Path(entry.image_file))
+                row = image_row(Path(entry.image_file), entry.size_px)
             except TrialError as error:
                 faults[image] = error
                 continue
@@ -105,7 +108,7 @@ def ingest(
             yield [row | {"image": image}]
 
     tables.write_batches(images, pictures(), tables.IMAGES)
-    areas, passed_over = read_areas(box_sheet, shown, role_sheet) if box_sheet else ([], [])
+    areas, passed_over = read_areas(box_sheet, shown, role_sheet, entries) if box_sheet else ([], [])
     problems, notes = copies(entries, shown)
     if problems:
         raise GazecapError("\n".join(problems))
@@ -132,6 +135,8 @@ def ingest(
     ]
     tables.write_table(info, facts, tables.SHEET_INFO)
     write_shards(pd.DataFrame(rows, columns=tables.RECORDINGS.names), shard_of, shards)
+    if shared_audio:
+        tables.write_table(shared_audio, [row for row in rows if row["shared"]], tables.RECORDINGS)
     return [
         Path(name)
         for name in dict.fromkeys(n for e in entries for n in (e.image_file, e.transcript_file))

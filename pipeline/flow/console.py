@@ -28,6 +28,7 @@ STAGES = {
     "ingest_didec ingest_study ingest_coco locate_recordings": ("Reading the corpus", 6),
     "lexicon align collect_words": ("Aligning the speech", 12),
     "gaze_shifts windows word_gaze": ("Finding fixations", 3),
+    "measure": ("Measuring the gaze", 5),
     "translate": ("Translating captions", 3600),
     "prepare_fold function_words": ("Preparing the text", 3),
     "vectors": ("Training word vectors", 28),

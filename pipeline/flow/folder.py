@@ -29,9 +29,12 @@ def template_files() -> dict[Path, str]:
     }
 
 
-def create(folder: Path, settings: Settings) -> None:
-    """Nothing that exists is overwritten. A sample sheet and a .gitignore that are already there are kept."""
-    files = template_files() | {PARAMS: params_text(settings)}
+def create(folder: Path, settings: Settings, params: str = "") -> None:
+    """Nothing that exists is overwritten. A sample sheet and a .gitignore that are already there are kept.
+
+    `params` is the text of params.yaml, if it is not to list every setting.
+    """
+    files = template_files() | {PARAMS: params or params_text(settings)}
     if settings.corpus == "study":
         files[settings.study.sheet] = ",".join(NEW_SHEET) + "\n"
     taken = [name for name in files if (folder / name).exists()]

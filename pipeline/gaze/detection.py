@@ -13,6 +13,8 @@ NOISE_SHARE, LONGEST_SMOOTHING_S = 0.3, 0.05
 # Where smoothing is not enough, as at low rates, the threshold rises to this many times the noise.
 NOISE_FACTOR = 3.0
 BRIDGE_DEG = 1.0
+# In the real files of lab trackers, a detected fixation's samples spread by 0.2 to 0.6°. In a webcam's, by 1.5° or more.
+WIDEST_SPREAD_DEG = 1.0
 
 
 def runs(mask: np.ndarray) -> np.ndarray:
@@ -70,6 +72,21 @@ def detect(trial: GazeTrial, px_per_degree: float, settings: Detection) -> np.nd
 
     follows_gap = np.diff(time, prepend=time[0]) > max(MAX_GAP_PERIODS * period, settings.max_gap_s)
     for first, end in runs(usable & (labels != SACCADE) & ~follows_gap):
-        if time[end - 1] - time[first] + period >= settings.min_duration_s:
+        if end - first > 1 and time[end - 1] - time[first] + period >= settings.min_duration_s:
             labels[first:end] = FIXATION
     return labels
+
+
+def is_too_noisy(trial: GazeTrial, labels: np.ndarray, px_per_degree: float) -> bool:
+    """Whether what was detected as fixations is not at rest: the RMS distance of their samples from their middles."""
+    tracked = np.isfinite(trial.x)
+    if not (inside := (labels == FIXATION) & tracked).any():
+        return bool(tracked.sum() > 10)
+    number = np.cumsum(labels != FIXATION)[inside]
+    _, number, sizes = np.unique(number, return_inverse=True, return_counts=True)
+    variance = sum(
+        np.bincount(number, values**2) / sizes - (np.bincount(number, values) / sizes) ** 2
+        for values in (trial.x[inside], trial.y[inside])
+    )
+    spread = np.average(np.sqrt(np.maximum(variance, 0)), weights=sizes)
+    return bool(spread > WIDEST_SPREAD_DEG * px_per_degree)

@@ -6,6 +6,7 @@ import numpy as np
 
 from pipeline.common import tables
 from pipeline.common.errors import GazecapError
+from pipeline.corpora.areas import rows_by_trial
 from pipeline.corpora.categories import names_of_labels
 from pipeline.gaze.saliency import EDGES
 
@@ -13,14 +14,15 @@ from pipeline.gaze.saliency import EDGES
 def plant_gaze(trials: Path, boxes: Path, language: str, word_gaze: Path) -> None:
     """Each word that names an object of its image gets one fixation, at a random place in such an object."""
     annotated, rng, rows = tables.read_table(boxes), np.random.default_rng(0), []
-    named, box_rows = names_of_labels(set(annotated.label), language), annotated.groupby("image").indices
+    corpus = tables.read_table(trials)
+    named, box_rows = names_of_labels(set(annotated.label), language), rows_by_trial(annotated, corpus)
     edges, objects, labels = (
         annotated[EDGES].to_numpy(),
         annotated.object.to_numpy(),
         annotated.label.to_numpy(),
     )
-    for trial in tables.read_table(trials).itertuples():
-        shown, fixation = box_rows.get(trial.image, np.zeros(0, int)), 0
+    for trial in corpus.itertuples():
+        shown, fixation = np.array(box_rows[trial.trial], int), 0
         for position, word in enumerate(trial.words):
             if targets := [row for row in shown if labels[row] in named.get(word, ())]:
                 left, top, right, bottom = edges[rng.choice(targets)]

@@ -58,6 +58,7 @@ class GazeTrial:
     resolution: tuple[int, int] | None = None
     aliases: tuple[str, ...] = ()
     fault: str = ""
+    noisy: bool = False  # too much so for the fixations that were detected in it
 
     @property
     def period(self) -> float:

@@ -2,9 +2,11 @@
 
 import json
 import math
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -12,11 +14,13 @@ import pandas as pd
 from pipeline.common import tables
 from pipeline.common.errors import TrialError
 from pipeline.corpora.exclusions import exclusion
+from pipeline.gaze import display
 from pipeline.gaze.agreement import named_pictures
 from pipeline.gaze.formats import files_behind, read_gaze, select
 from pipeline.gaze.recording import GazeTrial
 from pipeline.gaze.timing import Timing, trial_timing
-from pipeline.gaze.windows import Area, build_windows
+from pipeline.gaze.tracks import as_row, is_off_image, whole_track
+from pipeline.gaze.windows import ANYWHERE, Area, build_windows, labelled
 from pipeline.settings.gaze import Detection, Screen
 from pipeline.settings.trackers import Layout
 
@@ -24,77 +28,119 @@ LEAD_S = 0.5  # before the picture, to see whether its first fixation had begun 
 
 
 class TrialGaze(NamedTuple):
-    """`rows` are [start, end, duration, x, y], on the audio's clock and from the image's corner."""
+    """`rows` are the windows as [start, end, duration, x, y], on the audio's clock and from the image's corner.
+
+    `track` is a row of the tracks table, and `areas` are rows of the boxes table.
+    """
 
     rows: np.ndarray
     counts: dict[str, int]
     timing: Timing
     pictures: list[str]
     variables: dict[str, str]
+    track: dict[str, Any]
+    flags: list[str]
+    areas: list[dict[str, Any]]
+    layers: list[list[Any]]
+
+    def require_fixations(self, file: object) -> Self:
+        if not len(self.rows):
+            found = ", ".join(f"{name} {count}" for name, count in self.counts.items() if count)
+            raise TrialError("no_fixations", f"{file}: no fixation lies on the image while it is shown ({found})")
+        return self
 
 
 class WindowReader:
-    """From a row of the recordings table to its windows. Rows that share a file should come together."""
+    """From a row of the recordings table to its gaze. Rows that share a file should come together."""
 
-    def __init__(self, screen: Screen, detection: Detection, trackers: list[Layout]) -> None:
+    def __init__(
+        self,
+        screen: Screen,
+        detection: Detection,
+        trackers: list[Layout],
+        speech_after_s: float = 0.0,
+        tracker_areas: bool = False,
+    ) -> None:
         self._screen, self._detection, self._trackers = screen, detection, trackers
+        self._speech_after_s, self._tracker_areas = speech_after_s, tracker_areas
         self._cached = lru_cache(maxsize=1)(self._read)
 
-    def _read(self, path: Path) -> list[GazeTrial] | TrialError:
+    def _read(self, path: Path) -> tuple[list[GazeTrial], dict[str, list[GazeTrial]]] | TrialError:
         self._cached.cache_clear()  # or two sessions would be in memory at once
         try:
-            return read_gaze(path, self._screen, self._detection, self._trackers)
+            trials = read_gaze(path, self._screen, self._detection, self._trackers)
         except TrialError as error:
             return error
+        by_name: dict[str, list[GazeTrial]] = {}
+        for trial in trials:
+            by_name.setdefault(trial.name, []).append(trial)
+        return trials, by_name
 
     def trial(self, row: Any) -> GazeTrial:
         if not row.gaze:
             raise TrialError("missing_gaze", "no gaze file was named or found for it")
-        if isinstance(trials := self._cached(Path(row.gaze)), TrialError):
-            raise trials
-        trial, screen = select(trials, row.gaze_trial, row.image, Path(row.gaze)), self._screen
-        if (
-            trial.resolution
-            and np.abs(np.subtract(trial.resolution, (screen.width_px, screen.height_px))).max() > 1
-        ):
+        if isinstance(content := self._cached(Path(row.gaze)), TrialError):
+            raise content
+        trials, by_name = content
+        named = by_name.get(row.gaze_trial) if row.gaze_trial else None
+        trial = select(named or trials, row.gaze_trial, row.image, Path(row.gaze))
+        screen = (self._screen.width_px, self._screen.height_px)
+        if trial.resolution and np.abs(np.subtract(trial.resolution, screen)).max() > 1:
             cause = "recorded on a screen of {}×{}, but params.yaml has {}×{}; set screen.width_px and screen.height_px"
-            raise TrialError(
-                "wrong_screen",
-                f"{row.gaze}: " + cause.format(*trial.resolution, screen.width_px, screen.height_px),
-            )
+            raise TrialError("wrong_screen", f"{row.gaze}: " + cause.format(*trial.resolution, *screen))
         return trial
+
+    def timing(self, row: Any) -> Timing:
+        return trial_timing(self.trial(row), row, self._speech_after_s)
 
     def __call__(self, row: Any, shift: tuple[float, float, float] = (0, 0, 0)) -> TrialGaze:
         """`shift` is the auditor's correction of the gaze: seconds later, pixels right, and pixels down."""
-        trial, (later, right, down) = self.trial(row), shift
-        timing = trial_timing(trial, row)
+        whole, (later, right, down), screen = self.trial(row), shift, self._screen
+        timing = trial_timing(whole, row, self._speech_after_s)
         onset = round(timing.image_onset_s - timing.offset_s, 9) if row.image_onset else -math.inf
         offset = round(timing.image_offset_s - timing.offset_s, 9) if row.image_offset else math.inf
         drops = self._detection.first_fixation == "drop"
         left, top = row.left_px - right, row.top_px - down
         area = Area(left, top, left + row.shown_width_px, top + row.shown_height_px)
-        rows, counts = build_windows(
-            trial.within(onset - LEAD_S * drops, offset), area, self._screen, self._detection
-        )
+        trial = labelled(whole.within(onset - LEAD_S * drops, offset), screen, self._detection)
+        rows, counts = build_windows(trial, area, screen, self._detection)
         rows = rows[rows[:, 0] >= onset - 1e-6]
-        if not len(rows):
-            found = ", ".join(f"{name} {count}" for name, count in counts.items() if count)
-            raise TrialError(
-                "no_fixations", f"{row.gaze}: no fixation lies on the image while it is shown ({found})"
-            )
+        everywhere = build_windows(trial, ANYWHERE, screen, self._detection).rows[:, [0, 1, 3, 4]]
+        track = whole_track(trial, everywhere, (onset, offset), drops)
+        doubts = {"noisy_gaze": trial.noisy, "off_image": is_off_image(track, area)}
         zero = timing.offset_s + later
         timing = timing._replace(
             offset_s=zero,
             image_onset_s=timing.image_onset_s + later,
             image_offset_s=timing.image_offset_s + later,
         )
-        return TrialGaze(
+        found = TrialGaze(
             rows + np.array([zero, zero, 0, -left, -top]),
             counts | {"windows": len(rows)},
             timing,
-            named_pictures(row, trial),
-            dict(trial.variables),
+            named_pictures(row, whole),
+            dict(whole.variables),
+            as_row(track, whole, zero, (left, top)) | {"noisy": trial.noisy},
+            [name for name, holds in doubts.items() if holds],
+            display.tracker_areas(whole, row, (onset, offset)) if self._tracker_areas else [],
+            display.layers(whole, row, offset, (screen.width_px, screen.height_px)),
         )
+        return found if len(track["fixation"]) or len(track["sample"]) else found.require_fixations(row.gaze)
+
+
+def _ended_by_the_next(clocks: list[dict[str, Any]], trials: pd.DataFrame) -> None:
+    """With a gaze file for each trial, only the other rows say when the next picture comes."""
+    cut = trials[(trials.audio_onset != "") & trials.audio_end_s.isna()].set_index("trial")
+    sessions: dict[tuple[str, ...], list[dict[str, Any]]] = {}
+    files = dict(zip(cut.index, zip(cut.participant, cut.audio, cut.words_file, strict=True), strict=True))
+    for clock in (clock for clock in clocks if clock["trial"] in files):
+        sessions.setdefault(files[clock["trial"]], []).append(clock)
+    for own in sessions.values():
+        own.sort(key=lambda clock: clock["audio_start_s"])
+        for clock, following in pairwise(own):
+            if following["audio_start_s"] > clock["audio_start_s"]:
+                limit = np.fmax(following["audio_start_s"], clock["image_offset_s"])
+                clock["audio_end_s"] = min(clock["audio_end_s"], limit)
 
 
 def write_windows(
@@ -106,29 +152,52 @@ def write_windows(
     quality: Path,
     timing: Path,
     exclusions: Path,
+    tracks: Path,
+    areas: Path,
     shifts: Path | None = None,
+    speech_after_s: float = 0.0,
+    tracker_areas: bool = False,
+    needs_fixations: bool = False,
 ) -> list[Path]:
-    """Writes the trials' fixation `windows`, their sample counts (`quality`) and their `timing`, under the
-    auditor's `shifts`.
+    """Writes the trials' fixation `windows`, their sample counts (`quality`), their `timing` and all their gaze
+    (`tracks`), under the auditor's `shifts`.
+
+    With `tracker_areas`, `areas` gets those that the gaze files name. A trial's audio may run `speech_after_s`
+    past its picture. With `needs_fixations`, a trial without one on its picture is excluded, as in the paper.
     """
-    trials, read = tables.read_table(recordings), WindowReader(screen, detection, trackers)
+    trials = tables.read_table(recordings)
+    read = WindowReader(screen, detection, trackers, speech_after_s, tracker_areas)
     corrections = {
         trial: tuple(shift)
         for trial, *shift in tables.read_tables([shifts] if shifts else [], tables.SHIFTS).to_numpy()
     }
-    parts, counts, clocks, excluded = [], [], [], []
-    for trial in trials.sort_values(["gaze", "trial"]).itertuples():
-        try:
-            found = read(trial, corrections.get(trial.trial, (0, 0, 0)))
-        except TrialError as error:
-            excluded.append(exclusion(trial, "gaze", error))
-            continue
-        parts.append(pd.DataFrame(found.rows, columns=tables.WINDOWS.names[1:]).assign(trial=trial.trial))
-        counts.append({"trial": trial.trial} | found.counts)
-        named = {"pictures": found.pictures, "variables": json.dumps(found.variables)}
-        clocks.append({"trial": trial.trial} | found.timing._asdict() | named)
-    tables.write_table(windows, pd.concat(parts) if parts else [], tables.WINDOWS)
+    parts, counts, clocks, boxes, excluded, named = [np.zeros((0, 5))], [], [], [], [], []
+
+    def whole_tracks() -> Iterator[dict[str, Any]]:
+        for trial in trials.sort_values(["gaze", "trial"]).itertuples():
+            try:
+                named.extend(display.named_files(read.trial(trial), trial) if tracker_areas else [])
+                found = read(trial, corrections.get(trial.trial, (0, 0, 0)))
+                if needs_fixations:
+                    found.require_fixations(trial.gaze)
+            except TrialError as error:
+                excluded.append(exclusion(trial, "gaze", error))
+                continue
+            own = {"trial": trial.trial}
+            parts.append(found.rows)
+            counts.append(own | found.counts)
+            boxes.extend(found.areas)
+            texts = {"variables": json.dumps(found.variables), "layers": json.dumps(found.layers)}
+            clocks.append(own | found.timing._asdict() | texts | {"pictures": found.pictures, "flags": found.flags})
+            yield own | found.track
+
+    tables.write_batches(tracks, tables.chunks(whole_tracks(), 32), tables.TRACKS)
+    _ended_by_the_next(clocks, trials)
+    rows = pd.DataFrame(np.vstack(parts), columns=tables.WINDOWS.names[1:])
+    owners = [own["trial"] for own in counts for _ in range(own["windows"])]
+    tables.write_table(windows, rows.assign(trial=owners), tables.WINDOWS)
     tables.write_table(quality, counts, tables.GAZE_QUALITY)
     tables.write_table(timing, clocks, tables.TIMING)
+    tables.write_table(areas, boxes, tables.BOXES)
     tables.write_table(exclusions, excluded, tables.EXCLUSIONS)
-    return [file for name in trials.gaze.unique() if name for file in files_behind(Path(name))]
+    return [*named, *(file for name in trials.gaze.unique() if name for file in files_behind(Path(name)))]

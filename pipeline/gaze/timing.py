@@ -22,7 +22,7 @@ class Timing(NamedTuple):
     audio_end_s: float
 
 
-def _times(messages: Iterable[tuple[float, str]], wanted: str) -> list[float]:
+def message_times(messages: Iterable[tuple[float, str]], wanted: str) -> list[float]:
     """Of the messages that are this text, or else that start with it. `text#2` is the second of them."""
     wanted, said = (
         " ".join(wanted.casefold().split()),
@@ -31,7 +31,7 @@ def _times(messages: Iterable[tuple[float, str]], wanted: str) -> list[float]:
     start = re.compile(rf"{re.escape(wanted)}(?![\w-])")
     found = [at for at, text in said if text == wanted] or [at for at, text in said if start.match(text)]
     if not found and (numbered := re.fullmatch(r"(.+)#([1-9]\d{0,5})", wanted)):
-        return _times(said, numbered[1])[int(numbered[2]) - 1 : int(numbered[2])]
+        return message_times(said, numbered[1])[int(numbered[2]) - 1 : int(numbered[2])]
     return sorted(set(found))
 
 
@@ -47,7 +47,7 @@ def _candidates(trial: GazeTrial, row: Any, column: str, reach: tuple[float, flo
     others = [
         (at - trial.zero, text) for at, text in trial.session if reach[0] <= at - trial.zero <= reach[1]
     ]
-    found = _times(own, wanted) or _times(others, wanted)
+    found = message_times(own, wanted) or message_times(others, wanted)
     if any(map(math.isnan, found)):
         raise TrialError(
             "bad_message",
@@ -62,7 +62,15 @@ def _candidates(trial: GazeTrial, row: Any, column: str, reach: tuple[float, flo
     return found
 
 
-def trial_timing(trial: GazeTrial, row: Any) -> Timing:
+def _speech_limit(trial: GazeTrial, row: Any, gone: float, after_s: float) -> float:
+    """Speech may outlast the picture, but not run into the next picture, or without such a message the next trial."""
+    later = [(at - trial.zero, text) for at, text in trial.session if 0 <= at - trial.zero - gone <= after_s]
+    named = row.image_onset and not SECONDS.fullmatch(row.image_onset)
+    wanted = re.sub(r"#\d+$", "", row.image_onset) if named else "TRIALID"
+    return min(message_times(later, wanted), default=gone + after_s)
+
+
+def trial_timing(trial: GazeTrial, row: Any, speech_after_s: float = 0.0) -> Timing:
     """`row` is a row of the recordings table."""
     onset, offset, place = math.nan, math.nan, f"{row.gaze}, trial {trial.name}"
     near = (-NEARBY_S, trial.seconds + NEARBY_S)
@@ -84,8 +92,9 @@ def trial_timing(trial: GazeTrial, row: Any) -> Timing:
         # Of the recordings that start before the picture goes, the last holds this trial.
         starts = _candidates(trial, row, "audio_onset", (-math.inf, gone))
         zero -= max((at for at in starts if at < gone), default=starts[0])
-        start = max(zero + shown, 0) if math.isnan(start) else start
-        end = zero + gone if math.isnan(end) else end
+        if not row.shared:  # a stimulus is all the trial's
+            start = max(zero + shown, 0) if math.isnan(start) else start
+            end = zero + _speech_limit(trial, row, gone, speech_after_s) if math.isnan(end) else end
     elif not math.isnan(start):  # a cut that is given directly starts with the picture
         zero += start - shown
     return Timing(zero, zero + onset, zero + offset, start, end)

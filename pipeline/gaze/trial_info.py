@@ -2,7 +2,9 @@
 
 import json
 import logging
+import math
 from functools import reduce
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,44 +14,76 @@ from pipeline.common.errors import TrialError
 from pipeline.corpora.exclusions import exclusion
 from pipeline.gaze.agreement import names_another_picture, require_overlap
 from pipeline.gaze.timing import Timing
+from pipeline.gaze.tracks import POOR_SHARE
 
 log = logging.getLogger(__name__)
-POOR_SHARE = 0.3
+TOUCHING_S = 0.03
+WARNINGS = {
+    "other_stimulus": "the gaze file names a stimulus that is not the row's image",
+    "noisy_gaze": "the gaze is too noisy for fixations, so word_gaze.csv is unreliable",
+    "only_one_word": "the words_file has one word, which is taken for all the speech. Set study.timed_words to "
+    "all if that is so, or else to some",
+    "speech_cut_off": "the speech reaches the end of the trial's audio, and may be cut off",
+}
+
+
+def joined_variables(sheet: dict[str, str], tracker: dict[str, str]) -> str:
+    """The sheet's columns, and then the gaze file's. Where both have a name, the latter gets the ending _tracker."""
+    taken = {name.casefold() for name in sheet}
+    return json.dumps(sheet | {name + "_tracker" * (name.casefold() in taken): v for name, v in tracker.items()})
 
 
 def _variables(row: Any) -> str:
-    """The sheet's columns, and then the gaze file's. Where both have a name, the latter gets the ending _tracker."""
-    sheet, tracker = (
-        json.loads(t if isinstance(t, str) else "{}") for t in (row.variables_sheet, row.variables)
+    return joined_variables(*(json.loads(t if isinstance(t, str) else "{}") for t in (row.variables_sheet, row.variables)))
+
+
+def _speech(row: Any, timed: list[str], timed_words: str) -> tuple[float, float]:
+    """Its onset and its end. A words_file may time only some words, and then it does not say where the rest are."""
+    said = list(row.words)
+    if row.origin != "imported" or timed_words == "all" or (timed_words == "auto" and len(timed) >= len(said)):
+        return row.words_from, row.words_to
+    return (
+        row.words_from if said[:1] == timed[:1] else math.nan,
+        row.words_to if said[-1:] == timed[-1:] else math.nan,
     )
-    taken = {name.casefold() for name in sheet}
-    return json.dumps(
-        sheet | {name + "_tracker" * (name.casefold() in taken): v for name, v in tracker.items()}
-    )
+
+
+def _spans(frame: pd.DataFrame, name: str) -> pd.DataFrame:
+    bounds = {f"{name}_from": ("start_s", "min"), f"{name}_to": ("end_s", "max")}
+    return frame.groupby("trial").agg(**bounds).reset_index()
 
 
 def describe_trials(
-    trials: pd.DataFrame, words: pd.DataFrame, windows: pd.DataFrame, by_trial: list[pd.DataFrame]
+    trials: pd.DataFrame,
+    words: pd.DataFrame,
+    windows: pd.DataFrame,
+    by_trial: list[pd.DataFrame],
+    timed_words: str = "auto",
 ) -> tuple[dict[str, dict[str, Any]], list[dict[str, str]]]:
     """Rows of the trial_info table by trial, and the exclusions of trials whose gaze cannot be theirs.
 
     `by_trial` is the alignment quality, gaze quality, timing and sheet_info tables.
     """
-    spans = [
-        frame.groupby("trial")
-        .agg(**{f"{name}_from": ("start_s", "min"), f"{name}_to": ("end_s", "max")})
-        .reset_index()
-        for name, frame in (("words", words), ("gaze", windows))
-    ]
-    rows = reduce(
-        lambda a, b: a.merge(b, "left", "trial", suffixes=("", "_sheet")), [*by_trial, *spans], trials
-    )
+    alignment, counts, timing, sheet = by_trial
+    parts = [alignment, counts, timing.rename(columns={"flags": "gaze_flags"}), sheet]
+    parts += [_spans(words, "words"), _spans(windows, "gaze")]
+    rows = reduce(lambda a, b: a.merge(b, "left", "trial", suffixes=("", "_sheet")), parts, trials)
     images, info, excluded = set(trials.image.str.casefold()), {}, []
+    timed = words.groupby("trial").word.agg(list).to_dict()
+    # A few participants may look beside a picture. If most do, it is not where the settings say.
+    misplaced = (counts.windows == 0).mean() > 0.5
     for row in rows.itertuples():
+        own = timed.get(row.trial, [])
+        layers = json.loads(row.layers) if isinstance(row.layers, str) else []
         try:
-            other = isinstance(row.pictures, np.ndarray) and names_another_picture(
-                row.image, list(row.pictures), images
+            # A display that is put together from several pictures is named after none of them.
+            other = (
+                isinstance(row.pictures, np.ndarray)
+                and len(layers) < 2
+                and names_another_picture(row.image, list(row.pictures), images)
             )
+            if misplaced and row.windows == 0:
+                raise TrialError("no_fixations", "no fixation lies on the image while it is shown; check where it lies")
             if row.audio_s > 0:
                 require_overlap((row.gaze_from, row.gaze_to), (np.nan_to_num(row.audio_start_s), row.audio_s))
             else:
@@ -57,22 +91,26 @@ def describe_trials(
         except TrialError as error:
             excluded.append(exclusion(row, "gaze", error))
             continue
+        is_cut = not math.isnan(row.audio_end_s) and row.origin != "corrected"
         doubts = {
             "track_loss": row.lost + row.blink > POOR_SHARE * row.samples,
             "off_image": row.off_image > POOR_SHARE * row.samples,
+            "no_fixations": row.windows == 0,
             "other_stimulus": other,
             "draft_transcript": row.draft is True and row.origin != "corrected",
+            "no_words": bool(timed) and not own,
+            "only_one_word": (row.origin, timed_words, len(own), len(row.words)) == ("imported", "auto", 1, 0),
+            "speech_after_picture": row.words_to > row.image_offset_s + TOUCHING_S,
+            "speech_cut_off": is_cut and row.words_to > row.audio_end_s - TOUCHING_S,
         }
-        flags = [*(row.flags if isinstance(row.flags, np.ndarray) else ()), *filter(doubts.get, doubts)]
-        times = {
-            name: None if np.isnan(value := getattr(row, name)) else round(value, 6)
-            for name in Timing._fields
-        }
-        info[row.trial] = {"trial": row.trial, **times, "flags": flags, "variables": _variables(row)}
-    if odd := [trial for trial, row in info.items() if "other_stimulus" in row["flags"]]:
-        log.warning(
-            "gazecap: for %d trials, such as %s, the gaze file names a stimulus that is not the row's image",
-            len(odd),
-            odd[0],
-        )
+        earlier = (flags for flags in (row.flags, row.gaze_flags) if isinstance(flags, np.ndarray))
+        flags = list(dict.fromkeys(chain(*earlier, filter(doubts.get, doubts))))
+        times = {name: getattr(row, name) for name in Timing._fields}
+        times["speech_onset_s"], times["speech_offset_s"] = _speech(row, own, timed_words)
+        info[row.trial] = {name: None if math.isnan(at) else round(at, 6) for name, at in times.items()}
+        info[row.trial] |= {"trial": row.trial, "flags": flags, "variables": _variables(row)}
+        info[row.trial]["layers"] = json.dumps(layers)
+    for flag, cause in WARNINGS.items():
+        if odd := [trial for trial, row in info.items() if flag in row["flags"]]:
+            log.warning("gazecap: for %d trials, such as %s, %s", len(odd), odd[0], cause)
     return info, excluded

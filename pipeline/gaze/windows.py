@@ -1,10 +1,11 @@
 """Fixation windows by the rules of Takmaz et al., and the word that each belongs to."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.gaze.detection import detect, runs
+from pipeline.gaze.detection import detect, is_too_noisy, runs
 from pipeline.gaze.recording import BLINK, FIXATION, SACCADE, GazeTrial
 from pipeline.settings.gaze import Detection, Screen
 
@@ -29,10 +30,18 @@ class Windows(NamedTuple):
     counts: dict[str, int]
 
 
+def labelled(trial: GazeTrial, screen: Screen, detection: Detection) -> GazeTrial:
+    """With detected fixations, if the tracker marked none."""
+    if trial.labels is not None:
+        return trial
+    labels = detect(trial, px_per_degree := trial.px_per_degree or screen.px_per_degree, detection)
+    noisy = trial.fixations is None and is_too_noisy(trial, labels, px_per_degree)
+    return replace(trial, labels=labels, noisy=noisy)
+
+
 def build_windows(trial: GazeTrial, area: Area, screen: Screen, detection: Detection) -> Windows:
-    labels = trial.labels
-    if labels is None:
-        labels = detect(trial, trial.px_per_degree or screen.px_per_degree, detection)
+    labels = (trial := labelled(trial, screen, detection)).labels
+    assert labels is not None
     fixating, tracked = labels == FIXATION, np.isfinite(trial.x)
     kept = fixating & area.holds(trial.x, trial.y)
     if trial.fixations is None:
@@ -60,7 +69,10 @@ def build_windows(trial: GazeTrial, area: Area, screen: Screen, detection: Detec
 
 
 def _from_samples(trial: GazeTrial, spans: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    """Samples that are skipped do not end a window. Its centroid is the middle of the others' bounding box."""
+    """Samples that are skipped do not end a window. Its centroid is the middle of the others' bounding box.
+
+    In noisy gaze that box is drawn by strays, so there it is their median.
+    """
     if not len(kept):
         return np.zeros((0, 4))
     window = np.searchsorted(spans[:, 0], kept, "right")
@@ -69,7 +81,11 @@ def _from_samples(trial: GazeTrial, spans: np.ndarray, kept: np.ndarray) -> np.n
         pick.reduceat(np.column_stack([trial.time[kept], trial.x[kept], trial.y[kept]]), firsts)
         for pick in (np.minimum, np.maximum)
     )
-    return np.column_stack([low[:, 0], high[:, 0], (low[:, 1:] + high[:, 1:]) / 2])
+    middles = (low[:, 1:] + high[:, 1:]) / 2
+    if trial.noisy:
+        places = np.column_stack([trial.x[kept], trial.y[kept]])
+        middles = np.array([np.median(own, axis=0) for own in np.split(places, firsts[1:])])
+    return np.column_stack([low[:, 0], high[:, 0], middles])
 
 
 def word_positions(window_starts: np.ndarray, onsets: np.ndarray) -> np.ndarray:

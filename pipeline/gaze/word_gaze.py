@@ -1,5 +1,6 @@
 """Joins words and gaze: the trials that are left, and the table of which fixation belongs to which word."""
 
+import logging
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -8,11 +9,15 @@ import numpy as np
 import pandas as pd
 
 from pipeline.common import tables
+from pipeline.common.errors import GazecapError
 from pipeline.common.tables import chunks
+from pipeline.corpora.areas import give_meanings, rows_by_trial
 from pipeline.corpora.exclusions import STAGES, check_share, excluded_by_user
 from pipeline.gaze.areas import holders
 from pipeline.gaze.trial_info import describe_trials
 from pipeline.gaze.windows import word_positions
+
+log = logging.getLogger(__name__)
 
 
 def join_words_and_gaze(
@@ -31,6 +36,10 @@ def join_words_and_gaze(
     gaze_quality: Path,
     exclusions: Path,
     trial_info: Path,
+    shown_boxes: Path,
+    tracker_areas: list[Path],
+    role_sheet: Path | None = None,
+    timed_words: str = "auto",
     sheet_info: Path | None = None,
     object_gaze: Path | None = None,
     imported_words: Path | None = None,
@@ -39,7 +48,9 @@ def join_words_and_gaze(
 
     It stops if more than `max_excluded_share` are lost. The gaze is the shards of `windows`, `window_counts`
     and `timing`, whose counts become `gaze_quality`; or else `object_gaze`, which hangs on `imported_words`.
-    `word_quality` and `sheet_info` give flags and variables.
+    `word_quality` and `sheet_info` give flags and variables, and `timed_words` is the study's setting.
+
+    `shown_boxes` gets the `boxes` and the `tracker_areas`, the latter with their meanings from `role_sheet`.
     """
     corpus, spoken = tables.read_table(corpus_trials), tables.read_table(words)
     excluded = tables.read_tables(dropped, tables.EXCLUSIONS)
@@ -52,7 +63,7 @@ def join_words_and_gaze(
     )
     sources = [tables.read_table(word_quality), counts, tables.read_tables(timing, tables.TIMING)]
     sheet = tables.read_tables([sheet_info] if sheet_info else [], tables.SHEET_INFO)
-    info, disagreeing = describe_trials(corpus, spoken, fixations, [*sources, sheet])
+    info, disagreeing = describe_trials(corpus, spoken, fixations, [*sources, sheet], timed_words)
     excluded = pd.concat([excluded, pd.DataFrame([*disagreeing, *excluded_by_user(exclude, known)])])
     # One row a trial: the user's own reason, or else that of the first stage to drop it.
     order = {stage: number for number, stage in enumerate((STAGES[-1], *STAGES[:-1]))}
@@ -62,15 +73,17 @@ def join_words_and_gaze(
     kept = corpus[~corpus.trial.isin(excluded.trial)]
     check_share(excluded, len(kept) + len(excluded), max_excluded_share)
 
-    final_words = spoken.groupby("trial").word.agg(list)
-    kept = kept.assign(words=kept.trial.map(final_words))
+    final_words = spoken.groupby("trial").word.agg(list).to_dict()
+    kept = kept.assign(words=[final_words.get(trial, []) for trial in kept.trial])
+    areas = _shown_boxes(boxes, tracker_areas, role_sheet)
+    tables.write_table(shown_boxes, areas, tables.BOXES)
     kept = kept.assign(transcript=kept.transcript.where(kept.transcript != "", kept.words.map(" ".join)))
     if object_gaze and imported_words:
         before = tables.read_table(imported_words).groupby("trial").word.agg(list)
         gaze = _follow_words(tables.read_table(object_gaze), before, kept)
         tables.write_table(word_gaze, gaze, tables.WORD_GAZE)
     else:
-        rows = _assign(kept, spoken, fixations, tables.read_table(boxes))
+        rows = _assign(kept, spoken, fixations, areas)
         tables.write_batches(word_gaze, chunks(rows, 50_000), tables.WORD_GAZE)
     tables.write_table(trials, kept, tables.TRIALS)
     tables.write_table(gaze_quality, counts, tables.GAZE_QUALITY)
@@ -79,16 +92,26 @@ def join_words_and_gaze(
     return [exclude]
 
 
+def _shown_boxes(boxes: Path, tracker_areas: list[Path], role_sheet: Path | None) -> pd.DataFrame:
+    if not tracker_areas:
+        return tables.read_tables([boxes], tables.BOXES)
+    if not (rows := [row for path in tracker_areas for row in tables.open_table(path).read().to_pylist()]):
+        raise GazecapError("study.boxes is tracker, but no trial of the gaze files has a message `!V IAREA`")
+    for note in give_meanings(rows, role_sheet):
+        log.warning("gazecap: %s", note)
+    return tables.to_arrow(rows, tables.BOXES).to_pandas()
+
+
 def _assign(
     trials: pd.DataFrame, words: pd.DataFrame, windows: pd.DataFrame, boxes: pd.DataFrame
 ) -> Iterator[dict]:
     word_rows, window_rows = words.groupby("trial").indices, windows.groupby("trial").indices
     onsets, columns = words.start_s.to_numpy(), tables.WINDOWS.names[1:]
-    values, box_rows = windows[columns].to_numpy(), boxes.groupby("image").indices
+    values, box_rows = windows[columns].to_numpy(), rows_by_trial(boxes, trials)
     objects, labels, areas = boxes.object.to_numpy(), boxes.label.to_numpy(), list(boxes.itertuples())
     for trial in trials.itertuples():
-        own, shown = values[window_rows[trial.trial]], box_rows.get(trial.image, np.zeros(0, int))
-        positions = word_positions(own[:, 0], onsets[word_rows[trial.trial]]).tolist()
+        own, shown = values[window_rows.get(trial.trial, [])], np.array(box_rows[trial.trial], int)
+        positions = word_positions(own[:, 0], onsets[word_rows.get(trial.trial, [])]).tolist()
         held_by = holders([areas[row] for row in shown], own[:, 3], own[:, 4])
         ids = {"trial": trial.trial, "participant": trial.participant, "image": trial.image}
         for number, (window, position, held) in enumerate(zip(own.tolist(), positions, held_by, strict=True)):

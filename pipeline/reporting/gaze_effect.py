@@ -150,5 +150,5 @@ def write_gaze_effect(
         f"{label.caption}; {table.images.max()} images, each held out once.\nLines: 95% intervals of the "
         "difference. A filled point is significant after correction for all the comparisons."
     )
-    with figure(picture, caption, (11, 3.9)) as canvas:
+    with figure(picture, caption, (11, 3.9), "What gaze adds, with its intervals") as canvas:
         _draw(canvas, table)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.common import tables
-from pipeline.corpora.names import forms, targets_by_image
+from pipeline.corpora.names import forms, targets_by_trial
 from pipeline.metrics.significance import Estimate, bootstrap, holm
 from pipeline.reporting.render import figure, write_report
 from pipeline.settings.label import Label
@@ -26,6 +26,10 @@ NOTES = [
     "Every image weighs the same. The 95% interval is that of the difference, over images. The corrected p "
     "allows for all the rows.",
 ]
+READING = (
+    "Where the blue line lies above the grey one, a speaker who is about to name an object looks at it more than "
+    "other speakers do at the same point of their own descriptions."
+)
 
 
 def namings(
@@ -84,12 +88,17 @@ def write_naming(
     label: Label,
     report: list[Path],
     picture: list[Path],
+    by_trial: Path | None = None,
 ) -> None:
-    """Sets each naming's gaze against other speakers' and against the neighbouring words'."""
+    """Sets each naming's gaze against other speakers' and against the neighbouring words'. `by_trial` says which
+    trials are left out.
+    """
     gaze = tables.read_table(word_gaze, ["trial", "image", "position", "word", "labels"])
+    if by_trial:
+        gaze = gaze[gaze.trial.isin(tables.read_table(by_trial).query("left_out == ''").trial)]
     columns = ["image", "first", *(f"{whose}{offset:+}" for whose in ("own", "others") for offset in OFFSETS)]
     areas, named = tables.read_table(boxes), dict[str, set[str]]()
-    for target in chain.from_iterable(targets_by_image(areas, language).values()):
+    for target in chain.from_iterable(targets_by_trial(areas, gaze.drop_duplicates("trial"), language).values()):
         for phrase in target.names:
             named.setdefault(phrase[-1], set()).add(target.label)
     spoken = tables.read_table(words) if label.gaze == "samples" else gaze
@@ -128,7 +137,8 @@ def write_naming(
     title = f"Speakers' gaze on the object that they are about to name ({label.caption})"
     write_report(report, table.assign(**label.columns), title, notes, table)
 
-    with figure(picture, f"{label.caption}. Bands: 95% intervals over images.", (7, 3.8)) as canvas:
+    caption = f"{label.caption}. Bands: 95% intervals over images."
+    with figure(picture, caption, (7, 3.8), "Gaze around the naming of an object", READING) as canvas:
         axes = canvas.subplots()
         for whose, name, colour in (
             ("own", "the speaker who names it", "C0"),

@@ -6,22 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+from PIL import Image
 
 from pipeline.common.files import write_text
 from pipeline.flow.records import FOLDER, read_record
-from pipeline.reporting.render import parse_markdown
 from pipeline.settings.label import Label
-
-FIGURE_TITLES = {
-    "gaze_effect": "What gaze adds, with its intervals",
-    "naming": "Gaze around the naming of an object",
-    "table2": "Table 2 with its intervals",
-    "curves": "Learning curves",
-    "ssd_pair": "How one SSD is made up",
-    "time_course": "Gaze on each area over time",
-    "eye_voice": "Eye–voice spans",
-    "green_references": "Agreement by the number of references",
-}
 
 
 def render_page(page: Path, template: str, **values: Any) -> None:
@@ -31,23 +20,29 @@ def render_page(page: Path, template: str, **values: Any) -> None:
     write_text(page, environment.get_template(template).render(**values))
 
 
-def write_index(shown: list[Path], trains: bool, label: Label, page: Path) -> None:
-    """Writes the reports that are `shown` into one `page`, which links to the gallery if it `trains`."""
+def _section(path: Path, label: Label) -> dict[str, Any]:
+    if path.suffix == ".png":
+        with Image.open(path) as picture:
+            title, reading = picture.info["Title"], picture.info.get("Description", "")
+        return {"title": title, "notes": [reading], "picture": path.read_bytes(), "kinds": ["png", "pdf", "svg"]}
+    table = json.loads(path.read_bytes())
+    return table | {"title": table["title"].partition(f" ({label.caption}")[0], "kinds": ["csv", "md", "tex"]}
+
+
+def write_index(
+    shown: list[Path], exports: list[Path], contents: list[str], trains: bool, label: Label, page: Path
+) -> None:
+    """Writes the tables and figures that are `shown` into one `page`, which links to the gallery if it `trains`.
+
+    It also links to the `exports`, and says what `contents` each has.
+    """
     records = filter(None, map(read_record, sorted((page.parent / FOLDER).glob("*.json"))))
     made_from = {output: record.get("made_from", {}) for record in records for output in record["outputs"]}
-    sections = []
-    for path in shown:
-        origin = made_from[str(path)]
-        section = {
-            "file": path,
-            "origin": origin,
-            "settings": json.dumps(origin["settings"], ensure_ascii=False),
-        }
-        if path.suffix == ".png":
-            sections.append(section | {"title": FIGURE_TITLES[path.stem], "picture": path.read_bytes()})
-        else:
-            title, rows, notes = parse_markdown(path.read_text(encoding="utf-8"))
-            sections.append(
-                section | {"title": title.removesuffix(f" ({label.caption})"), "rows": rows, "notes": notes}
-            )
-    render_page(page, "index.html", label=label, trains=trains, sections=sections)
+    sections = [
+        _section(path, label)
+        | {"name": path.stem, "id": path.name, "origin": (origin := made_from[str(path)])}
+        | {"settings": json.dumps(origin["settings"], ensure_ascii=False)}
+        for path in shown
+    ]
+    files = {path.name: text for path, text in zip(exports, contents, strict=True)}
+    render_page(page, "index.html", label=label, trains=trains, sections=sections, exports=files)

@@ -17,7 +17,7 @@ def draw_table2(scores: list[Path], resamples: int, seed: int, label: Label, pic
     trials = tables.read_tables(scores, tables.SCORES)
     models, untrained = list(trials.model.unique()), set(trials.model[trials.selected_by == UNSELECTED])
     caption = f"{label.caption}. Bars: 95% intervals over images and seeds, which overlap more than paired ones would."
-    with figure(picture, caption, (9.5, 4)) as canvas:
+    with figure(picture, caption, (9.5, 4), "Table 2 with its intervals") as canvas:
         for axes, metric in zip(canvas.subplots(1, 2, sharey=True), METRICS, strict=True):
             for row, model in enumerate(models):
                 found = estimate(trials, metric, model, None, resamples, seed)
@@ -47,7 +47,7 @@ def draw_curves(curves: list[Path], label: Label, picture: list[Path]) -> None:
     epochs = tables.read_tables(curves, tables.CURVES)
     panels = {"loss": "Training loss per word", "val_ssd": "Validation SSD", "val_cider": "Validation CIDEr"}
     with figure(
-        picture, f"{label.caption}. Thin lines are single runs, thick ones their mean.", (11, 3.8)
+        picture, f"{label.caption}. Thin lines are single runs, thick ones their mean.", (11, 3.8), "Learning curves"
     ) as canvas:
         for axes, (column, title) in zip(canvas.subplots(1, 3), panels.items(), strict=True):
             for number, (model, rows) in enumerate(epochs.groupby("model", sort=False)):

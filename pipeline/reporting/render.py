@@ -2,6 +2,7 @@
 
 import json
 import re
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +11,8 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from pipeline.common.exports import write_csv
-from pipeline.common.files import atomic, write_text
+from pipeline.common.files import atomic, write_json, write_text
+from pipeline.reporting.fonts import use_fonts_for_all_letters
 from pipeline.reporting.headings import heading
 
 if TYPE_CHECKING:
@@ -55,18 +57,6 @@ def markdown(frame: pd.DataFrame, title: str, notes: Sequence[str]) -> str:
     return "\n\n".join(filter(None, [f"# {escape(title)}", *map(escape, notes[:1]), table, remarks])) + "\n"
 
 
-def parse_markdown(text: str) -> tuple[str, list[list[str]], list[str]]:
-    """The title, the cells and the notes that `markdown` wrote."""
-
-    def unescape(escaped: str) -> str:
-        return re.sub(r"\\(.)", r"\1", escaped)
-
-    title, *lines = text.splitlines()
-    rows = [re.split(r"(?<= )\| ", line[2:-1]) for line in lines if line.startswith("| ")]
-    notes = [unescape(line.removeprefix("- ")) for line in lines if line and not line.startswith("|")]
-    return unescape(title[2:]), [[unescape(cell.strip()) for cell in row] for row in rows], notes
-
-
 def latex(frame: pd.DataFrame, title: str, notes: Sequence[str]) -> str:
     header, *rows = [" & ".join(c.translate(LATEX_ESCAPES) for c in row) + r" \\" for row in cells(frame)]
     alignment = "".join("r" if pd.api.types.is_numeric_dtype(kind) else "l" for kind in frame.dtypes)
@@ -83,20 +73,28 @@ def write_report(
     notes: Sequence[str] = (),
     shown: pd.DataFrame | None = None,
 ) -> None:
-    """Write the .csv, .md and .tex in `paths`. The last two hold `shown`, if a reader needs another layout.
+    """Write the .csv, .md, .tex and the .json that a page shows. The last three hold `shown`, if a reader needs
+    another layout.
 
     The first of `notes` says what the table shows, and stands above it.
     """
-    csv_path, markdown_path, latex_path = paths
+    csv_path, markdown_path, latex_path, *for_page = paths
     shown = (frame if shown is None else shown).rename(columns=heading)
     write_csv(csv_path, frame)
     write_text(markdown_path, markdown(shown, title, notes))
     write_text(latex_path, latex(shown, title, notes))
+    for path in for_page:
+        write_json(path, {"format": 1, "title": title, "rows": cells(shown), "notes": list(notes)})
 
 
 @contextmanager
-def figure(paths: Sequence[Path], caption: str, size: tuple[float, float] = (8, 4.5)) -> Iterator["Figure"]:
-    """A figure to draw on, with `caption` (what data it shows) at its foot. It is saved under each of `paths`."""
+def figure(
+    paths: Sequence[Path], caption: str, size: tuple[float, float] = (8, 4.5), title: str = "", reading: str = ""
+) -> Iterator["Figure"]:
+    """A figure to draw on, with `caption` (what data it shows) at its foot. It is saved under each of `paths`.
+
+    A page shows it under its `title`, and says how to read it in the words of `reading`.
+    """
     import matplotlib
     from matplotlib.figure import Figure
 
@@ -105,16 +103,19 @@ def figure(paths: Sequence[Path], caption: str, size: tuple[float, float] = (8, 
         canvas = Figure(figsize=size, layout="constrained")
         yield canvas
         canvas.supxlabel(caption, fontsize=8, color="0.35")
+        use_fonts_for_all_letters(canvas)
         for path in paths:
-            save_figure(canvas, path)
+            _save(canvas, path, {"Title": title, "Description": reading})
 
 
-def save_figure(canvas: "Figure", path: Path) -> None:
+def _save(canvas: "Figure", path: Path, about: dict[str, str]) -> None:
     """As PDF or SVG if the name says so, or else as PNG. The same figure gives the same bytes."""
     import matplotlib
 
     kind = {".pdf": "pdf", ".svg": "svg"}.get(path.suffix.lower(), "png")
-    undated = {"png": {"Software": None}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}[kind]
+    undated = {"png": {"Software": None, **about}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}[kind]
     # Journals refuse Type 3 fonts.
-    with matplotlib.rc_context({"svg.hashsalt": "gazecap", "pdf.fonttype": 42}), atomic(path) as partial:
+    style = matplotlib.rc_context({"svg.hashsalt": "gazecap", "pdf.fonttype": 42})
+    with style, atomic(path) as partial, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")  # said once already
         canvas.savefig(partial, format=kind, dpi=130, metadata=undated)

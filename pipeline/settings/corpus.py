@@ -21,7 +21,7 @@ class Study(Section):
     generated: bool = Field(False, description="Label every report as made from generated data")
     sheet: Path = Field(Path("samples.csv"), description="The sample sheet: CSV, TSV or xlsx")
     boxes: Path | None = Field(
-        None, description="Areas of interest: a sheet, COCO's JSON, or a folder of .ias files"
+        None, description="Areas of interest: a sheet, COCO's JSON, a folder of .ias files, or the word tracker"
     )
     area_roles: Path | None = Field(
         None, description="A sheet that gives those areas' labels a role and words"
@@ -42,6 +42,15 @@ class Study(Section):
     words_file: str | None = Field(
         None, description="The same for word times made elsewhere: words/{trial}.TextGrid"
     )
+    timed_words: Literal["auto", "all", "some"] = Field(
+        "auto", description="Whether a words_file has all that was said; auto compares it with the transcript"
+    )
+    speaker: str | None = Field(
+        None, description="Whose words to take from a words_file of several speakers, such as {participant}"
+    )
+    speech_after_s: float = Field(
+        3.0, ge=0, le=60, description="In a session's audio, speech may go on so long after the picture goes"
+    )
     max_jobs: int | None = Field(
         12, ge=1, description="More participants than this share so many jobs; null gives each one"
     )
@@ -56,6 +65,17 @@ class Study(Section):
     )
     image_left_px: float | None = Field(None, description="Left edge of the image on screen; null centres it")
     image_top_px: float | None = Field(None, description="Top edge of the image on screen; null centres it")
+    image_width_px: int | None = Field(None, gt=0, description="The width of a picture that has no file")
+    image_height_px: int | None = Field(None, gt=0, description="And its height")
+
+    @property
+    def has_tracker_areas(self) -> bool:
+        """A file or folder of that name keeps its meaning."""
+        return self.boxes == Path("tracker") and not self.boxes.exists()
+
+    @property
+    def box_file(self) -> Path | None:
+        return None if self.has_tracker_areas else self.boxes
 
 
 class Corrections(Section):

@@ -25,6 +25,14 @@ COMMON: dict[str, tuple[str, ...]] = {
     "didec": ("corpus", "models", "seeds", "device"),
     "study": ("corpus", "language", "screen", "study", "analysis"),
 }
+# What `gazecap init` writes for a study.
+FOR_A_LAB = (
+    "corpus version language screen study.sheet study.boxes study.area_roles study.image_onset study.image_offset "
+    "study.audio_onset study.words_file study.image_scaling study.image_width_px study.image_height_px analysis.by "
+    "analysis.aligned_to analysis.before_s analysis.after_s analysis.bin_s analysis.source analysis.denominator "
+    "analysis.keep_if analysis.drop_if analysis.max_track_loss analysis.drop_participants analysis.windows "
+    "analysis.contrasts"
+).split()
 BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 
 
@@ -102,6 +110,8 @@ def load_settings(path: Path = PARAMS, overrides: Mapping[str, Any] | None = Non
         values = older.implied(version, {"corpus": None}) | _under_preset(name, values, extra, defaults, path)
     else:
         values = older.implied(version, values | extra) | values
+    if version not in (1, 2) and values.get("corpus") == "study":
+        values = preset("study") | values
     return build(values | extra, f"{path} with --config" if extra else path)
 
 
@@ -188,7 +198,8 @@ def _explain(detail: Any, known: Mapping[str, FieldInfo]) -> str:
         return detail["msg"].removeprefix("Value error, ")
     name = next(n for n in (".".join(map(str, detail["loc"][:2])), detail["loc"][0]) if n in known)
     rule = detail["msg"].replace("Input should", "it should")
-    if name in ("own_models", "own_captions", "trackers"):
+    rule = rule.removeprefix("Value error, ")
+    if name in ("own_models", "own_captions", "trackers", "analysis.contrasts", "analysis.windows"):
         return f"{'.'.join(map(str, detail['loc']))}: {rule} ({known[name].description})"
     if limits := allowed_range(known[name]):
         rule = f"it should be {'a whole' if 'int' in str(known[name].annotation) else 'a'} number, {limits}"
@@ -200,26 +211,36 @@ def inline(value: Any) -> str:
     return json.dumps(value) if "\n" in text.strip() else text.strip()[1:-1]
 
 
-def params_text(settings: Settings) -> str:
-    """params.yaml: every setting with its comment, the common ones first. A retired one stands only if it is in use."""
-    values, lines, current = (
-        flat(settings.model_dump(mode="json")),
-        ["# The settings that most projects change"],
-        "",
-    )
-    common = COMMON[settings.corpus]
-    order = {name: place for place, name in enumerate(common)}
-    for name, field in sorted(fields(), key=lambda item: order.get(item[0].partition(".")[0], len(order))):
-        if field.json_schema_extra == RETIRED and values[name] == field.default:
-            continue
+def _commented(names: list[str], values: Mapping[str, Any]) -> list[str]:
+    known, lines, current = dict(fields()), [], ""
+    for name in names:
         section, _, key = name.rpartition(".")
-        if common and (section or key) not in common:
-            lines += ["", "# The rest can usually stay as it is. docs/settings.md explains the groups."]
-            common, current = (), ""
         if section != current:
             lines += ["", f"{section}:"] if section else [""]
             current = section
-        lines.append(
-            f"{'  ' * bool(section)}{key}: {inline(values[name])}".ljust(34) + f"  # {field.description}"
-        )
+        entry = f"{'  ' * bool(section)}{key}: {inline(values[name])}"
+        lines.append(f"{entry:34}  # {known[name].description}")
+    return lines
+
+
+def params_text(settings: Settings) -> str:
+    """params.yaml: every setting with its comment, the common ones first. A retired one stands only if it is in use."""
+    values = flat(settings.model_dump(mode="json"))
+    names = [n for n, field in fields() if field.json_schema_extra != RETIRED or values[n] != field.default]
+    common = [name for group in COMMON[settings.corpus] for name in names if name.partition(".")[0] == group]
+    lines = [
+        "# The settings that most projects change",
+        *_commented(common, values),
+        "",
+        "# The rest can usually stay as it is. docs/settings.md explains the groups.",
+        *_commented([name for name in names if name not in common], values),
+    ]
     return "\n".join(lines) + "\n"
+
+
+def new_study_text() -> str:
+    """A new study's params.yaml. What it leaves out comes from the preset `study`."""
+    values = flat(build(preset("study"), "the preset").model_dump(mode="json"))
+    names = [name for own in FOR_A_LAB for name in values if own in (name, name.partition(".")[0])]
+    title = "# The settings that a study has to look at. `gazecap init --all-settings DIR` writes the others too."
+    return "\n".join([title, *_commented(names, values)]) + "\n"

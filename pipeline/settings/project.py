@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, model_validator
 
+from pipeline.settings.analysis import Analysis
 from pipeline.settings.corpus import Coco, Corrections, Didec, Study
 from pipeline.settings.gaze import Detection, Saliency, Screen
 from pipeline.settings.kinds import CONTROLS, KINDS, Control, Kind
@@ -22,7 +23,7 @@ from pipeline.settings.learning import (
     Sweep,
     Training,
 )
-from pipeline.settings.scoring import Analysis, Green, Scoring, Statistics, Vectors
+from pipeline.settings.scoring import Green, Scoring, Statistics, Vectors
 from pipeline.settings.section import Section
 from pipeline.settings.speech import Speech, Suspects
 from pipeline.settings.trackers import Layout

@@ -41,15 +41,3 @@ class Statistics(Section):
 class Green(Section):
     draws: int = Field(5, ge=1, le=1000, description="Random sets of references for each point of the curve")
     vectors: Path | None = Field(None, description="English word vectors, to add SSD to the study")
-
-
-class Analysis(Section):
-    by: list[str] = Field(
-        ["condition"], description="The columns or trial variables that make a condition, if present"
-    )
-    aligned_to: list[Literal["name", "speech", "picture"]] = Field(
-        ["name"], min_length=1, description="Time zero of the time course: an area's name, speech or picture"
-    )
-    before_s: float = Field(2.0, ge=0, le=60, description="The time course starts so long before time zero")
-    after_s: float = Field(1.0, ge=0, le=60, description="And ends so long after it")
-    bin_s: float = Field(0.05, ge=0.005, le=5, description="The width of its bins")

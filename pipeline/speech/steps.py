@@ -1,6 +1,6 @@
 """The lexicon and alignment jobs."""
 
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from pipeline.common.files import write_text
 from pipeline.corpora.exclusions import exclusion
 from pipeline.settings.speech import Speech
 from pipeline.speech.acoustic import AcousticModel
-from pipeline.speech.aligner import Aligner
+from pipeline.speech.aligner import Aligner, Alignment
 from pipeline.speech.lexicon import Pronunciation, build_lexicon, log_unmapped, sphinx_dictionary
 from pipeline.speech.own_aligner import OwnAligner
 from pipeline.speech.word_files import read_word_file
@@ -55,10 +55,12 @@ def align_participant(
     exclusions: Path,
     lexicon: Path | None = None,
     timing: Path | None = None,
+    shared: bool = False,
 ) -> list[Path]:
     """Aligns by the `lexicon`, or by the user's aligner without one, and writes the scores to `quality`.
 
-    `timing` says where in a session's audio each trial lies.
+    `timing` says where in a session's audio each trial lies. Audio that several participants hear is left
+    to the one job that is `shared`, which aligns each file once.
     """
     trials, read = tables.read_table(recordings), list[Path]()
     cuts = {
@@ -74,17 +76,28 @@ def align_participant(
             model, [Pronunciation(*row) for row in tables.read_table(lexicon).itertuples(index=False)]
         )
 
+    @lru_cache(maxsize=1)
+    def aligned(audio: str, said: tuple[str, ...], cut: tuple[str, str]) -> Alignment | TrialError:
+        try:
+            return aligner().align(audio, list(said), *map(float, cut))
+        except TrialError as error:
+            return error
+
+    is_wordless = (trials.words.map(len) == 0) & (trials.words_file == "")
+    trials = trials[(trials.shared == shared) & ~is_wordless]
     word_rows: list[dict[str, Any]] = []
     quality_rows, excluded = [], []
     for trial in trials.sort_values(["audio", "trial"]).itertuples():
-        if (cut := cuts.get(trial.trial) if trial.audio_onset else trial) is None:
+        if (cut := cuts.get(trial.trial) if trial.audio_onset and not shared else trial) is None:
             continue  # its gaze, which says where its speech is, has cost the trial already
         read += map(Path, filter(None, [trial.words_file or trial.audio]))
         try:
             if trial.words_file:
-                found = read_word_file(trial, cut.audio_start_s, cut.audio_end_s)
-            else:
-                found = aligner().align(trial.audio, list(trial.words), cut.audio_start_s, cut.audio_end_s)
+                found: Alignment | TrialError = read_word_file(trial, cut)
+            else:  # the bounds as text, since one NaN does not equal another
+                found = aligned(trial.audio, tuple(trial.words), (str(cut.audio_start_s), str(cut.audio_end_s)))
+            if isinstance(found, TrialError):
+                raise found
         except TrialError as error:
             excluded.append(exclusion(trial, "alignment", error))
             continue

@@ -18,6 +18,11 @@ from pipeline.corpora.tokens import spoken_words
 TIER = "words"
 # What aligners write for a pause or a noise. Marks in brackets go like any transcriber's.
 PAUSES = ("sil", "sp", "spn", "nsn", "pau", "h#", "sil_b", "sil_e", "#")
+# `speaker - words` is the Montreal Forced Aligner's. praatio numbers a name that comes again.
+WORD_TIER = re.compile(r"(?:(?:(?P<speaker>.*) - )?words?|ort-mau)(?:_\d+)?", re.IGNORECASE)
+# After a tier's class come its name, its start, its end, and its number of intervals.
+TIER_SIZE = re.compile(r'"IntervalTier"[^"]{0,200}"(?:[^"]|"")*"(?:[^\d"]{1,200}[\d.]+){2}[^\d"]{1,200}(\d{1,9})')
+NAME_THE_SPEAKER = "name one in study.speaker, or in the sample sheet's column words_speaker"
 Span = tuple[str, float, float]
 
 
@@ -58,28 +63,32 @@ def _open(path: Path) -> textgrid.Textgrid:
         copy = Path(folder, "utf8.TextGrid")  # praatio knows fewer encodings than Praat writes
         copy.write_text(text, encoding="utf-8")
         try:
-            return textgrid.openTextgrid(str(copy), includeEmptyIntervals=True, reportingMode="error")
+            grid = textgrid.openTextgrid(str(copy), True, "error", duplicateNamesMode="rename")
         except Exception as error:  # its parser raises whatever it trips over
             raise GazecapError(f"{path}: not a TextGrid in one of Praat's text formats ({error})") from error
+    sizes = list(map(int, TIER_SIZE.findall(text)))
+    tiers = (tier for tier in grid.tiers if isinstance(tier, textgrid.IntervalTier))
+    if any(len(tier.entries) < size for tier, size in zip(tiers, sizes, strict=False)):
+        raise GazecapError(f"{path}: a tier has fewer intervals than it says, so the file seems cut off")
+    return grid
 
 
-def _word_tier(grid: textgrid.Textgrid, path: Path) -> textgrid.IntervalTier:
-    """The tier `words`, or `speaker - words` as the Montreal Forced Aligner has it, or the only interval tier."""
-    tiers = [tier for tier in grid.tiers if isinstance(tier, textgrid.IntervalTier)]
-    tiers = [
-        tier for tier in tiers if re.fullmatch(rf"(?:.* - )?{TIER}?|ort-mau", tier.name.casefold())
-    ] or tiers
-    if len(tiers) != 1:
+def _word_tier(grid: textgrid.Textgrid, path: Path, speaker: str = "") -> textgrid.IntervalTier:
+    """The `speaker`'s tier, or else the one called words, or else the only interval tier."""
+    tiers = {tier.name: tier for tier in grid.tiers if isinstance(tier, textgrid.IntervalTier)}
+    named = [name for name in tiers if WORD_TIER.fullmatch(name)] or list(tiers)
+    if speaker and (own := match_id(f"{speaker} - {TIER}", tiers) or match_id(speaker, tiers)):
+        return tiers[own]
+    if len(named) != 1 or (speaker and " - " in named[0]):
         raise GazecapError(
-            f"{path}: has {len(tiers)} tiers that could hold the words; name just one {TIER!r}"
+            f"{path}: {len(named)} tiers could hold the words ({', '.join(named[:8])}). Call just one {TIER!r}, "
+            f"or {NAME_THE_SPEAKER}"
         )
-    return tiers[0]
+    return tiers[named[0]]
 
 
-def read_textgrid(path: Path) -> list[Span]:
-    tier, spans = _word_tier(_open(path), path), list[Span]()
-    if not tier.entries or tier.entries[-1].end < tier.maxTimestamp - 1e-6:
-        raise GazecapError(f"{path}: its intervals stop before the tier ends, so the file seems cut off")
+def read_textgrid(path: Path, speaker: str = "") -> list[Span]:
+    tier, spans = _word_tier(_open(path), path, speaker), list[Span]()
     for start, end, label in tier.entries:
         words = label_words(label)
         if len(words) > 1 or not 0 <= start < end < float("inf"):

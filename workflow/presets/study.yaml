@@ -1,4 +1,4 @@
-# What `gazecap init` starts from: your own recordings, without translated captions or the word prior's large download.
+# The defaults under `corpus: study`: your own recordings, without translated captions or the word prior's large download.
 corpus: study
 language: en
 gaze: samples

@@ -10,7 +10,12 @@ EXCLUSIONS = "artifacts/aligned/exclusions.parquet"
 COMPUTED, SAMPLES = S.alignments == "computed", S.gaze == "samples"
 
 TRIAL_INFO = "artifacts/aligned/trial_info.parquet"
-HAS_LEXICON = COMPUTED and not S.speech.aligner and not (ENTRIES and all(entry.words_file for entry in ENTRIES))
+SHOWN_BOXES = "artifacts/aligned/shown_boxes.parquet"
+HAS_LEXICON = COMPUTED and not S.speech.aligner and not (ENTRIES and all(e.words_file or e.wordless for e in ENTRIES))
+TRACKER_AREAS = S.corpus == "study" and S.study.has_tracker_areas
+CUTS_AUDIO = any(entry.audio_onset for entry in ENTRIES)
+SHARED = "shared-audio"  # the job that aligns what several participants hear
+SPEAKING = sorted({SHARED if e.shared else SHARD_OF[e.participant] for e in ENTRIES if not e.wordless}) if ENTRIES else SHARDS
 # With word times from elsewhere, a trial's words are known only once they have been cut to its time.
 TEXT_TRIALS = TRIALS if any(entry.words_file for entry in ENTRIES) else CORPUS_TRIALS
 
@@ -19,10 +24,15 @@ def shard_of(table):
     return f"artifacts/corpus/{table}/{{shard}}.parquet"
 
 
+def aligned(table):
+    return when(COMPUTED, expand(shard_of(table), shard=SPEAKING))
+
+
 def raw_files(*columns):
     files = {}
     for entry in ENTRIES:
-        files.setdefault(SHARD_OF[entry.participant], set()).update(getattr(entry, c) for c in columns)
+        for shard in (SHARD_OF[entry.participant], *when(entry.shared, [SHARED])):
+            files.setdefault(shard, set()).update(getattr(entry, c) for c in columns)
     return made_by_you(lambda w: sorted(files.get(w.shard, ())))
 
 
@@ -47,9 +57,9 @@ rule lexicon:
 
 rule align:
     input:
-        recordings=RECORDINGS,
-        lexicon=when(HAS_LEXICON, shard_of("lexicons")),
-        timing=when(any(entry.audio_onset for entry in ENTRIES), shard_of("timing")),
+        recordings=lambda w: SHARED_AUDIO if w.shard == SHARED else RECORDINGS.format(**w),
+        lexicon=lambda w: when(HAS_LEXICON, LEXICON if w.shard == SHARED else shard_of("lexicons").format(**w)),
+        timing=lambda w: when(CUTS_AUDIO and w.shard != SHARED, shard_of("timing").format(**w)),
         raw=raw_files("audio", "words_file"),
         recipe=recipe("align"),
     output:
@@ -60,6 +70,7 @@ rule align:
         call=steps.speech.steps.align_participant,
         language=S.language,
         speech=S.speech,
+        shared=lambda w: w.shard == SHARED,
     log: "logs/align/{shard}.log"
     resources: **needs(minutes=60)
     shell: RUN
@@ -68,8 +79,8 @@ rule align:
 rule collect_words:
     input:
         trials=CORPUS_TRIALS,
-        shards=shards(shard_of("words")) if COMPUTED else [IMPORTED_WORDS],
-        scores=when(COMPUTED, shards(shard_of("word_scores"))),
+        shards=aligned("words") if COMPUTED else [IMPORTED_WORDS],
+        scores=aligned("word_scores"),
         raw=made_by_you([S.corrections.textgrids]),
         recipe=recipe("collect_words"),
     output:
@@ -112,11 +123,16 @@ rule windows:
         quality=shard_of("window_counts"),
         timing=shard_of("timing"),
         exclusions=shard_of("no_windows"),
+        tracks=shard_of("tracks"),
+        areas=shard_of("tracker_areas"),
     params:
         call=steps.gaze.steps.write_windows,
         screen=S.screen,
         detection=S.detection,
         trackers=lambda _: S.trackers,
+        speech_after_s=S.study.speech_after_s,
+        tracker_areas=TRACKER_AREAS,
+        needs_fixations=S.corpus == "didec",
     log: "logs/windows/{shard}.log"
     resources: **needs(2000, 30)
     shell: RUN
@@ -128,11 +144,13 @@ rule word_gaze:
         words=WORDS,
         word_quality=ALIGNMENT_QUALITY,
         boxes=BOXES,
-        dropped=[NOT_INGESTED, *when(COMPUTED, shards(shard_of("not_aligned"))), *when(SAMPLES, shards(shard_of("no_windows")))],
+        dropped=[NOT_INGESTED, *aligned("not_aligned"), *when(SAMPLES, shards(shard_of("no_windows")))],
         windows=when(SAMPLES, shards(shard_of("windows"))),
         window_counts=when(SAMPLES, shards(shard_of("window_counts"))),
         timing=when(SAMPLES, shards(shard_of("timing"))),
         sheet_info=SHEET_INFO,
+        tracker_areas=when(TRACKER_AREAS, shards(shard_of("tracker_areas"))),
+        role_sheet=literal(S.study.area_roles if TRACKER_AREAS else None),
         object_gaze=when(not SAMPLES, OBJECT_GAZE),
         imported_words=when(not SAMPLES, IMPORTED_WORDS),
         raw=made_by_you([S.corrections.exclude]),
@@ -143,10 +161,12 @@ rule word_gaze:
         gaze_quality=GAZE_QUALITY,
         exclusions=EXCLUSIONS,
         trial_info=TRIAL_INFO,
+        shown_boxes=SHOWN_BOXES,
     params:
         call=steps.gaze.word_gaze.join_words_and_gaze,
         exclude=S.corrections.exclude,
         max_excluded_share=S.max_excluded_share,
+        timed_words=S.study.timed_words if S.corpus == "study" else "all",
     log: "logs/word_gaze.log"
     priority: 3  # so that the word prior's long job, which all training waits for, does not start last
     resources: **needs(2000)

@@ -21,7 +21,7 @@ rule audit_pages:
     input:
         aligned=[TRIALS, WORDS, WORD_GAZE, ALIGNMENT_QUALITY, GAZE_QUALITY, EXCLUSIONS, TRIAL_INFO],
         images=IMAGES,
-        boxes=BOXES,
+        boxes=SHOWN_BOXES,
         maps=MAPS,
         word_maps=WORD_MAPS,
         lexicon=when(HAS_LEXICON, LEXICON),

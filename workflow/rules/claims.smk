@@ -31,7 +31,7 @@ rule claims:
         baseline_curves=[path for fold in EFFECT_FOLDS for path in claim_runs("curve.parquet", "untrained", fold)],
         trials=TRIALS,
         images=IMAGES,
-        boxes=BOXES,
+        boxes=SHOWN_BOXES,
         vectors=MAIN_VECTORS,
         table1_images=when(HAS_BOXES, "reports/table1_images.csv"),
         recipe=recipe("claims"),

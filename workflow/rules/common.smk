@@ -56,6 +56,9 @@ else:
 SHARDS = sorted(set(SHARD_OF.values()))
 LABEL = S.label.model_copy(update={"drafts": any(is_draft(entry.transcript_file) for entry in ENTRIES)})
 MODEL_LABEL = LABEL.model_copy(update={"prior": bool(S.prior.model)})
+HAS_WORDS = not ENTRIES or not all(entry.wordless for entry in ENTRIES)
+HAS_BOXES = S.corpus == "didec" or S.study.boxes is not None
+HAS_BASELINE = "no-gaze" in S.all_models and len(S.all_models) > 1
 CALL = read_invocation()
 RECIPES = Recipes(rules, CALL.worker)
 RULES_BEFORE = {rule.name for rule in workflow.rules}
@@ -101,17 +104,27 @@ def literal(value):
     return lambda _: [] if value is None else str(value)
 
 
-def shown(path):
-    """An output that `snakemake --report` includes."""
-    return report(path, category="Figures" if path.endswith(".png") else "Tables")
+# What reports/index.html shows and links, in the order of the rules. reports/study.html has those that train nothing.
+SHOWN, EXPORTS = {}, {}
 
 
-def figure_files(name):
-    return [shown(f"reports/{name}.png"), f"reports/{name}.pdf", f"reports/{name}.svg"]
+def figure_files(name, show=False, trains=True):
+    """A figure's outputs. With `show`, the pages have it."""
+    SHOWN.update({f"reports/{name}.png": trains} if show else {})
+    return [report(f"reports/{name}.png", category="Figures"), f"reports/{name}.pdf", f"reports/{name}.svg"]
 
 
-def report_files(name):
-    return [shown(f"reports/{name}.csv"), f"reports/{name}.md", f"reports/{name}.tex"]
+def report_files(name, show=False, trains=True):
+    """The same for a summary table."""
+    SHOWN.update({f"reports/_tables/{name}.json": trains} if show else {})
+    others = [f"reports/{name}.md", f"reports/{name}.tex", f"reports/_tables/{name}.json"]
+    return [report(f"reports/{name}.csv", category="Tables"), *others]
+
+
+def export(name, content, show=True):
+    """A file of single rows, which the pages link with these words."""
+    EXPORTS.update({f"reports/{name}": content} if show else {})
+    return f"reports/{name}"
 
 
 @cache

@@ -9,6 +9,7 @@ NOT_INGESTED = "artifacts/corpus/exclusions.parquet"
 IMPORTED_WORDS = "artifacts/corpus/imported_words.parquet"
 OBJECT_GAZE = "artifacts/corpus/object_gaze.parquet"
 SHEET_INFO = when(S.corpus == "study", "artifacts/corpus/sheet_info.parquet")
+SHARED_AUDIO = "artifacts/corpus/shared_audio.parquet"
 RECORDINGS = "artifacts/corpus/recordings/{shard}.parquet"
 
 
@@ -71,7 +72,7 @@ else:
     rule ingest_study:
         input:
             sheet=literal(S.study.sheet),
-            box_sheet=literal(S.study.boxes),
+            box_sheet=literal(S.study.box_file),
             role_sheet=literal(S.study.area_roles),
             raw=made_by_you(sorted({name for entry in ENTRIES for name in (entry.image_file, entry.transcript_file)})),
             recipe=recipe("ingest_study"),
@@ -81,6 +82,7 @@ else:
             boxes=BOXES,
             exclusions=NOT_INGESTED,
             info=SHEET_INFO,
+            shared_audio=SHARED_AUDIO,
             shards=shards(RECORDINGS),
         params:
             call=steps.corpora.study.ingest,

@@ -46,6 +46,13 @@ use rule train as train_held_out with:
     log: "logs/train/{source}-{fold}-{model}.log"
 
 
+# The test trains eight models a fold, so it is shown only beside the model that it was made for.
+TESTS_GAZE = "gaze-regions" in S.all_models and (S.corpus == "didec" or len({e.image for e in ENTRIES}) >= 2 * S.effect.folds)
+figure_files("gaze_effect", TESTS_GAZE)
+report_files("gaze_effect", TESTS_GAZE)
+report_files("gaze_effect_runs", TESTS_GAZE)
+
+
 rule gaze_effect:
     input:
         scores=held_out_scores,
@@ -70,7 +77,7 @@ rule gaze_effect:
 rule plant_gaze:
     input:
         trials=TRIALS,
-        boxes=BOXES,
+        boxes=SHOWN_BOXES,
         recipe=recipe("plant_gaze"),
     output:
         word_gaze=f"{PLANTED}/word_gaze.parquet",
@@ -86,7 +93,7 @@ use rule saliency as planted_saliency with:
     input:
         word_gaze=f"{PLANTED}/word_gaze.parquet",
         images=IMAGES,
-        boxes=BOXES,
+        boxes=SHOWN_BOXES,
         recipe=recipe("planted_saliency"),
     output:
         maps=f"{PLANTED}/maps.parquet",

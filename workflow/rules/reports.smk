@@ -10,7 +10,7 @@ rule table1:
         vectors=MAIN_VECTORS,
         recipe=recipe("table1"),
     output:
-        report=report_files("table1"),
+        report=report_files("table1", HAS_BOXES),
         images="reports/table1_images.csv",
     params:
         call=steps.reporting.table1.write_table1,
@@ -28,7 +28,7 @@ rule table2:
         curves=CURVES,
         recipe=recipe("table2"),
     output:
-        report=report_files("table2"),
+        report=report_files("table2", True),
         runs="reports/table2_seeds.csv",
         metrics="reports/table2.json",
         curve_table="reports/curves.csv",
@@ -44,6 +44,64 @@ rule table2:
     shell: RUN
 
 
+rule table2_plot:
+    input:
+        scores=SCORES,
+        recipe=recipe("table2_plot"),
+    output:
+        picture=figure_files("table2", True),
+    params:
+        call=steps.reporting.plots.draw_table2,
+        **RESAMPLING | {"label": MODEL_LABEL},
+    log: "logs/reports/table2_plot.log"
+    resources: **needs()
+    shell: RUN
+
+
+rule curves_plot:
+    input:
+        curves=CURVES,
+        recipe=recipe("curves_plot"),
+    output:
+        picture=figure_files("curves", True),
+    params:
+        call=steps.reporting.plots.draw_curves,
+        label=MODEL_LABEL,
+    log: "logs/reports/curves_plot.log"
+    resources: **needs()
+    shell: RUN
+
+
+rule significance:
+    input:
+        scores=SCORES,
+        recipe=recipe("significance"),
+    output:
+        report=report_files("significance", HAS_BASELINE),
+    params:
+        call=steps.reporting.comparisons.write_significance,
+        **RESAMPLING | {"label": MODEL_LABEL},
+    log: "logs/reports/significance.log"
+    resources: **needs()
+    shell: RUN
+
+
+rule controls:
+    input:
+        scores=SCORES + CONTROL_SCORES,
+        recipe=recipe("controls"),
+    output:
+        report=report_files("controls", HAS_BASELINE and S.control_model in S.all_models),
+    params:
+        call=steps.reporting.comparisons.write_controls,
+        model=S.control_model,
+        filled=S.fills_gaps,
+        **RESAMPLING | {"label": MODEL_LABEL},
+    log: "logs/reports/controls.log"
+    resources: **needs()
+    shell: RUN
+
+
 rule table3:
     input:
         trials=TRIALS,
@@ -51,7 +109,7 @@ rule table3:
         hypotheses=run_files("hypotheses.parquet", "models", "gaze-2seq", FOLDS)[0],
         recipe=recipe("table3"),
     output:
-        report=report_files("table3"),
+        report=report_files("table3", "gaze-2seq" in S.all_models),
     params:
         call=steps.reporting.table3.write_table3,
         label=MODEL_LABEL,
@@ -66,7 +124,7 @@ rule ssd_pair:
         vectors=MAIN_VECTORS,
         recipe=recipe("ssd_pair"),
     output:
-        picture=figure_files("ssd_pair"),
+        picture=figure_files("ssd_pair", True),
     params:
         call=steps.reporting.table3.draw_ssd,
         pair=lambda _: S.ssd_pair,
@@ -74,6 +132,10 @@ rule ssd_pair:
     log: "logs/reports/ssd_pair.log"
     resources: **needs()
     shell: RUN
+
+
+report_files("table4", True)
+report_files("table5", True)
 
 
 rule split_table:
@@ -99,7 +161,7 @@ rule analysis:
         table1_images=when(HAS_BOXES, "reports/table1_images.csv"),
         recipe=recipe("analysis"),
     output:
-        report=report_files("analysis"),
+        report=report_files("analysis", True),
     params:
         call=steps.reporting.analysis.write_analysis,
         label=MODEL_LABEL,
@@ -127,64 +189,6 @@ rule gallery:
     shell: RUN
 
 
-rule table2_plot:
-    input:
-        scores=SCORES,
-        recipe=recipe("table2_plot"),
-    output:
-        picture=figure_files("table2"),
-    params:
-        call=steps.reporting.plots.draw_table2,
-        **RESAMPLING | {"label": MODEL_LABEL},
-    log: "logs/reports/table2_plot.log"
-    resources: **needs()
-    shell: RUN
-
-
-rule curves_plot:
-    input:
-        curves=CURVES,
-        recipe=recipe("curves_plot"),
-    output:
-        picture=figure_files("curves"),
-    params:
-        call=steps.reporting.plots.draw_curves,
-        label=MODEL_LABEL,
-    log: "logs/reports/curves_plot.log"
-    resources: **needs()
-    shell: RUN
-
-
-rule significance:
-    input:
-        scores=SCORES,
-        recipe=recipe("significance"),
-    output:
-        report=report_files("significance"),
-    params:
-        call=steps.reporting.comparisons.write_significance,
-        **RESAMPLING | {"label": MODEL_LABEL},
-    log: "logs/reports/significance.log"
-    resources: **needs()
-    shell: RUN
-
-
-rule controls:
-    input:
-        scores=SCORES + CONTROL_SCORES,
-        recipe=recipe("controls"),
-    output:
-        report=report_files("controls"),
-    params:
-        call=steps.reporting.comparisons.write_controls,
-        model=S.control_model,
-        filled=S.fills_gaps,
-        **RESAMPLING | {"label": MODEL_LABEL},
-    log: "logs/reports/controls.log"
-    resources: **needs()
-    shell: RUN
-
-
 if S.corpus == "didec" and COMPUTED:
 
     rule compare_alignments:
@@ -193,7 +197,7 @@ if S.corpus == "didec" and COMPUTED:
             imported=IMPORTED_WORDS,
             recipe=recipe("compare_alignments"),
         output:
-            report=report_files("alignments"),
+            report=report_files("alignments", True),
             by_trial="reports/alignments_by_trial.csv",
         params:
             call=steps.reporting.alignments.compare_alignments,
@@ -209,10 +213,10 @@ rule green:
         vectors=literal(S.green.vectors),
         recipe=recipe("green"),
     output:
-        report=report_files("green"),
+        report=report_files("green", S.corpus == "didec"),
         curve_report=report_files("green_references"),
-        systems_report=report_files("green_systems"),
-        picture=figure_files("green_references"),
+        systems_report=report_files("green_systems", S.corpus == "didec"),
+        picture=figure_files("green_references", S.corpus == "didec"),
     params:
         call=steps.reporting.green.write_green,
         weights=list(S.scoring.green_weights),

@@ -1,41 +1,18 @@
 """What the corpus and the settings allow, and the page that shows it all."""
 
-HAS_BASELINE = "no-gaze" in S.all_models and len(S.all_models) > 1
-# The test of gaze trains eight models a fold, so it is shown only beside the model that it was made for.
-TESTS_GAZE = "gaze-regions" in S.all_models and (S.corpus == "didec" or len({e.image for e in ENTRIES}) >= 2 * S.effect.folds)
-TIMED = ["time_course.png", "areas.md", "eye_voice.md", "eye_voice_conditions.md", "eye_voice.png"]
-UNTRAINED = [
-    "reports/trials.md",
-    *when(HAS_BOXES and SAMPLES, [f"reports/{name}" for name in TIMED]),
-    *when(HAS_BOXES, ["reports/naming.png", "reports/naming.md"]),
-]
-SHOWN = [
-    *when(TESTS_GAZE, ["reports/gaze_effect.png", "reports/gaze_effect.md", "reports/gaze_effect_runs.md"]),
-    *UNTRAINED,
-    "reports/table2.md",
-    "reports/table2.png",
-    "reports/curves.png",
-    *when(HAS_BASELINE, ["reports/significance.md"]),
-    *when(HAS_BASELINE and S.control_model in S.all_models, ["reports/controls.md"]),
-    *when(HAS_BOXES, ["reports/table1.md"]),
-    *when("gaze-2seq" in S.all_models, ["reports/table3.md"]),
-    "reports/ssd_pair.png",
-    "reports/table4.md",
-    "reports/table5.md",
-    "reports/analysis.md",
-    *when(S.corpus == "didec" and COMPUTED, ["reports/alignments.md"]),
-    *when(S.corpus == "didec", ["reports/green.md", "reports/green_references.png", "reports/green_systems.md"]),
-]
+CAN_TRAIN = not any(e.wordless or (e.size_px and not os.path.exists(e.image_file)) for e in ENTRIES)
 
 
 rule index:
     input:
-        shown=SHOWN,
+        shown=list(SHOWN),
+        exports=list(EXPORTS),
         recipe=recipe("index"),
     output:
         page="reports/index.html",
     params:
         call=steps.reporting.pages.write_index,
+        contents=literal(list(EXPORTS.values())),
         trains=True,
         label=LABEL,
     log: "logs/reports/index.log"
@@ -45,7 +22,8 @@ rule index:
 
 use rule index as study_index with:
     input:
-        shown=UNTRAINED,
+        shown=[name for name, trains in SHOWN.items() if not trains],
+        exports=list(EXPORTS),
         recipe=recipe("study_index"),
     output:
         page="reports/study.html",
@@ -58,18 +36,13 @@ rule study:
     localrule: True
     input:
         "reports/study.html",
-        "reports/words.csv",
-        "reports/word_gaze.csv",
         "reports/audit",
 
 
 rule reports:
     localrule: True
     input:
-        "reports/index.html",
-        "reports/gallery.html",
-        "reports/words.csv",
-        "reports/word_gaze.csv",
+        ["reports/index.html", "reports/gallery.html"] if CAN_TRAIN else "reports/study.html",
         "reports/audit",
 
 

@@ -1,0 +1,1 @@
+"""A study's curves, measures and tests, as plain functions from tables to tables."""

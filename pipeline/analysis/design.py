@@ -1,0 +1,95 @@
+"""A study's design: each trial's item and condition, and whether the settings name things that exist."""
+
+import difflib
+import json
+from collections.abc import Collection, Iterator
+
+import pandas as pd
+
+from pipeline.common.delimited import column_key
+from pipeline.common.errors import GazecapError
+from pipeline.common.sheets import loosely
+from pipeline.settings.analysis import Analysis
+
+ALL, EMPTY = "all", "(empty)"
+IDS = ["trial", "participant", "item", "image", "condition"]
+SAME = {"true": "1", "yes": "1", "on": "1", "false": "0", "no": "0", "off": "0"}
+
+
+def variables(trial_info: pd.DataFrame) -> pd.DataFrame:
+    """The sample sheet's further columns and the tracker's variables, as text, by trial."""
+    return pd.DataFrame(map(json.loads, trial_info.variables), index=trial_info.trial, dtype=object).fillna("")
+
+
+def column(own: pd.DataFrame, name: str) -> pd.Series | None:
+    return next((own[found] for found in own if column_key(found) == column_key(name)), None)
+
+
+def value_key(text: str) -> str:
+    """Spreadsheets and trackers write one value in many ways: 1, 1.0, 01 and TRUE."""
+    text = text.strip().casefold()
+    try:
+        return repr(float(SAME.get(text, text).replace(",", ".")))
+    except ValueError:
+        return "" if text == EMPTY else text
+
+
+def among(values: pd.Series, wanted: Collection[str]) -> pd.Series:
+    keys = set(map(value_key, wanted))
+    return values.isin([value for value in values.unique() if value_key(value) in keys])
+
+
+def cells(trials: pd.DataFrame, trial_info: pd.DataFrame) -> pd.DataFrame:
+    """Every column that a setting may name, by trial. `item` is the image unless the user gives one."""
+    own, ids = variables(trial_info).reindex(trials.trial), trials.set_index("trial")[["participant", "image"]]
+    given = column(own, "item")
+    item = ids.image if given is None else given.where(given != "", ids.image)
+    own = own.drop(columns=[name for name in own if column_key(name) in ("item", "participant", "image")])
+    return own.assign(participant=ids.participant, image=ids.image, item=item)
+
+
+def conditions(own: pd.DataFrame, by: list[str]) -> pd.Series:
+    """Each trial's values of those columns in `by` that the study has."""
+    found = [values for name in by if (values := column(own, name)) is not None]
+    joined = [" / ".join(value or EMPTY for value in row) for row in zip(*found, strict=True)]
+    return pd.Series(joined or ALL, own.index, name="condition", dtype=object)
+
+
+def _unknown(setting: str, kind: str, name: str, known: Collection[str]) -> str:
+    close = difflib.get_close_matches(name, known, 1)
+    there = f"did you mean {close[0]}?" if close else f"there are {', '.join(sorted(known)[:12]) or 'none'}"
+    return f"analysis.{setting}: no {kind} is called {name}; {there}"
+
+
+def mistakes(own: pd.DataFrame, areas: Collection[str], labels: Collection[str], settings: Analysis) -> Iterator[str]:
+    """What the settings name that the study lacks. `own` is `cells`, and `areas` are the curves' names."""
+    values: list[tuple[str, str | None, list[str]]] = [("by", name, []) for name in settings.by if name != "condition"]
+    values += [(rule, *pair) for rule in ("keep_if", "drop_if") for pair in getattr(settings, rule).items()]
+    for zero in settings.time_zeros:
+        kind, _, name = zero.partition(":")
+        if kind == "column":
+            values.append(("aligned_to", name, []))
+        elif kind == "name" and name and name.lower() not in {*areas, *labels}:
+            yield _unknown("aligned_to", "role or label", name, {*areas, *labels})
+    for title, contrast in settings.contrasts.items():
+        setting = f"contrasts.{title}"
+        values.append((setting, contrast.column, contrast.conditions or list(filter(None, [contrast.condition]))))
+        for name in contrast.areas or [contrast.area or ""]:
+            if name.lower() not in areas:
+                yield _unknown(setting, "role, nor label without a role,", name, areas)
+    for setting, title_of, wanted in values:
+        found = conditions(own, settings.by) if title_of is None else column(own, title_of)
+        if found is None:
+            yield _unknown(setting, "column or trial variable", title_of or "", list(own))
+            continue
+        for value in (value for value in wanted if not among(found, [value]).any()):
+            yield _unknown(setting, f"value of {title_of or ' / '.join(settings.by)}", value, set(found))
+    people = set(own.participant)
+    for name in settings.drop_participants:
+        if loosely(name) not in map(loosely, people):
+            yield _unknown("drop_participants", "participant", name, people)
+
+
+def require_known(own: pd.DataFrame, areas: Collection[str], labels: Collection[str], settings: Analysis) -> None:
+    if found := list(mistakes(own, areas, labels, settings)):
+        raise GazecapError("\n".join(found))

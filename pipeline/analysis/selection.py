@@ -1,0 +1,56 @@
+"""Which trials enter the analysis, and how many each rule removed."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from pipeline.analysis.design import among, column
+from pipeline.common.sheets import loosely
+from pipeline.settings.analysis import Analysis
+
+
+def track_loss(tracks: pd.DataFrame, start: pd.Series, end: pd.Series) -> pd.Series:
+    """The share of each trial's time between these bounds in which the gaze is lost. NaN if it has none there."""
+    start, end = np.maximum(start, tracks.start_s), np.minimum(end, tracks.end_s)
+    lost = [
+        (np.clip(last, low, high) - np.clip(first, low, high)).sum() / (high - low) if high > low else np.nan
+        for first, last, low, high in zip(tracks.lost_start_s, tracks.lost_end_s, start, end, strict=True)
+    ]
+    return pd.Series(lost, tracks.index, float)
+
+
+def _rules(own: pd.DataFrame, loss: pd.Series, settings: Analysis) -> Iterator[tuple[str, pd.Series]]:
+    """Each rule's reason, as it can stand in a sentence, and the trials that it applies to."""
+    wanted = pd.Series(True, own.index)
+    if names := settings.drop_participants:
+        wanted &= ~own.participant.map(loosely).isin(list(map(loosely, names)))
+        yield f"the participant is {' or '.join(names)}", ~wanted
+    for rules, keeps in ((settings.drop_if, False), (settings.keep_if, True)):
+        for name, values in rules.items():
+            fits = among(column(own, name), values) == keeps
+            wanted &= fits
+            yield f"{name} is {'not ' * keeps}{' or '.join(values)}", ~fits
+    poor = loss > settings.max_track_loss + 1e-9
+    if settings.max_track_loss < 1:
+        yield f"more than {100 * settings.max_track_loss:g}% of the gaze is lost", poor
+    if least := settings.min_trial_share:
+        kept = (~poor[wanted]).groupby(own.participant[wanted]).mean()
+        few = own.participant.isin(kept.index[kept < least - 1e-9])
+        yield f"the participant keeps less than {100 * least:g}% of the trials after track loss", few
+
+
+def select(own: pd.DataFrame, loss: pd.Series, settings: Analysis) -> tuple[pd.Series, pd.DataFrame]:
+    """Why each trial is left out, or ''; and a row for each rule, in the order in which they apply.
+
+    `own` is `design.cells`, and `loss` each trial's track loss.
+    """
+    left_out, rows = pd.Series("", own.index, object), []
+    for reason, applies in _rules(own, loss, settings):
+        before = left_out == ""
+        left_out[before & applies] = reason
+        after = left_out == ""
+        people = [own.participant[trials].nunique() for trials in (before, after)]
+        rows.append((reason, before.sum() - after.sum(), after.sum(), people[0] - people[1], people[1]))
+    columns = ["rule", "trials_removed", "trials_left", "participants_removed", "participants_left"]
+    return left_out, pd.DataFrame(rows, columns=columns)

@@ -1,0 +1,186 @@
+"""The job that measures a study's gaze, and the tables that the reports read from it."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pipeline.analysis import curves, design, measures, zeros
+from pipeline.analysis.looks import Gaze
+from pipeline.analysis.selection import select, track_loss
+from pipeline.common import tables
+from pipeline.common.errors import GazecapError
+from pipeline.common.tables import INT, REAL, TEXT, schema
+from pipeline.corpora.areas import rows_by_trial
+from pipeline.corpora.names import Target, targets_by_trial
+from pipeline.settings.analysis import Analysis
+
+MAX_ROWS, WHOLE = 10_000_000, "whole"
+LIGHT = [name for name in tables.TRACKS.names if not name.startswith(("fixation_", "sample_"))]
+_IDS = dict.fromkeys(design.IDS, TEXT)
+_AREA = dict.fromkeys(("label", "role", "area"), TEXT)
+_AMOUNTS = {name: INT if name.startswith(("is_", "has_")) else REAL for name in curves.AMOUNTS}
+_TIMES = ("duration_s", "speech_onset_s", "speech_latency_s", "speech_duration_s", "track_loss", "window_track_loss")
+# `left_out` is the rule that removed the trial, or ''. The three tables after it have only the other trials.
+TRIAL_MEASURES = schema("trial_measures", **_IDS, **dict.fromkeys(_TIMES, REAL), left_out=TEXT)
+AREA_MEASURES = schema(
+    "area_measures",
+    **_IDS,
+    **_AREA,
+    **{name: INT if name in ("fixations", "looks") else REAL for name in measures.COLUMNS},
+    words=TEXT,
+    word=TEXT,
+    name_onset_s=REAL,
+    name_latency_s=REAL,
+)
+BINS = schema("bins", **_IDS, **_AREA, aligned_to=TEXT, time_s=REAL, **_AMOUNTS)
+WINDOWS = schema("window_amounts", **_IDS, **_AREA, aligned_to=TEXT, window=TEXT, **_AMOUNTS)
+SELECTION = schema(
+    "selection", rule=TEXT, trials_removed=INT, trials_left=INT, participants_removed=INT, participants_left=INT
+)
+
+
+def named_windows(settings: Analysis, zero: str) -> dict[str, tuple[float, float]]:
+    return settings.windows or {WHOLE: tuple(zeros.bin_edges(settings, zero)[[0, -1]])}
+
+
+def _source(trials: pd.DataFrame, setting: str) -> str:
+    if setting == "samples" and not trials.has_samples.all():
+        raise GazecapError(
+            f"analysis.source is samples, but the gaze file of {trials.has_samples.idxmin()} has only fixations"
+        )
+    if setting == "auto":
+        return "samples" if trials.noisy.mean() > 0.5 and trials.has_samples.all() else "fixations"
+    return setting
+
+
+def _check_zeros(at: pd.DataFrame, trials: pd.DataFrame, settings: Analysis) -> dict[str, int]:
+    """How many trials lack each time zero. A column in other units, or on another clock, misses the gaze."""
+    for zero, times in at.items():
+        edges = zeros.bin_edges(settings, zero)
+        misses = (times + edges[0] > trials.end_s) | (times + edges[-1] < trials.start_s)
+        if zero.startswith("column:") and misses.sum() > times.count() / 2:
+            trial = misses.idxmax()
+            raise GazecapError(
+                f"analysis.aligned_to: {zero} is {times[trial]:g} s in {trial}, whose gaze runs from "
+                f"{trials.start_s[trial]:.1f} to {trials.end_s[trial]:.1f} s. It must be seconds on that clock, or "
+                "milliseconds if its name ends in ms"
+            )
+        zeros.require_some(zero, times)
+    return {zero: int(count) for zero, count in at.isna().sum().items()}
+
+
+def _tracks(paths: list[Path]) -> Iterator[dict[str, Any]]:
+    for path in paths:
+        for batch in tables.open_table(path).iter_batches(batch_size=32):
+            yield from batch.to_pandas().to_dict("records")
+
+
+class _Measured:
+    """Gathers the trials' rows of the three tables."""
+
+    def __init__(self, settings: Analysis, source: str) -> None:
+        self._settings, self._kind = settings, source.removesuffix("s")
+        self.areas: list[tuple] = []
+        self.bins, self.windows = curves.Rows("time_s"), curves.Rows("window")
+
+    def add(
+        self, track: dict[str, Any], boxes: list[Any], targets: list[Target], named_s: list[float], at: dict[str, float]
+    ) -> None:
+        settings, trial = self._settings, track["trial"]
+        fixations = Gaze.of(track, "fixation", boxes, targets)
+        gaze = fixations if self._kind == "fixation" else Gaze.of(track, self._kind, boxes, targets)
+        found = measures.area_measures(gaze, fixations, at["picture"], named_s, settings)
+        self.areas += [(trial, target.label, target.role, *row) for target, row in zip(targets, found, strict=True)]
+        members = list(curves.joined(targets).values())
+        names = [("|".join(targets[n].label for n in own), targets[own[0]].role, targets[own[0]].area) for own in members]
+        for zero in settings.time_zeros:
+            each = [np.fmin.reduce([named_s[n] for n in own]) if zero == "name" else at[zero] for own in members]
+            edges = zeros.bin_edges(settings, zero)
+            parts = [(self.bins, edges, ((edges[1:] + edges[:-1]) / 2).round(6) + 0.0)]
+            parts += [(self.windows, np.array(s), np.array([name])) for name, s in named_windows(settings, zero).items()]
+            for moment, areas in curves.by_zero(each):
+                for rows, bounds, steps in parts:
+                    own = [members[n] for n in areas]
+                    values = curves.amounts(gaze, own, moment + bounds, track["end_s"], settings.denominator)
+                    rows.add(trial, zero, [names[n] for n in areas], steps, values)
+
+
+def _trial_measures(trials: pd.DataFrame, at: pd.DataFrame, settings: Analysis) -> pd.DataFrame:
+    """The window is that of the first curve. It is the whole trial where each area has its own zero, or none has."""
+    zero, whole = settings.aligned_to[0], track_loss(trials, trials.start_s, trials.end_s)
+    first, last = zeros.bin_edges(settings, zero)[[0, -1]]
+    in_window = whole if zero == "name" else track_loss(trials, at[zero] + first, at[zero] + last).fillna(whole)
+    return trials.assign(
+        duration_s=trials.end_s - trials.start_s,
+        speech_latency_s=trials.speech_onset_s - trials.shown_s,
+        speech_duration_s=trials.speech_offset_s - trials.speech_onset_s,
+        track_loss=whole,
+        window_track_loss=in_window,
+    )
+
+
+def measure(
+    trials: Path,
+    trial_info: Path,
+    words: Path,
+    boxes: Path,
+    tracks: list[Path],
+    exclusions: Path,
+    language: str,
+    settings: Analysis,
+    by_trial: Path,
+    by_area: Path,
+    bins: Path,
+    windows: Path,
+    selection: Path,
+    sheet_info: Path | None = None,
+) -> None:
+    """From the shards of `tracks` to the measures `by_trial` and `by_area`, and the gaze in `bins` and named
+    `windows`, under these `settings`. `selection` counts what each rule removed.
+
+    The settings may name values that only excluded trials have, and `sheet_info` has those.
+    """
+    if not tracks:
+        raise GazecapError("This report needs fixation times, which only `gaze: samples` has")
+    kept, info = tables.read_table(trials, ["trial", "participant", "image"]), tables.read_table(trial_info)
+    areas, own = tables.read_table(boxes), design.cells(kept, info)
+    targets = targets_by_trial(areas, kept, language)
+    named = zeros.namings(targets, tables.read_table(words))
+    dropped = tables.read_table(exclusions)
+    dropped = design.cells(dropped, tables.read_tables([sheet_info] if sheet_info else [], tables.SHEET_INFO))
+    design.require_known(pd.concat([own, dropped]).fillna(""), set(named.area), set(named.label), settings)
+
+    light = pd.concat([tables.read_table(path, LIGHT) for path in tracks]).set_index("trial")
+    table = own[["participant", "item", "image"]].join([design.conditions(own, settings.by), info.set_index("trial"), light])
+    table["shown_s"] = table.image_onset_s.fillna(table.offset_s)
+    at = pd.DataFrame({zero: zeros.time_zeros(zero, table, own, named) for zero in settings.time_zeros})
+    table, source = _trial_measures(table, at, settings), _source(table, settings.source)
+    table["left_out"], removed = select(own, table.window_track_loss, settings)
+    if not (used := table.left_out == "").any():
+        raise GazecapError(f"analysis: its rules leave no trial; the last went because {table.left_out.iloc[-1]}")
+    named = named[named.trial.isin(table.index[used])]
+    count = len(named.drop_duplicates(["trial", "area"])) * len(zeros.bin_edges(settings, "")) * len(at.columns)
+    if count > MAX_ROWS:
+        raise GazecapError(f"The time course would have over the limit of {MAX_ROWS:,} rows; raise analysis.bin_s")
+    lacking = _check_zeros(at[used], table[used], settings)
+
+    found, shown, box_rows = _Measured(settings, source), list(areas.itertuples()), rows_by_trial(areas, kept)
+    moments, onsets = at.assign(picture=table.shown_s).to_dict("index"), named.groupby("trial").name_onset_s.agg(list)
+    for track in _tracks(tracks):
+        if (trial := track["trial"]) in onsets.index:
+            found.add(track, [shown[n] for n in box_rows[trial]], targets[trial], onsets[trial], moments[trial])
+
+    notes = {"source": source, "without_zero": json.dumps(lacking)}
+    by_target = named.merge(pd.DataFrame(found.areas, columns=["trial", "label", "role", *measures.COLUMNS]))
+    by_target["name_latency_s"] = by_target.name_onset_s - by_target.trial.map(table.shown_s)
+    ids = table[design.IDS[1:]]
+    tables.write_table(by_trial, table.reset_index(), TRIAL_MEASURES, **notes)
+    tables.write_table(by_area, by_target.join(ids, on="trial"), AREA_MEASURES, **notes)
+    for path, rows, layout in ((bins, found.bins, BINS), (windows, found.windows, WINDOWS)):
+        long = rows.table().sort_values(["aligned_to", "trial"], kind="stable")
+        tables.write_table(path, long.join(ids, on="trial"), layout, **notes)
+    tables.write_table(selection, removed, SELECTION)

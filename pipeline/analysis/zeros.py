@@ -1,0 +1,96 @@
+"""Time zero: when each area was named, and the moment in each trial from which its curves count."""
+
+import math
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from pipeline.analysis.design import column
+from pipeline.common.delimited import column_key
+from pipeline.common.errors import GazecapError
+from pipeline.common.userfiles import parse_number
+from pipeline.corpora.names import Target
+from pipeline.gaze.timing import message_times
+from pipeline.settings.analysis import Analysis
+
+WORDING = {
+    "name": "the onset of the area's name",
+    "speech": "the onset of speech",
+    "picture": "the picture's onset",
+    "name:": "the onset of the name of {}",
+    "message:": "the message {}",
+    "column:": "{}",
+}
+NO_VALUE = ("", ".", "-", "na", "n/a", "nan", "none", "null", "undefined", "undefinednull")
+
+
+def in_words(zero: str) -> str:
+    kind, colon, name = zero.partition(":")
+    return WORDING[kind + colon].format(name)
+
+
+def bin_edges(settings: Analysis, zero: str) -> np.ndarray:
+    """There is no gaze on a picture before it appears, so that curve runs as long, but from zero."""
+    before, after = (int(seconds / settings.bin_s + 1e-9) for seconds in (settings.before_s, settings.after_s))
+    steps = np.arange(-before, after + 2) - 0.5
+    if settings.zero_at == "edge":
+        steps = np.arange(-before, max(after, 1 - before) + 1)
+    return ((steps + before * (zero == "picture")) * settings.bin_s).round(6)
+
+
+def namings(targets: Mapping[str, list[Target]], words: pd.DataFrame) -> pd.DataFrame:
+    """A row for each trial and target, with the `word` that first names it and that word's onset."""
+    texts, onsets, rows_of = words.word.to_numpy(), words.start_s.to_numpy(), words.groupby("trial").indices
+    rows = []
+    for trial, own in targets.items():
+        said = rows_of.get(trial, np.zeros(0, int))
+        for target in own:
+            first = next(target.places(texts[said]), None)
+            named = (None, math.nan) if first is None else (texts[said[first]], onsets[said[first]])
+            names = "|".join(sorted(map(" ".join, target.names)))
+            rows.append((trial, target.label, target.role, target.area, names, *named))
+    columns = ["trial", "label", "role", "area", "words", "word", "name_onset_s"]
+    return pd.DataFrame(rows, columns=columns).astype({"name_onset_s": float})
+
+
+def message_time(messages: Iterable[tuple[float, str]], text: str, trial: str) -> float:
+    if len(found := message_times(messages, text)) > 1:
+        raise GazecapError(
+            f"analysis.aligned_to: {trial} has {len(found)} messages {text!r}; choose one, as in message:{text}#2"
+        )
+    return found[0] if found else math.nan
+
+
+def column_times(own: pd.DataFrame, name: str) -> pd.Series:
+    """In seconds. A name that ends in ms holds milliseconds."""
+    values = column(own, name)
+    assert values is not None
+    times = [
+        math.nan if text.casefold() in NO_VALUE else parse_number(text, f"analysis.aligned_to: {name} of {trial}")
+        for trial, text in values.items()
+    ]
+    return pd.Series(times, values.index, float) / (1000 if column_key(name).endswith("ms") else 1)
+
+
+def time_zeros(zero: str, trials: pd.DataFrame, own: pd.DataFrame, named: pd.DataFrame) -> pd.Series:
+    """By trial, and NaN where there is none. `trials` has trial_info's and the tracks' columns, and `own` is `cells`.
+
+    Under `name`, each area has a zero of its own, so this is the trial's first.
+    """
+    kind, _, name = zero.partition(":")
+    if kind == "name":
+        chosen = named[(named.role == name.lower()) | (named.label == name.lower())] if name else named
+        return chosen.groupby("trial").name_onset_s.min().reindex(trials.index)
+    if kind == "column":
+        return column_times(own, name)
+    if kind == "message":
+        rows = trials.itertuples()
+        times = [message_time(list(zip(r.message_s, r.message, strict=True)), name, r.Index) for r in rows]
+        return pd.Series(times, trials.index, float)
+    return trials.speech_onset_s if kind == "speech" else trials.shown_s
+
+
+def require_some(zero: str, times: pd.Series) -> None:
+    if ":" in zero and times.isna().all():
+        raise GazecapError(f"analysis.aligned_to: no trial has a time for {zero}")

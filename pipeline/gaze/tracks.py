@@ -1,0 +1,69 @@
+"""All of a trial's gaze while its picture is shown, on it or beside it: what the curves and measures rest on."""
+
+from typing import Any
+
+import numpy as np
+
+from pipeline.gaze.recording import BLINK, GazeTrial
+from pipeline.gaze.windows import Area
+
+# A sample stands for the time until the next, but for no longer than this many periods.
+LONGEST_PERIODS = 3.0
+LONGEST_SACCADE_S = 0.15  # in a table of fixations, a longer gap is lost gaze
+POOR_SHARE = 0.3
+COLUMNS = ("start_s", "end_s", "x_px", "y_px")
+
+
+def _samples(trial: GazeTrial, end: float) -> np.ndarray:
+    """[start, end, x, y] of the tracked samples."""
+    tracked = np.isfinite(trial.x) & np.isfinite(trial.y)
+    if trial.labels is not None:
+        tracked &= trial.labels != BLINK
+    following = np.append(trial.time[1:], trial.time[-1:] + trial.period)
+    is_late = following - trial.time > LONGEST_PERIODS * trial.period
+    ends = np.minimum(np.where(is_late, trial.time + trial.period, following), end)
+    return np.column_stack([trial.time, ends, trial.x, trial.y])[tracked]
+
+
+def _gaps(spans: np.ndarray, start: float, end: float, shortest_s: float) -> np.ndarray:
+    gaps = np.column_stack([np.append(start, spans[:, 1]), np.append(spans[:, 0], end)])
+    return gaps[gaps[:, 1] - gaps[:, 0] > shortest_s]
+
+
+def whole_track(
+    trial: GazeTrial, fixations: np.ndarray, shown: tuple[float, float], drops_first: bool
+) -> dict[str, Any]:
+    """On the gaze's clock and the screen. `fixations` are [start, end, x, y], and `shown` bounds the picture's time.
+
+    The fixation that began before the picture is gaze like any other, but with `drops_first` it is on no area.
+    """
+    start = shown[0] if np.isfinite(shown[0]) else min(fixations[:, 0].min(initial=0), 0)
+    end = max(min(shown[1], trial.seconds + trial.period), start)
+    fixations = fixations[np.argsort(fixations[:, 0], kind="stable")]
+    fixations = fixations[(fixations[:, 1] > start) | (fixations[:, 0] >= start)]
+    if drops_first:
+        fixations[fixations[:, 0] < start - 1e-6, 2:] = np.nan
+    fixations[:, 0] = fixations[:, 0].clip(start)
+    fixations[:-1, 1] = np.minimum(fixations[:-1, 1], fixations[1:, 0])
+    samples, has_samples = _samples(trial.within(start, end), end), bool(len(trial.time))
+    lost = _gaps(samples, start, end, 1e-6) if has_samples else _gaps(fixations, start, end, LONGEST_SACCADE_S)
+    spans = {"fixation": fixations, "sample": samples, "lost": lost}
+    return {"start_s": start, "end_s": end, "has_samples": has_samples, **spans}
+
+
+def is_off_image(found: dict[str, Any], area: Area) -> bool:
+    """By the fixations, so that it holds for a file without samples too."""
+    start, end, x, y = found["fixation"].T
+    beside = ~area.holds(x, y) & ~np.isnan(x)
+    return bool(((end - start) @ beside > POOR_SHARE * (end - start).sum()) or beside.sum() >= max(len(x) / 2, 1))
+
+
+def as_row(found: dict[str, Any], trial: GazeTrial, zero: float, corner: tuple[float, float]) -> dict[str, Any]:
+    """A row of the tracks table: on the audio's clock, and from the image's corner."""
+    row = {"start_s": found["start_s"] + zero, "end_s": found["end_s"] + zero, "has_samples": found["has_samples"]}
+    for kind in ("fixation", "sample", "lost"):
+        for name, values, shift in zip(COLUMNS, found[kind].T, (zero, zero, -corner[0], -corner[1]), strict=False):
+            row[f"{kind}_{name}"] = (values + shift).round(6)
+    said = [(at + zero, text) for at, text in trial.messages if not text.startswith("!V")]
+    said += [(at + zero, name) for name, at in trial.stimuli]
+    return row | {"message_s": [at for at, _ in said], "message": [text for _, text in said]}

@@ -1,0 +1,74 @@
+"""A sheet of word times, which may hold many trials: each gets its own rows, and no others."""
+
+from pathlib import Path
+from typing import Any
+
+from pipeline.common.errors import GazecapError, TrialError
+from pipeline.common.sheets import Row, loosely, read_sheet
+from pipeline.corpora.area_files import WHOSE
+from pipeline.corpora.sheet import image_id
+
+TIMES = {
+    "start": ["start_s", "onset", "onset_s", "begin", "xmin", "tmin", "start_ms", "onset_ms"],
+    "end": ["end_s", "offset", "offset_s", "xmax", "tmax", "end_ms", "offset_ms"],
+}
+IDS = WHOSE | {"item": ["item_id"]}
+Ids = tuple[tuple[str, str], ...]
+
+
+class WordSheet:
+    def __init__(self, path: Path) -> None:
+        self._path, self._groups = path, dict[Ids, list[Row]]()
+        rows = read_sheet(path, {"word": ["label", "text"]} | TIMES, IDS | {"type": [], "speaker": []})
+        # The Montreal Forced Aligner lists the phones too.
+        rows = [row for row in rows if row["type"].lower() in ("", "word", "words")]
+        self._columns = [name for name in IDS if any(row[name] for row in rows)]
+        above, ids = None, dict[str, str]()
+        for row in rows:
+            # A spreadsheet's merged cell stands only in its first row.
+            is_new = any(row[name] not in ("", ids.get(name)) for name in self._columns)
+            for name in (name for name in self._columns if not row[name]):
+                if not above or (not is_new and row.seconds("start") < above.seconds("start")):
+                    raise GazecapError(f"{row.place}: its {name} is empty, and it does not go on from the row above")
+            above, ids = row, {name: row[name] or ids[name] for name in self._columns}
+            self._groups.setdefault(tuple(ids.items()), []).append(row)
+        self._with: dict[tuple[str, str], set[Ids]] = {}
+        for group in self._groups:
+            for name, value in group:
+                for form in (value, image_id(value)) if name == "image" else (value,):
+                    self._with.setdefault((name, loosely(form)), set()).add(group)
+
+    def _having(self, column: str, *values: str) -> list[set[Ids]]:
+        return [self._with.get((column, loosely(value)), set()) for value in values if value]
+
+    def rows_of(self, trial: Any) -> list[Row]:
+        """`trial` is a row of the recordings table."""
+        names = self._having("trial", trial.trial, trial.gaze_trial, trial.trial_number)
+        choices = {
+            "participant": self._having("participant", trial.participant),
+            "image": self._having("image", trial.image),
+            "item": self._having("item", trial.item or trial.image),
+            "trial": names,
+        }
+        # Beside an image, or in a file of the trial's own, a trial or item may be a numbering that nothing else has.
+        is_own_file = len(self._groups) == 1 and not trial.shares_words
+        loose = {"trial", "item"} if is_own_file or "image" in self._columns else set()
+        loose |= {"item"} if "trial" in self._columns and any(names) else {"trial"} if any(choices["item"]) else set()
+        needed = sorted((choices[c] for c in self._columns if c not in loose), key=lambda own: sum(map(len, own)))
+        found = set[Ids]().union(*needed[0]) if needed else set(self._groups)
+        for alternatives in needed[1:]:
+            found = {group for group in found if any(group in groups for groups in alternatives)}
+        named = {group for group in found if any(group in groups for groups in names)}
+        found = named or {group for group in found if not _is_another_id(dict(group).get("trial", ""), trial)}
+        if len(found) > 1 and (item := {group for group in found if any(group in g for g in choices["item"])}):
+            found = item
+        if len(found) != 1:
+            by = f"by its columns {', '.join(self._columns)}" if self._columns else "at all"
+            reason, count = ("bad_words", f"{len(found)} sets of") if found else ("missing_words", "no")
+            raise TrialError(reason, f"{self._path}: has {count} words for {trial.trial} {by}")
+        return self._groups[found.pop()]
+
+
+def _is_another_id(name: str, trial: Any) -> bool:
+    name = name.casefold()
+    return name.endswith(f"_{trial.image}".casefold()) or name.startswith(f"{trial.participant}_".casefold())
