@@ -81,7 +81,7 @@ detection:
   max_gap_s: 0.075                  # A fixation goes on through lost gaze up to this long
   one_eye_is_enough: false          # While one eye is lost, use the other eye's fixations
   first_fixation: drop              # A fixation that began before image_onset is left out, or cut to start there
-  time_unit: null                   # s, ms or us, for a file whose column names give no unit; null infers it
+  time_unit: null                   # s, ms, us or ns, for a file whose column names give no unit; null infers it
 
 saliency:
   sigma_deg: 1.0                    # How far a fixation is blurred in a gaze map, in degrees of visual angle

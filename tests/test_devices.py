@@ -114,9 +114,16 @@ def test_small_jobs_share_large_cards_and_a_large_job_waits(monkeypatch):
         torch.cuda, "get_device_properties", lambda _: SimpleNamespace(total_memory=12_000 << 20)
     )
     devices.GPU_LOCKS.mkdir(parents=True)
-    gpus = devices.usable_gpus()[0]
+    gpus, free_mb = devices.usable_gpus()[0], [12_000, 12_000]
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda gpu: (free_mb[gpu.index] << 20, 12_000 << 20))
     with ExitStack() as held:
         assert [devices._reserve(gpus, 2000, held).index for _ in range(6)] == [0, 1] * 3
         assert devices._reserve(gpus, 8000, held) is None
     with ExitStack() as held:
         assert devices._reserve(gpus, 80_000, held).index == 0
+    free_mb[:] = 1000, 4000  # another program holds the rest
+    with ExitStack() as held:
+        assert devices._reserve(gpus, 6000, held).index == 1
+    free_mb[1] = 1000
+    with ExitStack() as held, pytest.raises(GazecapError, match="Other programs hold"):
+        devices._reserve(gpus, 2000, held)

@@ -9,6 +9,7 @@ from pipeline.common.exports import write_csv
 from pipeline.common.files import atomic
 from pipeline.common.sheets import read_sheet
 from pipeline.common.userfiles import MB, read_text, text_blocks
+from pipeline.corpora.corrections import read_shifts
 
 COLUMNS = {"id": [], "free_text": []}
 EXPECTED = [{"id": "007", "free_text": "café, zó"}, {"id": "NA", "free_text": "b"}]
@@ -90,3 +91,27 @@ def test_an_accent_past_a_plain_start_is_read_as_utf8(tmp_path):
     path = tmp_path / "long.txt"
     path.write_bytes(b"1000\t512.0\t384.0\n" * 600_000 + "MSG 1000 café.png\n".encode())
     assert "".join(text_blocks(path, 100 * MB)).endswith("café.png\n")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1250", "widzę żółtą łódź i dziewczynkę, która czyta książkę"),
+        ("cp1251", "я вижу собаку и мяч"),
+        ("cp1254", "Ayşe ışığı açtı ve bir çocuk ağaçta kuş görüyor"),
+        ("cp1252", "el niño está aquí"),
+        ("cp1252", "un garçon à côté de l’élève"),
+    ],
+)
+def test_a_sheet_in_an_older_encoding(encoding, text, caplog):
+    (path := Path("sheet.csv")).write_bytes(("id;free_text\n" + f"p01;{text}\n" * 3).encode(encoding))
+    assert cells(path)[0]["free_text"] == text and "save it as UTF-8" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["shift_x_pix", "shift", "dy", "Offset"])
+def test_a_misnamed_correction_is_refused_and_a_note_is_not(name):
+    (path := Path("gaze.csv")).write_text("trial,participant,shift (ms),note\np_a,,250,late\n,p,-50,\n")
+    assert read_shifts(path, {"p_a": "p"}).of("p_a", "p") == (0.2, 0, 0)
+    path.write_text(f"trial,shift_s,{name}\np_a,1,2\n")
+    with pytest.raises(GazecapError, match=f"{name!r} would be ignored"):
+        read_shifts(path, {"p_a": "p"})

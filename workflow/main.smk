@@ -3,6 +3,7 @@ function's arguments. Its input `recipe` tells Snakemake of changes that dates d
 
 import logging
 import sys
+from pathlib import Path
 
 from pipeline.common.machine import WINDOWS_ADVICE
 
@@ -10,7 +11,7 @@ if sys.platform == "win32":
     sys.exit(f"gazecap: {WINDOWS_ADVICE}")
 
 from pipeline.flow import guard
-from pipeline.flow.console import Console
+from pipeline.flow.console import NOT_RESTORED, Console
 
 
 include: "rules/common.smk"
@@ -45,33 +46,40 @@ outputflags:
 PACKAGED_RULES = {rule.name for rule in workflow.rules} - RULES_BEFORE
 
 # A failed job reports this for each output that it had not made before, which buries the cause.
-logger.addFilter(lambda record: not str(record.msg).startswith("Cannot restore"))
+logger.addFilter(lambda record: not str(record.msg).startswith(NOT_RESTORED))
 
 if not CALL.worker:
-    guard.clear_dead_locks()
-    atexit.register(RECIPES.remember_checksums)
+    with plain_errors():
+        guard.clear_dead_locks()
+    at_exit(RECIPES.remember_checksums)
     os.environ["GAZECAP_CONSOLE"] = "1" * CALL.plain_console  # which then prints the jobs' warnings and errors
+    if LIST_STALE in os.environ:
+        at_exit(lambda: RECIPES.list_stale(Path(os.environ[LIST_STALE])))
 
 if CALL.plain_console:
     console = Console(PACKAGED_RULES, len(ENTRIES), CALL.limits["cpu"])
     for handler in logger.handlers:
         if not isinstance(handler, logging.FileHandler):
             handler.addFilter(console)
-    atexit.register(console.close)
+    at_exit(console.close)
 
 
-onstart:
-    with workflow_errors():
-        globals()["folder_lock"] = guard.take_folder()
-        if CALL.touch:
-            RECIPES.refuse_touch()
+@plain_errors()
+def before_the_jobs():
+    globals()["folder_lock"] = guard.take_folder()
+    if CALL.touch:
+        RECIPES.refuse_touch()
     RECIPES.remember_checksums()
     RECIPES.forget_unused()
     if SHARDS:
         guard.remove_departed([*SHARDS, SHARED])
 
 
-onsuccess:
+@plain_errors()
+def after_the_jobs():
     if CALL.whole and not CALL.touch:
-        with workflow_errors():
-            RECIPES.require_all_fresh()
+        RECIPES.require_all_fresh()
+
+
+add_handler(workflow, "onstart", before_the_jobs)
+add_handler(workflow, "onsuccess", after_the_jobs)

@@ -54,8 +54,15 @@ class Curves:
             freedom, enough = number - 1, number >= LEAST_UNITS
         else:
             first = self.first if arrangement is None else arrangement
-            (n, mean_a, error_a), (m, mean_b, error_b) = (self._moments(counts * own) for own in (first, ~first))
-            mean, error, freedom, enough = mean_a - mean_b, error_a + error_b, n + m - 2, np.minimum(n, m) >= 2
+            (n, mean_a, error_a), (m, mean_b, error_b) = (
+                self._moments(counts * own) for own in (first, ~first)
+            )
+            mean, error, freedom, enough = (
+                mean_a - mean_b,
+                error_a + error_b,
+                n + m - 2,
+                np.minimum(n, m) >= 2,
+            )
         t, freedom = mean / np.sqrt(error), freedom.clip(1).astype(int)
         critical = stats.t.ppf(1 - ALPHA / 2, np.arange(freedom.max(initial=1) + 1).clip(1))
         return np.where(enough & (np.abs(t) > critical[freedom]), t, 0.0)
@@ -88,14 +95,22 @@ def _by_chance(curves: Curves, permutations: int, rng: np.random.Generator) -> t
         if curves.first is not None:
             arrangement = np.zeros((len(rows), len(units)), bool)
             np.put_along_axis(arrangement, rows.astype(int), True, axis=1)
-        return _largest(curves.significant_t(np.ones(arrangement.shape), arrangement)).reshape(drawn.shape[:-1])
+        return _largest(curves.significant_t(np.ones(arrangement.shape), arrangement)).reshape(
+            drawn.shape[:-1]
+        )
 
     if curves.first is None:
         data, kind, possible = [np.ones(len(units))], "samples", 2 ** len(units)
     else:
         data, kind = [units[curves.first], units[~curves.first]], "independent"
         possible = math.comb(len(units), len(data[0]))
-    options = {"vectorized": True, "n_resamples": permutations, "batch": 1000, "alternative": "greater", "rng": rng}
+    options = {
+        "vectorized": True,
+        "n_resamples": permutations,
+        "batch": 1000,
+        "alternative": "greater",
+        "rng": rng,
+    }
     found = stats.permutation_test(data, statistic, permutation_type=kind, **options)
     return found.null_distribution, possible <= permutations
 
@@ -110,5 +125,7 @@ def cluster_test(curves: Curves, permutations: int, rng: np.random.Generator) ->
     rows = []
     for bins in np.split(np.arange(len(t)), np.flatnonzero(np.diff(np.sign(t))) + 1):
         if total := t[bins].sum():
-            rows.append((bins[0], bins[-1], total, ((null >= abs(total) - 1e-9).sum() + own) / (len(null) + own)))
+            rows.append(
+                (bins[0], bins[-1], total, ((null >= abs(total) - 1e-9).sum() + own) / (len(null) + own))
+            )
     return pd.DataFrame(rows, columns=COLUMNS)

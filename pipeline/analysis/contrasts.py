@@ -35,7 +35,9 @@ def sides(rows: pd.DataFrame, own: pd.DataFrame, contrast: Contrast, settings: A
         return rows.trial.isin(own.index[design.among(values, [condition])])
 
     if contrast.conditions:
-        a, b = (trials(condition) & (rows.area == str(contrast.area).lower()) for condition in contrast.conditions)
+        a, b = (
+            trials(condition) & (rows.area == str(contrast.area).lower()) for condition in contrast.conditions
+        )
     else:
         a, b = (rows.area == area.lower() for area in contrast.areas or ())
         both = rows.trial.isin(set(rows.trial[a].unique()) & set(rows.trial[b].unique()))
@@ -73,7 +75,10 @@ def compare_curves(
         spans = {"from_s": times[clusters["first"]] - half, "to_s": times[clusters["last"]] + half}
         found.append(pd.DataFrame({"by": f"{unit}s", **spans, "sum_t": clusters.sum_t, "p": clusters.p}))
         summary[f"p_{unit}s"] = clusters.p.to_numpy().min(initial=1) if own.is_testable else math.nan
-        summary |= {f"{unit}s": len(own.values), f"{unit}s_design": "within" if own.first is None else "between"}
+        summary |= {
+            f"{unit}s": len(own.values),
+            f"{unit}s_design": "within" if own.first is None else "between",
+        }
     summary |= dict.fromkeys(("divergence_s", "low_s", "high_s", "resamples_diverging"), math.nan)
     summary["higher"] = None
     # Noise alone often differs for a few bins in a row, so only a difference that was found is dated.

@@ -23,13 +23,24 @@ def joined(targets: Sequence[Target]) -> dict[str, list[int]]:
     return found
 
 
-def amounts(gaze: Gaze, members: list[list[int]], edges: np.ndarray, end_s: float, denominator: str) -> np.ndarray:
+def amounts(
+    gaze: Gaze, members: list[list[int]], edges: np.ndarray, end_s: float, denominator: str
+) -> np.ndarray:
     """[areas, bins, AMOUNTS] for areas that are these `members` of the targets, in a trial that ends at `end_s`."""
     counted, middles = gaze.counted(denominator), (edges[1:] + edges[:-1]) / 2
     masks = np.column_stack([*(gaze.on[:, own].any(axis=1) for own in members), counted])
-    seconds = gaze.seconds(np.column_stack([masks, *(gaze.on[:, own].mean(axis=1) for own in members)]), edges).T
+    seconds = gaze.seconds(
+        np.column_stack([masks, *(gaze.on[:, own].mean(axis=1) for own in members)]), edges
+    ).T
     now, count = gaze.at(masks, middles).T, len(members)
-    parts = seconds[:count], seconds[count + 1 :], seconds[count], now[:count], now[count], edges[:-1] >= end_s - 1e-7
+    parts = (
+        seconds[:count],
+        seconds[count + 1 :],
+        seconds[count],
+        now[:count],
+        now[count],
+        edges[:-1] >= end_s - 1e-7,
+    )
     return np.stack(np.broadcast_arrays(*parts, gaze.period_s or np.nan), axis=-1)
 
 
@@ -80,9 +91,16 @@ class Rows:
     """Gathers each trial's `amounts`, and makes one long table of them."""
 
     def __init__(self, name: str) -> None:
-        self._name, self._ids, self._steps, self._values = name, list[tuple](), list[np.ndarray](), list[np.ndarray]()
+        self._name, self._ids, self._steps, self._values = (
+            name,
+            list[tuple](),
+            list[np.ndarray](),
+            list[np.ndarray](),
+        )
 
-    def add(self, trial: str, zero: str, areas: Sequence[tuple[str, ...]], steps: np.ndarray, values: np.ndarray) -> None:
+    def add(
+        self, trial: str, zero: str, areas: Sequence[tuple[str, ...]], steps: np.ndarray, values: np.ndarray
+    ) -> None:
         """`areas` are (label, role, area), and `steps` name the bins."""
         self._ids += [(trial, *area, zero) for area in areas]
         self._steps += [steps] * len(areas)

@@ -18,7 +18,9 @@ SAME = {"true": "1", "yes": "1", "on": "1", "false": "0", "no": "0", "off": "0"}
 
 def variables(trial_info: pd.DataFrame) -> pd.DataFrame:
     """The sample sheet's further columns and the tracker's variables, as text, by trial."""
-    return pd.DataFrame(map(json.loads, trial_info.variables), index=trial_info.trial, dtype=object).fillna("")
+    return pd.DataFrame(map(json.loads, trial_info.variables), index=trial_info.trial, dtype=object).fillna(
+        ""
+    )
 
 
 def column(own: pd.DataFrame, name: str) -> pd.Series | None:
@@ -41,7 +43,10 @@ def among(values: pd.Series, wanted: Collection[str]) -> pd.Series:
 
 def cells(trials: pd.DataFrame, trial_info: pd.DataFrame) -> pd.DataFrame:
     """Every column that a setting may name, by trial. `item` is the image unless the user gives one."""
-    own, ids = variables(trial_info).reindex(trials.trial), trials.set_index("trial")[["participant", "image"]]
+    own, ids = (
+        variables(trial_info).reindex(trials.trial),
+        trials.set_index("trial")[["participant", "image"]],
+    )
     given = column(own, "item")
     item = ids.image if given is None else given.where(given != "", ids.image)
     own = own.drop(columns=[name for name in own if column_key(name) in ("item", "participant", "image")])
@@ -61,9 +66,13 @@ def _unknown(setting: str, kind: str, name: str, known: Collection[str]) -> str:
     return f"analysis.{setting}: no {kind} is called {name}; {there}"
 
 
-def mistakes(own: pd.DataFrame, areas: Collection[str], labels: Collection[str], settings: Analysis) -> Iterator[str]:
+def mistakes(
+    own: pd.DataFrame, areas: Collection[str], labels: Collection[str], settings: Analysis
+) -> Iterator[str]:
     """What the settings name that the study lacks. `own` is `cells`, and `areas` are the curves' names."""
-    values: list[tuple[str, str | None, list[str]]] = [("by", name, []) for name in settings.by if name != "condition"]
+    values: list[tuple[str, str | None, list[str]]] = [
+        ("by", name, []) for name in settings.by if name != "condition"
+    ]
     values += [(rule, *pair) for rule in ("keep_if", "drop_if") for pair in getattr(settings, rule).items()]
     for zero in settings.time_zeros:
         kind, _, name = zero.partition(":")
@@ -73,7 +82,9 @@ def mistakes(own: pd.DataFrame, areas: Collection[str], labels: Collection[str],
             yield _unknown("aligned_to", "role or label", name, {*areas, *labels})
     for title, contrast in settings.contrasts.items():
         setting = f"contrasts.{title}"
-        values.append((setting, contrast.column, contrast.conditions or list(filter(None, [contrast.condition]))))
+        values.append(
+            (setting, contrast.column, contrast.conditions or list(filter(None, [contrast.condition])))
+        )
         for name in contrast.areas or [contrast.area or ""]:
             if name.lower() not in areas:
                 yield _unknown(setting, "role, nor label without a role,", name, areas)
@@ -90,6 +101,8 @@ def mistakes(own: pd.DataFrame, areas: Collection[str], labels: Collection[str],
             yield _unknown("drop_participants", "participant", name, people)
 
 
-def require_known(own: pd.DataFrame, areas: Collection[str], labels: Collection[str], settings: Analysis) -> None:
+def require_known(
+    own: pd.DataFrame, areas: Collection[str], labels: Collection[str], settings: Analysis
+) -> None:
     if found := list(mistakes(own, areas, labels, settings)):
         raise GazecapError("\n".join(found))

@@ -37,6 +37,8 @@ def divergence(
             counts[:, own] = rng.multinomial(own.sum(), np.full(own.sum(), 1 / own.sum()), len(counts))
         onsets.append(_onsets(sign * curves.significant_t(counts), times, run))
     drawn, estimate = np.concatenate(onsets), _onsets(sign * curves.observed()[None], times, run)[0]
-    bounds = np.quantile(drawn, [0.025, 0.975], method="inverted_cdf") if np.isfinite(estimate) else [np.inf] * 2
+    bounds = (
+        np.quantile(drawn, [0.025, 0.975], method="inverted_cdf") if np.isfinite(estimate) else [np.inf] * 2
+    )
     time_s, low_s, high_s = (float(value) if np.isfinite(value) else np.nan for value in (estimate, *bounds))
     return Divergence(time_s, low_s, high_s, float(np.isfinite(drawn).mean()))

@@ -59,7 +59,9 @@ class Gaze:
         if not len(own):
             return np.zeros((0, 2))
         broken = (np.diff(own) > 1) | (self.start[own[1:]] - self.end[own[:-1]] > max_gap_s + EPSILON_S)
-        return np.column_stack([self.start[own[np.append(True, broken)]], self.end[own[np.append(broken, True)]]])
+        return np.column_stack(
+            [self.start[own[np.append(True, broken)]], self.end[own[np.append(broken, True)]]]
+        )
 
     def counted(self, denominator: str) -> np.ndarray:
         """Which of the gaze a share is a share of."""

@@ -31,4 +31,11 @@ def area_measures(
         first = (looks[0, 0] - shown_s, np.ptp(looks[0])) if len(looks) else (math.nan, math.nan)
         before = looks[looks[:, 0] < onset, 0]
         spans = (onset - before[-1], onset - before[0]) if len(before) else (math.nan, math.nan)
-        yield fixations.on[:, target].sum(), dwell, dwell / whole if whole else math.nan, len(looks), *first, *spans
+        yield (
+            fixations.on[:, target].sum(),
+            dwell,
+            dwell / whole if whole else math.nan,
+            len(looks),
+            *first,
+            *spans,
+        )

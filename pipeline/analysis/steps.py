@@ -23,7 +23,14 @@ LIGHT = [name for name in tables.TRACKS.names if not name.startswith(("fixation_
 _IDS = dict.fromkeys(design.IDS, TEXT)
 _AREA = dict.fromkeys(("label", "role", "area"), TEXT)
 _AMOUNTS = {name: INT if name.startswith(("is_", "has_")) else REAL for name in curves.AMOUNTS}
-_TIMES = ("duration_s", "speech_onset_s", "speech_latency_s", "speech_duration_s", "track_loss", "window_track_loss")
+_TIMES = (
+    "duration_s",
+    "speech_onset_s",
+    "speech_latency_s",
+    "speech_duration_s",
+    "track_loss",
+    "window_track_loss",
+)
 # `left_out` is the rule that removed the trial, or ''. The three tables after it have only the other trials.
 TRIAL_MEASURES = schema("trial_measures", **_IDS, **dict.fromkeys(_TIMES, REAL), left_out=TEXT)
 AREA_MEASURES = schema(
@@ -39,7 +46,12 @@ AREA_MEASURES = schema(
 BINS = schema("bins", **_IDS, **_AREA, aligned_to=TEXT, time_s=REAL, **_AMOUNTS)
 WINDOWS = schema("window_amounts", **_IDS, **_AREA, aligned_to=TEXT, window=TEXT, **_AMOUNTS)
 SELECTION = schema(
-    "selection", rule=TEXT, trials_removed=INT, trials_left=INT, participants_removed=INT, participants_left=INT
+    "selection",
+    rule=TEXT,
+    trials_removed=INT,
+    trials_left=INT,
+    participants_removed=INT,
+    participants_left=INT,
 )
 
 
@@ -88,20 +100,35 @@ class _Measured:
         self.bins, self.windows = curves.Rows("time_s"), curves.Rows("window")
 
     def add(
-        self, track: dict[str, Any], boxes: list[Any], targets: list[Target], named_s: list[float], at: dict[str, float]
+        self,
+        track: dict[str, Any],
+        boxes: list[Any],
+        targets: list[Target],
+        named_s: list[float],
+        at: dict[str, float],
     ) -> None:
         settings, trial = self._settings, track["trial"]
         fixations = Gaze.of(track, "fixation", boxes, targets)
         gaze = fixations if self._kind == "fixation" else Gaze.of(track, self._kind, boxes, targets)
         found = measures.area_measures(gaze, fixations, at["picture"], named_s, settings)
-        self.areas += [(trial, target.label, target.role, *row) for target, row in zip(targets, found, strict=True)]
+        self.areas += [
+            (trial, target.label, target.role, *row) for target, row in zip(targets, found, strict=True)
+        ]
         members = list(curves.joined(targets).values())
-        names = [("|".join(targets[n].label for n in own), targets[own[0]].role, targets[own[0]].area) for own in members]
+        names = [
+            ("|".join(targets[n].label for n in own), targets[own[0]].role, targets[own[0]].area)
+            for own in members
+        ]
         for zero in settings.time_zeros:
-            each = [np.fmin.reduce([named_s[n] for n in own]) if zero == "name" else at[zero] for own in members]
+            each = [
+                np.fmin.reduce([named_s[n] for n in own]) if zero == "name" else at[zero] for own in members
+            ]
             edges = zeros.bin_edges(settings, zero)
             parts = [(self.bins, edges, ((edges[1:] + edges[:-1]) / 2).round(6) + 0.0)]
-            parts += [(self.windows, np.array(s), np.array([name])) for name, s in named_windows(settings, zero).items()]
+            parts += [
+                (self.windows, np.array(s), np.array([name]))
+                for name, s in named_windows(settings, zero).items()
+            ]
             for moment, areas in curves.by_zero(each):
                 for rows, bounds, steps in parts:
                     own = [members[n] for n in areas]
@@ -113,7 +140,9 @@ def _trial_measures(trials: pd.DataFrame, at: pd.DataFrame, settings: Analysis) 
     """The window is that of the first curve. It is the whole trial where each area has its own zero, or none has."""
     zero, whole = settings.aligned_to[0], track_loss(trials, trials.start_s, trials.end_s)
     first, last = zeros.bin_edges(settings, zero)[[0, -1]]
-    in_window = whole if zero == "name" else track_loss(trials, at[zero] + first, at[zero] + last).fillna(whole)
+    in_window = (
+        whole if zero == "name" else track_loss(trials, at[zero] + first, at[zero] + last).fillna(whole)
+    )
     return trials.assign(
         duration_s=trials.end_s - trials.start_s,
         speech_latency_s=trials.speech_onset_s - trials.shown_s,
@@ -155,24 +184,37 @@ def measure(
     design.require_known(pd.concat([own, dropped]).fillna(""), set(named.area), set(named.label), settings)
 
     light = pd.concat([tables.read_table(path, LIGHT) for path in tracks]).set_index("trial")
-    table = own[["participant", "item", "image"]].join([design.conditions(own, settings.by), info.set_index("trial"), light])
+    table = own[["participant", "item", "image"]].join(
+        [design.conditions(own, settings.by), info.set_index("trial"), light]
+    )
     table["shown_s"] = table.image_onset_s.fillna(table.offset_s)
     at = pd.DataFrame({zero: zeros.time_zeros(zero, table, own, named) for zero in settings.time_zeros})
     table, source = _trial_measures(table, at, settings), _source(table, settings.source)
     table["left_out"], removed = select(own, table.window_track_loss, settings)
     if not (used := table.left_out == "").any():
-        raise GazecapError(f"analysis: its rules leave no trial; the last went because {table.left_out.iloc[-1]}")
+        raise GazecapError(
+            f"analysis: its rules leave no trial; the last went because {table.left_out.iloc[-1]}"
+        )
     named = named[named.trial.isin(table.index[used])]
-    count = len(named.drop_duplicates(["trial", "area"])) * len(zeros.bin_edges(settings, "")) * len(at.columns)
+    count = (
+        len(named.drop_duplicates(["trial", "area"])) * len(zeros.bin_edges(settings, "")) * len(at.columns)
+    )
     if count > MAX_ROWS:
-        raise GazecapError(f"The time course would have over the limit of {MAX_ROWS:,} rows; raise analysis.bin_s")
+        raise GazecapError(
+            f"The time course would have over the limit of {MAX_ROWS:,} rows; raise analysis.bin_s"
+        )
     lacking = _check_zeros(at[used], table[used], settings)
 
     found, shown, box_rows = _Measured(settings, source), list(areas.itertuples()), rows_by_trial(areas, kept)
-    moments, onsets = at.assign(picture=table.shown_s).to_dict("index"), named.groupby("trial").name_onset_s.agg(list)
+    moments, onsets = (
+        at.assign(picture=table.shown_s).to_dict("index"),
+        named.groupby("trial").name_onset_s.agg(list),
+    )
     for track in _tracks(tracks):
         if (trial := track["trial"]) in onsets.index:
-            found.add(track, [shown[n] for n in box_rows[trial]], targets[trial], onsets[trial], moments[trial])
+            found.add(
+                track, [shown[n] for n in box_rows[trial]], targets[trial], onsets[trial], moments[trial]
+            )
 
     notes = {"source": source, "without_zero": json.dumps(lacking)}
     by_target = named.merge(pd.DataFrame(found.areas, columns=["trial", "label", "role", *measures.COLUMNS]))

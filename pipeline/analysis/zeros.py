@@ -32,7 +32,9 @@ def in_words(zero: str) -> str:
 
 def bin_edges(settings: Analysis, zero: str) -> np.ndarray:
     """There is no gaze on a picture before it appears, so that curve runs as long, but from zero."""
-    before, after = (int(seconds / settings.bin_s + 1e-9) for seconds in (settings.before_s, settings.after_s))
+    before, after = (
+        int(seconds / settings.bin_s + 1e-9) for seconds in (settings.before_s, settings.after_s)
+    )
     steps = np.arange(-before, after + 2) - 0.5
     if settings.zero_at == "edge":
         steps = np.arange(-before, max(after, 1 - before) + 1)
@@ -67,7 +69,9 @@ def column_times(own: pd.DataFrame, name: str) -> pd.Series:
     values = column(own, name)
     assert values is not None
     times = [
-        math.nan if text.casefold() in NO_VALUE else parse_number(text, f"analysis.aligned_to: {name} of {trial}")
+        math.nan
+        if text.casefold() in NO_VALUE
+        else parse_number(text, f"analysis.aligned_to: {name} of {trial}")
         for trial, text in values.items()
     ]
     return pd.Series(times, values.index, float) / (1000 if column_key(name).endswith("ms") else 1)

@@ -8,9 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from pipeline.audit.displays import shown
 from pipeline.audit.trials import Aligned
+from pipeline.common import tables
 from pipeline.common.errors import GazecapError
-from pipeline.corpora.images import decode, stored_images
+from pipeline.corpora.areas import rows_by_trial
+from pipeline.corpora.images import stored_images
 from pipeline.gaze.saliency import SIZE, from_cells
 from pipeline.reporting.render import figure
 from pipeline.settings.label import Label
@@ -20,16 +23,18 @@ if TYPE_CHECKING:
 
 COLUMNS, MAX_WORDS_SHOWN = 6, 60
 ALIGNED = ("trials", "words", "word_gaze", "alignment_quality", "gaze_quality", "exclusions", "trial_info")
+RECORDINGS, MOST_NAMED, AREA_COLOUR = Path("artifacts/corpus/recordings"), 12, "#1971c2"
 INPUTS = [
     *(Path(f"artifacts/aligned/{name}.parquet") for name in ALIGNED),
     Path("artifacts/corpus/images.parquet"),
     Path("artifacts/vision/maps.parquet"),
     Path("artifacts/vision/word_maps.parquet"),
+    Path("artifacts/aligned/shown_boxes.parquet"),
 ]
 
 
 def draw_trial(trial: str, label: Label, picture: Sequence[Path] = ()) -> "Figure":
-    *aligned, images, maps, word_maps = INPUTS
+    *aligned, images, maps, word_maps, boxes = INPUTS
     corpus = Aligned.read(aligned)
     for dropped in corpus.exclusions[corpus.exclusions.trial == trial].itertuples():
         raise GazecapError(f"The trial {trial} is excluded: {dropped.reason} ({dropped.detail})")
@@ -39,33 +44,67 @@ def draw_trial(trial: str, label: Label, picture: Sequence[Path] = ()) -> "Figur
     words, gaze = corpus.words[corpus.words.trial == trial], corpus.gaze[corpus.gaze.trial == trial]
     cells = pd.read_parquet(maps, filters=[("image", "==", image["image"])]).set_index("map").cells
     map_of = pd.read_parquet(word_maps, filters=[("trial", "==", trial)]).set_index("position")["map"]
-    width, height, whole = image["shown_width_px"], image["shown_height_px"], decode(image["content"])
+    files = (
+        tables.read_tables(sorted(RECORDINGS.glob("*.parquet")), tables.RECORDINGS).set_index("trial").gaze
+    )
+    layers = corpus.trial_info.set_index("trial").get("layers", pd.Series()).fillna("").get(trial)
+    width, height, whole = (
+        image["shown_width_px"],
+        image["shown_height_px"],
+        shown(image, layers, files.get(trial)),
+    )
+    # A project that an earlier version built has only the corpus's boxes.
+    areas = tables.read_tables([boxes if boxes.exists() else images.with_name("boxes.parquet")], tables.BOXES)
     extent, small = (0, width, height, 0), np.asarray(whole.resize((SIZE, SIZE))) / 255
 
-    shown = words[:MAX_WORDS_SHOWN]
-    rows = math.ceil(len(shown) / COLUMNS)
-    caption = f"Trial {trial}. {label.caption}" + f". The first {len(shown)} words" * (
-        len(shown) < len(words)
+    first = words[:MAX_WORDS_SHOWN]
+    rows = math.ceil(len(first) / COLUMNS)
+    caption = f"Trial {trial}. {label.caption}" + f". The first {len(first)} words" * (
+        len(first) < len(words)
     )
     with figure(picture, caption, (11, 3.4 + 1.65 * rows)) as canvas:
-        grid = canvas.add_gridspec(2, height_ratios=[2, rows])
+        grid = canvas.add_gridspec(2, height_ratios=[2, rows or 0.01])
         upper, lower = canvas.add_subfigure(grid[0]), canvas.add_subfigure(grid[1])
         scene, timeline = upper.subplots(1, 2, width_ratios=[1, 2])
         scene.imshow(whole, extent=extent)
         scene.axis("off")
+        _outline(scene, areas.iloc[rows_by_trial(areas, found)[trial]])
         if gaze.x_px.notna().any():
             scene.plot(gaze.x_px, gaze.y_px, color="gold", linewidth=1)
             scene.scatter(
                 gaze.x_px, gaze.y_px, 20 + 200 * gaze.duration_s, "gold", edgecolors="black", alpha=0.7
             )
         _timing(timeline, words, gaze)
-        for position, word in zip(shown.position, shown.word, strict=True):
+        for position, word in zip(first.position, first.word, strict=True):
             axes = lower.add_subplot(rows, COLUMNS, position + 1)
             mask = from_cells(cells[map_of[position]])[..., None] / 255 if position in map_of.index else 0
             axes.imshow(small * mask, extent=extent)
             axes.set_title(word, size=11)
             axes.axis("off")
     return canvas
+
+
+def _outline(axes: Any, areas: pd.DataFrame) -> None:
+    from matplotlib.patches import Ellipse, Rectangle
+
+    style: dict[str, Any] = {"fill": False, "color": AREA_COLOUR, "linewidth": 1.2}
+    for area in areas.itertuples():
+        width, height = area.right_px - area.left_px, area.bottom_px - area.top_px
+        if area.shape == "polygon":
+            points = np.reshape(area.points, (-1, 2))
+            for piece in np.split(points, np.flatnonzero(np.isnan(points[:, 0]))):
+                axes.fill(*piece[~np.isnan(piece[:, 0])].T, **style)
+        elif area.shape == "ellipse":
+            axes.add_patch(
+                Ellipse((area.left_px + width / 2, area.top_px + height / 2), width, height, **style)
+            )
+        else:
+            axes.add_patch(Rectangle((area.left_px, area.top_px), width, height, **style))
+        if len(areas) <= MOST_NAMED:
+            backing = {"facecolor": "white", "alpha": 0.8, "pad": 1, "linewidth": 0}
+            axes.text(
+                area.left_px, area.top_px, area.label, size=7, color=AREA_COLOUR, va="bottom", bbox=backing
+            )
 
 
 def _timing(axes: Any, words: pd.DataFrame, gaze: pd.DataFrame) -> None:

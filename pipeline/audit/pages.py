@@ -8,23 +8,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pipeline.audit.corrections import marks
+from pipeline.audit.displays import shown
+from pipeline.audit.saved import SHEETS, marks, sheet_layout
 from pipeline.audit.trials import Aligned, map_picture, plain, sound_clip, titled
 from pipeline.common import tables
 from pipeline.common.errors import TrialError
-from pipeline.common.files import atomic
-from pipeline.corpora.corrections import read_shifts
+from pipeline.common.files import atomic, value_digest
+from pipeline.common.usage import matching, used
+from pipeline.corpora.areas import rows_by_trial
+from pipeline.corpora.corrections import Shifts, read_shifts
 from pipeline.corpora.images import as_jpeg, stored_images
-from pipeline.corpora.names import targets_by_image
+from pipeline.corpora.names import targets_by_trial
 from pipeline.gaze.saliency import EDGES
+from pipeline.reporting.overview import MEANINGS
 from pipeline.reporting.render import write_script
 from pipeline.settings.corpus import Corrections
 from pipeline.settings.label import Label
 from pipeline.speech.textgrid import file_stem
 
 PICTURE_SIDE = 900
+IDS = ["trial", "participant", "image"]
 LISTED = [
-    "trial",
     "suspicion",
     "why",
     "flags",
@@ -34,8 +38,14 @@ LISTED = [
     "off_image",
     "split",
     "text",
+    "origin",
 ]
 AREA = ["object", "label", "role", "shape", "points", *EDGES]
+
+
+def _file(folder: str, *ids: str) -> str:
+    """From what it shows and from nothing else, so that it means the same in every build. An id may be no file name."""
+    return f"{folder}/{value_digest(ids)[:16]}"
 
 
 class Grouped:
@@ -49,19 +59,88 @@ class Grouped:
 
 
 def _write_sounds(site: Path, trials: pd.DataFrame) -> tuple[dict[str, str], dict[str, str]]:
-    """The name of each trial's sound file, or else why it has none."""
+    """The name of each trial's sound file, or else why it has none. Those who heard one stimulus share its file."""
     names, faults = {}, {}
-    for number, row in enumerate(
-        trials[trials.audio.fillna("") != ""].sort_values(["audio", "trial"]).itertuples()
-    ):
+    for row in trials[trials.audio.fillna("") != ""].sort_values(["audio", "trial"]).itertuples():
+        name = _file(
+            "sounds",
+            *(map(str, (row.audio, row.audio_start_s, row.audio_end_s)) if row.shared else [row.trial]),
+        )
         try:
-            clip = sound_clip(row.audio, row.audio_start_s, row.audio_end_s)
+            if not (path := site / f"{name}.js").exists():
+                write_script(path, name, sound_clip(row.audio, row.audio_start_s, row.audio_end_s))
+            names[row.trial] = name
         except TrialError as error:
             faults[row.trial] = str(error)
-            continue
-        names[row.trial] = f"sounds/{number}"
-        write_script(site / f"sounds/{number}.js", names[row.trial], clip)
     return names, faults
+
+
+class _Images:
+    """Writes each image's picture, and a file with all that the page shows of its trials."""
+
+    def __init__(
+        self,
+        corpus: Aligned,
+        ranked: pd.DataFrame,
+        areas: pd.DataFrame,
+        word_maps: Path,
+        lexicon: Path | None,
+    ) -> None:
+        gaze = corpus.gaze.assign(labels=corpus.gaze.labels.map(list), objects=corpus.gaze.objects.map(list))
+        self._trials = Grouped(
+            ranked, "image", ["trial", "participant", "transcript", "variables", "layers", "gaze"]
+        )
+        self._words = Grouped(corpus.words, "trial", ["word", "start_s", "end_s"])
+        self._fixations = Grouped(
+            gaze, "trial", ["position", "start_s", "end_s", "x_px", "y_px", "objects", "labels"]
+        )
+        self._looks = Grouped(tables.read_table(word_maps), "trial", ["position", "map"])
+        corners = [
+            None if p is None else [None if np.isnan(v) else round(v, 1) for v in p.tolist()]
+            for p in areas.points
+        ]
+        self._areas = plain(areas.assign(points=pd.Series(corners, areas.index, object))[AREA])
+        self._area_rows = rows_by_trial(areas, corpus.trials)
+        entries = tables.read_tables([lexicon] if lexicon else [], tables.LEXICON)
+        self._sounds = Grouped(entries, "word", ["ipa", "phones", "origin"])
+
+    def write(
+        self,
+        site: Path,
+        image: dict[str, Any],
+        maps: list[dict[str, Any]],
+        shifts: Shifts,
+        faults: dict[str, str],
+    ) -> None:
+        trials, areas = {}, {}
+        for trial, participant, transcript, variables, layers, gaze in self._trials[image["image"]]:
+            picture = _file("images", image["image"], (image["content"] is None and layers) or "") + ".jpg"
+            if not (site / picture).exists():
+                (site / picture).write_bytes(as_jpeg(shown(image, layers, gaze), PICTURE_SIDE))
+            areas |= {int(row): self._areas[row] for row in self._area_rows[trial]}
+            trials[trial] = {
+                "transcript": transcript,
+                "variables": json.loads(variables),
+                "stem": file_stem(trial),
+                "picture": picture,
+                "areas": list(map(int, self._area_rows[trial])),
+                "words": self._words[trial],
+                "fixations": self._fixations[trial],
+                "shift": shifts.of(trial, participant),
+                "maps": dict(self._looks[trial]),
+                "audio_fault": faults.get(trial),
+            }
+        content = {
+            "size": [image["shown_width_px"], image["shown_height_px"]],
+            "areas": {"columns": [name.removesuffix("_px") for name in AREA], "rows": areas},
+            "maps": {row["map"]: map_picture(row["cells"]) for row in maps},
+            "lexicon": [
+                [w, self._sounds[w]] for w in sorted({w for t in trials for w, *_ in self._words[t]})
+            ],
+            "trials": trials,
+        }
+        name = _file("images", image["image"])
+        write_script(site / f"{name}.js", name, content)
 
 
 def write_audit(
@@ -76,78 +155,50 @@ def write_audit(
     label: Label,
     folder: Path,
     lexicon: Path | None = None,
-) -> list[Path]:
+) -> None:
     """Writes the pages into `folder`. `aligned` is the tables of `Aligned`, in its order. `lexicon` gives the
-    pronunciations.
+    pronunciations. The models' captions are those of the last Table 2, if there is one.
     """
     corpus, rasters, areas = Aligned.read(aligned), tables.open_table(maps), tables.read_table(boxes)
-    known = {*corpus.trials.trial, *corpus.exclusions.trial}
-    audio = tables.read_tables(recordings, tables.RECORDINGS)[["trial", "audio"]]
-    ranked = corpus.ranked(targets_by_image(areas, language)).merge(audio, "left", "trial")
-    gaze = corpus.gaze.assign(labels=corpus.gaze.labels.map(list), objects=corpus.gaze.objects.map(list))
-    trials = Grouped(ranked, "image", ["trial", "transcript", "variables"])
-    words = Grouped(corpus.words, "trial", ["word", "start_s", "end_s"])
-    fixations = Grouped(gaze, "trial", ["position", "start_s", "end_s", "x_px", "y_px", "objects", "labels"])
-    looks = Grouped(tables.read_table(word_maps), "trial", ["position", "map"])
-    corners = [
-        None if p is None else [None if np.isnan(v) else round(v, 1) for v in p.tolist()]
-        for p in areas.points
-    ]
-    objects = Grouped(areas.assign(points=pd.Series(corners, areas.index, object)), "image", AREA)
-    entries = tables.read_tables([lexicon] if lexicon else [], tables.LEXICON)
-    pronunciations, shifts = (
-        Grouped(entries, "word", ["ipa", "phones", "origin"]),
-        read_shifts(corrections.gaze, known),
+    participant_of = {
+        row.trial: row.participant for rows in (corpus.trials, corpus.exclusions) for row in rows.itertuples()
+    }
+    files = tables.read_tables(recordings, tables.RECORDINGS)[["trial", "audio", "gaze", "shared"]]
+    ranked = corpus.ranked(targets_by_trial(areas, corpus.trials, language)).merge(files, "left", "trial")
+    writer, shifts = (
+        _Images(corpus, ranked, areas, word_maps, lexicon),
+        read_shifts(corrections.gaze, participant_of),
     )
-
-    file_of = {}
     with atomic(folder) as site:
         shutil.copytree(Path(__file__).with_name("site"), site, copy_function=shutil.copyfile)
         site.chmod(0o755)
         (site / "images").mkdir()
+        captions = used(folder.parent / "captions.js")
+        (site / captions.name).write_bytes(captions.read_bytes() if captions.exists() else b"")
         clips, faults = _write_sounds(site, ranked)
         for number, image in enumerate(stored_images(images)):
-            file_of[image["image"]] = number
-            (site / f"images/{number}.jpg").write_bytes(as_jpeg(image["content"], PICTURE_SIDE))
-            own = {
-                trial: {
-                    "transcript": transcript,
-                    "variables": json.loads(variables),
-                    "stem": file_stem(trial),
-                    "words": words[trial],
-                    "fixations": fixations[trial],
-                    "shift": shifts.get(trial, (0, 0, 0)),
-                    "maps": dict(looks[trial]),
-                    "audio_fault": faults.get(trial),
-                }
-                for trial, transcript, variables in trials[image["image"]]
-            }
-            stored = rasters.read_row_group(number, ["map", "cells"]).to_pylist()
-            content = {
-                "size": [image["shown_width_px"], image["shown_height_px"]],
-                "areas": {
-                    "columns": [name.removesuffix("_px") for name in AREA],
-                    "rows": objects[image["image"]],
-                },
-                "maps": {row["map"]: map_picture(row["cells"]) for row in stored},
-                "lexicon": [
-                    [w, pronunciations[w]] for w in sorted({w for trial in own for w, *_ in words[trial]})
-                ],
-                "trials": own,
-            }
-            write_script(site / f"images/{number}.js", f"images/{number}", content)
+            writer.write(
+                site, image, rasters.read_row_group(number, ["map", "cells"]).to_pylist(), shifts, faults
+            )
         listed = ranked.assign(
-            flags=ranked["flags"].map(" ".join), file=ranked.image.map(file_of), clip=ranked.trial.map(clips)
+            flags=ranked["flags"].map(" ".join),
+            file=[_file("images", name) for name in ranked.image],
+            clip=ranked.trial.map(clips),
         )
         overview = {
             "label": label.caption,
             "generated": label.generated,
+            "timed": bool(len(corpus.gaze_quality)),
+            "gallery": bool(matching(folder.parent, "gallery.html")),
+            "meanings": MEANINGS,
             "files": corrections.model_dump(mode="json"),
-            "marks": marks(corrections, known),
+            "sheets": {
+                name: sheet_layout(getattr(corrections, name), columns) for name, columns in SHEETS.items()
+            },
+            "marks": marks(corrections, participant_of),
             "stages": titled(corpus.stages()),
             "participants": titled(corpus.participants()),
-            "excluded": titled(corpus.exclusions[["trial", "reason", "detail"]]),
-            "trials": titled(listed[[*LISTED, "origin", "file", "clip"]]),
+            "excluded": titled(corpus.exclusions[[*IDS, "reason", "detail"]]),
+            "trials": titled(listed[[*IDS, *LISTED, "file", "clip"]]),
         }
         write_script(site / "overview.js", "overview", overview)
-    return [*map(Path, filter(None, audio.audio.unique())), corrections.checked, corrections.gaze]

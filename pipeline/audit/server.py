@@ -6,7 +6,6 @@ The address holds a secret, so that no other site or user can read the pages or 
 import json
 import mimetypes
 import secrets
-import subprocess
 import threading
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -16,12 +15,13 @@ from urllib.parse import unquote
 
 from pydantic import ValidationError
 
-from pipeline.audit.corrections import Change, Editor
+from pipeline.audit.corrections import Change, Conflict, Editor
+from pipeline.audit.rebuilder import Rebuilder
 from pipeline.common.errors import GazecapError, describe
-from pipeline.flow.folder import SNAKEMAKE
-from pipeline.layout import REPORTS
+from pipeline.layout import REPORTS, SCRATCH
 
 HOST, MAX_BODY = "127.0.0.1", 1 << 20
+ADDRESS = SCRATCH / "audit-address"
 HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; "
@@ -32,40 +32,26 @@ HEADERS = {
 }
 
 
-class Rebuilder:
-    """Rebuilds the pages after each change. Changes that come during a build share the next one."""
-
-    def __init__(self) -> None:
-        self._asked = self._done = self._builds = 0
-        self._fault, self._wake = "", threading.Event()
-        threading.Thread(target=self._work, daemon=True).start()
-
-    def ask(self) -> None:
-        self._asked += 1
-        self._wake.set()
-
-    def _work(self) -> None:
-        while self._wake.wait():
-            self._wake.clear()
-            asked = self._asked
-            command = [*SNAKEMAKE, "reports/audit", "--cores", "all"]
-            done = subprocess.run(command, capture_output=True, text=True, check=False)
-            said = [
-                line for line in done.stderr.splitlines() if "gazecap: " in line
-            ] or done.stderr.splitlines()[-5:]
-            self._fault = "\n".join(said) if done.returncode else ""
-            self._builds, self._done = self._builds + 1, asked
-
-    @property
-    def status(self) -> dict[str, Any]:
-        return {"building": self._done < self._asked, "builds": self._builds, "fault": self._fault}
+def _last_address() -> tuple[int, str]:
+    """The same port and secret again, so that a tab that is still open goes on where it was."""
+    try:
+        port, secret = ADDRESS.read_text().split()
+        return int(port), secret
+    except (OSError, ValueError):
+        return 0, secrets.token_urlsafe(18)
 
 
 class AuditServer(ThreadingHTTPServer):
     def __init__(self, editor: Editor, port: int = 0) -> None:
-        super().__init__((HOST, port), _Handler)
+        last_port, self.secret = _last_address()
+        try:
+            super().__init__((HOST, port or last_port), _Handler)
+        except OSError:  # whatever has that port now may have been sent the secret
+            super().__init__((HOST, port), _Handler)
+            self.secret = secrets.token_urlsafe(18)
         self.editor, self.rebuilder, self.saving = editor, Rebuilder(), threading.Lock()
-        self.secret = secrets.token_urlsafe(18)
+        ADDRESS.touch(0o600)
+        ADDRESS.write_text(f"{self.server_port} {self.secret}")
 
     @property
     def address(self) -> str:
@@ -80,7 +66,12 @@ class AuditServer(ThreadingHTTPServer):
                 trial = self.editor.undo()
             if action in ("save", "undo"):
                 self.rebuilder.ask()
-            state = {} if action == "status" else self.editor.state(None if trial is None else str(trial))
+            try:
+                state = {} if action == "status" else self.editor.state(None if trial is None else str(trial))
+            except GazecapError as error:
+                if action == "state":
+                    raise
+                state = {"problem": str(error)}  # in another file, so the change itself is saved
             return state | self.rebuilder.status | {"undoable": self.editor.can_undo}
 
 
@@ -116,7 +107,7 @@ class _Handler(BaseHTTPRequestHandler):
         reports = Path.cwd().resolve() / REPORTS
         try:
             path = (reports / name).resolve()
-            if not (path.is_relative_to(reports / "audit") or path == reports / "captions.js"):
+            if not (path.is_relative_to(reports / "audit") or path == reports / "gallery.html"):
                 raise FileNotFoundError
             body = path.read_bytes()
         except (OSError, ValueError):
@@ -148,6 +139,7 @@ class _Handler(BaseHTTPRequestHandler):
             return
         except (GazecapError, OSError, ValueError, TypeError, RecursionError) as error:
             cause = describe(error) if isinstance(error, OSError) else str(error)
-            self._send(HTTPStatus.BAD_REQUEST, cause.encode(errors="replace"))
+            status = HTTPStatus.CONFLICT if isinstance(error, Conflict) else HTTPStatus.BAD_REQUEST
+            self._send(status, cause.encode(errors="replace"))
             return
         self._send(HTTPStatus.OK, json.dumps(answer).encode(), "application/json")

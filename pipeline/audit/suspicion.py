@@ -45,9 +45,9 @@ def _unlooked(gaze: pd.DataFrame, words: pd.DataFrame, targets: Mapping[str, lis
     found, word_rows, timed = {}, words.groupby("trial").indices, gaze.dropna(subset="start_s")
     texts, onsets, held = words.word.to_numpy(), words.start_s.to_numpy(), timed.objects.to_numpy()
     spans = timed[["start_s", "end_s"]].to_numpy()
-    for (trial, image), rows in timed.groupby(["trial", "image"]).indices.items():
+    for trial, rows in timed.groupby("trial").indices.items():
         shares = []
-        for target in targets.get(image, []):
+        for target in targets.get(trial, []) if trial in word_rows else []:
             if (place := next(target.places(texts[word_rows[trial]]), None)) is not None:
                 first, last = onsets[word_rows[trial]][place] - np.array(BEFORE_NAME_S)
                 on = [row for row in rows if not target.objects.isdisjoint(held[row])]

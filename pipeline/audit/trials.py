@@ -50,7 +50,7 @@ class Aligned:
     @cached_property
     def quality(self) -> pd.DataFrame:
         """A row for each trial."""
-        rows = self.trials.merge(self.alignment_quality.drop(columns="flags"), on="trial").merge(
+        rows = self.trials.merge(self.alignment_quality.drop(columns="flags"), "left", "trial").merge(
             self.trial_info, on="trial"
         )
         rows = rows.merge(self.gaze_quality, "left", "trial")

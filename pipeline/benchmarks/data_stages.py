@@ -29,11 +29,11 @@ def gaze_read(_: Inputs) -> list[Row]:
         for path in paths:
             fixations = np.column_stack([starts, starts + 0.26, rng.uniform(200, 1000, (len(starts), 2))])
             path.write_text(smi_export(fixations, "1.jpg", rng))
-        ours = timed(lambda: [read_gaze(path, Screen(), Detection())[0] for path in paths], 3)
+        ours = timed(lambda: [read_gaze(path, Screen(), Detection())[0] for path in paths], 7)
         from pymovements.gaze import from_begaze
 
         with warnings.catch_warnings(action="ignore"):
-            theirs = timed(lambda: [from_begaze(path) for path in paths], 3)
+            theirs = timed(lambda: [from_begaze(path) for path in paths], 7)
     for own, other in zip(ours.result, theirs.result, strict=True):
         pixels = np.array(other.samples["pixel"].to_list())[:, :2].T
         require_agreement("gaze_read", np.allclose(pixels, [own.x, own.y], atol=0.06))  # it rounds to 0.1

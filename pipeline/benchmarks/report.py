@@ -24,23 +24,25 @@ def write_benchmarks(
     maps: Path,
     word_maps: Path,
     vectors: Path,
+    audit: Path,
     backbone: Backbone,
     device: str,
     report: list[Path],
 ) -> None:
-    """Times each stage and its baseline on the corpus."""
-    if not (find_spec("pymovements") and find_spec("pycocoevalcap")):
+    """Times each stage and its baseline on the corpus, and the pages in the folder `audit`."""
+    if not all(map(find_spec, ("pymovements", "pycocoevalcap", "playwright"))):
         raise GazecapError(
             "The baselines are an optional extra; in a clone, run `pip install '.[benchmarks]'`"
         )
     # Imported here, or each stage's fresh process would load PyTorch and count its memory.
     from pipeline.benchmarks import data_stages as data
     from pipeline.benchmarks import network_stages as network
+    from pipeline.benchmarks import pages
     from pipeline.common.devices import available
 
-    inputs, rows = Inputs(trials, images, maps, word_maps, vectors, backbone, device), list[Row]()
+    inputs, rows = Inputs(trials, images, maps, word_maps, vectors, audit, backbone, device), list[Row]()
     stages: list[Callable[[Inputs], list[Row]]] = [data.gaze_read, data.saliency, network.features]
-    for stage in [*stages, network.training, network.beam, data.ngram_metrics, data.ssd]:
+    for stage in [*stages, network.training, network.beam, data.ngram_metrics, data.ssd, pages.audit_pages]:
         rows += in_fresh_process(stage, inputs)
         log.info("%s", rows[-1])
     table = pd.DataFrame(rows).assign(ratio=lambda frame: (frame.ours / frame.theirs).round(1))

@@ -1,6 +1,7 @@
 """What every benchmark shares."""
 
 import multiprocessing
+import statistics
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -22,6 +23,7 @@ class Inputs:
     maps: Path
     word_maps: Path
     vectors: Path
+    audit: Path
     backbone: Backbone
     device: str
 
@@ -47,13 +49,13 @@ class Row:
 
 
 def timed(work: Callable[[], Result], repeats: int = 1) -> Timed[Result]:
-    """The best of the repeats. Ours runs before its baseline, so that the peak memory so far is its own."""
+    """The median of the repeats. Ours runs before its baseline, so that the peak memory so far is its own."""
     seconds = []
     for _ in range(repeats):
         start = time.perf_counter()
         result = work()
         seconds.append(time.perf_counter() - start)
-    return Timed(min(seconds), result, peak_memory_mb())
+    return Timed(statistics.median(seconds), result, peak_memory_mb())
 
 
 def in_fresh_process(work: Callable[..., Result], *arguments: object) -> Result:

@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from pipeline.common import tables
 from pipeline.common.errors import GazecapError
+from pipeline.common.files import write_json
 from pipeline.common.sheets import match_id
 from pipeline.corpora.captions import read_captions
 from pipeline.corpora.sheet import image_id
@@ -27,3 +29,12 @@ def captions_for(test: pd.DataFrame, path: Path) -> list[str]:
             f"{missing[0]}. The ids are the image and trial columns of artifacts/aligned/trials.parquet."
         )
     return [caption or "" for caption in found]
+
+
+def check_captions(trials: Path, splits: Path, files: list[Path], receipt: Path) -> None:
+    """Fails on any of the `files` that could not be scored, and so before the training. Then writes a `receipt`."""
+    tested = tables.read_table(splits).query("split == 'test'").image
+    test = (kept := tables.read_table(trials))[kept.image.isin(tested)]
+    write_json(
+        receipt, {"format": 1, "captions": {str(path): len(captions_for(test, path)) for path in files}}
+    )

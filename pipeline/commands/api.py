@@ -28,7 +28,7 @@ def read_fixations(
     screen: tuple[int, int] | None = None,
     width_cm: float | None = None,
     distance_cm: float | None = None,
-    time_unit: Literal["s", "ms", "us"] | None = None,
+    time_unit: Literal["s", "ms", "us", "ns"] | None = None,
 ) -> pd.DataFrame:
     """The fixations in an eye tracker's file, with the columns trial, start, end, x and y.
 
@@ -102,6 +102,7 @@ def align(
         found.score,
         settings.suspects,
         found.other_s,
+        found.on_silence,
     )
     if doubts:
         log.warning("%s: a suspect alignment (%s; score %.1f)", audio, ", ".join(doubts), found.score)
@@ -109,20 +110,23 @@ def align(
     return words
 
 
-def table(name: str, project: str | Path = ".") -> pd.DataFrame:
+def table(name: str, project: str | Path = ".", *, report: bool = False) -> pd.DataFrame:
     """A table that a project has built: an artifact such as words or word_gaze, or a report such as table2.
 
-    Where both have the name, it is the artifact; the report is then `words.csv`.
+    Where both have the name, it is the artifact, unless `report` is true.
     """
     root = Path(project)
     found = {key: path for path in (root / REPORTS).glob("*.csv") for key in (path.stem, path.name)}
-    for folder in ("text/main", "models/main", "vision", "corpus", "aligned"):
+    has_report = name in found
+    for folder in () if report else ("text/main", "models/main", "vision", "corpus", "aligned"):
         found |= {path.stem: path for path in (root / ARTIFACTS / folder).glob("*.parquet")}
     if name not in found:
         known = difflib.get_close_matches(name, found, 5, 0.4) or sorted(found)[:10]
         there = f"There are {', '.join(known)}." if known else "Nothing has been built there."
         raise GazecapError(f"{root.resolve()} has no table {name!r}; build it with snakemake. {there}")
     if found[name].suffix == ".parquet":
+        if has_report:
+            log.warning("%s is %s. For the report of that name, pass report=True.", name, found[name])
         return tables.read_table(found[name])
     ids = dict.fromkeys(("trial", "participant", "image", "word"), str)
     return pd.read_csv(found[name], dtype=ids, keep_default_na=False, na_values=[""])

@@ -64,6 +64,8 @@ def _read_gaze(args: Namespace, shown: dict[str, float], settings: Any) -> Any:
         head = next(text_blocks(args.gaze, MAX_BYTES), "")
         if any(None not in (header.find("position"), header.find("x_px")) for header in headers(head)):
             return read_word_gaze(args.gaze, args.trial)
-    row = SimpleNamespace(**PLAIN | shown | {"gaze": args.gaze, "gaze_trial": args.trial, "image": args.image.name})
+    row = SimpleNamespace(
+        **PLAIN | shown | {"gaze": args.gaze, "gaze_trial": args.trial, "image": args.image.name}
+    )
     reader = WindowReader(settings.screen, settings.detection, settings.trackers)
     return pace(reader(row).require_fixations(args.gaze).rows)

@@ -56,7 +56,9 @@ class Findings:
 
 def gaze_reader(settings: Settings) -> WindowReader:
     study = settings.study
-    return WindowReader(settings.screen, settings.detection, settings.trackers, study.speech_after_s, study.has_tracker_areas)
+    return WindowReader(
+        settings.screen, settings.detection, settings.trackers, study.speech_after_s, study.has_tracker_areas
+    )
 
 
 def check_study(settings: Settings) -> Findings:
@@ -103,7 +105,9 @@ def _check_images(entries: list[Entry], settings: Settings, found: Findings) -> 
             if row["shown_width_px"] > screen.width_px + 1 or row["shown_height_px"] > screen.height_px + 1:
                 found.notes.append(f"{entry.image_file} is larger than the screen; check study.image_scaling")
     if without_file:
-        found.notes.append(f"{len(without_file)} pictures have a size but no file, such as {without_file[-1]}")
+        found.notes.append(
+            f"{len(without_file)} pictures have a size but no file, such as {without_file[-1]}"
+        )
     return images
 
 
@@ -119,7 +123,9 @@ def _check_recordings(
         gaze = None
         with found.at(entry.place):
             gaze = read(SimpleNamespace(**vars(entry) | images.get(entry.image, EVERYWHERE)))
-            known[entry.trial] = gaze._replace(track={name: gaze.track[name] for name in ("message_s", "message")})
+            known[entry.trial] = gaze._replace(
+                track={name: gaze.track[name] for name in ("message_s", "message")}
+            )
             if len(gaze.layers) < 2 and names_another_picture(entry.image, gaze.pictures, names):
                 found.notes.append(
                     f"{entry.place}: its gaze file names the stimulus {gaze.pictures[0]}, and not {entry.image}"
@@ -136,20 +142,30 @@ def _check_recordings(
             if gaze and len(gaze.rows):
                 require_overlap((gaze.rows[:, 0].min(), gaze.rows[:, 1].max()), span, what)
     for flag, cause in DOUBTS.items():
-        if odd := [entry.place for entry in entries if entry.trial in known and flag in known[entry.trial].flags]:
+        if odd := [
+            entry.place for entry in entries if entry.trial in known and flag in known[entry.trial].flags
+        ]:
             found.notes.append(f"{odd[0]}{f' and {len(odd) - 1} more' * (len(odd) > 1)}: {cause}")
     if sum(not len(gaze.rows) for gaze in known.values()) > len(known) / 2:
-        found.problems.append("In most trials no fixation lies on the image while it is shown; check where it lies")
+        found.problems.append(
+            "In most trials no fixation lies on the image while it is shown; check where it lies"
+        )
     return known
 
 
 def _check_areas(
-    entries: list[Entry], images: dict[str, Any], gaze: dict[str, TrialGaze], settings: Settings, found: Findings
+    entries: list[Entry],
+    images: dict[str, Any],
+    gaze: dict[str, TrialGaze],
+    settings: Settings,
+    found: Findings,
 ) -> list[dict[str, Any]]:
     study, areas = settings.study, [area for own in gaze.values() for area in own.areas]
     if study.has_tracker_areas:
         if gaze and not areas:
-            raise GazecapError("study.boxes is tracker, but no trial of the gaze files has a message `!V IAREA`")
+            raise GazecapError(
+                "study.boxes is tracker, but no trial of the gaze files has a message `!V IAREA`"
+            )
         found.notes += give_meanings(areas, study.area_roles)
     elif study.boxes and study.boxes.exists():
         areas, notes = read_areas(study.boxes, images, study.area_roles, entries)
@@ -158,7 +174,11 @@ def _check_areas(
 
 
 def _check_analysis(
-    entries: list[Entry], areas: list[dict[str, Any]], gaze: dict[str, TrialGaze], settings: Settings, found: Findings
+    entries: list[Entry],
+    areas: list[dict[str, Any]],
+    gaze: dict[str, TrialGaze],
+    settings: Settings,
+    found: Findings,
 ) -> None:
     """Without any gaze that can be read, the tracker's variables and messages are unknown."""
     if not gaze:

@@ -17,7 +17,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--screen", type=_resolution, metavar="WxH", help="the screen in pixels")
     parser.add_argument("--width-cm", type=float, help="the screen's width, for detecting fixations")
     parser.add_argument("--distance-cm", type=float, help="the viewing distance, for the same")
-    parser.add_argument("--time-unit", choices=["s", "ms", "us"], help="of a plain table that names none")
+    parser.add_argument(
+        "--time-unit", choices=["s", "ms", "us", "ns"], help="of a plain table that names none"
+    )
     parser.epilog = "What is not given comes from ./params.yaml, or else is DIDEC's screen."
 
 

@@ -22,7 +22,9 @@ def run(args: Namespace) -> None:
     from pipeline.settings.load import build, new_study_text, preset
 
     settings = build({} if args.preset == "didec" else preset(args.preset), "the preset")
-    create(args.folder, settings, new_study_text() if args.preset == "study" and not args.all_settings else "")
+    create(
+        args.folder, settings, new_study_text() if args.preset == "study" and not args.all_settings else ""
+    )
     start_git(args.folder)
     print(f"Made {args.folder}. In that folder:")
     if args.preset == "study":

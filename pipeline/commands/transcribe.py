@@ -36,7 +36,9 @@ def run(args: Namespace) -> int:
         raise GazecapError("params.yaml: transcribe is for `corpus: study`; DIDEC has its transcripts")
     entries = read_entries(settings.study)
     entries = [
-        e for e in entries if e.transcript_file and not (e.words_file or e.wordless or Path(e.transcript_file).exists())
+        e
+        for e in entries
+        if e.transcript_file and not (e.words_file or e.wordless or Path(e.transcript_file).exists())
     ]
     entries = list({entry.transcript_file: entry for entry in entries}.values())
     if not entries:

@@ -4,9 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.epilog = (
-        "The exit status is 1 if anything is wrong. `snakemake -n` also finds changed settings and code."
-    )
+    parser.epilog = "It also finds results that are out of date. The exit status is 1 if anything is wrong."
 
 
 def run(args: Namespace) -> int:

@@ -115,6 +115,13 @@ class Table:
         return cls(path, header, rows.flatten(), offsets[:-1], np.diff(offsets), lines, ends_in_newline)
 
     @classmethod
+    def of_cells(cls, path: Path, header: Header, rows: Sequence[tuple[int, list[str]]]) -> Self:
+        """From each row's line and cells."""
+        return cls.of(
+            path, header, pa.array([cells for _, cells in rows], CELLS), np.array([n for n, _ in rows], int)
+        )
+
+    @classmethod
     def blocks(cls, path: Path, texts: Iterable[str], header: Header) -> Iterator[Self]:
         lines_above = 0
         for text in texts:
@@ -129,8 +136,7 @@ class Table:
             filled = [
                 (line, cells + [""] * (len(header.names) - len(cells))) for line, cells in part if any(cells)
             ]
-            lines = np.array([line for line, _ in filled], int)
-            yield cls.of(path, header, pa.array([cells for _, cells in filled], CELLS), lines)
+            yield cls.of_cells(path, header, filled)
             if not part:
                 return
 
@@ -157,13 +163,13 @@ class Table:
         )
         if short.any():
             raise _fault(self.place(short.argmax()), "the line is cut short")
-        for row in np.flatnonzero(self.widths > len(self.header.names))[:1000]:
-            extra = self.cells[
-                self.starts[row] + len(self.header.names) : self.starts[row] + self.widths[row]
-            ]
-            if any(cell.strip() for cell in extra.to_pylist()):
-                hint = "; with decimal commas, use another separator" * (self.header.separator == ",")
-                raise _fault(self.place(row), f"more cells than the header has columns{hint}")
+        self.require_no_extra_cells()
+
+    def require_no_extra_cells(self) -> None:
+        for row in np.flatnonzero(self.widths > (width := len(self.header.names)))[:1000]:
+            if any(cell.strip() for cell in self.row(row)[width:]):
+                hint = "put quotes around text that holds the separator, and around decimal commas"
+                raise _fault(self.place(row), f"{self.widths[row]} cells under {width} columns; {hint}")
 
     def _column(self, column: int) -> pa.Array:
         absent = self.widths <= column
@@ -209,15 +215,29 @@ class Table:
         name = self.header.names[column] if column < len(self.header.names) else f"column {column + 1}"
         return _fault(self.place(row), f"{name} is {cells[row].as_py()[:40]!r}, not a number")
 
-    def refuse_thousands(self, column: int, pixels: bool = False) -> None:
-        """1,200 among values like 950 is a thousand and more, which would be read as 1.2. In `pixels`, it is even alone."""
-        cells = self.text(column)
-        lead = "" if pixels else r"\d{0,2}"
-        kinds = (rf"^-?[1-9]{lead}[.,]\d{{3}}$", r"[.,]", r"^-?[1-9]\d{1,2}$")
-        grouped, marked, whole = (pc.match_substring_regex(cells, kind).to_numpy(False) for kind in kinds)
-        if grouped.any() and (pixels or whole.any()) and (grouped == marked).all():
-            cause = f"{cells[grouped.argmax()].as_py()!r} is ambiguous; save it without thousands separators"
-            raise _fault(self.place(grouped.argmax()), cause)
+    def refuse_thousands(self, column: int, evidence: Sequence[int], pixels: bool = False) -> None:
+        """1,050 may be 1.05 or 1050. It is 1.05 if a cell in the columns `evidence` has that mark for certain.
+
+        Otherwise it is refused if anything speaks for 1050: the other decimal mark, the mark being the separator,
+        whole numbers of 10 or more in its column, or its being in `pixels`.
+        """
+
+        def has(cells: pa.Array, pattern: str) -> np.ndarray:
+            return pc.match_substring_regex(cells, f"^-?{pattern}$").to_numpy(False)
+
+        cells, grouped = self.text(column), r"[1-9]\d{0,2}[%s]\d{3}"
+        if not has(cells, grouped % ".,").any():
+            return
+        others = pa.concat_arrays([self.text(n) for n in evidence])
+        decimal = {
+            mark for mark in ".," if (has(others, rf"\d*[{mark}]\d+") & ~has(others, grouped % mark)).any()
+        }
+        for mark in {".", ","} - decimal:
+            is_likely = decimal or pixels or mark == self.header.separator or has(cells, r"[1-9]\d+").any()
+            if is_likely and (rows := np.flatnonzero(has(cells, grouped % mark))).size:
+                cause = "write it without a thousands separator, or with a 0 more"
+                place = f"{self.place(rows[0])}, {self.header.names[column]}"
+                raise _fault(place, f"{cells[rows[0]].as_py()!r} is ambiguous; {cause}")
 
     def times(self, column: int, ordered: bool = True) -> np.ndarray:
         values = self.numbers(column)

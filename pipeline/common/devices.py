@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 GPU_LOCKS = SCRATCH / "gpus"
 # A GPU's memory is shared out in slots of this size. The default models need one.
 SLOT_MB, MAX_SLOTS = 3000, 16
+MOSTLY_FREE = 0.7  # the driver and a desktop take some of every card
 INSTALL = "install the build of PyTorch that https://pytorch.org/get-started names for your card and driver"
 
 
@@ -75,8 +76,16 @@ def _slots(gpu: torch.device) -> int:
     return min(max(memory_mb // SLOT_MB, 1), MAX_SLOTS)
 
 
+def _room(gpu: torch.device) -> int:
+    """In slots. Another program may hold most of a card."""
+    if gpu.type != "cuda":
+        return _slots(gpu)
+    free, total = torch.cuda.mem_get_info(gpu)
+    return max((free >> 20) // SLOT_MB, free > MOSTLY_FREE * total)
+
+
 def _reserve(gpus: list[torch.device], memory_mb: int, held: ExitStack) -> torch.device | None:
-    """Takes slots on the GPU that has the most free ones, if it has enough. A job never needs more than a whole GPU."""
+    """Takes slots on the GPU that has the most room, if that is enough. A job never needs more than a whole GPU."""
     free: dict[torch.device, list[FileLock]] = {gpu: [] for gpu in gpus}
     # On a cluster, several machines share the folder, and each job sees its own cards under the first numbers.
     place = f"{platform.node()}-{os.environ.get('CUDA_VISIBLE_DEVICES', '')}".replace("/", "")[:150]
@@ -86,11 +95,17 @@ def _reserve(gpus: list[torch.device], memory_mb: int, held: ExitStack) -> torch
                 with suppress(Timeout):
                     lock.acquire(blocking=False)
                     locks.append(lock)
-        best = max(gpus, key=lambda gpu: len(free[gpu]))
-        needed = min(-(-memory_mb // SLOT_MB), _slots(best))
-        kept = free[best][:needed] if len(free[best]) >= needed else []
+        room = {gpu: min(len(free[gpu]), _room(gpu)) for gpu in gpus}
+        best = max(gpus, key=room.__getitem__)
+        is_alone = all(len(free[gpu]) == _slots(gpu) for gpu in gpus)  # so waiting would not make room
+        needed = min(-(-memory_mb // SLOT_MB), max(room[best], 1) if is_alone else _slots(best))
+        kept = free[best][:needed] if room[best] >= needed else []
         for lock in (lock for locks in free.values() for lock in locks):
             held.callback(lock.release) if lock in kept else lock.release()
+    if is_alone and not kept:
+        raise GazecapError(
+            "Other programs hold nearly all of the GPU's memory. Wait for them, or set device to cpu."
+        )
     return best if kept else None
 
 
@@ -124,7 +139,7 @@ def has_bfloat16(device: torch.device) -> bool:
         return torch.cuda.is_bf16_supported(including_emulation=False)
     if device.type == "mps":
         return torch.backends.mps.is_macos_or_newer(14, 0)
-    return torch.cpu._is_avx512_bf16_supported()
+    return "avx512_bf16" in machine.processor_flags()
 
 
 def mixed_precision(device: torch.device, setting: str) -> AbstractContextManager[object]:

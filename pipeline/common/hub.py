@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pipeline.common.errors import GazecapError
+from pipeline.common.usage import pinned, used
 
 WEIGHTS_FILE = "model.safetensors"
 
@@ -12,6 +13,7 @@ WEIGHTS_FILE = "model.safetensors"
 @contextmanager
 def loading(name: str, setting: str) -> Iterator[None]:
     """Turns whatever the hub's clients raise into one line."""
+    used(Path(name))
     try:
         yield
     except GazecapError:
@@ -26,6 +28,7 @@ def loading(name: str, setting: str) -> Iterator[None]:
 
 def weights_file(name: str, setting: str) -> Path:
     """Always safetensors: PyTorch's own format is a pickle, which can run code."""
+    used(Path(name))
     path = Path(name) / WEIGHTS_FILE if Path(name).is_dir() else Path(name)
     if path.is_file():
         return path
@@ -35,3 +38,14 @@ def weights_file(name: str, setting: str) -> Path:
 
     with loading(name, setting):
         return Path(hf_hub_download(name, WEIGHTS_FILE))
+
+
+def config_file(name: str, setting: str) -> Path | None:
+    """The config.json that belongs to these weights, if they have one."""
+    if Path(name).exists():
+        path = used((Path(name) if Path(name).is_dir() else Path(name).parent) / "config.json")
+        return path if path.is_file() else None
+    from huggingface_hub import hf_hub_download
+
+    with loading(name, setting):
+        return pinned(Path(hf_hub_download(name, "config.json")))

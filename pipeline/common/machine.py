@@ -37,11 +37,21 @@ def memory_mb() -> int:
     return total >> 20
 
 
+def _cpu_info(field: str) -> str:
+    with suppress(OSError, IndexError):
+        return (
+            Path("/proc/cpuinfo").read_text().split(f"\n{field}")[1].partition(":")[2].splitlines()[0].strip()
+        )
+    return ""
+
+
 def processor() -> str:
     """Its maker's name for it, where the system tells that."""
-    with suppress(OSError, IndexError):
-        return Path("/proc/cpuinfo").read_text().split("model name\t: ")[1].splitlines()[0]
-    return platform.processor() or platform.machine()
+    return _cpu_info("model name") or platform.processor() or platform.machine()
+
+
+def processor_flags() -> list[str]:
+    return _cpu_info("flags").split()
 
 
 def nvidia_cards() -> int:

@@ -8,6 +8,7 @@ from typing import Any
 from pipeline.common.errors import GazecapError
 
 REFERENCE = r"\w+(?:\.\w+)*:\w+"
+PLUGINS: set[str] = set()  # the modules that this process was asked for
 
 
 def load_plugin(reference: str, setting: str) -> Any:
@@ -21,6 +22,7 @@ def load_plugin(reference: str, setting: str) -> Any:
         own = error.name and name.startswith(error.name)
         cause = f"there is no file {name.replace('.', '/')}.py here" if own else f"{name} needs {error.name}"
         raise GazecapError(f"{setting} is {reference}, but {cause}") from error
+    PLUGINS.add(name)
     if not hasattr(module, member):
         raise GazecapError(f"{setting} is {reference}, but {module.__file__} has no {member}")
     return getattr(module, member)

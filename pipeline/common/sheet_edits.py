@@ -5,7 +5,7 @@ import io
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from pipeline.common.delimited import Header, free_text_rows, headers
+from pipeline.common.delimited import Header, column_key, free_text_rows, headers
 from pipeline.common.errors import GazecapError
 from pipeline.common.exports import defused
 from pipeline.common.sheets import Columns, clean_cell, find_columns
@@ -18,10 +18,17 @@ def _line(cells: list[str], separator: str) -> str:
     return text.getvalue()
 
 
+def header_of(path: Path, text: str, key: str) -> Header:
+    header = next((header for header in headers(text) if header.find(key) is not None), None)
+    if header is None:
+        raise GazecapError(f"{path}: no header row names the column {key}")
+    return header if header.names[1:] else Header(header.line, ",", header.names)
+
+
 def edited(
-    path: Path, columns: Columns, is_it: Callable[[str], bool], values: Mapping[str, str] | None
+    path: Path, columns: Columns, is_it: Callable[[Mapping[str, str]], bool], values: Mapping[str, str] | None
 ) -> str:
-    """The sheet's new text. The first of `columns` is the key, and `is_it` tells the row by it.
+    """The sheet's new text. It must have the first of `columns`, and `is_it` tells the row by its cells.
 
     That row gets these values, and is added if need be. Without values, it is removed.
     """
@@ -29,11 +36,7 @@ def edited(
         raise GazecapError(f"{path} is a workbook; change it in your spreadsheet, or save it as CSV")
     key = next(iter(columns))
     text = (read_text(path) if path.exists() else "").rstrip("\n") or key
-    header = next((header for header in headers(text) if header.find(key) is not None), None)
-    if header is None:
-        raise GazecapError(f"{path}: no header row names the column {key}")
-    if len(header.names) == 1:
-        header = Header(header.line, ",", header.names)
+    header = header_of(path, text, key)
     lines, rows = text.split("\n"), free_text_rows(path, text, header)
     at = find_columns(header.names, columns, str(path))
     for column in (column for column, value in (values or {}).items() if value and column not in at):
@@ -44,14 +47,14 @@ def edited(
     own = [
         (n, end, cells)
         for (n, cells), end in zip(rows, ends, strict=False)
-        if is_it(clean_cell("".join(cells[at[key] : at[key] + 1])))
+        if is_it({c: clean_cell("".join(cells[at[c] : at[c] + 1])) if c in at else "" for c in columns})
     ]
     cells = own[0][2] if own else []
     cells += [""] * (max(len(header.names), 1 + max(at.values())) - len(cells))
     for column, value in (values or {}).items():
         if column in at:
-            in_ms = "".join(header.names[at[column] : at[column] + 1]).lower().endswith("ms")
-            cells[at[column]] = f"{1000 * float(value):g}" if in_ms else defused(value)
+            in_ms = column_key("".join(header.names[at[column] : at[column] + 1])).endswith("ms")
+            cells[at[column]] = f"{1000 * float(value):.10g}" if in_ms else defused(value)
     new = [_line(cells, header.separator)] * (values is not None)
     for place, (number, end, _) in reversed(list(enumerate(own))):
         lines[number - 1 : end - 1] = new * (place == 0)

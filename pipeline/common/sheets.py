@@ -1,20 +1,19 @@
 """CSV, TSV and xlsx files with named columns, as people save them."""
 
+import difflib
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import islice
+from functools import partial
 from pathlib import Path
 
-from pipeline.common.delimited import HEADER_SEARCH_LINES, column_key, free_text_rows, headers
+from pipeline.common.delimited import Header, Table, column_key, free_text_rows, headers
 from pipeline.common.errors import GazecapError
 from pipeline.common.userfiles import parse_number, read_text
-from pipeline.common.workbooks import is_workbook, worksheets
+from pipeline.common.workbooks import is_workbook, worksheet_headers
 
 MAX_LINES = 5_000_000
-GROUPED, DECIMAL = re.compile(r"-?[1-9]\d{0,2}([.,])\d{3}"), re.compile(r"-?\d*([.,])\d+")
 Columns = Mapping[str, Sequence[str]]
 
 
@@ -48,17 +47,14 @@ class Sheet:
     """What its rows share. `meanings` has each column's name, and the column that it was read as or else ''."""
 
     meanings: dict[str, str]
-    separator: str
-    rows: list["Row"] = field(default_factory=list, repr=False)
+    table: Table = field(repr=False)
+    columns: dict[str, int]
+    unambiguous: set[str] = field(default_factory=set)
 
-    @cached_property
-    def evidence(self) -> set[str]:
-        """The decimal marks that some cell proves, and the columns that have a whole number of 10 or more."""
-        cells = [(column, text) for row in self.rows for column, text in row.cells.items()]
-        decimals = (DECIMAL.fullmatch(text) for _, text in cells if not GROUPED.fullmatch(text))
-        return {match[1] for match in decimals if match} | {
-            c for c, text in cells if re.fullmatch(r"-?[1-9]\d+", text)
-        }
+    def require_unambiguous(self, column: str) -> None:
+        if column in self.columns and column not in self.unambiguous:
+            self.table.refuse_thousands(self.columns[column], list(self.columns.values()))
+            self.unambiguous.add(column)
 
 
 @dataclass(frozen=True)
@@ -74,18 +70,8 @@ class Row:
         return self.cells.get(column, "")
 
     def number(self, column: str) -> float:
-        """1,050 is 1.05 only if nothing in the sheet suggests that it is a thousand and fifty."""
-        text, place = self[column], f"{self.place}, {column}"
-        seen = self.sheet.evidence if (grouped := GROUPED.fullmatch(text)) else set()
-        if (
-            grouped
-            and grouped[1] not in seen
-            and (seen & {column, ".", ","} or grouped[1] == self.sheet.separator)
-        ):
-            raise GazecapError(
-                f"{place}: {text!r} is ambiguous; write it without a thousands separator, or with a 0 more"
-            )
-        return parse_number(text, place)
+        self.sheet.require_unambiguous(column)
+        return parse_number(self[column], f"{self.place}, {column}")
 
     def is_in_ms(self, column: str) -> bool:
         return any(
@@ -101,29 +87,21 @@ class Row:
 Lines = Iterable[tuple[int, list[str]]]
 
 
+def _candidates(path: Path) -> Iterator[tuple[Header, Callable[[], Lines]]]:
+    if is_workbook(path):
+        return ((header, partial(iter, rows)) for header, rows in worksheet_headers(path))
+    if (text := read_text(path)).count("\n") > MAX_LINES:
+        raise GazecapError(f"{path}: has more than the limit of {MAX_LINES:,} lines")
+    return ((header, partial(free_text_rows, path, text, header)) for header in headers(text))
+
+
 def read_sheet(path: Path, required: Columns, optional: Columns | None = None) -> list[Row]:
     """The rows under the header of a CSV, TSV or xlsx file, as text. Columns map to their aliases."""
-    columns, missing = {**required, **(optional or {})}, list(required)
-    if is_workbook(path):
-        for lines in worksheets(path):
-            for number, names in islice(lines, HEADER_SEARCH_LINES):
-                if not (lacking := _lacking(names, required)):
-                    return _rows(path, number, names, lines, columns)
-                missing = min(missing, lacking, key=len)
-    else:
-        if (text := read_text(path)).count("\n") > MAX_LINES:
-            raise GazecapError(f"{path}: has more than the limit of {MAX_LINES:,} lines")
-        for header in headers(text):
-            if header.separator != " " and not _lacking(header.names, required):
-                return _rows(
-                    path,
-                    header.line + 1,
-                    header.names,
-                    free_text_rows(path, text, header),
-                    columns,
-                    header.separator,
-                )
-            missing = min(missing, _lacking(header.names, required) or missing, key=len)
+    missing = list(required)
+    for header, lines in _candidates(path):
+        if not (lacking := _lacking(header.names, required)) and header.separator != " ":
+            return _rows(path, header, lines(), {**required, **(optional or {})})
+        missing = min(missing, lacking or missing, key=len)
     raise GazecapError(
         f"{path}: no header row names the columns {', '.join(required)}; found none for {', '.join(missing)}"
     )
@@ -134,29 +112,47 @@ def _lacking(header: Sequence[str], required: Columns) -> list[str]:
     return [name for name, aliases in required.items() if keys.isdisjoint(map(column_key, [name, *aliases]))]
 
 
-def _rows(
-    path: Path, header_line: int, header: list[str], lines: Lines, columns: Columns, separator: str = ""
-) -> list[Row]:
-    found, header = (
-        find_columns(header, columns, f"{path}, line {header_line}"),
-        list(map(clean_cell, header)),
+def _rows(path: Path, header: Header, lines: Lines, columns: Columns) -> list[Row]:
+    found, titles = (
+        find_columns(header.names, columns, f"{path}, line {header.line + 1}"),
+        list(map(clean_cell, header.names)),
     )
-    meaning_at = {index: name for name, index in found.items()}
-    names = [name if header.index(name) == n else f"{name}_{n + 1}" for n, name in enumerate(header)]
-    sheet = Sheet({name: meaning_at.get(n, "") for n, name in enumerate(names) if header[n]}, separator)
-    rest, rows = [(n, name) for n, name in enumerate(names) if header[n] and n not in meaning_at], sheet.rows
-    for number, cells in lines:
-        if not any(cell.strip() for cell in cells) or [cell.strip() for cell in cells] == header:
-            continue
-        if any(cell.strip() for cell in cells[len(header) :]):
-            raise GazecapError(
-                f"{path}, line {number}: {len(cells)} cells under {len(header)} columns; "
-                "put quotes around text that holds the separator"
-            )
-        values = {name: clean_cell(cells[index]) for name, index in found.items() if index < len(cells)}
-        others = {name: clean_cell(cells[n]) if n < len(cells) else "" for n, name in rest}
-        rows.append(Row(f"{path}, line {number}", values, others, sheet))
-    return rows
+    cleaned = (
+        (number, [*map(clean_cell, cells), *[""] * (len(titles) - len(cells))]) for number, cells in lines
+    )
+    filled = [(number, cells) for number, cells in cleaned if any(cells) and cells != titles]
+    (table := Table.of_cells(path, header, filled)).require_no_extra_cells()
+    names = {
+        n: name if titles.index(name) == n else f"{name}_{n + 1}" for n, name in enumerate(titles) if name
+    }
+    meaning_at = {n: column for column, n in found.items()}
+    sheet = Sheet({name: meaning_at.get(n, "") for n, name in names.items()}, table, found)
+    return [
+        Row(
+            f"{path}, line {number}",
+            {column: cells[n] for column, n in found.items()},
+            {name: cells[n] for n, name in names.items() if n not in meaning_at},
+            sheet,
+        )
+        for number, cells in filled
+    ]
+
+
+def refuse_misnamed(rows: Sequence[Row], columns: Columns, hints: str = "$^") -> None:
+    """A further column is the user's own, unless its name is nearly that of a missing one, or matches `hints`."""
+    for row in rows[:1]:
+        absent = {
+            column_key(name)
+            for column, aliases in columns.items()
+            if column not in row.cells
+            for name in (column, *aliases)
+        }
+        for name in row.others:
+            if difflib.get_close_matches(column_key(name), absent, 1, 0.8) or re.search(hints, name.lower()):
+                known = f"the columns that are read are {', '.join(columns)}"
+                raise GazecapError(
+                    f"{row.sheet.table.path}: the column {name!r} would be ignored; {known}. Rename it"
+                )
 
 
 def clean_cell(cell: str) -> str:

@@ -125,7 +125,7 @@ LEXICON = schema("lexicon", word=TEXT, ipa=TEXT, phones=TEXT, origin=TEXT, probl
 # Times are on the audio's clock, and `position` counts a trial's words from 0.
 WORDS = schema("words", trial=TEXT, position=INT, word=TEXT, start_s=REAL, end_s=REAL)
 # `origin` is imported, computed or corrected. Only computed alignments have a `score`, `audio_s` (where the
-# trial's audio ends) and `other_speech_s` (speech before the transcript's words).
+# trial's audio ends), `other_speech_s` (speech before the transcript's words) and `on_silence` (some word is).
 ALIGNMENT_QUALITY = schema(
     "alignment_quality",
     trial=TEXT,
@@ -135,6 +135,7 @@ ALIGNMENT_QUALITY = schema(
     audio_s=REAL,
     flags=TEXTS,
     other_speech_s=REAL,
+    on_silence=pa.bool_(),
 )
 WINDOWS = schema("windows", trial=TEXT, start_s=REAL, end_s=REAL, duration_s=REAL, x_px=REAL, y_px=REAL)
 # Counts of samples: `samples` is the sum of the six columns after it.

@@ -4,9 +4,11 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from pipeline.common.delimited import HEADER_SEARCH_LINES, Header
 from pipeline.common.errors import GazecapError
 from pipeline.common.userfiles import MAX_TEXT_BYTES, MB, read_bytes
 
@@ -47,3 +49,12 @@ def worksheets(path: Path, limit: int = MAX_TEXT_BYTES) -> list[Iterator[tuple[i
         return list(map(rows, openpyxl.load_workbook(data, read_only=True, data_only=True).worksheets))
     except Exception as error:  # openpyxl lets through whatever its zip and XML readers raise
         raise unreadable(error) from error
+
+
+def worksheet_headers(
+    path: Path, limit: int = MAX_TEXT_BYTES
+) -> Iterator[tuple[Header, Iterator[tuple[int, list[str]]]]]:
+    """Each row near the top of a sheet as a header, with the rows under it."""
+    for rows in worksheets(path, limit):
+        for number, names in islice(rows, HEADER_SEARCH_LINES):
+            yield Header(number - 1, "\t", names), rows

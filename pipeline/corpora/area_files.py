@@ -17,7 +17,13 @@ from pipeline.corpora.images import MAX_PIXELS
 from pipeline.corpora.sheet import image_id
 
 SIDES = ("left", "top", "right", "bottom")
-SHAPES = {"": "rectangle", "rect": "rectangle", "box": "rectangle", "circle": "ellipse", "freehand": "polygon"}
+SHAPES = {
+    "": "rectangle",
+    "rect": "rectangle",
+    "box": "rectangle",
+    "circle": "ellipse",
+    "freehand": "polygon",
+}
 SHAPES |= {shape: shape for shape in ("rectangle", "ellipse", "polygon")}
 MEANING = {"role": [], "words": ["names"]}
 WHOSE = {
@@ -100,7 +106,10 @@ def from_ias_line(line: str, place: str, image: str) -> tuple[str, Area]:
     shape, rest = SHAPES[words[0].lower()], words[2:]
     given = list(takewhile(lambda word: "," in word, rest)) if shape == "polygon" else rest[:4]
     numbers = [part for pair in given for part in pair.split(",")] if shape == "polygon" else given
-    points, label = [parse_number(text, place) for text in numbers], " ".join(rest[len(given) :] or words[1:2])
+    points, label = (
+        [parse_number(text, place) for text in numbers],
+        " ".join(rest[len(given) :] or words[1:2]),
+    )
     return "".join(words[1:2]), Area(place, image, label, shape, points, on_screen=True)
 
 

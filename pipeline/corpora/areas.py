@@ -38,11 +38,17 @@ def placed(area: Area, image: Mapping[str, Any]) -> Box:
         xs = [x * image["shown_width_px"] / width for x in xs]
         ys = [y * image["shown_height_px"] / height for y in ys]
     edges = (min(xs), min(ys), max(xs), max(ys))
-    return {f"{side}_px": value for side, value in zip(SIDES, edges, strict=True)} | {
-        "label": area.label.lower(),
-        "shape": area.shape,
-        "points": [v for point in zip(xs, ys, strict=True) for v in point] if area.shape == "polygon" else None,
-    } | _meaning(area.role, area.words)
+    return (
+        {f"{side}_px": value for side, value in zip(SIDES, edges, strict=True)}
+        | {
+            "label": area.label.lower(),
+            "shape": area.shape,
+            "points": [v for point in zip(xs, ys, strict=True) for v in point]
+            if area.shape == "polygon"
+            else None,
+        }
+        | _meaning(area.role, area.words)
+    )
 
 
 def _meaning(role: str, words: str) -> Box:
@@ -75,7 +81,9 @@ def _layout_columns(areas: list[Area], entries: Sequence[Entry]) -> set[str]:
                     f"{area.place}: {area.label} lies just where {other.label} does, under another {differing[0]}. "
                     "If the areas depend on that column, give it to the sample sheet too"
                 )
-    return found | {name for area in areas[:1] for name in area.others if not area.image and column_key(name) in known}
+    return found | {
+        name for area in areas[:1] for name in area.others if not area.image and column_key(name) in known
+    }
 
 
 class _Trials:
@@ -90,7 +98,11 @@ class _Trials:
                 self._rows.setdefault((column, loosely(value)), set()).add(number)
 
     def having(self, cells: Mapping[str, str]) -> list[Entry]:
-        rows = (self._rows.get((column_key(name), loosely(value)), set()) for name, value in cells.items() if value)
+        rows = (
+            self._rows.get((column_key(name), loosely(value)), set())
+            for name, value in cells.items()
+            if value
+        )
         fewest, *others = sorted(rows, key=len)
         return [self._entries[n] for n in sorted(fewest) if all(n in other for other in others)]
 
@@ -109,8 +121,12 @@ def read_areas(
     """Rows of the boxes table, and notes on what was passed over. `meanings` gives labels a role and words."""
     areas, entries = list(areas_in(path, images)), [entry for entry in entries if entry.image in images]
     columns, trials = _layout_columns(areas, entries), _Trials(entries)
-    image_of = {n: match_id(n, images) or match_id(image_id(n), images) or "" for n in {a.image for a in areas}}
-    whose = [{"trial": a.trial, "participant": a.participant} | {c: a.others[c] for c in columns} for a in areas]
+    image_of = {
+        n: match_id(n, images) or match_id(image_id(n), images) or "" for n in {a.image for a in areas}
+    }
+    whose = [
+        {"trial": a.trial, "participant": a.participant} | {c: a.others[c] for c in columns} for a in areas
+    ]
     owners = [
         trials.having(cells | {"image": image_of[area.image]}) if any(cells.values()) else None
         for area, cells in zip(areas, whose, strict=True)
@@ -126,10 +142,14 @@ def read_areas(
         if own == []:
             named = ", ".join(f"{name} {value}" for name, value in cells.items() if value)
             unused.setdefault(f"{named} is no trial", area.place)
-        for image, trial in [(image_of[area.image], None)] if own is None else [(e.image, e.trial) for e in own]:
+        for image, trial in (
+            [(image_of[area.image], None)] if own is None else [(e.image, e.trial) for e in own]
+        ):
             rows.append({"image": image, "trial": trial, "object": str(number)} | placed(area, images[image]))
             beside += _beside(area, rows[-1], images[image])
-    notes = [f"{place}: {cause} of the sample sheet, so its areas are not used" for cause, place in unused.items()]
+    notes = [
+        f"{place}: {cause} of the sample sheet, so its areas are not used" for cause, place in unused.items()
+    ]
     notes += dict.fromkeys(beside)
     if images and len(beside) == len(rows):
         cause = notes[0] if notes else "an .ias file is named after its image"
@@ -152,7 +172,9 @@ def _beside(area: Area, box: Box, image: Mapping[str, Any]) -> list[str]:
     misses = right < 0 or bottom < 0 or left > image["shown_width_px"] or top > image["shown_height_px"]
     if area.on_screen or not misses:
         return []
-    return [f"{area.place}: {area.label} lies outside its picture of {image['width_px']}×{image['height_px']} pixels"]
+    return [
+        f"{area.place}: {area.label} lies outside its picture of {image['width_px']}×{image['height_px']} pixels"
+    ]
 
 
 def rows_by_trial(boxes: pd.DataFrame, trials: pd.DataFrame) -> dict[str, tuple[int, ...]]:

@@ -7,33 +7,49 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from functools import partial as bind
+from http import HTTPStatus
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import atomic
 
-ATTEMPTS = 3
+ATTEMPTS, TIMEOUT_S = 4, 30
+
+
+def _fetch_rest(url: str, partial: Path) -> None:
+    import requests
+    from tqdm import tqdm
+
+    held = partial.stat().st_size if partial.exists() else 0
+    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={held}-"} if held else {})
+    with requests.get(url, headers=headers, stream=True, timeout=TIMEOUT_S) as answer:
+        answer.raise_for_status()
+        size = int(answer.headers.get("Content-Length", 0)) or None
+        with (
+            partial.open("ab" if answer.status_code == HTTPStatus.PARTIAL_CONTENT else "wb") as stream,
+            tqdm.wrapattr(stream, "write", size, desc=partial.stem, disable=None) as counted,
+        ):
+            for block in answer.iter_content(1 << 14):
+                counted.write(block)
 
 
 def download(url: str, target: Path) -> None:
     """Fetch `url`, going on from what an earlier call left in `<target>.part`."""
-    # The hub client's HTTP routine works on any address: progress, retries, and resuming a cut stream.
-    from huggingface_hub.file_download import http_get
+    import requests
 
     partial = target.with_name(target.name + ".part")
     partial.parent.mkdir(parents=True, exist_ok=True)
     for attempt in range(1, ATTEMPTS + 1):
         try:
-            with partial.open("ab") as stream:
-                http_get(url, stream, resume_size=stream.tell(), displayed_filename=target.name)
-        except Exception as error:  # the client raises its own errors and those of its HTTP library
-            if isinstance(error, OSError) and error.errno:
-                raise
-            status = getattr(getattr(error, "response", None), "status_code", 0)
-            if status == 416:  # what we hold is no part of this file
+            _fetch_rest(url, partial)
+        except requests.RequestException as error:
+            status = 0 if error.response is None else error.response.status_code
+            if status == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:  # what we hold is no part of this file
                 partial.unlink()
-            if attempt == ATTEMPTS or not (status == 416 or status >= 500):
+            elif 0 < status < 500:
+                raise GazecapError(f"{url}: HTTP {status}") from error
+            if attempt == ATTEMPTS:
                 raise GazecapError(f"{url}: {f'HTTP {status}' if status else error}") from error
             time.sleep(attempt / 2)
         else:

@@ -75,8 +75,8 @@ def stored_images(table: Path) -> Iterator[dict[str, Any]]:
         yield from batch.to_pylist()
 
 
-def as_jpeg(content: bytes, longest_side: int) -> bytes:
-    picture, stream = decode(content), io.BytesIO()
+def as_jpeg(picture: Image.Image, longest_side: int) -> bytes:
+    stream = io.BytesIO()
     picture.thumbnail((longest_side, longest_side))
     picture.save(stream, "JPEG", quality=80)
     return stream.getvalue()

@@ -12,6 +12,7 @@ import pandas as pd
 
 from pipeline.common import tables
 from pipeline.common.errors import GazecapError
+from pipeline.common.usage import matching, used
 from pipeline.common.userfiles import enclosing_zip, read_text
 from pipeline.corpora.didec import PLACEMENT
 from pipeline.corpora.sources import manifest, source_folder
@@ -24,7 +25,13 @@ STIMULUS = re.compile(r"(?:Message:\s*|[\t;,\\])(\d+)\.(?:jpe?g|png|bmp)\b", re.
 PLAIN: dict[str, Any] = {
     **dict.fromkeys(("gaze_trial", "words_file", "image_onset", "image_offset", "audio_onset"), ""),
     **dict.fromkeys(("item", "trial_number", "speaker"), ""),
-    **{"offset_s": 0.0, "audio_start_s": math.nan, "audio_end_s": math.nan, "shared": False, "shares_words": False},
+    **{
+        "offset_s": 0.0,
+        "audio_start_s": math.nan,
+        "audio_end_s": math.nan,
+        "shared": False,
+        "shares_words": False,
+    },
 }
 
 
@@ -38,12 +45,12 @@ def write_shards(recordings: pd.DataFrame, shard_of: Mapping[str, str], shards: 
 
 def _files(root: Path) -> Iterator[Path]:
     """Every file under a folder or inside a zip, and inside the zips of a folder."""
-    for path in sorted(root.rglob("*")) if root.is_dir() else [root]:
+    for path in matching(root, "**/*") if root.is_dir() else [used(root)]:
         if path.suffix.lower() != ".zip":
             yield path
             continue
         try:
-            with zipfile.ZipFile(path) as archive:
+            with zipfile.ZipFile(used(path)) as archive:
                 names = sorted(archive.namelist())
         except zipfile.BadZipFile as error:
             raise GazecapError(f"{path}: not a whole zip archive; download it again") from error
@@ -78,7 +85,7 @@ def locate_didec(
     audio: Path | None,
     shards: list[Path],
     receipt: Path | None = None,
-) -> list[Path]:
+) -> None:
     """Finds each trial's files in `gaze_archive` (or the source behind `receipt`) and in the folder `audio`.
 
     It writes them to `shards`; `shard_of` gives each participant's.
@@ -98,4 +105,3 @@ def locate_didec(
         "gaze": [gaze.get(t, "") for t in corpus.trial],
     }
     write_shards(corpus.assign(**PLAIN | located | PLACEMENT), shard_of, shards)
-    return list(filter(None, [gaze_archive, audio]))

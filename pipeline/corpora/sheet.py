@@ -220,7 +220,8 @@ def _with_kinds_of_speech(entries: list[Entry]) -> list[Entry]:
         audio
         for audio, own in heard.items()
         if len({entry.participant for entry in own}) > 1
-        and len({(e.transcript, e.transcript_file, str(e.audio_start_s), str(e.audio_end_s)) for e in own}) == 1
+        and len({(e.transcript, e.transcript_file, str(e.audio_start_s), str(e.audio_end_s)) for e in own})
+        == 1
     }
     uses = Counter(entry.words_file for entry in entries)
     return [

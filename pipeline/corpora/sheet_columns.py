@@ -64,7 +64,9 @@ def column_faults(meanings: Mapping[str, str], study: Study) -> tuple[list[str],
                 "trial's name in the gaze file (`gazecap fixations FILE` lists those), or else trial_number"
             )
     if not (read.keys() & {"audio", "words_file"} or study.words_file):
-        notes.append(f"{study.sheet}: has no column audio or words_file, so its trials have gaze but no words")
+        notes.append(
+            f"{study.sheet}: has no column audio or words_file, so its trials have gaze but no words"
+        )
     for name in (name for name, meaning in meanings.items() if not meaning):
         if meant := _lookalike(name):
             known = f"is not read, since {read[meant]} is" if meant in read else f"is not read as {meant}"

@@ -11,6 +11,7 @@ from filelock import FileLock
 
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import file_digest, value_digest, write_json
+from pipeline.common.usage import pinned
 from pipeline.common.userfiles import read_json
 from pipeline.corpora.download import download, unpack
 from pipeline.layout import DOWNLOADS
@@ -116,4 +117,4 @@ def fetch(source: str, checksums: dict[str, str], mirrors: list[Path], receipt: 
 def source_folder(receipt: Path) -> Path:
     """Where a fetched source lies now: after `dvc pull` on another machine it may have to be fetched again."""
     content = read_json(receipt)
-    return obtain(manifest()[content["source"]], [Path(mirror) for mirror in content["mirrors"]])
+    return pinned(obtain(manifest()[content["source"]], [Path(mirror) for mirror in content["mirrors"]]))

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 
 from pipeline.common.errors import GazecapError
 
-# Beside these and the numbered folds of Table 2, the folds of the test of gaze are named effect1, effect2, ...
-MAIN, PRETRAINING, EFFECT = "main", "pretraining", "effect"
+# Beside main, pretraining and the numbered folds of Table 2, the folds of the test of gaze are named effect1, effect2, ...
+PRETRAINING, EFFECT = "pretraining", "effect"
 VALIDATION_STEP = 10
 
 

@@ -79,7 +79,7 @@ def ingest(
     box_sheet: Path | None = None,
     role_sheet: Path | None = None,
     shared_audio: Path | None = None,
-) -> list[Path]:
+) -> None:
     """From the sample `sheet` to the corpus tables, the trials' further `info`, and the recordings' `shards`.
 
     `shard_of` gives each participant's shard. `box_sheet` has the areas of interest, and `role_sheet` their
@@ -137,8 +137,3 @@ def ingest(
     write_shards(pd.DataFrame(rows, columns=tables.RECORDINGS.names), shard_of, shards)
     if shared_audio:
         tables.write_table(shared_audio, [row for row in rows if row["shared"]], tables.RECORDINGS)
-    return [
-        Path(name)
-        for name in dict.fromkeys(n for e in entries for n in (e.image_file, e.transcript_file))
-        if name
-    ]

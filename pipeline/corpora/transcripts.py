@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pipeline.common.errors import GazecapError, TrialError
+from pipeline.common.usage import used
 from pipeline.common.userfiles import MB, read_text
 
 DRAFT = "# DRAFT"
@@ -14,14 +15,16 @@ DRAFT_LINE = (
 
 def is_draft(path: str) -> bool:
     """Quick, since the Snakefile asks it of every trial. Without the zero bytes, UTF-16 looks the same."""
-    with suppress(OSError), Path(path).open("rb") as stream:
+    if not path:
+        return False
+    with suppress(OSError), used(Path(path)).open("rb") as stream:
         return DRAFT.encode() in stream.read(64).replace(b"\0", b"")
     return False
 
 
 def read_transcript(path: Path) -> str:
     """Lines that start with # are comments."""
-    if not path.is_file():
+    if not used(path).is_file():
         cause = f"there is no transcript in the sheet or in {path}; `gazecap transcribe` drafts one"
         raise TrialError("empty_transcript", cause)
     try:

@@ -49,7 +49,7 @@ def load_translator(name: str, device: torch.device) -> tuple[Callable[[list[str
 
 def translate_captions(
     english: list[Path], translator: str, prefix: str, device: str, translated: Path, cache: Path
-) -> list[Path]:
+) -> None:
     """Writes the `english` captions as `translated`, in COCO's JSON. The model `translator` gets each after the
     `prefix`.
     """
@@ -74,4 +74,3 @@ def translate_captions(
     info = {"format": 1, "description": f"Machine-translated by {translator}", "weights_sha256": weights}
     write_json(translated, {"info": info, "annotations": annotations})
     shutil.rmtree(folder, ignore_errors=True)
-    return [Path(translator)]

@@ -7,6 +7,7 @@ from pathlib import Path
 from stat import S_ISDIR, S_ISREG
 
 from pipeline.common.files import file_digest, value_digest, write_text
+from pipeline.common.usage import LISTING
 from pipeline.layout import SCRATCH
 
 MEMORY = SCRATCH / "checksums.json"
@@ -19,31 +20,38 @@ class Checksums:
     def __init__(self, remember: bool = True) -> None:
         self._known: dict[str, list] = {}
         self._grew = False
-        self.latest_change_ns = 0
         if remember:
             with suppress(OSError, ValueError):
                 self._known = json.loads(MEMORY.read_bytes())
 
     def __call__(self, name: str | Path) -> str | None:
-        """None for what does not exist."""
-        path = Path(name)
+        """Of a file, a folder or a listing. None for what does not exist."""
+        return self.with_stamp(name)[0]
+
+    def with_stamp(self, name: str | Path) -> tuple[str | None, object]:
+        """The checksum, and a value that changes whenever any of its files is written or replaced."""
+        folder, _, pattern = str(name).rpartition(LISTING)
+        if folder:
+            return value_digest(
+                sorted(str(path.relative_to(folder)) for path in Path(folder).glob(pattern))
+            ), None
         try:
-            status = path.stat()
+            status = (path := Path(name)).stat()
         except (OSError, ValueError):
-            return None
+            return None, None
         if S_ISDIR(status.st_mode):
-            children = (child for child in path.iterdir() if not child.name.startswith("."))
-            return value_digest({child.name: self(child) for child in children})
-        if not S_ISREG(status.st_mode):
-            return None
-        self.latest_change_ns = max(self.latest_change_ns, status.st_ctime_ns)
+            children = {c.name: self.with_stamp(c) for c in path.iterdir() if not c.name.startswith(".")}
+            return value_digest({name: digest for name, (digest, _) in children.items()}), children
         stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+        return self._of_file(path, stamp, status.st_ctime_ns) if S_ISREG(status.st_mode) else None, stamp
+
+    def _of_file(self, path: Path, stamp: list[int], changed_ns: int) -> str | None:
         if (known := self._known.get(str(path))) and known[0] == stamp:
             return known[1]
-        settled = time.time_ns() - status.st_ctime_ns > SETTLED_NS
+        settled = time.time_ns() - changed_ns > SETTLED_NS
         try:
             digest = file_digest(path)
-        except PermissionError:
+        except (PermissionError, FileNotFoundError):
             return None
         if settled:
             self._known[str(path)], self._grew = [stamp, digest], True

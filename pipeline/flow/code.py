@@ -1,151 +1,131 @@
-"""Digests of the code that a job runs: its module, all that it imports from us, and their data files.
+"""The code behind a job: the modules that its process loaded, and a digest of each.
 
-A user's own modules, which lie in the project's folder, count in the same way.
+Of our own modules, only the definitions that the job's function can reach count, so a new table or report reruns
+nothing else. With a plug-in, which may call anything, every module counts whole.
 """
 
-import ast
-import hashlib
-import json
-import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from functools import cache
+import site
+import sys
+import sysconfig
+from collections.abc import Collection, Iterator, Mapping
+from importlib.machinery import PathFinder
 from pathlib import Path
-from typing import Any
 
-import pipeline
-from pipeline.common.errors import GazecapError
-from pipeline.common.files import file_digest, value_digest, write_text
-from pipeline.layout import PACKAGE, SCRATCH
+from pipeline.common.files import file_digest, value_digest
+from pipeline.flow.source import ALWAYS, Summary, summary
+from pipeline.layout import PACKAGE
 
-# Settings reach a job as values, which are recorded, so a new default or comment need not rerun everything.
-IGNORED = re.compile(r"pipeline\.settings\.(?!label|scoring|gaze|kinds|trackers)|pipeline\.layout")
-SUMMARIES = SCRATCH / "code"
-# Only these names make the package's top import anything.
-LAZY = set(pipeline.__all__) - {"__version__", "GazecapError"}
-Summary = dict[str, Any]
+# Where a module of the user's lay when its job ran, by name.
+Places = Mapping[str, str]
 
 
 def is_ours(module: str) -> bool:
     return module.partition(".")[0] == "pipeline"
 
 
-def source_file(module: str) -> Path | None:
-    parts = module.split(".")
-    stem = PACKAGE.joinpath(*parts[1:]) if is_ours(module) else Path(*parts)
+def _module_file(stem: Path) -> Path | None:
     return next((path for path in (stem / "__init__.py", Path(f"{stem}.py")) if path.is_file()), None)
 
 
-def _imported(node: ast.AST) -> Iterator[str]:
-    """Names that may be modules. A relative one starts with dots, and `a.*` is every module of a package."""
-    if isinstance(node, ast.Import):
-        yield from (alias.name for alias in node.names)
-    elif isinstance(node, ast.ImportFrom):
-        origin = "." * node.level + (f"{node.module}." if node.module else "")
-        yield from (origin + alias.name for alias in node.names)
-    elif isinstance(node, ast.Call) and re.search(r"import_module$|^__import__$", ast.unparse(node.func)):
-        name = node.args[0] if node.args else None
-        if isinstance(name, ast.Constant):
-            yield str(name.value)
-        elif isinstance(name, ast.JoinedStr) and isinstance(start := name.values[0], ast.Constant):
-            yield f"{str(start.value).rpartition('.')[0]}.*"
+def source_file(module: str, place: str = "") -> Path | None:
+    """The file that a job would load now. `place` serves for one that only its plug-in knows how to find."""
+    top, *inner = module.split(".")
+    if is_ours(module):
+        return _module_file(PACKAGE.joinpath(*inner))
+    here = Path.cwd()
+    found = PathFinder.find_spec(
+        top, [*(entry for entry in sys.path if Path(entry).resolve() != here), str(here)]
+    )
+    folders = found and (found.submodule_search_locations or [str(found.origin).removesuffix(".py")])
+    files = (_module_file(Path(folder, *inner)) for folder in folders or ())
+    return next(filter(None, files), Path(place) if Path(place).is_file() else None)
 
 
-def _parameters(function: ast.FunctionDef) -> dict[str, bool]:
-    """Whether each is required."""
-    names, optional = [argument.arg for argument in function.args.args], len(function.args.defaults)
-    return {name: number < len(names) - optional for number, name in enumerate(names)}
+def loaded_modules(plugins: Collection[str]) -> tuple[list[str], dict[str, str]]:
+    """Ours, and with `plugins` the places of the others that are no installed library, or belong to a plug-in."""
+    packages = {name.partition(".")[0] for name in plugins}
+    libraries = [sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages()]
+    places = {}
+    for name, module in list(sys.modules.items()) if plugins else ():
+        path = Path(str(getattr(module, "__dict__", {}).get("__file__")))
+        is_library = any(map(path.is_relative_to, libraries)) and name.partition(".")[0] not in packages
+        is_source = (
+            path.is_absolute() and path.suffix == ".py" and not name.startswith("__m")
+        )  # not the runner
+        if is_source and not is_library and not is_ours(name):
+            places[name] = str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+    return sorted(filter(is_ours, list(sys.modules))), places
 
 
-def summarise(source: str | bytes) -> Summary:
-    """Comments, docstrings and layout do not count."""
-    tree = ast.parse(source)
-    imports, names = set[str](), set[str]()
-    for node in ast.walk(tree):
-        imports.update(_imported(node))
-        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
-            node.body = node.body[1:] or [ast.Pass()]
-        elif isinstance(node, ast.Constant) and re.fullmatch(r"\w[\w.-]{2,40}", str(node.value)):
-            names.add(str(node.value))
-    # The tree's own values, since both ast.dump and ast.unparse differ between Python versions.
-    parts = [
-        [
-            type(node).__name__,
-            *(f"{k}={len(v) if isinstance(v, list) else v!r}" for k, v in _plain_fields(node)),
-        ]
-        for node in ast.walk(tree)
-    ]
-    return {
-        "digest": value_digest(parts),
-        "imports": sorted(imports),
-        "names": sorted(names),
-        "functions": {
-            node.name: _parameters(node) for node in tree.body if isinstance(node, ast.FunctionDef)
-        },
-    }
+class Code:
+    """The source files as they are when each is first asked for."""
 
+    def __init__(self) -> None:
+        self._sources: dict[tuple[str, str], tuple[Path, Summary] | None] = {}
+        self._digests: dict[str, dict[str, str]] = {}
+        self._beside: dict[Path, set[str]] = {}
+        self.files: set[Path] = set()
 
-def _plain_fields(node: ast.AST) -> list[tuple[str, object]]:
-    def plain(value: object) -> object:
-        if isinstance(value, list) and all(isinstance(item, str) for item in value):
-            return ",".join(value)
-        return type(value).__name__ if isinstance(value, ast.AST) else value
+    def _source(self, module: str, place: str = "") -> tuple[Path, Summary] | None:
+        if (module, place) not in self._sources:
+            path = source_file(module, place)
+            self._sources[module, place] = path and (path, summary(path, module))
+        return self._sources[module, place]
 
-    return [
-        (name, plain(value)) for name, value in ast.iter_fields(node) if value is not None and value != []
-    ]
+    def _meant(self, use: str) -> Iterator[tuple[str, str]]:
+        """The definitions of ours that a dotted name stands for."""
+        module, *rest = use.split(".")
+        while is_ours(module) and (source := self._source(module)):
+            own = source[1]
+            if not rest:
+                yield from ((module, name) for name in own.definitions)
+            elif rest[0] in own.definitions:
+                yield module, rest[0]
+            elif rest[0] in own.imports:
+                yield from self._meant(".".join([own.imports[rest[0]], *rest[1:]]))
+            else:
+                module = f"{module}.{rest.pop(0)}"
+                continue
+            return
 
+    def _reached(self, call: str, loaded: Collection[str] | None) -> dict[str, set[str]]:
+        reached: dict[str, set[str]] = {}
+        pending = [*self._meant(call.replace(":", ".")), *((module, ALWAYS) for module in loaded or ())]
+        while pending:
+            module, name = pending.pop()
+            if (loaded is None or module in loaded) and name not in reached.setdefault(module, set()):
+                reached[module].add(name)
+                if source := self._source(module):
+                    pending += [
+                        found for use in source[1].definitions[name].uses for found in self._meant(use)
+                    ]
+                    pending.append((module, ALWAYS))
+        return reached
 
-@cache
-def summary(path: Path) -> Summary:
-    source = path.read_bytes()
-    stored = SUMMARIES / hashlib.sha256(Path(__file__).read_bytes() + source).hexdigest()[:32]
-    with suppress(OSError, ValueError):
-        return json.loads(stored.read_bytes())
-    try:
-        found = summarise(source)
-    except SyntaxError as error:
-        raise GazecapError(f"{path}, line {error.lineno}: {error.msg}") from error
-    with suppress(OSError):
-        write_text(stored, json.dumps(found))
-    return found
+    def _data(self, module: str, folder: Path, strings: set[str]) -> list[Path]:
+        """A data file counts if it lies beside the module, which has its name as a string. So does a folder of ours."""
+        if folder not in self._beside:
+            self._beside[folder] = {item.name for item in folder.iterdir()}
+        named = [folder / name for name in strings & self._beside[folder]]
+        folders = [item for item in named if is_ours(module) and not (item / "__init__.py").exists()]
+        return sorted(filter(Path.is_file, [*named, *(file for item in folders for file in item.rglob("*"))]))
 
+    def _digest(self, module: str, names: Collection[str] | None, place: str) -> str:
+        if not (source := self._source(module, place)):
+            return "missing"
+        path, own = source
+        counted = {name: part for name, part in own.definitions.items() if names is None or name in names}
+        data = self._data(module, path.parent, {text for part in counted.values() for text in part.strings})
+        self.files |= {path, *data}
+        parts = {name: part.digest for name, part in counted.items()}
+        return value_digest([parts, own.imports if names is None else None, *map(file_digest, data)])[:16]
 
-def imports_of(module: str) -> set[str]:
-    """The modules of ours, and for a user's module those of the user too, that importing this one runs."""
-    path, found = source_file(module), set[str]()
-    package = module.split(".")[: None if path and path.stem == "__init__" else -1]
-    for name in summary(path)["imports"] if path else ():
-        dots = len(name) - len(name.lstrip("."))
-        parts = [*(package[: len(package) - dots + 1] if dots else ()), *name[dots:].split(".")]
-        found.update(
-            ".".join(parts[:end]) for end in range(2 if parts[0] == "pipeline" else 1, len(parts) + 1)
-        )
-        if parts[-1] == "*" and (index := source_file(".".join(parts[:-1]))) and index.stem == "__init__":
-            inside = (file.relative_to(index.parent).with_suffix("") for file in index.parent.rglob("*.py"))
-            found.update(".".join([*parts[:-1], *file.parts]).removesuffix(".__init__") for file in inside)
-        if parts[0] in ("pipeline", "gazecap") and parts[-1] in LAZY and len(parts) == 2:
-            found.add("pipeline")
-    return {name for name in found if (is_ours(name) or not is_ours(module)) and source_file(name)}
-
-
-@cache
-def _digest_and_imports(module: str) -> tuple[str, list[str]]:
-    path = source_file(module)
-    assert path
-    # A data file or folder counts if it lies beside the module, and the module has its name as a string.
-    beside = [item for item in path.parent.iterdir() if item.name in summary(path)["names"]]
-    folders = [item for item in beside if is_ours(module) and not (item / "__init__.py").exists()]
-    data = sorted(file for file in (*beside, *(f for d in folders for f in d.rglob("*"))) if file.is_file())
-    imports = [name for name in imports_of(module) if not IGNORED.match(name)]
-    return value_digest([summary(path)["digest"], *map(file_digest, data)])[:16], imports
-
-
-def module_digests(modules: Iterable[str]) -> dict[str, str]:
-    """Of these modules and all that they import. Installed libraries are left out."""
-    digests, pending = {}, list(filter(source_file, modules))
-    while pending:
-        if (name := pending.pop()) not in digests:
-            digests[name], imports = _digest_and_imports(name)
-            pending += imports
-    return dict(sorted(digests.items()))
+    def digests(self, call: str, loaded: Collection[str] | None, places: Places) -> dict[str, str]:
+        """By module. Without `loaded`, these are all of ours that the `call` could load."""
+        if (key := repr((call, loaded and sorted(loaded), places))) not in self._digests:
+            reached = self._reached(call, None if loaded is None else set(filter(is_ours, loaded)))
+            self._digests[key] = {
+                module: self._digest(module, None if places else reached[module], places.get(module, ""))
+                for module in sorted({*reached, *places})
+            }
+        return self._digests[key]

@@ -51,16 +51,10 @@ STAGES = {
 STAGE_OF = {rule: stage for rules, stage in STAGES.items() for rule in rules.split()}
 REPORTING, DIDEC_TRIALS, LINE_EVERY_S = ("Writing reports", 4), 4548, 60
 LEAST_S, LEAST_WITH_TORCH_S = 3.0, 10.0
-CHATTER = (
-    "Assuming unrestricted",
-    "host:",
-    "Building DAG",
-    "Using shell",
-    "Provided ",
-    "Rules claiming",
-    "Conda env",
-    "Singularity",
-)
+# Snakemake gives these messages no kind, so only their words tell them. A test checks that it still has them.
+CHATTER = ("Assuming unrestricted", "host:", "Building DAG", "Using shell", "Conda env", "Singularity")
+STOPPING = ("Terminating processes", "Will exit after finishing currently running jobs (scheduler)")
+NOT_RESTORED = "Cannot restore"
 LOG_ENTRY = re.compile(r"^\d\d:\d\d:\d\d (\w+) (.*?)(?=^\d\d:\d\d:\d\d \w+ |\Z)", re.MULTILINE | re.DOTALL)
 
 
@@ -105,29 +99,18 @@ class Console:
                 self._finished(*self._running.pop(record.job_id))
             elif event == "job_error" and record.jobid in self._running:
                 return self._failed(self._running.pop(record.jobid)[0])
-            elif text.startswith(
-                ("Terminating processes", "Will exit after finishing currently running jobs (scheduler)")
-            ):
-                self._interrupted = text.startswith("Terminating") or self._interrupted
+            elif text.startswith(STOPPING):
+                self._interrupted = text.startswith(STOPPING[0]) or self._interrupted
             elif record.levelno >= logging.WARNING and not self._interrupted:
                 return self._is_news(text, event)
             self._show()
         return False
 
     def _is_news(self, text: str, event: str) -> bool:
-        if match := re.search(r"gazecap: .*", text, re.DOTALL):
-            self._failures.append(match[0].strip())
-            return False
-        told = (
-            "pipeline.flow.run",
-            "job did not complete",
-            "Exiting because",
-            "Shutting down",
-            "Complete log",
-            "Cannot restore",
-            "Restored previous version",
-        )
-        return not any(part in text for part in told) and (event != "job_error" or self._own_rule_failed)
+        """Once a job of ours has failed, its log has the cause, and what Snakemake adds would bury that."""
+        if event == "job_error":
+            return self._own_rule_failed
+        return "pipeline.flow.run" not in text and not self._failures
 
     def _start(self, stats: dict[str, int]) -> None:
         self._waiting = Counter({rule: count for rule, count in stats.items() if rule != "total"})

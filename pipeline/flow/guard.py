@@ -7,11 +7,12 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from pipeline.common.errors import GazecapError
-from pipeline.common.files import PARTIAL_PREFIX
-from pipeline.flow.records import record_path
+from pipeline.common.files import PARTIAL_PREFIX, file_digest
+from pipeline.flow.records import FOLDER, read_record, record_path
 from pipeline.layout import ARTIFACTS, REPORTS, SCRATCH
 
-SNAKEMAKE_LOCKS = Path(".snakemake/locks")
+SNAKEMAKE_LOCKS, BACKUPS = Path(".snakemake/locks"), Path(".snakemake/backups")
+BUSY = "Another run is at work"
 
 
 def _acquire() -> FileLock | None:
@@ -25,6 +26,12 @@ def _acquire() -> FileLock | None:
     return lock
 
 
+def is_busy() -> bool:
+    if lock := _acquire():
+        lock.release()
+    return not lock
+
+
 def clear_dead_locks() -> None:
     """What `snakemake --unlock` does, if no run is alive. Only a run without our profile leaves such locks."""
     if any(SNAKEMAKE_LOCKS.glob("*")) and (lock := _acquire()):
@@ -34,18 +41,24 @@ def clear_dead_locks() -> None:
 
 def take_folder() -> FileLock:
     if not (lock := _acquire()):
-        raise GazecapError(
-            f"Another run is at work in {Path.cwd()}. Wait for it or stop it; its lock ends with it."
-        )
+        raise GazecapError(f"{BUSY} in {Path.cwd()}. Wait for it or stop it; its lock ends with it.")
     for root in (ARTIFACTS, REPORTS, SCRATCH / "cache", SCRATCH / "resume"):
         for leftover in list(root.rglob(f"{PARTIAL_PREFIX}*")):
             shutil.rmtree(leftover, ignore_errors=True)
+    # Snakemake cannot copy a folder over a killed job's backup. Our jobs never leave an output half written.
+    shutil.rmtree(BACKUPS, ignore_errors=True)
     return lock
 
 
 def remove_departed(shards: Collection[str]) -> None:
-    """The tables of participants who have left the study. Readers take such a folder for one table."""
-    for path in ARTIFACTS.glob("corpus/*/*.parquet"):
-        if path.stem not in shards:
-            record_path(path).unlink(missing_ok=True)
-            path.unlink()
+    """The tables of participants who have left the study. Readers take such a folder for one table.
+
+    Only what a record shows to be ours goes.
+    """
+    if strays := [path for path in ARTIFACTS.glob("corpus/*/*.parquet") if path.stem not in shards]:
+        records = filter(None, map(read_record, (ARTIFACTS / "corpus").rglob(f"{FOLDER}/*.json")))
+        ours = {made for record in records for made in record["outputs"].items()}
+        for path in strays:
+            if (str(path), file_digest(path)) in ours:
+                record_path(path).unlink(missing_ok=True)
+                path.unlink()

@@ -1,4 +1,7 @@
-"""What the user asked of Snakemake, as its own parser reads the command line and the profiles."""
+"""What the user asked of Snakemake, as its own parser reads the command line and the profiles.
+
+That parser is no promised part of Snakemake, so pyproject.toml pins the minor version, and a test has each flag.
+"""
 
 import io
 import json
@@ -13,6 +16,7 @@ from pipeline.common import machine
 
 # Jobs inherit the environment, also on a cluster, where their own Snakemake is always told to force.
 FORCED, EVERYTHING = "GAZECAP_FORCED", "*"
+LIST_STALE = "GAZECAP_LIST_STALE"  # names a file, in which the planner lists the jobs that are out of date
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,8 @@ class Invocation:
     worker: bool = False  # started by another Snakemake, to run one job
     local: bool = True
     touch: bool = False
+    report: bool = False
+    targets: tuple[str, ...] = ()
     whole: bool = True  # no flag leaves out jobs that the targets need
     all_triggers: bool = True
     plain_console: bool = False  # a real run here, in which no flag asks for Snakemake's own output
@@ -48,6 +54,8 @@ def read_invocation() -> Invocation:
     return Invocation(
         local=local,
         touch=args.touch or args.executor == "touch",
+        targets=tuple(map(os.path.normpath, args.targets or ())),
+        report=bool(args.report or args.reporter),
         whole=not (args.until or args.omit_from or args.allowed_rules or args.batch),
         all_triggers={"PARAMS", "CODE"} <= {trigger.name for trigger in args.rerun_triggers},
         plain_console=local

@@ -1,13 +1,10 @@
 """All that stands behind a report, gathered from the records upstream of it."""
 
-from importlib import metadata
 from typing import Any
 
 from pipeline import __version__
 from pipeline.common.files import value_digest
 from pipeline.flow.records import Record, all_records
-
-LIBRARIES = ("torch", "torchvision", "transformers", "gensim", "pocketsphinx", "numpy", "snakemake")
 
 
 def _upstream(record: Record) -> list[Record]:
@@ -38,12 +35,16 @@ def lineage(record: Record) -> dict[str, Any]:
         for name, value in each["settings"].items():
             values = settings.setdefault(each["rule"], {}).setdefault(name, [])
             values += [value] * (value not in values)
+    versions: dict[str, set[str]] = {}
+    for each in records:
+        for name, version in each.get("libraries", {}).items():
+            versions.setdefault(name, set()).add(version)
     code = {each["call"]: each["code"] for each in records}
     return {
         "gazecap": __version__,
         "code_version": value_digest(code)[:12],
         "code": code,
-        "libraries": {name: metadata.version(name) for name in LIBRARIES},
+        "libraries": {name: ", ".join(sorted(found)) for name, found in versions.items()},
         "processors": sorted({each["processor"] for each in records if "processor" in each}),
         "settings": settings,
         "seeds": sorted(

@@ -4,6 +4,8 @@ import json
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
+from pipeline.common.usage import LISTING
+
 LONGEST_VALUE = 60
 
 
@@ -29,6 +31,8 @@ def changed_code(then: Mapping[str, str], now: Mapping[str, str]) -> str:
 
 
 def changed_file(path: str, then: str | None, now: str | None) -> str:
+    if LISTING in path:
+        return f"other files match {path.replace(LISTING, '/')}"
     return f"{path} {'is missing' if now is None else 'is new' if then is None else 'changed'}"
 
 

@@ -1,4 +1,4 @@
-"""Each job's recipe: a small input file with its function, settings, files and the digest of its code.
+"""Each job's recipe: a small input file with its function, settings and files.
 
 Snakemake compares dates, so it cannot see a changed setting in a section, changed code, or an edit that kept
 a file's date. The recipe tells it. If a job's record no longer holds, its recipe is written anew, and Snakemake
@@ -7,7 +7,6 @@ reruns the job and all that follows, as for any newer input.
 
 import json
 import os
-import re
 import shutil
 import sys
 import time
@@ -20,10 +19,9 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from pipeline.common.errors import GazecapError
-from pipeline.common.files import value_digest, write_text
-from pipeline.common.plugins import REFERENCE
+from pipeline.common.files import value_digest, write_json, write_text
 from pipeline.flow.checksums import Checksums
-from pipeline.flow.code import module_digests
+from pipeline.flow.code import Code
 from pipeline.flow.records import NO_RECORD, NOT_ARGUMENTS, Job, listed
 from pipeline.flow.steps import check_arguments
 from pipeline.layout import SCRATCH
@@ -53,7 +51,7 @@ class Recipes:
     """`rules` is the Snakefile's object of that name. A worker only runs a job that another has planned."""
 
     def __init__(self, rules: Any, worker: bool) -> None:
-        self._rules, self._worker, self._checksums = rules, worker, Checksums()
+        self._rules, self._worker, self._checksums, self._code = rules, worker, Checksums(), Code()
         self._planned: dict[tuple, tuple[Job, Path, list[str]]] = {}
         self._said: set[tuple[str, str]] = set()
         self._counts = Counter[str]()
@@ -66,7 +64,7 @@ class Recipes:
             # Named by its content, so that a dry run with other settings cannot disturb a run that is at work.
             # Snakemake lists a folder only once, so each has its own.
             path = RECIPES / f"{rule}-{value_digest(asdict(job))[:24]}" / "recipe.json"
-            reasons = [] if self._worker else job.why_stale(self._checksums, names)
+            reasons = [] if self._worker else job.why_stale(self._checksums, self._code, names)
             if reasons or not path.exists():
                 _write(path, job, reasons)
             self._explain(rule, reasons)
@@ -80,12 +78,7 @@ class Recipes:
         params = _evaluate(rule.params, wildcards)
         call = params.pop("call")
         check_arguments(name, call, {*inputs, *outputs, *params} - set(NOT_ARGUMENTS))
-        settings = to_jsonable_python(params)
-        plugins = re.findall(
-            rf'"(?:network|aligner)": "({REFERENCE})"', json.dumps(settings, ensure_ascii=False)
-        )
-        modules = module_digests(reference.partition(":")[0] for reference in (call, *plugins))
-        job = Job(name, call, modules, settings, to_jsonable_python(inputs), to_jsonable_python(outputs))
+        job = Job(name, call, *map(to_jsonable_python, (params, inputs, outputs)))
         return job, {key: setting_name(key, value) for key, value in params.items()}
 
     def _explain(self, rule: str, reasons: list[str]) -> None:
@@ -101,6 +94,13 @@ class Recipes:
     def remember_checksums(self) -> None:
         self._checksums.save()
 
+    def list_stale(self, path: Path) -> None:
+        """For `gazecap verify`: the first output of each planned job that is out of date, and why."""
+        stale = {
+            next(listed(job.outputs)): reasons[0] for job, _, reasons in self._planned.values() if reasons
+        }
+        write_json(path, stale)
+
     def refuse_touch(self) -> None:
         for job, _, reasons in self._planned.values():
             if reasons and (made := next(filter(os.path.exists, listed(job.outputs)), None)):
@@ -110,9 +110,9 @@ class Recipes:
                 )
 
     def require_all_fresh(self) -> None:
-        checksums = Checksums()
+        checksums, code = Checksums(), Code()
         for job, _, _ in self._planned.values():
-            if reasons := job.why_stale(checksums):
+            if reasons := job.why_stale(checksums, code):
                 raise GazecapError(
                     f"{next(listed(job.outputs))} is still out of date ({reasons[0]}); run the same command again"
                 )

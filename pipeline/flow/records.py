@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.common.errors import GazecapError
-from pipeline.common.files import value_digest
 from pipeline.flow.checksums import Checksums
+from pipeline.flow.code import Code
 from pipeline.flow.reasons import changed_code, changed_file, changed_lists, changed_values
 from pipeline.layout import ARTIFACTS, REPORTS
 
@@ -56,7 +56,6 @@ class Job:
 
     rule: str
     call: str
-    modules: dict[str, str]
     settings: dict[str, Any]
     inputs: Files
     outputs: Files
@@ -65,32 +64,26 @@ class Job:
     def record(self) -> Path:
         return record_path(next(listed(self.outputs)))
 
-    def recipe(self, checksum: Checksums) -> Record:
-        return {
-            "call": self.call,
-            "code": value_digest(self.modules),
-            "modules": self.modules,
-            "settings": self.settings,
-            "arguments": self.inputs,
-            "inputs": {path: checksum(path) for path in listed(self.inputs)},
-        }
-
-    def why_stale(self, checksum: Checksums, names: Mapping[str, str] | None = None) -> list[str]:
-        """Empty if the outputs on disk are what this job would make from the inputs on disk.
+    def why_stale(self, checksum: Checksums, code: Code, names: Mapping[str, str] | None = None) -> list[str]:
+        """Compares the job's record with the disk. Empty if the outputs are what this job would make now.
 
         `names` gives the name in params.yaml of each of the job's settings.
         """
         if not (record := read_record(self.record)):
             return [NO_RECORD]
-        recipe = self.recipe(checksum)
         reasons = list(changed_values(record["settings"], self.settings, names or {}))
-        if (record.get("call"), record.get("code")) != (self.call, recipe["code"]):
-            reasons.append(changed_code(record.get("modules", {}), self.modules))
+        then, inputs = record.get("modules", {}), dict.fromkeys(listed(self.inputs))
+        now = code.digests(self.call, then, record.get("module_files", {}))
+        if not then or (record.get("call"), then) != (self.call, now):
+            reasons.append(changed_code(then, now))
         files = record["watched"] | record["outputs"]
-        files |= {path: digest for path, digest in record["inputs"].items() if path in recipe["inputs"]}
+        files |= {path: digest for path, digest in record["inputs"].items() if path in inputs}
         reasons += [
-            changed_file(path, then, now) for path, then in files.items() if (now := checksum(path)) != then
+            changed_file(path, was, digest)
+            for path, was in files.items()
+            if (digest := checksum(path)) != was
         ]
-        reasons += changed_lists("reads", record["inputs"], recipe["inputs"])
+        reasons += changed_lists("reads", record["inputs"], inputs)
         reasons += changed_lists("makes", record["outputs"], list(listed(self.outputs)))
-        return reasons or ["its arguments changed"] * any(record.get(k) != v for k, v in recipe.items())
+        same = (record.get("arguments"), record["settings"]) == (self.inputs, self.settings)
+        return reasons or ["its arguments changed"] * (not same)

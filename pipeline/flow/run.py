@@ -6,10 +6,13 @@ import inspect
 import json
 import logging
 import os
+import re
 import shutil
 import signal
 import sys
 import time
+from collections.abc import Mapping
+from importlib import metadata
 from pathlib import Path
 
 from filelock import FileLock
@@ -18,18 +21,23 @@ from pipeline import __version__
 from pipeline.common.errors import GazecapError, describe
 from pipeline.common.files import value_digest, write_json
 from pipeline.common.machine import peak_memory_mb, processor
+from pipeline.common.plugins import PLUGINS, REFERENCE, load_plugin
+from pipeline.common.usage import watching
 from pipeline.flow.checksums import Checksums
+from pipeline.flow.code import Code, loaded_modules
 from pipeline.flow.invocation import is_forced
 from pipeline.flow.lineage import lineage
-from pipeline.flow.records import FORMAT_VERSION, NOT_ARGUMENTS, Job, Record, listed, read_record
-from pipeline.layout import DOWNLOADS, REPORTS, SCRATCH
+from pipeline.flow.records import FORMAT_VERSION, NOT_ARGUMENTS, Job, Record, listed
+from pipeline.flow.witness import Witness, code_as_loaded
+from pipeline.layout import REPORTS, SCRATCH
 
 log = logging.getLogger("pipeline.flow")
+STARTED_NS = time.time_ns() - 20_000_000  # a file's change time can lag the clock by a tick
+LIBRARIES = ("torch", "torchvision", "transformers", "gensim", "pocketsphinx", "numpy", "scipy", "snakemake")
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
-def call(job: Job, provided: dict[str, Path]) -> list[Path]:
-    """A step returns the files that it read, or looked for, beyond its inputs."""
+def call(job: Job, provided: dict[str, Path]) -> None:
     from pydantic import validate_call
 
     module, _, name = job.call.partition(":")
@@ -39,50 +47,68 @@ def call(job: Job, provided: dict[str, Path]) -> list[Path]:
     files = {k: v for k, v in {**job.inputs, **job.outputs}.items() if v or parameters[k].default is not None}
     settings = {name: value for name, value in job.settings.items() if name not in NOT_ARGUMENTS}
     extra = {name: path for name, path in provided.items() if name in parameters}
-    return validate_call(function)(**files, **settings, **extra) or []
+    validate_call(function)(**files, **settings, **extra)
 
 
 def _own_name(job: Job) -> str:
     return value_digest(str(job.record))[:32]
 
 
-def _cache(job: Job, code: str, forced: bool) -> Path:
-    """What other code computed is never used again, and a forced job starts from nothing."""
-    folder = SCRATCH / "cache" / _own_name(job) / code[:16]
-    for other in folder.parent.glob("*"):
-        if forced or other != folder:
+def _scratch(job: Job, inputs: Mapping[str, str | None], forced: bool) -> dict[str, Path]:
+    """What outlives a killed job. What other code computed is never used again, and a forced job starts from nothing."""
+    for reference in re.findall(rf'"network": "({REFERENCE})"', json.dumps(job.settings, ensure_ascii=False)):
+        load_plugin(reference, "own_models.network")
+    code = value_digest(Code().digests(job.call, None, loaded_modules(PLUGINS)[1]))
+    cache = SCRATCH / "cache" / _own_name(job) / code[:16]
+    resume = SCRATCH / "resume" / f"{value_digest([code, job.settings, job.inputs, inputs])[:32]}.safetensors"
+    for other in cache.parent.glob("*"):
+        if forced or other != cache:
             shutil.rmtree(other)
-    return folder
+    if forced:
+        resume.unlink(missing_ok=True)
+    return {"cache": cache, "resume": resume}
 
 
-def execute(job: Job) -> None:
-    checksum, started = Checksums(), time.time_ns()
-    forced = is_forced(job.rule, listed(job.outputs))
-    reasons = ["forced"] if forced else job.why_stale(checksum)
-    recipe = job.recipe(checksum)
-    resume = SCRATCH / "resume" / f"{value_digest(recipe)[:32]}.safetensors"
-    record: Record = {"format": FORMAT_VERSION, "version": __version__, "rule": job.rule} | recipe
-    if not reasons:
-        log.info("All that this job reads is as it was, so the outputs stand")
-        record = read_record(job.record) or record
-    else:
-        log.info("Running %s (%s)", job.call, "; ".join(reasons[:5]))
-        if forced:
-            resume.unlink(missing_ok=True)
-        record["watched"] = {}
-        for path in call(job, {"resume": resume, "cache": _cache(job, recipe["code"], forced)}):
-            checksum.latest_change_ns = 0
-            digest = checksum(path)
-            fetched = job.inputs.get("receipt") and path.is_relative_to(DOWNLOADS)  # perhaps by this very job
-            record["watched"][str(path)] = (
-                digest if checksum.latest_change_ns < started or fetched else "changing"
-            )
-        record["outputs"] = {path: checksum(path) for path in listed(job.outputs)}
-        record["weights"], record["processor"] = _weights(job), processor()
+def _compute(job: Job, checksum: Checksums, forced: bool) -> None:
+    """Runs the job's function, and writes the record of what that really used."""
+    witness, inputs = Witness(checksum), dict.fromkeys(listed(job.inputs))
+    for name in inputs:
+        witness.note(name)
+    scratch = _scratch(job, witness.checksums(inputs), forced)
+    with watching(witness.note):
+        call(job, scratch)
+    ours, places = loaded_modules(PLUGINS)
+    modules = code_as_loaded(job.call, ours, places, STARTED_NS)
+    record: Record = {
+        "format": FORMAT_VERSION,
+        "version": __version__,
+        "rule": job.rule,
+        "call": job.call,
+        "code": value_digest(modules),
+        "modules": modules,
+        "module_files": places,
+        "settings": job.settings,
+        "arguments": job.inputs,
+        "inputs": witness.checksums(inputs),
+        "watched": witness.others(inputs),
+        "outputs": {path: checksum(path) for path in listed(job.outputs)},
+        "weights": _weights(job),
+        "processor": processor(),
+        "libraries": {name: metadata.version(name) for name in LIBRARIES},
+    }
     if job.record.is_relative_to(REPORTS):
         record["made_from"] = lineage(record)
     write_json(job.record, record)
-    resume.unlink(missing_ok=True)
+    scratch["resume"].unlink(missing_ok=True)
+
+
+def execute(job: Job) -> None:
+    checksum, forced = Checksums(), is_forced(job.rule, listed(job.outputs))
+    if reasons := ["forced"] if forced else job.why_stale(checksum, Code()):
+        log.info("Running %s (%s)", job.call, "; ".join(reasons[:5]))
+        _compute(job, checksum, forced)
+    else:
+        log.info("All that this job reads is as it was, so the outputs stand")
     checksum.save()
 
 

@@ -13,17 +13,20 @@ Arguments that mean the same in every step are explained here, and a step's docs
 
 import difflib
 from collections.abc import Collection
+from functools import cache
 from typing import Any
 
 from pipeline.common.errors import GazecapError
-from pipeline.flow.code import source_file, summary
+from pipeline.flow.code import source_file
+from pipeline.flow.source import summary
 
 # The runner gives these to a function that asks for them.
 PROVIDED = {"resume", "cache"}
 
 
+@cache
 def _functions(module: str) -> dict[str, dict[str, bool]]:
-    return summary(path)["functions"] if (path := source_file(module)) else {}
+    return summary(path, module).functions if (path := source_file(module)) else {}
 
 
 class Steps:

@@ -7,13 +7,15 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from pipeline.common.errors import GazecapError, TrialError
+from pipeline.common.usage import used
 from pipeline.corpora.area_files import Area, from_ias, from_ias_line
 from pipeline.corpora.areas import Box, placed
 from pipeline.gaze.recording import GazeTrial
 
 IAREA = re.compile(r"!V\s+IAREA\s+(FILE\s+)?(\S.*)", re.IGNORECASE)
 IMGLOAD = re.compile(
-    r"!V\s+IMGLOAD\s+(CENTER|TOP_LEFT|FILL)\s+(\S.*?\.\w{3,4})((?:\s+-?\d{1,6}(?:\.\d+)?){0,4})", re.IGNORECASE
+    r"!V\s+IMGLOAD\s+(CENTER|TOP_LEFT|FILL)\s+(\S.*?\.\w{3,4})((?:\s+-?\d{1,6}(?:\.\d+)?){0,4})",
+    re.IGNORECASE,
 )
 EARLY_S = 0.2  # a screen's messages may be sent just before it is shown
 
@@ -35,14 +37,9 @@ def _defined(trial: GazeTrial, row: Any) -> Iterator[tuple[float, str, Area]]:
             yield at, *from_ias_line(match[2], place, row.image)
             continue
         places = places_for(match[2], Path(row.gaze))
-        if not (file := next(filter(Path.is_file, places), None)):
+        if not (file := next(filter(Path.is_file, map(used, places)), None)):
             raise GazecapError(f"{place}: its areas are in {match[2]}; put that file at {places[-1]}")
         yield from ((at, number, area) for number, area in from_ias(file, row.image))
-
-
-def named_files(trial: GazeTrial, row: Any) -> list[Path]:
-    names = (match[2] for _, text in trial.messages if (match := IAREA.fullmatch(text)) and match[1])
-    return [place for name in names for place in places_for(name, Path(row.gaze))]
 
 
 def tracker_areas(trial: GazeTrial, row: Any, shown: tuple[float, float]) -> list[Box]:
@@ -55,7 +52,9 @@ def tracker_areas(trial: GazeTrial, row: Any, shown: tuple[float, float]) -> lis
     try:
         defined = list(_defined(trial, row))
         if (areas := by_number(defined)) is None:
-            areas = by_number([each for each in defined if shown[0] - EARLY_S <= each[0] < shown[1] - EARLY_S])
+            areas = by_number(
+                [each for each in defined if shown[0] - EARLY_S <= each[0] < shown[1] - EARLY_S]
+            )
             if not areas:
                 cause = "its areas change; give image_onset and image_offset for the screen that counts"
                 raise GazecapError(f"{row.gaze}, trial {trial.name}: {cause}")

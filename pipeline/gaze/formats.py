@@ -1,19 +1,21 @@
 """Tells an eye tracker's format from its content, and picks a trial from the file."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from pipeline.common.delimited import HEADER_SEARCH_LINES, Header, Table, headers
+from pipeline.common.delimited import Header, Table, headers
 from pipeline.common.errors import GazecapError, TrialError
+from pipeline.common.usage import used
 from pipeline.common.userfiles import MB, enclosing_zip, read_text, text_blocks
-from pipeline.common.workbooks import is_workbook, worksheets
+from pipeline.common.workbooks import is_workbook, worksheet_headers
 from pipeline.gaze.readers import asc, bids, edf, lund, smi
 from pipeline.gaze.readers.columns import Columns, built_in_layouts, find_columns
-from pipeline.gaze.readers.described import read_described
+from pipeline.gaze.readers.described import read_described, resolution_in
 from pipeline.gaze.recording import GazeTrial, bad_gaze, checked, stimulus_name
 from pipeline.settings.gaze import Detection, Screen
 from pipeline.settings.trackers import Layout
@@ -25,15 +27,10 @@ UNKNOWN = (
 )
 
 
-def files_behind(path: Path) -> list[Path]:
-    """All the files whose content decides what `read_gaze` returns."""
-    return [enclosing_zip(path) or path, *bids.companions(path)]
-
-
 def read_gaze(
     path: Path, screen: Screen, detection: Detection, trackers: Sequence[Layout] = ()
 ) -> list[GazeTrial]:
-    if not files_behind(path)[0].is_file():
+    if not used(enclosing_zip(path) or path).is_file():
         raise TrialError("missing_gaze", f"{path}: no such file")
     try:
         trials = [
@@ -65,12 +62,9 @@ def _read(path: Path, screen: Screen, detection: Detection, layouts: list[Layout
     if suffix == ".idf":
         raise bad_gaze(path, "SMI's binary format; export it as text with the IDF Converter")
     if is_workbook(path):
-        for rows in worksheets(path, MAX_BYTES):
-            for number, names in islice(rows, HEADER_SEARCH_LINES):
-                if found := _recognise(Header(number - 1, "\t", names), layouts):
-                    return read_described(
-                        path, Table.of_rows(path, found.header, rows), found, screen, detection
-                    )
+        for header, rows in worksheet_headers(path, MAX_BYTES):
+            if found := _recognise(header, layouts):
+                return read_described(path, Table.of_rows(path, header, rows), found, screen, detection)
         raise bad_gaze(path, UNKNOWN)
     blocks = text_blocks(path, MAX_BYTES)
     head = next(blocks, "")
@@ -83,12 +77,14 @@ def _read(path: Path, screen: Screen, detection: Detection, layouts: list[Layout
         if found := _recognise(header, layouts):
             break
     else:
-        if bids.companions(path):
+        if bids.NAME.fullmatch(path.name):
             return bids.read_bids(path, texts, screen)
         implied = smi.implied_header(path, head)
         if not implied or not (found := _recognise(implied, layouts)):
             raise bad_gaze(path, UNKNOWN if head.strip() else "the file is empty")
     trials = read_described(path, Table.blocks(path, texts, found.header), found, screen, detection)
+    if stated := re.search(r"^Recording resolution:(.*)", head[:2000], re.MULTILINE):  # above Tobii's header
+        trials = (replace(trial, resolution=resolution_in(stated[1].strip("\t,; "))) for trial in trials)
     return (smi.with_preamble(trial, head) for trial in trials)
 
 

@@ -12,7 +12,7 @@ from pipeline.common.errors import TrialError
 
 UNLABELLED, FIXATION, SACCADE, BLINK = range(4)
 MAX_SECONDS, MAX_SAMPLES = 4 * 3600, 16_000_000
-SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6}
+SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 MEDIA_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avi", ".mp4", ".wmv")
 PICTURE = re.compile(rf"[^\s\\/:]+(?:{'|'.join(map(re.escape, MEDIA_SUFFIXES))})\b", re.IGNORECASE)
 # Trackers round an event's end, and may close the last fixation after the last sample.
@@ -122,8 +122,13 @@ def unit_by_size(steps: np.ndarray, longest_s: float) -> str | None:
     if not len(steps := steps[steps > 0]):
         return None
     return next(
-        (unit for unit, seconds in SECONDS_PER.items() if np.median(steps) * seconds <= longest_s), "us"
+        (unit for unit, seconds in SECONDS_PER.items() if np.median(steps) * seconds <= longest_s), "ns"
     )
+
+
+def part_repeats(time: np.ndarray) -> np.ndarray:
+    """At 2 kHz, whole milliseconds give two samples the same time."""
+    return time + np.append(0, 0.0005 * (time[1:] == time[:-1]))[: len(time)]
 
 
 def label_codes(names: list[str]) -> np.ndarray:

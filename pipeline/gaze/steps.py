@@ -16,7 +16,7 @@ from pipeline.common.errors import TrialError
 from pipeline.corpora.exclusions import exclusion
 from pipeline.gaze import display
 from pipeline.gaze.agreement import named_pictures
-from pipeline.gaze.formats import files_behind, read_gaze, select
+from pipeline.gaze.formats import read_gaze, select
 from pipeline.gaze.recording import GazeTrial
 from pipeline.gaze.timing import Timing, trial_timing
 from pipeline.gaze.tracks import as_row, is_off_image, whole_track
@@ -46,7 +46,9 @@ class TrialGaze(NamedTuple):
     def require_fixations(self, file: object) -> Self:
         if not len(self.rows):
             found = ", ".join(f"{name} {count}" for name, count in self.counts.items() if count)
-            raise TrialError("no_fixations", f"{file}: no fixation lies on the image while it is shown ({found})")
+            raise TrialError(
+                "no_fixations", f"{file}: no fixation lies on the image while it is shown ({found})"
+            )
         return self
 
 
@@ -158,7 +160,7 @@ def write_windows(
     speech_after_s: float = 0.0,
     tracker_areas: bool = False,
     needs_fixations: bool = False,
-) -> list[Path]:
+) -> None:
     """Writes the trials' fixation `windows`, their sample counts (`quality`), their `timing` and all their gaze
     (`tracks`), under the auditor's `shifts`.
 
@@ -171,12 +173,11 @@ def write_windows(
         trial: tuple(shift)
         for trial, *shift in tables.read_tables([shifts] if shifts else [], tables.SHIFTS).to_numpy()
     }
-    parts, counts, clocks, boxes, excluded, named = [np.zeros((0, 5))], [], [], [], [], []
+    parts, counts, clocks, boxes, excluded = [np.zeros((0, 5))], [], [], [], []
 
     def whole_tracks() -> Iterator[dict[str, Any]]:
         for trial in trials.sort_values(["gaze", "trial"]).itertuples():
             try:
-                named.extend(display.named_files(read.trial(trial), trial) if tracker_areas else [])
                 found = read(trial, corrections.get(trial.trial, (0, 0, 0)))
                 if needs_fixations:
                     found.require_fixations(trial.gaze)
@@ -188,7 +189,9 @@ def write_windows(
             counts.append(own | found.counts)
             boxes.extend(found.areas)
             texts = {"variables": json.dumps(found.variables), "layers": json.dumps(found.layers)}
-            clocks.append(own | found.timing._asdict() | texts | {"pictures": found.pictures, "flags": found.flags})
+            clocks.append(
+                own | found.timing._asdict() | texts | {"pictures": found.pictures, "flags": found.flags}
+            )
             yield own | found.track
 
     tables.write_batches(tracks, tables.chunks(whole_tracks(), 32), tables.TRACKS)
@@ -200,4 +203,3 @@ def write_windows(
     tables.write_table(timing, clocks, tables.TIMING)
     tables.write_table(areas, boxes, tables.BOXES)
     tables.write_table(exclusions, excluded, tables.EXCLUSIONS)
-    return [*named, *(file for name in trials.gaze.unique() if name for file in files_behind(Path(name)))]

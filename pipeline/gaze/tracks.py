@@ -46,7 +46,9 @@ def whole_track(
     fixations[:, 0] = fixations[:, 0].clip(start)
     fixations[:-1, 1] = np.minimum(fixations[:-1, 1], fixations[1:, 0])
     samples, has_samples = _samples(trial.within(start, end), end), bool(len(trial.time))
-    lost = _gaps(samples, start, end, 1e-6) if has_samples else _gaps(fixations, start, end, LONGEST_SACCADE_S)
+    lost = (
+        _gaps(samples, start, end, 1e-6) if has_samples else _gaps(fixations, start, end, LONGEST_SACCADE_S)
+    )
     spans = {"fixation": fixations, "sample": samples, "lost": lost}
     return {"start_s": start, "end_s": end, "has_samples": has_samples, **spans}
 
@@ -55,14 +57,24 @@ def is_off_image(found: dict[str, Any], area: Area) -> bool:
     """By the fixations, so that it holds for a file without samples too."""
     start, end, x, y = found["fixation"].T
     beside = ~area.holds(x, y) & ~np.isnan(x)
-    return bool(((end - start) @ beside > POOR_SHARE * (end - start).sum()) or beside.sum() >= max(len(x) / 2, 1))
+    return bool(
+        ((end - start) @ beside > POOR_SHARE * (end - start).sum()) or beside.sum() >= max(len(x) / 2, 1)
+    )
 
 
-def as_row(found: dict[str, Any], trial: GazeTrial, zero: float, corner: tuple[float, float]) -> dict[str, Any]:
+def as_row(
+    found: dict[str, Any], trial: GazeTrial, zero: float, corner: tuple[float, float]
+) -> dict[str, Any]:
     """A row of the tracks table: on the audio's clock, and from the image's corner."""
-    row = {"start_s": found["start_s"] + zero, "end_s": found["end_s"] + zero, "has_samples": found["has_samples"]}
+    row = {
+        "start_s": found["start_s"] + zero,
+        "end_s": found["end_s"] + zero,
+        "has_samples": found["has_samples"],
+    }
     for kind in ("fixation", "sample", "lost"):
-        for name, values, shift in zip(COLUMNS, found[kind].T, (zero, zero, -corner[0], -corner[1]), strict=False):
+        for name, values, shift in zip(
+            COLUMNS, found[kind].T, (zero, zero, -corner[0], -corner[1]), strict=False
+        ):
             row[f"{kind}_{name}"] = (values + shift).round(6)
     said = [(at + zero, text) for at, text in trial.messages if not text.startswith("!V")]
     said += [(at + zero, name) for name, at in trial.stimuli]

@@ -30,17 +30,25 @@ WARNINGS = {
 def joined_variables(sheet: dict[str, str], tracker: dict[str, str]) -> str:
     """The sheet's columns, and then the gaze file's. Where both have a name, the latter gets the ending _tracker."""
     taken = {name.casefold() for name in sheet}
-    return json.dumps(sheet | {name + "_tracker" * (name.casefold() in taken): v for name, v in tracker.items()})
+    return json.dumps(
+        sheet | {name + "_tracker" * (name.casefold() in taken): v for name, v in tracker.items()}
+    )
 
 
 def _variables(row: Any) -> str:
-    return joined_variables(*(json.loads(t if isinstance(t, str) else "{}") for t in (row.variables_sheet, row.variables)))
+    return joined_variables(
+        *(json.loads(t if isinstance(t, str) else "{}") for t in (row.variables_sheet, row.variables))
+    )
 
 
 def _speech(row: Any, timed: list[str], timed_words: str) -> tuple[float, float]:
     """Its onset and its end. A words_file may time only some words, and then it does not say where the rest are."""
     said = list(row.words)
-    if row.origin != "imported" or timed_words == "all" or (timed_words == "auto" and len(timed) >= len(said)):
+    if (
+        row.origin != "imported"
+        or timed_words == "all"
+        or (timed_words == "auto" and len(timed) >= len(said))
+    ):
         return row.words_from, row.words_to
     return (
         row.words_from if said[:1] == timed[:1] else math.nan,
@@ -83,7 +91,9 @@ def describe_trials(
                 and names_another_picture(row.image, list(row.pictures), images)
             )
             if misplaced and row.windows == 0:
-                raise TrialError("no_fixations", "no fixation lies on the image while it is shown; check where it lies")
+                raise TrialError(
+                    "no_fixations", "no fixation lies on the image while it is shown; check where it lies"
+                )
             if row.audio_s > 0:
                 require_overlap((row.gaze_from, row.gaze_to), (np.nan_to_num(row.audio_start_s), row.audio_s))
             else:
@@ -99,7 +109,8 @@ def describe_trials(
             "other_stimulus": other,
             "draft_transcript": row.draft is True and row.origin != "corrected",
             "no_words": bool(timed) and not own,
-            "only_one_word": (row.origin, timed_words, len(own), len(row.words)) == ("imported", "auto", 1, 0),
+            "only_one_word": (row.origin, timed_words, len(own), len(row.words))
+            == ("imported", "auto", 1, 0),
             "speech_after_picture": row.words_to > row.image_offset_s + TOUCHING_S,
             "speech_cut_off": is_cut and row.words_to > row.audio_end_s - TOUCHING_S,
         }

@@ -43,7 +43,7 @@ def join_words_and_gaze(
     sheet_info: Path | None = None,
     object_gaze: Path | None = None,
     imported_words: Path | None = None,
-) -> list[Path]:
+) -> None:
     """Keeps those of `corpus_trials` that no stage has `dropped` and that the sheet `exclude` does not list.
 
     It stops if more than `max_excluded_share` are lost. The gaze is the shards of `windows`, `window_counts`
@@ -89,7 +89,6 @@ def join_words_and_gaze(
     tables.write_table(gaze_quality, counts, tables.GAZE_QUALITY)
     tables.write_table(trial_info, [info[trial] for trial in kept.trial], tables.TRIAL_INFO)
     tables.write_table(exclusions, excluded.sort_values("trial"), tables.EXCLUSIONS)
-    return [exclude]
 
 
 def _shown_boxes(boxes: Path, tracker_areas: list[Path], role_sheet: Path | None) -> pd.DataFrame:

@@ -18,8 +18,26 @@ from pipeline.reporting.time_course import draw_curve
 from pipeline.settings.analysis import Analysis, Contrast
 from pipeline.settings.label import Label
 
-COLUMNS = ["contrast", "first", "second", "verdict", "higher", "p_participants", "p_items", "divergence_s", "low_s", "high_s"]
-DETAILS = ["resamples_diverging", "participants", "participants_design", "items", "items_design", "aligned_to"]
+COLUMNS = [
+    "contrast",
+    "first",
+    "second",
+    "verdict",
+    "higher",
+    "p_participants",
+    "p_items",
+    "divergence_s",
+    "low_s",
+    "high_s",
+]
+DETAILS = [
+    "resamples_diverging",
+    "participants",
+    "participants_design",
+    "items",
+    "items_design",
+    "aligned_to",
+]
 NOTES = [
     "The table shows whether the two curves of each contrast differ anywhere, and from when.",
     "Each p is that of a cluster permutation test. Below 0.05, it shows that the curves differ somewhere. It does not "
@@ -55,7 +73,9 @@ def _draw(axes: Any, title: str, contrast: Contrast, tested: Tested, settings: A
     significant = tested.clusters[tested.clusters.p < ALPHA]
     for lane, (by, colour) in enumerate((("participants", "0.15"), ("items", "0.6")), 1):
         if len(own := significant[significant.by == by]):
-            axes.hlines([-0.04 * top * lane] * len(own), own.from_s, own.to_s, colour, lw=4, label=f"cluster by {by}")
+            axes.hlines(
+                [-0.04 * top * lane] * len(own), own.from_s, own.to_s, colour, lw=4, label=f"cluster by {by}"
+            )
     if pd.notna(summary["divergence_s"]):
         high = summary["high_s"] if pd.notna(summary["high_s"]) else tested.curves.time_s.max()
         axes.hlines(-0.13 * top, summary["low_s"], high, "C3", lw=1.2)
@@ -89,19 +109,30 @@ def write_contrasts(
     """
     if not settings.contrasts:
         raise GazecapError("This report needs a contrast; name one in analysis.contrasts")
-    own = design.cells(tables.read_table(trials, ["trial", "participant", "image"]), tables.read_table(trial_info))
-    binned, windowed, tested, by_trial = tables.read_table(bins), tables.read_table(windows), dict[str, Tested](), []
+    own = design.cells(
+        tables.read_table(trials, ["trial", "participant", "image"]), tables.read_table(trial_info)
+    )
+    binned, windowed, tested, by_trial = (
+        tables.read_table(bins),
+        tables.read_table(windows),
+        dict[str, Tested](),
+        [],
+    )
     for title, contrast in settings.contrasts.items():
         names, rows = _names(contrast), sides(binned, own, contrast, settings)
         first, last = contrast.window or (rows.time_s.min(), rows.time_s.max())
         if lacking := {0, 1} - set(rows.side[rows.time_s.between(first, last) & (rows.fixation_s > 0)]):
             cause = "no chosen trial has its time zero, and gaze in its window"
-            raise GazecapError(f"analysis.contrasts.{title}: there is no curve for {names[min(lacking)]}, since {cause}")
+            raise GazecapError(
+                f"analysis.contrasts.{title}: there is no curve for {names[min(lacking)]}, since {cause}"
+            )
         tested[title] = found = compare_curves(rows, contrast.window, settings, resamples, seed)
         higher = None if found.summary["higher"] is None else names[found.summary["higher"]]
         found.summary.update(contrast=title, first=names[0], second=names[1], higher=higher)
         found.summary["aligned_to"] = rows.aligned_to.iloc[0]
-        by_trial.append(trial_values(sides(windowed, own, contrast, settings), contrast).assign(contrast=title))
+        by_trial.append(
+            trial_values(sides(windowed, own, contrast, settings), contrast).assign(contrast=title)
+        )
 
     table = pd.DataFrame([found.summary for found in tested.values()]).round(4)
     notes = [note.format(settings.divergence_s) for note in NOTES]
@@ -109,11 +140,19 @@ def write_contrasts(
     write_report(report, full, f"Tests of the contrasts ({label.caption})", notes, table[COLUMNS])
     clusters = pd.concat({title: found.clusters for title, found in tested.items()}, names=["contrast", None])
     clusters = clusters.reset_index(0).round({"from_s": 6, "to_s": 6, "sum_t": 2, "p": 4})
-    write_report(cluster_report, clusters.assign(**label.columns), f"Clusters ({label.caption})", CLUSTER_NOTES, clusters)
+    write_report(
+        cluster_report,
+        clusters.assign(**label.columns),
+        f"Clusters ({label.caption})",
+        CLUSTER_NOTES,
+        clusters,
+    )
     modelled = pd.concat(by_trial).set_index("contrast").reset_index()
     write_csv(values, modelled.round(6).assign(**label.columns))
     write_text(script, Path(__file__).with_name("mixed_model.R").read_text(encoding="utf-8"))
     caption, size = f"{label.caption}. Bands: 95% intervals over participants.", (9, 0.4 + 3.5 * len(tested))
     with figure(picture, caption, size, "The contrasts", READING) as canvas:
-        for axes, (title, found) in zip(canvas.subplots(len(tested), squeeze=False)[:, 0], tested.items(), strict=True):
+        for axes, (title, found) in zip(
+            canvas.subplots(len(tested), squeeze=False)[:, 0], tested.items(), strict=True
+        ):
             _draw(axes, title, settings.contrasts[title], found, settings)

@@ -12,13 +12,26 @@ from pipeline.reporting.time_course import read_measured
 from pipeline.reporting.trial_columns import with_trial_columns
 from pipeline.settings.label import Label
 
-COLUMNS = ["trial", "participant", "label", "word", "onset_s", "span_s", "first_look_span_s", "image", "role", "item"]
+COLUMNS = [
+    "trial",
+    "participant",
+    "label",
+    "word",
+    "onset_s",
+    "span_s",
+    "first_look_span_s",
+    "image",
+    "role",
+    "item",
+]
 NOTES = [
     "The table shows how many seconds before naming an object people start to look at it.",
     "The span runs from the start of the last look at an object to the onset of its first naming. Gaze anywhere "
     "else ends a look, and so does lost gaze. Objects named without an earlier look are left out.",
 ]
-READING = "Each bar counts the namings that came so long after the look began. The upright lines are the medians."
+READING = (
+    "Each bar counts the namings that came so long after the look began. The upright lines are the medians."
+)
 
 
 def _by_condition(found: pd.DataFrame) -> pd.DataFrame:

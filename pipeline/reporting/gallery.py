@@ -10,7 +10,7 @@ from PIL import Image
 
 from pipeline.captioning.scores import one_run
 from pipeline.common import tables
-from pipeline.corpora.images import as_jpeg, stored_images
+from pipeline.corpora.images import as_jpeg, decode, stored_images
 from pipeline.gaze.saliency import from_cells
 from pipeline.reporting.pages import render_page
 from pipeline.settings.label import Label
@@ -55,7 +55,7 @@ def write_gallery(
     entries = [
         {
             "image": image["image"],
-            "picture": as_jpeg(image["content"], 480),
+            "picture": as_jpeg(decode(image["content"]), 480),
             "ratio": round(image["shown_width_px"] / image["shown_height_px"], 3),
             "speakers": list(speakers(spoken.iloc[rows_of[image["image"]]], group)),
         }

@@ -144,7 +144,9 @@ def write_green(
         LATER,
     ]
     write_report(systems_report, rank_systems(pascal), f"The {PASCAL} systems and people, ranked", notes)
-    with figure(picture, f"Mean of {draws} draws of the references.", (10, 4), "Agreement by the number of references") as canvas:
+    with figure(
+        picture, f"Mean of {draws} draws of the references.", (10, 4), "Agreement by the number of references"
+    ) as canvas:
         for axes, name in zip(canvas.subplots(1, 2), (PASCAL, ABSTRACT), strict=True):
             axes.plot(curve.loc[name], label=list(curve))
             axes.set(title=name, xlabel="References", ylabel="Agreement with the majority (%)")

@@ -19,10 +19,16 @@ MAX_SHOWN = 40
 
 
 def methods_sentence(rules: pd.DataFrame, trials: pd.DataFrame) -> str:
-    used, usable = trials[trials.left_out == ""], f"{len(trials)} usable trials of {trials.participant.nunique()} participants"
+    used, usable = (
+        trials[trials.left_out == ""],
+        f"{len(trials)} usable trials of {trials.participant.nunique()} participants",
+    )
     if rules.empty:
         return f"All {usable} entered the analysis."
-    parts = [f"{r.trials_removed} ({r.trials_removed / len(trials):.1%}) in which {r.rule}" for r in rules.itertuples()]
+    parts = [
+        f"{r.trials_removed} ({r.trials_removed / len(trials):.1%}) in which {r.rule}"
+        for r in rules.itertuples()
+    ]
     return (
         f"Of the {usable}, we removed {'; then '.join(parts)}. That left {len(used)} trials of "
         f"{used.participant.nunique()} participants, on {used['item'].nunique()} items."
@@ -40,7 +46,13 @@ def write_trial_measures(
         "The rules apply in this order, and a trial counts under the first that removes it. The column left_out of "
         "trial_measures.csv gives each trial's rule.",
     ]
-    write_report(report, rules.assign(**label.columns), f"Trials chosen for the analysis ({label.caption})", notes, rules)
+    write_report(
+        report,
+        rules.assign(**label.columns),
+        f"Trials chosen for the analysis ({label.caption})",
+        notes,
+        rules,
+    )
 
 
 def write_area_measures(

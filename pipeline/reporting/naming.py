@@ -98,7 +98,9 @@ def write_naming(
         gaze = gaze[gaze.trial.isin(tables.read_table(by_trial).query("left_out == ''").trial)]
     columns = ["image", "first", *(f"{whose}{offset:+}" for whose in ("own", "others") for offset in OFFSETS)]
     areas, named = tables.read_table(boxes), dict[str, set[str]]()
-    for target in chain.from_iterable(targets_by_trial(areas, gaze.drop_duplicates("trial"), language).values()):
+    for target in chain.from_iterable(
+        targets_by_trial(areas, gaze.drop_duplicates("trial"), language).values()
+    ):
         for phrase in target.names:
             named.setdefault(phrase[-1], set()).add(target.label)
     spoken = tables.read_table(words) if label.gaze == "samples" else gaze

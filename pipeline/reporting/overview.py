@@ -42,7 +42,9 @@ def counts(trial_info: Path, exclusions: Path) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["outcome", "cause", "trials"])
 
 
-def _recorded(trials: pd.DataFrame, info: pd.DataFrame, excluded: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+def _recorded(
+    trials: pd.DataFrame, info: pd.DataFrame, excluded: pd.DataFrame, by: list[str]
+) -> pd.DataFrame:
     own, everyone = design.cells(trials, info), pd.concat([trials, excluded])
     rows = [
         ("participants", everyone.participant.nunique()),
@@ -59,13 +61,23 @@ def _recorded(trials: pd.DataFrame, info: pd.DataFrame, excluded: pd.DataFrame, 
 
 
 def write_overview(
-    trials: Path, trial_info: Path, exclusions: Path, by: list[str], label: Label, recorded: list[Path], report: list[Path]
+    trials: Path,
+    trial_info: Path,
+    exclusions: Path,
+    by: list[str],
+    label: Label,
+    recorded: list[Path],
+    report: list[Path],
 ) -> None:
     """Counts what was `recorded`, in each condition of `by`, and the trials by outcome and cause."""
     excluded = tables.read_table(exclusions)
     table = _recorded(tables.read_table(trials), tables.read_table(trial_info), excluded, by)
-    notes = ["The table shows the size of the study. A trial is usable if its files could be read and fit together."]
-    write_report(recorded, table.assign(**label.columns), f"What was recorded ({label.caption})", notes, table)
+    notes = [
+        "The table shows the size of the study. A trial is usable if its files could be read and fit together."
+    ]
+    write_report(
+        recorded, table.assign(**label.columns), f"What was recorded ({label.caption})", notes, table
+    )
     table = counts(trial_info, exclusions)
     examples = {reason: f"For example: {rows.iloc[0]}" for reason, rows in excluded.groupby("reason").detail}
     notes = [
@@ -73,4 +85,6 @@ def write_overview(
         "A flagged trial is kept, but deserves a look in the audit pages. exclusions.csv lists each excluded trial.",
     ]
     shown = table.assign(meaning=table.cause.map(examples | MEANINGS))
-    write_report(report, table.assign(**label.columns), f"What was left out, and why ({label.caption})", notes, shown)
+    write_report(
+        report, table.assign(**label.columns), f"What was left out, and why ({label.caption})", notes, shown
+    )

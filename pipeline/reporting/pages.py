@@ -24,7 +24,12 @@ def _section(path: Path, label: Label) -> dict[str, Any]:
     if path.suffix == ".png":
         with Image.open(path) as picture:
             title, reading = picture.info["Title"], picture.info.get("Description", "")
-        return {"title": title, "notes": [reading], "picture": path.read_bytes(), "kinds": ["png", "pdf", "svg"]}
+        return {
+            "title": title,
+            "notes": [reading],
+            "picture": path.read_bytes(),
+            "kinds": ["png", "pdf", "svg"],
+        }
     table = json.loads(path.read_bytes())
     return table | {"title": table["title"].partition(f" ({label.caption}")[0], "kinds": ["csv", "md", "tex"]}
 

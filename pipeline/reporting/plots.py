@@ -47,7 +47,10 @@ def draw_curves(curves: list[Path], label: Label, picture: list[Path]) -> None:
     epochs = tables.read_tables(curves, tables.CURVES)
     panels = {"loss": "Training loss per word", "val_ssd": "Validation SSD", "val_cider": "Validation CIDEr"}
     with figure(
-        picture, f"{label.caption}. Thin lines are single runs, thick ones their mean.", (11, 3.8), "Learning curves"
+        picture,
+        f"{label.caption}. Thin lines are single runs, thick ones their mean.",
+        (11, 3.8),
+        "Learning curves",
     ) as canvas:
         for axes, (column, title) in zip(canvas.subplots(1, 3), panels.items(), strict=True):
             for number, (model, rows) in enumerate(epochs.groupby("model", sort=False)):

@@ -89,7 +89,11 @@ def write_report(
 
 @contextmanager
 def figure(
-    paths: Sequence[Path], caption: str, size: tuple[float, float] = (8, 4.5), title: str = "", reading: str = ""
+    paths: Sequence[Path],
+    caption: str,
+    size: tuple[float, float] = (8, 4.5),
+    title: str = "",
+    reading: str = "",
 ) -> Iterator["Figure"]:
     """A figure to draw on, with `caption` (what data it shows) at its foot. It is saved under each of `paths`.
 
@@ -117,5 +121,7 @@ def _save(canvas: "Figure", path: Path, about: dict[str, str]) -> None:
     # Journals refuse Type 3 fonts.
     style = matplotlib.rc_context({"svg.hashsalt": "gazecap", "pdf.fonttype": 42})
     with style, atomic(path) as partial, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")  # said once already
+        warnings.filterwarnings(
+            "ignore", "Glyph .* missing|Matplotlib currently does not support"
+        )  # said once already
         canvas.savefig(partial, format=kind, dpi=130, metadata=undated)

@@ -61,7 +61,9 @@ def draw_ssd(
     if not (generated and reference):
         raise GazecapError("ssd_pair: both sentences need at least one word")
     width = min(max(7, 1.05 * max(len(generated), len(reference))), 60)
-    with figure(picture, f"{label.caption}. Vectors: {word_vectors.name}", (width, 5.6), "How one SSD is made up") as canvas:
+    with figure(
+        picture, f"{label.caption}. Vectors: {word_vectors.name}", (width, 5.6), "How one SSD is made up"
+    ) as canvas:
         top, bottom = canvas.subplots(2)
         gr = _direction(top, "gr", generated, reference, word_vectors)
         rg = _direction(bottom, "rg", reference, generated, word_vectors)

@@ -24,7 +24,18 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 MAX_DRAWN = 6
-LONG = [*IDS, "label", "role", "area", "aligned_to", "time_s", "on_area_s", "fixation_s", "is_on_area", "is_fixating"]
+LONG = [
+    *IDS,
+    "label",
+    "role",
+    "area",
+    "aligned_to",
+    "time_s",
+    "on_area_s",
+    "fixation_s",
+    "is_on_area",
+    "is_fixating",
+]
 SHORT = [*curves.KEYS, "share", "low", "high", "participants", "trials_on_area", "trials_fixating"]
 SHORT += ["trials", "trials_ended", "samples_on_area", "samples"]
 
@@ -45,7 +56,9 @@ def draw_curve(axes: Any, rows: pd.DataFrame, name: object, number: int) -> None
     """The line is dotted where fewer than half of its trials still have gaze."""
     colour, is_thin = f"C{number}", rows.trials < rows.trials.max() / 2
     axes.plot(rows.time_s, rows.share, ":", color=colour, linewidth=1)
-    axes.plot(rows.time_s, rows.share.mask(is_thin), color=colour, label=re.sub("^_", " _", str(name)))  # _ would hide it
+    axes.plot(
+        rows.time_s, rows.share.mask(is_thin), color=colour, label=re.sub("^_", " _", str(name))
+    )  # _ would hide it
     axes.fill_between(rows.time_s, rows.low, rows.high, color=colour, alpha=0.2, linewidth=0)
 
 
@@ -88,7 +101,9 @@ def write_time_course(
     """
     targets, rows, notes = read_measured(by_area), tables.read_table(bins), tables.read_notes(bins)
     long = curves.with_counts(rows).assign(share=curves.share(rows).round(4)).round(6)
-    write_csv(by_trial, with_trial_columns(long[[*LONG, "share", "samples_on_area", "samples"]], trial_info, label))
+    write_csv(
+        by_trial, with_trial_columns(long[[*LONG, "share", "samples_on_area", "samples"]], trial_info, label)
+    )
     course = curves.mean_shares(rows, curves.KEYS).round(4)
     write_csv(table, course[SHORT].assign(**label.columns))
     never = _write_areas(targets, "name" in settings.time_zeros, label, area_report)

@@ -86,13 +86,17 @@ class Analysis(Section):
     )
     drop_participants: Texts = Field([], description="Leave out these participants")
     min_trial_share: float = Field(
-        0.0, ge=0, le=1, description="And those who keep less than this share of their trials after track loss"
+        0.0,
+        ge=0,
+        le=1,
+        description="And those who keep less than this share of their trials after track loss",
     )
     windows: dict[str, Span] = Field(
         {}, description="Named spans of seconds to average over: {early: [0.2, 0.8]}"
     )
     contrasts: dict[str, Contrast] = Field(
-        {}, description="Curves to test: {name: {conditions: [A, B], area: target}} or {name: {areas: [A, B]}}"
+        {},
+        description="Curves to test: {name: {conditions: [A, B], area: target}} or {name: {areas: [A, B]}}",
     )
     divergence_s: float = Field(
         0.2, gt=0, le=10, description="Two curves have diverged once they differ for this long in a row"

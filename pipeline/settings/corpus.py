@@ -21,7 +21,8 @@ class Study(Section):
     generated: bool = Field(False, description="Label every report as made from generated data")
     sheet: Path = Field(Path("samples.csv"), description="The sample sheet: CSV, TSV or xlsx")
     boxes: Path | None = Field(
-        None, description="Areas of interest: a sheet, COCO's JSON, a folder of .ias files, or the word tracker"
+        None,
+        description="Areas of interest: a sheet, COCO's JSON, a folder of .ias files, or the word tracker",
     )
     area_roles: Path | None = Field(
         None, description="A sheet that gives those areas' labels a role and words"

@@ -31,8 +31,8 @@ class Detection(Section):
     first_fixation: Literal["drop", "trim"] = Field(
         "drop", description="A fixation that began before image_onset is left out, or cut to start there"
     )
-    time_unit: Literal["s", "ms", "us"] | None = Field(
-        None, description="s, ms or us, for a file whose column names give no unit; null infers it"
+    time_unit: Literal["s", "ms", "us", "ns"] | None = Field(
+        None, description="s, ms, us or ns, for a file whose column names give no unit; null infers it"
     )
 
 

@@ -26,13 +26,35 @@ COMMON: dict[str, tuple[str, ...]] = {
     "study": ("corpus", "language", "screen", "study", "analysis"),
 }
 # What `gazecap init` writes for a study.
-FOR_A_LAB = (
-    "corpus version language screen study.sheet study.boxes study.area_roles study.image_onset study.image_offset "
-    "study.audio_onset study.words_file study.image_scaling study.image_width_px study.image_height_px analysis.by "
-    "analysis.aligned_to analysis.before_s analysis.after_s analysis.bin_s analysis.source analysis.denominator "
-    "analysis.keep_if analysis.drop_if analysis.max_track_loss analysis.drop_participants analysis.windows "
-    "analysis.contrasts"
-).split()
+FOR_A_LAB = [
+    "corpus",
+    "version",
+    "language",
+    "screen",
+    "study.sheet",
+    "study.boxes",
+    "study.area_roles",
+    "study.image_onset",
+    "study.image_offset",
+    "study.audio_onset",
+    "study.words_file",
+    "study.image_scaling",
+    "study.image_width_px",
+    "study.image_height_px",
+    "analysis.by",
+    "analysis.aligned_to",
+    "analysis.before_s",
+    "analysis.after_s",
+    "analysis.bin_s",
+    "analysis.source",
+    "analysis.denominator",
+    "analysis.keep_if",
+    "analysis.drop_if",
+    "analysis.max_track_loss",
+    "analysis.drop_participants",
+    "analysis.windows",
+    "analysis.contrasts",
+]
 BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 
 
@@ -242,5 +264,7 @@ def new_study_text() -> str:
     """A new study's params.yaml. What it leaves out comes from the preset `study`."""
     values = flat(build(preset("study"), "the preset").model_dump(mode="json"))
     names = [name for own in FOR_A_LAB for name in values if own in (name, name.partition(".")[0])]
-    title = "# The settings that a study has to look at. `gazecap init --all-settings DIR` writes the others too."
+    title = (
+        "# The settings that a study has to look at. `gazecap init --all-settings DIR` writes the others too."
+    )
     return "\n".join([title, *_commented(names, values)]) + "\n"

@@ -13,7 +13,7 @@ def _listed(value: Any) -> Any:
 
 # One name or several, of which the first that the file has is used.
 Names = Annotated[list[str], BeforeValidator(_listed)]
-Unit = Literal["s", "ms", "us"]
+Unit = Literal["s", "ms", "us", "ns"]
 
 
 class Eye(Section):
@@ -21,6 +21,8 @@ class Eye(Section):
     y: Names  # the same column as x if it holds both, as "(x, y)"
     valid: Names = []
     event: Names = []  # Fixation, Saccade or Blink
+    in_saccade: Names = []  # 1 or 0, in place of an event column
+    in_blink: Names = []
 
 
 class Fixations(Section):
@@ -44,24 +46,41 @@ class Layout(Section):
     eyes: list[Eye] = []  # those that the file has are averaged
     both_eyes: Eye | None = None  # for a file that has none of them
     valid_range: tuple[float, float] = (1, 1)  # the values of an eye's `valid` column that mean tracked
-    lost: Annotated[list[float], BeforeValidator(_listed)] = [
-        0,
-        -1,
-    ]  # gaze is lost where x and y both have one of these
+    # Gaze is lost where x and y both have one of these.
+    lost: Annotated[list[float], BeforeValidator(_listed)] = [0, -1]
     position: Literal["pixels", "shares"] = "pixels"  # shares of the screen run from 0 to 1
     origin: Literal["top-left", "bottom-left", "centre"] = "top-left"  # from the last two, y runs up
     event: Names = []
     fixations: Fixations = Fixations()
     trial: list[Names] = []  # a trial is one value of each of these
+    showing: Names = []  # tells apart trials of one name
+    trial_start: str = ""  # a row without gaze that begins a trial, by its first or second cell
     stimulus: Names = []
+    resolution: list[Names] = []  # the screen's width and height, in one column or two
     message: list[Names] = []  # their cells, joined, are a message at the row's time
     samples: dict[str, Names] = {}  # a column, and the values that it has in the rows with gaze
     message_after: Names = []  # in the other rows, the message is the cell after this column
     restarts: bool = False  # a start that goes back begins a new trial
     from_first: bool = False  # the starts are on the computer's clock, so a trial counts from its first
+    frame: Names = []  # or from frame 0, by these columns with the number and the time of a video's frame
+    frame_time: Names = []
+    whole_ms: bool = False  # at 2 kHz, two samples share each time
+    any_units: bool = False  # the positions are read only if they look like pixels
     unordered: bool = False  # the samples may be out of order
     live: bool = False  # written while recording, so the last line may be incomplete
     by_hand: bool = False  # may have passed through a spreadsheet
+    warning: str = ""  # what a user must know about such a file
+    refusal: str = ""  # why such a file cannot be used
+
+    @model_validator(mode="before")
+    @classmethod
+    def keep_the_centre(cls, values: Any) -> Any:
+        """From the centre, (0, 0) is real gaze. The default is written out here, so that a job gets the same."""
+        return (
+            {"lost": [-1]} | values
+            if isinstance(values, dict) and values.get("origin") == "centre"
+            else values
+        )
 
     @model_validator(mode="after")
     def check_it_has_gaze(self) -> Self:

@@ -8,6 +8,7 @@ from pathlib import Path
 from pocketsphinx import get_model_path
 
 from pipeline.common.errors import GazecapError
+from pipeline.common.usage import pinned, used
 from pipeline.common.userfiles import read_text
 from pipeline.settings.speech import Speech
 from pipeline.speech.phonemap import PhoneMap
@@ -16,7 +17,7 @@ from pipeline.speech.phonemap import PhoneMap
 class AcousticModel:
     def __init__(self, settings: Speech, language: str) -> None:
         self.settings, self.language, self.dictionary = settings, language, settings.dictionary
-        root = settings.model or Path(get_model_path("en-us"))
+        root = used(settings.model) if settings.model else pinned(Path(get_model_path("en-us")))
         found = sorted(root.rglob("mdef"))
         if len(found) != 1:
             raise GazecapError(
@@ -26,11 +27,6 @@ class AcousticModel:
         # The bundled dictionary would give Dutch "been" its English sound.
         if not self.dictionary and (settings.model or language.startswith("en")):
             self.dictionary = min((*root.rglob("*.dic"), *root.rglob("*.dict")), default=None)
-
-    @property
-    def user_files(self) -> list[Path]:
-        named = [self.settings.model, self.settings.dictionary, Path(self.settings.phone_map)]
-        return list(filter(None, named))
 
     @cached_property
     def phones(self) -> set[str]:

@@ -31,6 +31,7 @@ BEAMS = (
 OTHER_PHONES = {"AA", "AH", "IY", "UW", "EH", "OW", "ER", "S", "SH", "T", "K", "N", "M", "L", "F", "D"}
 OTHER_STARTS, OTHER_GOES_ON = 1e-10, 1e-8
 FAINT = 0.1  # of the speaker's amplitude: what the loop matches below that is the room's noise
+SILENT = 0.05  # of the typical word's peak
 SQUEEZED_FRAMES, MARGIN_FRAMES, DOUBTFUL_SCORE = 10, 50, -30.0
 
 
@@ -48,6 +49,7 @@ class Alignment:
     score: float
     audio_s: float
     other_s: float = 0.0
+    on_silence: bool = False  # some word is
 
 
 class Aligner:
@@ -114,6 +116,12 @@ class Aligner:
         runs = [list(run) for is_other, run in groupby(segments, lambda s: s.word[0] == "o") if is_other]
         return [run for run in runs if level(run) > FAINT * level(spoken)]
 
+    def _is_any_silent(self, sound: np.ndarray, words: list[list[Any]]) -> bool:
+        """Whether a word is, even at its loudest, far fainter than the others."""
+        levels = sound[: len(sound) // self._step * self._step].reshape(-1, self._step).std(axis=1)
+        peaks = [levels[part[0].start_frame : part[-1].end_frame + 1].max(initial=0) for part in words]
+        return bool(min(peaks) < SILENT * np.median(peaks))
+
     def _score(self, segments: list[Any]) -> float:
         spoken = _spoken(segments)
         total = sum(math.log(max(segment.ascore, 1e-300)) for segment in spoken)
@@ -128,7 +136,8 @@ class Aligner:
             raise TrialError("no_pronunciation", problems[0])
         clip, names = read_clip(audio, start_s, end_s), [self._names[word] for word in words]
         sound = np.frombuffer(to_pcm(clip.samples, clip.rate, self._rate), np.int16)
-        if not (segments := self._search(sound, names, with_others=True)):
+        # Where the words fit poorly, the loop can outscore every path that has them.
+        if not (segments := self._search(sound, names, True) or self._search(sound, names, False)):
             raise TrialError("not_aligned", f"{audio}: no path through the audio fits the transcript")
         parts, before = [[s] for s in _spoken(segments)], self._loud_others(sound, segments)
         # A long hesitation has no fixed sound, so the loop can fit it better than the word "uh" does.
@@ -148,7 +157,7 @@ class Aligner:
             for word, part in zip(words, parts, strict=True)
         ]
         other_s = sum(map(_frames, before)) / self._frame_rate
-        return Alignment(aligned, score, clip.end_s, other_s)
+        return Alignment(aligned, score, clip.end_s, other_s, self._is_any_silent(sound, parts))
 
 
 def _spoken(segments: list[Any]) -> list[Any]:

@@ -13,6 +13,7 @@ import soundfile
 import soxr
 
 from pipeline.common.errors import TrialError
+from pipeline.common.usage import used
 
 MAX_SECONDS, MAX_SESSION_SECONDS = 600, 4 * 3600
 SILENCE_PEAK = 10 ** (-70 / 20)
@@ -20,6 +21,7 @@ STREAMED_SIZE = 0x7FFF0000  # a program that writes to a pipe leaves a huge size
 # What libsndfile cannot read, by a mark near the file's start, and the FFmpeg format that can.
 CONTAINERS = {b"ftyp": "mp4", b"\x1a\x45\xdf\xa3": "matroska"}
 UNPACKED_RATE = 16_000
+SPLICED_S = 0.02
 
 
 class Clip(NamedTuple):
@@ -43,6 +45,8 @@ def _unpacked(path: Path, container: str, changed_ns: int) -> IO[bytes]:
     try:
         with av.open(str(path.absolute()), format=container) as source:
             stream, mixer = source.streams.audio[0], av.AudioResampler("s16", "stereo", UNPACKED_RATE)
+            # FFmpeg skips the encoder's lead-in that Apple's tag states, but goes on counting its time.
+            lead_in = (source.start_time or 0) / av.time_base * ("iTunSMPB" in source.metadata)
             with soundfile.SoundFile(copy, "w", UNPACKED_RATE, 2, "PCM_16", format="WAV") as target:
                 for frame in source.decode(stream):
                     if (
@@ -53,7 +57,7 @@ def _unpacked(path: Path, container: str, changed_ns: int) -> IO[bytes]:
                         )
                     # A browser drops packets when it is busy, and the times after that must stay right.
                     if (
-                        gap := round((frame.time or 0) * UNPACKED_RATE) - target.frames
+                        gap := round(((frame.time or 0) - lead_in) * UNPACKED_RATE) - target.frames
                     ) > UNPACKED_RATE // 20:
                         target.write(np.zeros((gap, 2), "i2"))
                     for part in mixer.resample(frame):
@@ -81,7 +85,7 @@ def _open(path: Path) -> soundfile.SoundFile:
 
 def read_clip(name: str | Path, start_s: float = math.nan, end_s: float = math.nan) -> Clip:
     """From wav, mp3, flac, ogg, m4a or webm. A bound that is NaN is the file's own."""
-    if not os.path.isfile(path := Path(name)):  # noqa: PTH113 (Path.is_file raises on an overlong name)
+    if not os.path.isfile(path := used(Path(name)) if name else Path()):  # noqa: PTH113 (Path.is_file raises on an overlong name)
         raise TrialError("missing_audio", f"{name}: no such file" if name else "no audio was named or found")
     try:
         with _open(path) as file:
@@ -128,7 +132,12 @@ def read_clip(name: str | Path, start_s: float = math.nan, end_s: float = math.n
 
 
 def to_pcm(samples: np.ndarray, rate: int, target_rate: int) -> bytes:
-    """16-bit samples at a fixed level. Faint fixed noise fills digital silence, which has no spectrum."""
+    """16-bit samples at a fixed level. Fixed noise fills digital silence, which has no spectrum.
+
+    Where pauses were spliced in, it has to be as loud as a quiet room, or words are put into them.
+    """
+    sounding = np.flatnonzero(samples)
+    is_spliced = np.diff(sounding).max(initial=0) > SPLICED_S * rate
     samples = soxr.resample(samples - samples.mean(), rate, target_rate)
-    noise = np.random.default_rng(0).normal(0, 2, len(samples))
+    noise = np.random.default_rng(0).normal(0, 40 if is_spliced else 2, len(samples))
     return (samples * (20000 / np.abs(samples).max(initial=1e-9)) + noise).round().astype("<i2").tobytes()

@@ -20,7 +20,7 @@ def collect_words(
     suspects: Suspects,
     words: Path,
     quality: Path,
-) -> list[Path]:
+) -> None:
     """Joins the `shards` of words and of their `scores`, under the corrections in the folder `textgrids`.
     `quality` gets the flags.
     """
@@ -37,17 +37,23 @@ def collect_words(
     rows = []
     durations, letters = (spoken.end_s - spoken.start_s).to_numpy().round(6), spoken.word.str.len().to_numpy()
     for trial, own in spoken.groupby("trial").indices.items():
-        row = computed.get(trial, {"trial": trial, "origin": "imported", "score": np.nan})
+        row = computed.get(
+            trial, {"trial": trial, "origin": "imported", "score": np.nan, "on_silence": False}
+        )
         found = flags(
-            durations[own], letters[own].sum(), row["score"], suspects, row.get("other_speech_s", 0.0)
+            durations[own],
+            letters[own].sum(),
+            row["score"],
+            suspects,
+            row.get("other_speech_s", 0.0),
+            bool(row["on_silence"]),
         )
         if trial in grids:  # a person has looked at it
-            row, found = row | {"origin": "corrected", "score": None}, []
+            row, found = row | {"origin": "corrected", "score": None, "on_silence": False}, []
         rows.append(row | {"longest_word_s": durations[own].max(), "flags": found})
     tables.write_table(
         quality, pd.DataFrame(rows, columns=tables.ALIGNMENT_QUALITY.names), tables.ALIGNMENT_QUALITY
     )
-    return [textgrids]
 
 
 def export_textgrids(words: Path, quality: Path, folder: Path) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pipeline.common.errors import GazecapError, TrialError
-from pipeline.common.sheets import read_sheet
+from pipeline.common.sheets import Columns, read_sheet, refuse_misnamed
 from pipeline.corpora.tokens import spoken_words
 from pipeline.speech.acoustic import AcousticModel
 from pipeline.speech.espeak import to_ipa
@@ -28,7 +28,9 @@ class Pronunciation(NamedTuple):
 
 def read_overrides(path: Path, model: AcousticModel, wanted: Container[str]) -> list[Pronunciation]:
     overrides = []
-    for row in read_sheet(path, {"word": []}, {"ipa": [], "phones": [], "language": []}):
+    columns: Columns = {"ipa": [], "phones": [], "language": []}
+    refuse_misnamed(rows := read_sheet(path, {"word": []}, columns), columns, "^lang|^phon|^pron")
+    for row in rows:
         if row["language"] not in ("", model.language):
             continue
         words, ipa = spoken_words(row["word"]), re.sub(r"[/\[\]ˈˌ]", "", row["ipa"])

@@ -10,13 +10,19 @@ OTHER_SPEECH_S = 0.25  # a breath or a click is shorter
 
 
 def flags(
-    durations: np.ndarray, letters: int, score: float, suspects: Suspects, other_s: float = 0.0
+    durations: np.ndarray,
+    letters: int,
+    score: float,
+    suspects: Suspects,
+    other_s: float = 0.0,
+    on_silence: bool = False,
 ) -> list[str]:
     """From one trial's word durations and its number of letters. An imported alignment's `score` is NaN."""
     found = {
         "low_score": score < suspects.min_score,
         "long_word": durations.max() > suspects.long_word_s,
         "other_speech": other_s > OTHER_SPEECH_S,
+        "misplaced_word": on_silence,
         "rushed": durations.sum() < RUSHED_S_PER_LETTER * letters,
     }
     return [name for name, holds in found.items() if holds]

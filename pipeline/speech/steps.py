@@ -10,6 +10,7 @@ import pandas as pd
 from pipeline.common import tables
 from pipeline.common.errors import TrialError
 from pipeline.common.files import write_text
+from pipeline.common.usage import used
 from pipeline.corpora.exclusions import exclusion
 from pipeline.settings.speech import Speech
 from pipeline.speech.acoustic import AcousticModel
@@ -27,7 +28,7 @@ def write_lexicon(
     lexicon: Path,
     dictionary: Path,
     shards: list[Path],
-) -> list[Path]:
+) -> None:
     """Writes the `lexicon`, and the same as Sphinx's `dictionary`, under the user's `overrides`.
 
     Each participant also gets a lexicon of their own words (`shards`), so an override realigns only who says
@@ -35,7 +36,7 @@ def write_lexicon(
     """
     model = AcousticModel(speech, language)
     spoken = [set(chain(*tables.read_table(path).query("words_file == ''").words)) for path in recordings]
-    entries = build_lexicon(set().union(*spoken), model, overrides if overrides.exists() else None)
+    entries = build_lexicon(set().union(*spoken), model, overrides if used(overrides).exists() else None)
     log_unmapped(entries)
     tables.write_table(lexicon, pd.DataFrame(entries), tables.LEXICON)
     write_text(dictionary, sphinx_dictionary(entries))
@@ -43,7 +44,6 @@ def write_lexicon(
         tables.write_table(
             shard, [entry._asdict() for entry in entries if entry.word in words], tables.LEXICON
         )
-    return [overrides, *model.user_files]
 
 
 def align_participant(
@@ -56,13 +56,13 @@ def align_participant(
     lexicon: Path | None = None,
     timing: Path | None = None,
     shared: bool = False,
-) -> list[Path]:
+) -> None:
     """Aligns by the `lexicon`, or by the user's aligner without one, and writes the scores to `quality`.
 
     `timing` says where in a session's audio each trial lies. Audio that several participants hear is left
     to the one job that is `shared`, which aligns each file once.
     """
-    trials, read = tables.read_table(recordings), list[Path]()
+    trials = tables.read_table(recordings)
     cuts = {
         row.trial: row for row in tables.read_tables([timing] if timing else [], tables.TIMING).itertuples()
     }
@@ -71,9 +71,9 @@ def align_participant(
     def aligner() -> Aligner | OwnAligner:
         if not lexicon:
             return OwnAligner(str(speech.aligner), language)
-        read.extend((model := AcousticModel(speech, language)).user_files)
         return Aligner(
-            model, [Pronunciation(*row) for row in tables.read_table(lexicon).itertuples(index=False)]
+            AcousticModel(speech, language),
+            [Pronunciation(*row) for row in tables.read_table(lexicon).itertuples(index=False)],
         )
 
     @lru_cache(maxsize=1)
@@ -90,23 +90,28 @@ def align_participant(
     for trial in trials.sort_values(["audio", "trial"]).itertuples():
         if (cut := cuts.get(trial.trial) if trial.audio_onset and not shared else trial) is None:
             continue  # its gaze, which says where its speech is, has cost the trial already
-        read += map(Path, filter(None, [trial.words_file or trial.audio]))
         try:
             if trial.words_file:
                 found: Alignment | TrialError = read_word_file(trial, cut)
             else:  # the bounds as text, since one NaN does not equal another
-                found = aligned(trial.audio, tuple(trial.words), (str(cut.audio_start_s), str(cut.audio_end_s)))
+                found = aligned(
+                    trial.audio, tuple(trial.words), (str(cut.audio_start_s), str(cut.audio_end_s))
+                )
             if isinstance(found, TrialError):
                 raise found
         except TrialError as error:
             excluded.append(exclusion(trial, "alignment", error))
             continue
         word_rows += [{"trial": trial.trial, "position": n} | w._asdict() for n, w in enumerate(found.words)]
-        measures = {"score": found.score, "audio_s": found.audio_s, "other_speech_s": found.other_s}
+        measures = {
+            "score": found.score,
+            "audio_s": found.audio_s,
+            "other_speech_s": found.other_s,
+            "on_silence": found.on_silence,
+        }
         quality_rows.append(
             {"trial": trial.trial, "origin": "imported" if trial.words_file else "computed"} | measures
         )
     tables.write_table(words, word_rows, tables.WORDS)
     tables.write_table(quality, quality_rows, tables.ALIGNMENT_QUALITY)
     tables.write_table(exclusions, excluded, tables.EXCLUSIONS)
-    return list(dict.fromkeys(read))

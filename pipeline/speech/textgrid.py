@@ -12,6 +12,7 @@ from praatio.utilities.constants import Interval
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import write_text
 from pipeline.common.sheets import match_id
+from pipeline.common.usage import used
 from pipeline.common.userfiles import MB, read_text
 from pipeline.corpora.tokens import spoken_words
 
@@ -21,7 +22,9 @@ PAUSES = ("sil", "sp", "spn", "nsn", "pau", "h#", "sil_b", "sil_e", "#")
 # `speaker - words` is the Montreal Forced Aligner's. praatio numbers a name that comes again.
 WORD_TIER = re.compile(r"(?:(?:(?P<speaker>.*) - )?words?|ort-mau)(?:_\d+)?", re.IGNORECASE)
 # After a tier's class come its name, its start, its end, and its number of intervals.
-TIER_SIZE = re.compile(r'"IntervalTier"[^"]{0,200}"(?:[^"]|"")*"(?:[^\d"]{1,200}[\d.]+){2}[^\d"]{1,200}(\d{1,9})')
+TIER_SIZE = re.compile(
+    r'"IntervalTier"[^"]{0,200}"(?:[^"]|"")*"(?:[^\d"]{1,200}[\d.]+){2}[^\d"]{1,200}(\d{1,9})'
+)
 NAME_THE_SPEAKER = "name one in study.speaker, or in the sample sheet's column words_speaker"
 Span = tuple[str, float, float]
 
@@ -106,7 +109,7 @@ def file_stem(trial: str) -> str:
 
 def corrected_files(folder: Path, trials: Iterable[str]) -> dict[str, Path]:
     trial_of, files = {file_stem(trial): trial for trial in trials}, dict[str, Path]()
-    for path in sorted(folder.iterdir()) if folder.is_dir() else []:
+    for path in sorted(folder.iterdir()) if used(folder).is_dir() else []:
         if path.suffix.lower() == ".textgrid" and not path.name.startswith("."):
             stem = match_id(unicodedata.normalize("NFC", path.stem), trial_of)
             if stem is None or files.setdefault(trial_of[stem], path) != path:

@@ -2,14 +2,16 @@
 
 from typing import Any
 
+import numpy as np
 import soxr
 import torch
 
-from pipeline.common.errors import GazecapError
+from pipeline.common.errors import GazecapError, TrialError
 from pipeline.common.hub import loading
 from pipeline.speech.audio import Clip
 
 RATE, WINDOW_S = 16_000, 30
+NO_SPEECH = 0.6  # Whisper's own limit for its chance that a window holds no speech
 
 
 class Whisper:
@@ -21,7 +23,11 @@ class Whisper:
         with loading(name, "--model"):
             self._processor = WhisperProcessor.from_pretrained(name)
             self._model = (
-                WhisperForConditionalGeneration.from_pretrained(name, use_safetensors=True).to(device).eval()
+                WhisperForConditionalGeneration.from_pretrained(
+                    name, use_safetensors=True, dtype=torch.float32
+                )
+                .to(device)
+                .eval()
             )
         code = language.lower().partition("-")[0]
         code = {"cmn": "zh", "nb": "no"}.get(code, code)  # eSpeak NG's names for them
@@ -30,9 +36,21 @@ class Whisper:
             raise GazecapError(f"{name} does not know the language {language}")
         self._options: dict[str, Any] = {"language": code, "task": "transcribe"} if known else {}
 
+    def _holds_speech(self, window: np.ndarray) -> bool:
+        """Whisper invents words for silence, although its first step knows better."""
+        features = self._processor(window, sampling_rate=RATE, return_tensors="pt").input_features
+        config, device = self._model.generation_config, self._model.device
+        start = torch.tensor([[config.decoder_start_token_id]], device=device)
+        chances = self._model(features.to(device), decoder_input_ids=start).logits[0, 0].softmax(0)
+        return bool(chances[config.no_timestamps_token_id - 1] < NO_SPEECH)
+
     @torch.no_grad()
     def transcribe(self, clip: Clip) -> str:
         samples = soxr.resample(clip.samples, clip.rate, RATE)
+        if not any(
+            map(self._holds_speech, np.split(samples, range(WINDOW_S * RATE, len(samples), WINDOW_S * RATE)))
+        ):
+            raise TrialError("silent_audio", "no speech is heard in this recording, so it gets no draft")
         is_long = len(samples) > WINDOW_S * RATE
         whole = {"truncation": False, "padding": "longest"} if is_long else {}
         inputs = self._processor(

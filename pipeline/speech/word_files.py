@@ -9,6 +9,7 @@ from typing import Any
 
 from pipeline.common.errors import GazecapError, TrialError
 from pipeline.common.sheets import match_id
+from pipeline.common.usage import used
 from pipeline.common.userfiles import read_json
 from pipeline.corpora.tokens import require_speakable
 from pipeline.speech.aligner import Alignment, Word
@@ -16,7 +17,9 @@ from pipeline.speech.textgrid import NAME_THE_SPEAKER, WORD_TIER, Span, label_wo
 from pipeline.speech.word_sheets import WordSheet
 
 LONGEST_TYPICAL_WORD_S = 10.0
-LONGEST_PAUSE_S = 1.0  # after the picture has gone, words that follow a longer pause are no longer the trial's
+LONGEST_PAUSE_S = (
+    1.0  # after the picture has gone, words that follow a longer pause are no longer the trial's
+)
 Spoken = list[tuple[str, Span]]  # each word with its speaker, or ''
 
 
@@ -26,12 +29,16 @@ def _from_whisper(content: Any) -> Iterator[tuple[str, Span]]:
     end, speaker = None, next((str(entry["speaker"]) for entry in entries if entry.get("speaker")), "")
     for number, entry in enumerate(entries):
         start, own_end = entry.get("start"), entry.get("end")
-        if start is None or own_end is None:  # WhisperX cannot time a number, which gets the gap that it lies in
+        if (
+            start is None or own_end is None
+        ):  # WhisperX cannot time a number, which gets the gap that it lies in
             later = (n for n in range(number, len(entries)) if entries[n].get("start") is not None)
             following = next(later, None)
             limit = 0 if following is None else entries[following]["start"]
             start = float(end if end is not None else max(limit - 0.3, 0))
-            own_end = start + (0.3 if following is None else max(limit - start, 0) / max(following - number, 1))
+            own_end = start + (
+                0.3 if following is None else max(limit - start, 0) / max(following - number, 1)
+            )
         end, speaker = float(own_end), str(entry.get("speaker") or speaker)
         yield speaker, (str(entry["word"] if "word" in entry else entry["text"]), float(start), end)
 
@@ -86,7 +93,7 @@ def _of_speaker(words: Spoken, wanted: str, path: Path) -> list[Span]:
 
 
 def _spans(path: Path, trial: Any) -> list[Span]:
-    if not path.is_file():
+    if not used(path).is_file():
         raise TrialError("missing_words", f"{path}: no such file")
     content = _read(path, path.stat().st_ctime_ns, trial.speaker * (path.suffix.lower() == ".textgrid"))
     if isinstance(content, GazecapError):
@@ -124,7 +131,9 @@ def read_word_file(trial: Any, cut: Any) -> Alignment:
             if not ((start + end) / 2 < cut.audio_start_s or (start + end) / 2 > cut.audio_end_s):
                 parts = label_words(label)
                 step = (end - start) / max(len(parts), 1)
-                words += [Word(word, start + n * step, start + (n + 1) * step) for n, word in enumerate(parts)]
+                words += [
+                    Word(word, start + n * step, start + (n + 1) * step) for n, word in enumerate(parts)
+                ]
     except TrialError:
         raise
     except GazecapError as error:

@@ -29,7 +29,9 @@ class WordSheet:
             is_new = any(row[name] not in ("", ids.get(name)) for name in self._columns)
             for name in (name for name in self._columns if not row[name]):
                 if not above or (not is_new and row.seconds("start") < above.seconds("start")):
-                    raise GazecapError(f"{row.place}: its {name} is empty, and it does not go on from the row above")
+                    raise GazecapError(
+                        f"{row.place}: its {name} is empty, and it does not go on from the row above"
+                    )
             above, ids = row, {name: row[name] or ids[name] for name in self._columns}
             self._groups.setdefault(tuple(ids.items()), []).append(row)
         self._with: dict[tuple[str, str], set[Ids]] = {}
@@ -53,14 +55,24 @@ class WordSheet:
         # Beside an image, or in a file of the trial's own, a trial or item may be a numbering that nothing else has.
         is_own_file = len(self._groups) == 1 and not trial.shares_words
         loose = {"trial", "item"} if is_own_file or "image" in self._columns else set()
-        loose |= {"item"} if "trial" in self._columns and any(names) else {"trial"} if any(choices["item"]) else set()
-        needed = sorted((choices[c] for c in self._columns if c not in loose), key=lambda own: sum(map(len, own)))
+        loose |= (
+            {"item"}
+            if "trial" in self._columns and any(names)
+            else {"trial"}
+            if any(choices["item"])
+            else set()
+        )
+        needed = sorted(
+            (choices[c] for c in self._columns if c not in loose), key=lambda own: sum(map(len, own))
+        )
         found = set[Ids]().union(*needed[0]) if needed else set(self._groups)
         for alternatives in needed[1:]:
             found = {group for group in found if any(group in groups for groups in alternatives)}
         named = {group for group in found if any(group in groups for groups in names)}
         found = named or {group for group in found if not _is_another_id(dict(group).get("trial", ""), trial)}
-        if len(found) > 1 and (item := {group for group in found if any(group in g for g in choices["item"])}):
+        if len(found) > 1 and (
+            item := {group for group in found if any(group in g for g in choices["item"])}
+        ):
             found = item
         if len(found) != 1:
             by = f"by its columns {', '.join(self._columns)}" if self._columns else "at all"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,6 @@ from pipeline.common.files import file_digest
 from pipeline.common.hub import weights_file
 from pipeline.gaze.saliency import SIZE
 from pipeline.settings.learning import Backbone
-from pipeline.vision.convolution import Convolution
 from pipeline.vision.timm_backbone import TimmBackbone, default_weights
 
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -89,34 +89,18 @@ class Encoder:
             "device": device.type,
         }
 
-    def _fuse(self, conv: nn.Conv2d, norm: nn.BatchNorm2d) -> Convolution:
-        fused: Any = fuse_conv_bn_eval(conv, norm)
-        return Convolution(fused.to(self.device, self.dtype, memory_format=torch.channels_last))
-
     @cached_property
     def _layers(self) -> Callable[[Tensor], Tensor]:
         if self.settings.network not in RESNETS:
-            path = weights_file(self.weights, "backbone.weights")
-            return TimmBackbone(self.settings.network, path, self.device, self.dtype)
+            return TimmBackbone(self.settings.network, self.weights, self.device, self.dtype)
         network = load_resnet(self.settings)
-        stem = self._fuse(network.conv1, network.bn1)
-        blocks = []
-        for block in (*network.layer1, *network.layer2, *network.layer3, *network.layer4):
-            depth = 3 if hasattr(block, "conv3") else 2
-            chain = [(getattr(block, f"conv{n}"), getattr(block, f"bn{n}")) for n in range(1, depth + 1)]
-            shortcut = self._fuse(*block.downsample) if block.downsample else None
-            blocks.append(([self._fuse(conv, norm) for conv, norm in chain], shortcut))
-
-        def forward(x: Tensor) -> Tensor:
-            x = network.maxpool(stem(x, "relu"))
-            for (*inner, last), shortcut in blocks:
-                residual = shortcut(x) if shortcut else x
-                for convolution in inner:
-                    x = convolution(x, "relu")
-                x = last.added_to(residual, x)
-            return x
-
-        return forward
+        for module in list(network.modules()):
+            for (before, conv), (after, norm) in pairwise(list(module.named_children())):
+                if isinstance(norm, nn.BatchNorm2d):
+                    setattr(module, before, fuse_conv_bn_eval(conv, norm))
+                    setattr(module, after, nn.Identity())
+        layers: Any = nn.Sequential(*list(network.children())[:-2])
+        return layers.to(self.device, self.dtype, memory_format=torch.channels_last)
 
     @torch.no_grad()
     def _feature_maps(self, images: list[np.ndarray]) -> Tensor:

@@ -69,7 +69,7 @@ def _by_features(encoder: Encoder, images: Path, maps: Path, cache: Path) -> Ite
 
 def write_masked_features(
     images: Path, maps: Path, backbone: Backbone, device: str, features: Path, cache: Path
-) -> list[Path]:
+) -> None:
     """`features` gets one vector for each map."""
     with claim(device) as processor:
         encoder = Encoder(backbone, processor)
@@ -77,4 +77,3 @@ def write_masked_features(
         tables.write_batches(
             features, batches, tables.FEATURES, backbone=backbone.model_dump_json(), **encoder.recipe
         )
-    return [Path(encoder.weights)]

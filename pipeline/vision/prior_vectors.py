@@ -21,7 +21,7 @@ from pipeline.vision.store import BLACK_KEY, feature_rows
 MIN_WORD_COUNT = 3
 
 
-def write_word_vectors(trials: Path, network: str, device: str, features: Path, cache: Path) -> list[Path]:
+def write_word_vectors(trials: Path, network: str, device: str, features: Path, cache: Path) -> None:
     """`features` gets the `network`'s vector of each word that any fold could use.
 
     A vector depends on nothing but its word, and each fold takes only those of its own training split.
@@ -37,12 +37,11 @@ def write_word_vectors(trials: Path, network: str, device: str, features: Path, 
         store.fill(((word, partial(str, word)) for word in words), siglip.words, 4 * siglip.batch_size, 256)
     rows = feature_rows(words, np.stack([store[word] for word in words]))
     tables.write_table(features, rows, tables.FEATURES, network=network, **siglip.recipe)
-    return [Path(network)]
 
 
 def write_picture_vectors(
     images: Path, network: str, device: str, features: Path, patches: Path, cache: Path
-) -> list[Path]:
+) -> None:
     """`features` gets the `network`'s vector of each picture, and `patches` the vectors that it is pooled from."""
     stimuli = tables.read_table(images, ["image", "sha256"])
     with claim(device) as processor:
@@ -59,10 +58,9 @@ def write_picture_vectors(
     groups = (feature_rows([image], store[digest]) for image, digest in stimuli.itertuples(index=False))
     tables.write_batches(patches, groups, tables.FEATURES, **notes)
     tables.write_table(features, feature_rows(list(stimuli.image), pooled), tables.FEATURES, **notes)
-    return [Path(network)]
 
 
-def write_view_vectors(patches: Path, maps: Path, network: str, device: str, features: Path) -> list[Path]:
+def write_view_vectors(patches: Path, maps: Path, network: str, device: str, features: Path) -> None:
     """`features` gets the `network`'s vector of each map's picture as seen through it.
 
     The `patches` and the maps both have one row group for each image, in the same order.
@@ -83,4 +81,3 @@ def write_view_vectors(patches: Path, maps: Path, network: str, device: str, fea
     with claim(device) as processor:
         siglip = Siglip(network, processor)
         tables.write_batches(features, batches(siglip), tables.FEATURES, network=network, **siglip.recipe)
-    return [Path(network)]

@@ -14,6 +14,7 @@ from pipeline.common.devices import claim
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import file_digest
 from pipeline.common.tables import chunks
+from pipeline.common.usage import used
 from pipeline.corpora.coco import coco_id
 from pipeline.corpora.images import decode, read_picture, stored_images
 from pipeline.settings.learning import Backbone, Regions
@@ -36,10 +37,10 @@ class RegionFinder:
         network: Encoder | Detector
         if backbone:
             network = Encoder(backbone, device)
-            self.prepare, self.encode, self.weights = resized, network.grid, network.weights
+            self.prepare, self.encode = resized, network.grid
         else:
             network = Detector(settings.detector, device)
-            self.prepare, self.encode, self.weights = network.prepare, network.detect, settings.detector
+            self.prepare, self.encode = network.prepare, network.detect
         self.batch_size, self.recipe = network.batch_size, network.recipe | {"source": settings.source}
         self.notes = self.recipe | {"regions": settings.model_dump_json()}
         if backbone:
@@ -82,7 +83,7 @@ def write_regions(
     boxes: Path,
     cache: Path,
     bottom_up: Path | None = None,
-) -> list[Path]:
+) -> None:
     """Writes the regions' `features` and `boxes`, from the file `bottom_up` or from the pictures under these
     `settings`.
     """
@@ -94,14 +95,13 @@ def write_regions(
         vectors, places = zip(*map(found.__getitem__, stimuli.coco_id), strict=True)
         _write(features, zip(stimuli.image, vectors, strict=True), {"source": settings.source})
         _write_boxes(boxes, stimuli.image, list(places))
-        return []
+        return
     with claim(device) as processor:
         finder = RegionFinder(settings, backbone, processor)
         pictures = ((row["sha256"], partial(decode, row["content"])) for row in stored_images(images))
         store = finder.cached(cache, pictures)
     _write(features, zip(stimuli.image, map(store.__getitem__, stimuli.sha256), strict=True), finder.notes)
     _write_boxes(boxes, stimuli.image, [finder.boxes(store[digest]) for digest in stimuli.sha256])
-    return [Path(finder.weights)]
 
 
 def write_coco_regions(
@@ -114,7 +114,7 @@ def write_coco_regions(
     row_keys: Path,
     cache: Path,
     bottom_up: Path | None = None,
-) -> list[Path]:
+) -> None:
     """Writes the `array` of regions and its `row_keys` for the images of the `captions`.
 
     They come from the file `bottom_up`, or from the pictures in `folder` under these `settings`.
@@ -124,8 +124,8 @@ def write_coco_regions(
         write_array(
             array, row_keys, _some(read_bottom_up(bottom_up, wanted), bottom_up), source=settings.source
         )
-        return []
-    if not folder or not folder.is_dir():
+        return
+    if not folder or not used(folder).is_dir():
         raise GazecapError(f"coco.images: {folder} is not a folder")
     files = {coco_id(path.name): path for path in sorted(folder.rglob("*")) if coco_id(path.name) in wanted}
     digests = {image: file_digest(path) for image, path in files.items()}
@@ -136,7 +136,6 @@ def write_coco_regions(
     write_array(
         array, row_keys, _some(((image, store[digests[image]]) for image in files), folder), **finder.notes
     )
-    return [folder, Path(finder.weights)]
 
 
 def _some(rows: Iterator[tuple[str, np.ndarray]], origin: Path) -> Iterator[tuple[str, np.ndarray]]:

@@ -1,12 +1,27 @@
 """What the tests of the pages share."""
 
 import os
+import subprocess
+from contextlib import contextmanager
 
 import pandas as pd
 
+from tests.helpers import ENVIRONMENT
+
 HOSTILE = "</script><script>document.title='x'</script><img src=x onerror=alert(1)>"
 LAPTOP, NARROW = {"width": 1280, "height": 720}, {"width": 420, "height": 800}
-SESSION_START_S = 700
+SESSION_START_S, REBUILD_MS = 700, 240_000
+
+
+@contextmanager
+def served(folder):
+    command = ["gazecap", "audit", "--edit"]
+    options = {"env": ENVIRONMENT, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, cwd=folder, **options) as server:
+        try:
+            yield server.stdout.readline().strip()
+        finally:
+            server.terminate()
 
 
 def address(folder):
@@ -22,4 +37,4 @@ def screenshot(page, name):
     """Set SCREENSHOTS to a folder, to look at them."""
     if folder := os.environ.get("SCREENSHOTS"):
         page.wait_for_timeout(700)
-        page.screenshot(path=f"{folder}/{name}.png")
+        page.screenshot(path=f"{folder}/{name}-{page.context.browser.browser_type.name}.png")

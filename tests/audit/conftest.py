@@ -1,4 +1,4 @@
-"""Headless Chromium, and a small generated study whose audio comes in every format."""
+"""Headless browsers, and a small generated study whose audio comes in every format."""
 
 import os
 import shutil
@@ -23,28 +23,40 @@ AudioBufferSourceNode.prototype.start = function (...when) {
 };"""
 
 
-@pytest.fixture(scope="package")
-def browser():
-    program = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program:
-        pytest.skip("needs Chromium on the PATH, or in CHROMIUM")
+@pytest.fixture(scope="package", params=["chromium", pytest.param("firefox", marks=pytest.mark.slow)])
+def browser(request):
+    name = request.param
+    programs = [os.environ.get(name.upper()), *map(shutil.which, (name, f"{name}-browser", f"{name}-esr"))]
+    if not (program := next(filter(None, programs), None)):
+        pytest.skip(f"needs {name} on the PATH, or in {name.upper()}")
+    quiet = {"args": ["--disable-background-networking", "--disable-quic"]}
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=program, args=["--disable-background-networking", "--disable-quic"]
-        )
+        # That channel drives the system's own Firefox, and not Playwright's build of it.
+        options = quiet if name == "chromium" else {"channel": "moz-firefox"}
+        yield getattr(playwright, name).launch(executable_path=program, **options)
 
 
 @pytest.fixture
-def page(browser):
-    page, faults = browser.new_page(viewport=LAPTOP), []
-    local = ("file:", "data:", "blob:", "http://127.0.0.1:")
-    page.add_init_script(LISTEN)
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("dialog", lambda dialog: faults.append(dialog.message))
-    page.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
-    yield page
-    page.close()
+def new_page(browser):
+    pages, faults, local = [], [], ("file:", "data:", "blob:", "http://127.0.0.1:")
+
+    def opened():
+        pages.append(page := browser.new_page(viewport=LAPTOP, bypass_csp=True))
+        page.add_init_script(LISTEN)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("dialog", lambda dialog: faults.append(dialog.message))
+        page.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
+        return page
+
+    yield opened
+    for page in pages:
+        page.close()
     assert faults == []
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()
 
 
 def encode(path, samples, rate):
@@ -59,7 +71,7 @@ def encode(path, samples, rate):
         file.mux([*stream.encode(frame), *stream.encode()])
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def audited(built, tmp_path_factory):
     """p02's five trials are in WAV, MP3, m4a and webm files, and far into a long one. p01_scene05 has no gaze file."""
     folder = shutil.copytree(built, tmp_path_factory.mktemp("audit") / "my #1 study")

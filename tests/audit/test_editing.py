@@ -1,9 +1,7 @@
-"""`gazecap audit --edit`, in Chromium and over plain HTTP, on a server that the test starts."""
+"""`gazecap audit --edit`, in a browser and over plain HTTP, on a server that the test starts."""
 
 import json
 import shutil
-import subprocess
-from contextlib import contextmanager
 from http.client import HTTPConnection
 from types import SimpleNamespace
 from urllib.parse import urlsplit
@@ -11,33 +9,25 @@ from urllib.parse import urlsplit
 import numpy as np
 import pandas as pd
 import pytest
+from filelock import FileLock
 from playwright.sync_api import expect
 
 from pipeline.flow.folder import create
 from pipeline.settings.load import build
 from pipeline.speech.textgrid import read_textgrid
-from tests.audit.browsing import LAPTOP, NARROW, aligned, screenshot
-from tests.helpers import ENVIRONMENT, digests
+from tests.audit.browsing import LAPTOP, NARROW, REBUILD_MS, aligned, screenshot, served
+from tests.helpers import digests
 
 pytestmark = pytest.mark.xdist_group("pages")
 OWN_LINES = "Trial;Reason;Who\r\np01_scene04;coughs;Zoë\r\n"
-REBUILD_MS = 240_000
 
 
-@contextmanager
-def served(folder):
-    command = ["gazecap", "audit", "--edit"]
-    with subprocess.Popen(command, cwd=folder, env=ENVIRONMENT, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield server.stdout.readline().strip()
-        finally:
-            server.terminate()
-
-
-@pytest.fixture(scope="module")
+@pytest.fixture
 def editing(audited, tmp_path_factory):
     folder = shutil.copytree(audited, tmp_path_factory.mktemp("editing") / "my study")
     (folder / "corrections/exclude.csv").write_bytes(OWN_LINES.encode())
+    (folder / "corrections/gaze.csv").write_text("trial;shift (ms)\n")
+    (folder / "corrections/pronunciations.csv").write_text("word,ipa\nzie,z i\nzie,s i\n")
     with served(folder) as address:
         yield SimpleNamespace(folder=folder, address=address)
 
@@ -68,12 +58,14 @@ def test_corrections_are_saved_undone_and_rebuilt_without_training(editing, page
         page.mouse.move(box["x"] + 32, box["y"] + 30, steps=6)
         page.mouse.up()
     assert read_textgrid(grid)[1][1] == pytest.approx(words.start_s[1] + 30 / 300, abs=0.02)
-    assert not change(page, "end", "0.01")
-    expect(page.locator("#problem")).to_contain_text("Not saved")
+    for text, cause in (("0.01", "starts before it ends"), ("1 s", "is not a number")):
+        page.fill("#edit [name=end]", text)
+        page.keyboard.press("Enter")
+        expect(page.locator("#problem")).to_contain_text(cause)
     assert (
         change(page, "ipa", "z iː")
         and change(page, "word", "zag")
-        and change(page, "later", "0.2")
+        and change(page, "later", "0,2")
         and change(page, "right", "-15")
     )
     with page.expect_response("**/save"):
@@ -81,18 +73,18 @@ def test_corrections_are_saved_undone_and_rebuilt_without_training(editing, page
     page.fill("#edit [name=reason]", "=wrong; picture")
     page.click("#exclude")
     expect(page.locator("#exclude")).to_have_text("Bring back")
-    assert "p01_scene04;coughs;Zoë" in (text := exclusions.read_text()) and "'=wrong; picture" in text
+    assert "p01_scene04;coughs;Zoë" in exclusions.read_text() and "'=wrong; picture" in exclusions.read_text()
     page.click("#undo")
     expect(page.locator("#exclude")).to_have_text("Exclude")
     assert exclusions.read_bytes() == OWN_LINES.encode()
 
     expect(page.locator("#status")).to_have_text("Up to date.", timeout=REBUILD_MS)
     expect(page.locator("#facts")).to_contain_text("corrected alignment")
+    expect(page.locator("#spoken")).to_contain_text("ik zag")
     screenshot(page, "editing")
-    assert (
-        aligned(folder, "words", trial).word[1] == "zag"
-        and "z iː" in (folder / "corrections/pronunciations.csv").read_text()
-    )
+    assert aligned(folder, "words", trial).word[1] == "zag" and list(
+        pd.read_csv(folder / "corrections/pronunciations.csv").ipa
+    ) == ["z iː", "s i"]
     moved = (aligned(folder, "word_gaze", trial)[["start_s", "x_px"]] - gaze[["start_s", "x_px"]])[1:]
     np.testing.assert_allclose(moved, [[0.2, -15]] * len(moved), atol=1e-3)
     assert models and digests(folder, "artifacts/models/**/*") == models
@@ -100,6 +92,49 @@ def test_corrections_are_saved_undone_and_rebuilt_without_training(editing, page
     screenshot(page, "editing-narrow")
     page.keyboard.press("Escape")
     expect(page.locator("#trials tr", has_text=trial)).to_contain_text("checked, corrected")
+
+
+def test_quick_keys_typing_and_an_older_tab_lose_nothing(editing, new_page):
+    folder, page, older, trial = editing.folder, new_page(), new_page(), "p01_scene03"
+    grid, count = folder / f"corrections/textgrids/{trial}.TextGrid", len(aligned(folder, "trials"))
+    with FileLock(folder / ".gazecap/run.lock"):  # as another run holds it
+        page.goto(editing.address)
+        page.locator("#trials tbody a").first.click()
+        page.keyboard.type("cn" * count)
+        expect(page.locator("#status")).to_contain_text("waits for another run")
+        assert len(pd.read_csv(folder / "corrections/checked.csv")) == count
+        for tab in (page, older):
+            tab.goto(f"{editing.address}#{trial}")
+            tab.wait_for_function("editor.view?.row.trial === editor.trial && editor.state")
+            tab.locator("#words button").last.click()
+
+        page.fill("#edit [name=word]", "kat")
+        with page.expect_response("**/save"):
+            page.fill("#edit [name=later]", "0.1")
+        expect(page.locator("#status")).to_contain_text("Saved")
+        expect(page.locator("#edit [name=later]")).to_have_value("0.1")
+        page.keyboard.press("Escape")
+        assert not change(older, "word", "hond")
+        expect(older.locator("#problem")).to_contain_text("another tab")
+        expect(older.locator("#edit [name=word]")).to_have_value("kat")
+
+        page.fill("#edit [name=end]", "99")
+        page.keyboard.press("Enter")
+        expect(page.locator("#problem")).to_contain_text("the audio ends at")
+        page.fill("#edit [name=added]", "uh")
+        page.click("#add-before")
+        page.evaluate("view.sound.stop(), (played = null)")
+        page.keyboard.press("Space")
+        expect(page.locator("#status")).to_contain_text("Saved")
+        assert page.evaluate("played") and [word for word, *_ in read_textgrid(grid)][-3:] == [
+            "een",
+            "uh",
+            "kat",
+        ]
+        assert (folder / "corrections/gaze.csv").read_text() == "trial;shift (ms)\n"
+    page.keyboard.press("Escape")
+    expect(page.locator("#status")).to_have_text("Up to date.", timeout=REBUILD_MS)
+    assert aligned(folder, "words", trial).word.iloc[-1] == "kat"
 
 
 @pytest.mark.slow
@@ -143,6 +178,7 @@ def test_only_its_own_page_is_heard_and_only_the_project_is_touched(editing, tmp
     assert status(f"{root}/save", mark, **{"Content-Type": "text/plain"}) == 403
     assert status(f"{root}/../params.yaml") == status(f"{root}/audit/%2e%2e/%2e%2e/params.yaml") == 404
     assert status(f"{root}/save", {"trial": "../../x", "words": [["a", 0, 1]]}) == 400
+    assert status(f"{root}/save", {"trial": "p01_scene02", "words": [["a", 0, 99]]}) == 400
     assert digests(editing.folder, "corrections/**/*") == before
     (link := editing.folder / "corrections/textgrids/p01_scene02.TextGrid").symlink_to(
         outside := tmp_path / "outside"

@@ -1,4 +1,4 @@
-"""The read-only pages in headless Chromium."""
+"""The read-only pages in a headless browser."""
 
 import shutil
 import threading
@@ -11,10 +11,11 @@ import soundfile
 import soxr
 from playwright.sync_api import expect
 
+from pipeline import draw_trial
 from pipeline.flow.folder import create
 from pipeline.settings.load import build
 from tests.audit.browsing import HOSTILE, LAPTOP, NARROW, SESSION_START_S, address, aligned, screenshot
-from tests.helpers import gazecap, sh
+from tests.helpers import gazecap, sh, snakemake
 
 pytestmark = pytest.mark.xdist_group("pages")
 
@@ -22,10 +23,10 @@ pytestmark = pytest.mark.xdist_group("pages")
 @pytest.fixture
 def served(audited):
     """As `python -m http.server` does it, which cannot send part of a file."""
-    handler = partial(SimpleHTTPRequestHandler, directory=audited / "reports")
+    handler = partial(SimpleHTTPRequestHandler, directory=audited / "reports/audit")
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/audit/index.html"
+        yield f"http://127.0.0.1:{server.server_port}/index.html"
         server.shutdown()
 
 
@@ -91,10 +92,10 @@ def test_a_click_plays_just_that_word_in_every_format_from_disk_and_from_a_serve
         expect(page.locator("#problem")).to_be_hidden()
 
 
-def test_sound_gaze_and_words_move_together(audited, page):
+def test_sound_gaze_and_words_move_together(audited, served, page):
     tested = aligned(audited, "trials").query("split == 'test'").trial.iloc[-1]
     words, gaze = aligned(audited, "words", tested), aligned(audited, "word_gaze", tested)
-    page.goto(f"{address(audited)}#{tested}")
+    page.goto(f"{served}#{tested}")
     expect(page.locator("#captions")).to_contain_text("gaze-seq")
     expect(page.locator("#captions")).to_contain_text("seed 1")
     expect(page.locator("#scene .area")).to_have_count(3)
@@ -104,6 +105,7 @@ def test_sound_gaze_and_words_move_together(audited, page):
     expect(page.locator("#words .of-word b")).to_have_text(words.word[3])
     look = gaze[gaze.start_s < words.end_s[3]].iloc[-1]
     assert float(page.get_attribute("#eye", "cx")) == pytest.approx(look.x_px, abs=0.01)
+    page.click("#zoom")
     page.keyboard.press("ArrowRight")
     expect(page.locator("#words .of-word b")).to_have_text("en")
     pause = (words.start_s.shift(-1) - words.end_s).idxmax()
@@ -116,7 +118,7 @@ def fits_every_size(page, name):
         page.set_viewport_size(size)
         page.evaluate("scrollTo(0, 0)")
         page.locator("#timeline [part~=word]").last.click()
-        for part in ("#focus .pair", "#scene", "#timeline"):
+        for part in ("#focus .pair", "#scene", "#timeline", "#facts", *["#captions"] * (size == LAPTOP)):
             expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
         screenshot(page, f"{name}-{size['width']}")
@@ -136,6 +138,9 @@ def test_the_last_word_and_its_map_are_on_screen_together(audited, page):
 @pytest.mark.slow
 def test_the_advice_works_when_it_is_followed(audited, page, tmp_path):
     folder = shutil.copytree(audited, tmp_path / "copy")
+    (folder / "corrections/pronunciations.csv").write_text("IPA;Word\nz i;zie\n")
+    (folder / "corrections/gaze.csv").write_text("shift_y,shift (ms),trial,shift_x\n")
+    sh(folder, "gazecap", "audit")
     for trial, names in (
         ("p01_scene02", ["exclude"]),
         ("p01_scene03", ["checked", "gaze", "pronunciations"]),
@@ -144,7 +149,8 @@ def test_the_advice_works_when_it_is_followed(audited, page, tmp_path):
         expect(page.locator("#advice")).to_contain_text(trial)
         for name in names:
             lines = page.locator(f"#advice pre[data-file*={name}]")
-            (folder / lines.get_attribute("data-file")).write_text(lines.text_content())
+            with (folder / lines.get_attribute("data-file")).open("a") as sheet:
+                sheet.write(lines.text_content())
     export, rebuild = page.locator("#advice .commands").all_text_contents()
     sh(folder, "bash", "-ec", export)
     grid = folder / "corrections/textgrids/p01_scene03.TextGrid"
@@ -159,12 +165,26 @@ def test_the_advice_works_when_it_is_followed(audited, page, tmp_path):
     expect(page.locator("#trials tbody")).to_contain_text("checked, corrected")
 
 
+@pytest.mark.slow
+def test_the_gallery_and_the_trials_link_to_each_other(project, page):
+    snakemake(project, "reports/gallery.html", "reports/audit")
+    page.goto((project / "reports/gallery.html").as_uri())
+    expect(page.locator("section:visible")).to_have_count(0)
+    screenshot(page, "gallery")
+    page.locator("#index a").first.click()
+    screenshot(page, "gallery-image")
+    page.locator("section:visible .speakers a").first.click()
+    page.get_by_role("link", name="All speakers of this image").click()
+    expect(page.locator("section:visible")).to_have_count(1)
+
+
 def test_a_figure_has_the_format_of_its_name(audited, capsys, monkeypatch, tmp_path):
     monkeypatch.chdir(audited)
     monkeypatch.setattr("pipeline.flow.folder.build", lambda _: None)  # the pages needed the same tables
     for ending, start in (("png", b"\x89PNG"), ("pdf", b"%PDF"), ("svg", b"<?xml")):
         assert gazecap(capsys, "audit", "p01_scene02", "--png", figure := tmp_path / f"a.{ending}")[0] == 0
         assert figure.read_bytes().startswith(start) and figure.stat().st_size > 10_000
+    assert len(draw_trial("p01_scene02").axes[0].patches) == 3  # its areas
     assert "There is no trial" in gazecap(capsys, "audit", "nobody", "--png", "a.png")[2]
 
 
@@ -174,10 +194,21 @@ def test_real_didec_brings_up_its_long_words_and_plays_without_audio(mirror, pag
     page.goto(sh(tmp_path, "gazecap", "audit").splitlines()[-1])
     assert sum(path.stat().st_size for path in tmp_path.glob("reports/audit/**/*")) < 150e6
     screenshot(page, "didec-overview")
+    page.fill("#search", "15")
+    expect(page.locator("#count")).to_contain_text(
+        f"{(aligned(tmp_path, 'trials').participant == '15').sum()} of"
+    )
     page.get_by_role("button", name="long_word (151)").click()
     expect(page.locator("#count")).to_have_text("151 of 4548 trials")
     page.locator("#trials tbody a").first.click()
     expect(page.locator("#facts")).to_contain_text("no fixation times · no audio")
     page.keyboard.press("ArrowRight")
     expect(page.locator("#words .of-word")).to_have_count(1)
+    assert "yellow disc" not in page.locator("#legend li:not([hidden])").first.text_content()
+    for number in range(
+        page.locator("#words button").count()
+    ):  # at the label's far end, which may overhang its word
+        label = page.locator(f"#timeline [part~=word-{number}] span")
+        label.click(position={"x": min(label.bounding_box()["width"] - 3, 25), "y": 8}, force=True)
+        assert page.evaluate("view.chosen") % 2 == number % 2
     fits_every_size(page, "didec")

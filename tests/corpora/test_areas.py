@@ -1,16 +1,18 @@
 import io
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 
 from pipeline.common import tables
 from pipeline.common.errors import GazecapError
-from pipeline.corpora.areas import read_areas
+from pipeline.corpora.areas import read_areas, rows_by_trial
 from pipeline.corpora.images import decode
-from pipeline.corpora.names import targets_by_image
+from pipeline.corpora.names import targets_by_trial
 from pipeline.gaze.areas import holders
 
 # Shown at twice its size, 100 pixels from the screen's corner.
@@ -33,9 +35,25 @@ COCO = {
 }
 
 
+TRIALS = pd.DataFrame(
+    {
+        "trial": ["p1_scene", "p2_scene"],
+        "participant": ["p1", "p2"],
+        "image": "scene",
+        "gaze_trial": ["1", "2"],
+        "trial_number": "",
+    }
+)
+ENTRIES = [SimpleNamespace(**row, variables={"list": row["gaze_trial"]}) for row in TRIALS.to_dict("records")]
+
+
+def coco(**annotation):
+    return json.dumps(COCO | {"annotations": [{"image_id": 7, "category_id": 1, **annotation}]})
+
+
 def areas(name, text, meanings=None):
     Path(name).write_text(text)
-    return tables.to_arrow(read_areas(Path(name), IMAGES, meanings)[0], tables.BOXES).to_pandas()
+    return tables.to_arrow(read_areas(Path(name), IMAGES, meanings, ENTRIES)[0], tables.BOXES).to_pandas()
 
 
 @pytest.mark.parametrize(
@@ -59,6 +77,21 @@ def areas(name, text, meanings=None):
         ),
         ("scene.ias", "FREEHAND 1 100,100 100,200 200,100 kite\n", lambda x, y: x + y <= 100),
         ("scene.ias", "0 RECTANGLE\t1\t100\t100\t200\t150\tkite\t\n", lambda x, y: (x <= 100) & (y <= 50)),
+        (
+            "a.csv",
+            "image;label;points\nscene;kite;0,5 0,5 50,5 0,5 0,5 50,5\n",
+            lambda x, y: (x + y <= 102) & (np.minimum(x, y) >= 1),
+        ),
+        (
+            "a.json",
+            coco(segmentation={"size": [50, 50], "counts": [0, 525, 1975]}),
+            lambda x, y: (x <= 40) | ((x <= 44) & (y <= 100)),
+        ),
+        (
+            "a.json",
+            coco(bbox=[5, 20, 40, 10], attributes={"rotation": 90}),
+            lambda x, y: (abs(x - 100) <= 20) & (abs(y - 100) <= 80),
+        ),
         ("a.json", json.dumps(COCO), lambda x, y: (x + y <= 100) | ((y >= 160) & (x >= y))),
     ],
 )
@@ -71,7 +104,9 @@ def test_an_area_holds_the_points_that_its_formula_does(name, text, inside):
 
 def test_a_label_gets_its_role_and_words_from_a_second_sheet():
     Path("roles.csv").write_text("label,role,words\nKite,Agent,red kite|vlieger\n")
-    (target,) = targets_by_image(areas("a.json", json.dumps(COCO), Path("roles.csv")), "en")["scene"]
+    (target,) = targets_by_trial(areas("a.json", json.dumps(COCO), Path("roles.csv")), TRIALS, "en")[
+        "p1_scene"
+    ]
     assert target.role == "agent" and list(target.places(["a", "kite", "a", "red", "kite"])) == [3]
 
 
@@ -88,16 +123,29 @@ def test_a_label_gets_its_role_and_words_from_a_second_sheet():
 )
 def test_which_words_name_a_label(labels, said, places):
     sheet = "image,label,left,top,right,bottom\n" + "".join(f"scene,{label},0,0,9,9\n" for label in labels)
-    targets = targets_by_image(areas("a.csv", sheet), "xx")["scene"]
+    targets = targets_by_trial(areas("a.csv", sheet), TRIALS, "xx")["p1_scene"]
     assert [list(target.places(said.split())) for target in targets] == places
 
 
-@pytest.mark.parametrize("column", ["trial", "Subject"])
-def test_areas_that_differ_between_trials_are_not_laid_over_each_other(column):
-    sheet = f"image,{column},label,left,top,right,bottom\nscene,1,dog,0,0,9,9\nscene,2,dog,0,0,9,{{}}\n"
-    assert set(areas("a.csv", sheet.format(9)).bottom_px) == {18}
-    with pytest.raises(GazecapError, match="line 3: scene has other areas here"):
-        areas("a.csv", sheet.format(50))
+@pytest.mark.parametrize(("column", "prefix"), [("trial", ""), ("Subject", "p"), ("list", "")])
+def test_each_trial_gets_its_own_areas(column, prefix):
+    boxes = areas(
+        "a.csv",
+        f"image,{column},label,left,top,right,bottom\nscene,{prefix}1,dog,0,0,9,9\nscene,{prefix}2,dog,0,0,9,50\n",
+    )
+    assert [list(boxes.bottom_px[list(rows)]) for rows in rows_by_trial(boxes, TRIALS).values()] == [
+        [18],
+        [100],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("box", "message"),
+    [("0.1,0.1,0.5,0.5", "shares of the picture"), ("300,300,400,400", "outside its picture")],
+)
+def test_areas_in_other_units_get_a_message(box, message):
+    with pytest.raises(GazecapError, match=message):
+        areas("a.csv", f"image,label,left,top,right,bottom\nscene,dog,{box}\n")
 
 
 @pytest.mark.parametrize("cell", ['"1,050"', "1.050"])

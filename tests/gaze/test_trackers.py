@@ -256,6 +256,7 @@ def test_real_eyelink_messages_with_their_offsets(samples):
         image_offset="end_trial_display",
         audio_onset="camera_setup",
         offset_s=0,
+        shared=False,
     )
     timing = trial_timing(first, SimpleNamespace(**vars(row), audio_start_s=np.nan, audio_end_s=np.nan))
     assert timing[1:3] == pytest.approx([(5402953 + 14 - 5397490) / 1e3, (5403288 + 13 - 5397490) / 1e3])

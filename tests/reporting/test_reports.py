@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +12,7 @@ from pipeline.metrics.vectors import WordVectors
 from pipeline.reporting import render
 from pipeline.reporting.analysis import measures
 from pipeline.reporting.comparisons import compare
-from pipeline.reporting.eye_voice import spans
 from pipeline.reporting.green import write_green
-from pipeline.reporting.looks import Looks
 from pipeline.reporting.splits import write_split_table
 from pipeline.reporting.table1 import STRICTEST, scanpaths, write_table1
 from pipeline.settings.label import Label
@@ -23,7 +22,7 @@ DIDEC = Label(corpus="didec", gaze="objects")
 
 
 def report(name="r"):
-    return [Path(f"{name}.{kind}") for kind in ("csv", "md", "tex")]
+    return [Path(f"{name}.{kind}") for kind in ("csv", "md", "tex", "json")]
 
 
 def test_text_stays_text_in_every_rendering():
@@ -38,7 +37,8 @@ def test_text_stays_text_in_every_rendering():
         and r"\input" not in latex
         and r"\& 5\%" in latex
     )
-    assert render.parse_markdown(markdown) == (
+    stored = json.loads(Path("r.json").read_text())
+    assert (stored["title"], stored["rows"], stored["notes"]) == (
         "Title [x]",
         [["A b", "N"], *([c, "1.5"] for c in cells)],
         ["note <b>", "$x$ ~y~"],
@@ -140,28 +140,9 @@ def test_a_planted_difference_gets_the_right_verdict():
     ]
 
 
-def test_the_span_starts_with_the_last_unbroken_look():
-    times = np.array([0.0, 1, 2, 2.4, 5])[:, None] + [0, 0.3]
-    dog = Looks({}, None, times, np.array([True, False, True, True, False]), "hond", 3.0, 0)
-    cat = Looks({}, None, times, np.array([False] * 4 + [True]), "kat", 4.0, 0)
-    assert [(row["word"], row["span_s"], row["first_look_span_s"]) for row in spans([dog, cat])] == [
-        ("hond", 1, 3)
-    ]
-
-
-def test_the_time_course_equals_counting_milliseconds():
-    from pipeline.reporting.time_course import measured
-
-    rng = np.random.default_rng(0)
-    times, on = np.sort(rng.choice(3000, 20, False)).reshape(10, 2), rng.random(10) < 0.5
-    state = np.zeros(3100, int)
-    for (start, end), is_on in zip(times, on, strict=True):
-        state[start:end] = 1 + is_on
-    centres = np.arange(50, 3000, 100)
-    expected = [
-        [(state[c - 50 : c + 50] > least).sum() / 1000 for least in (1, 0)] + [state[c] == 2, state[c] > 0]
-        for c in centres
-    ]
-    np.testing.assert_allclose(
-        measured(Looks({}, None, times / 1000, on, "", 0, 0), centres / 1000, 0.1), expected, atol=1e-9
-    )
+def test_chinese_labels_get_a_font_or_advice(caplog, recwarn):
+    with render.figure([Path("f.png")], "generated") as canvas:
+        canvas.subplots().set_title("小狗")
+    has_boxes = any("missing from" in str(warning.message) for warning in recwarn)
+    has_font = bool(canvas.axes[0].title.get_fontfamily()[1:])
+    assert has_font != ("fonts-noto-cjk" in caplog.text) and not (has_font and has_boxes)

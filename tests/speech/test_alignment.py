@@ -71,6 +71,11 @@ def test_onsets_agree_with_the_references(request, name, share):
     errors = np.abs(onsets - corpus.onsets)
     print(f"{name}: {np.mean(errors <= 0.1 + 1e-9):.1%} within 100 ms, median {np.median(errors):.3f} s")
     assert np.mean(errors <= 0.1 + 1e-9) >= share
+    late = (onsets - corpus.onsets)[np.cumsum([0, *map(len, corpus.words.values())])[:-1]]
+    print(
+        f"the first word is late by {late.mean():.4f} ± {late.std(ddof=1):.4f} s, median {np.median(late):.4f}, from {late.min():.3f} to {late.max():.3f}"
+    )
+    assert abs(np.median(late)) < 0.03
     for found in corpus.found.values():
         times = [0, *(time for word in found.words for time in word[1:]), found.audio_s]
         assert times == sorted(times)

@@ -1,7 +1,6 @@
 """Transcripts, recordings and word times as labs have them."""
 
 import json
-import math
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,6 +12,7 @@ import soxr
 
 import gazecap
 from pipeline.common.errors import TrialError
+from pipeline.corpora.recordings import PLAIN
 from pipeline.corpora.tokens import spoken_words, tokenize
 from pipeline.speech import espeak
 from pipeline.speech.audio import read_clip
@@ -131,9 +131,119 @@ WHISPERX = {
     ],
 )
 def test_word_times_made_elsewhere_are_cut_to_the_trial(name, text):
+    assert words_in(name, text) == [("a", 1, 1.5), ("1990", 1.5, 2), ("car", 2, 2.5)]
+
+
+def words_in(name, text, **others):
     Path(name).write_text(text)
-    trial = SimpleNamespace(words_file=name, trial="p_i", participant="p", image="i", gaze_trial="")
-    assert read_word_file(trial, math.nan, 5).words == [("a", 1, 1.5), ("1990", 1.5, 2), ("car", 2, 2.5)]
+    own = {
+        "words_file": name,
+        "trial": "p_i",
+        "participant": "p",
+        "image": "i",
+        "shares_words": True,
+        "audio_end_s": 5,
+    }
+    trial = SimpleNamespace(**PLAIN | own | others)
+    return read_word_file(trial, trial).words
+
+
+def pieces(*words, **others):
+    return {"words": [{"word": word, "start": n, "end": n + 1, **others} for n, word in enumerate(words, 1)]}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "speaker", "expected"),
+    [
+        (
+            "a.csv",
+            "subject,stimulus,word,start,end\np,i.png,a,1,2\n,,cat,2,3\np,j.png,no,1,2\nq,i.png,no,1,2\n",
+            "",
+            ["a", "cat"],
+        ),
+        ("a.csv", "participant_id,item,word,start,end\nP,i,cat,1,2\nP,j,no,1,2\n", "", ["cat"]),
+        ("a.csv", "participant,image,word,start,end\nq,i,no,1,2\n", "", "has no words for p_i"),
+        ("a.csv", "run,word,start,end\n1,cat,1,2\n2,no,1,2\n", "", "both spoken at 1 s"),
+        ("a.csv", "label,begin,end,speaker\ngo,0,1,experimenter\ncat,1,2,child\n", "child", ["cat"]),
+        (
+            "a.csv",
+            "label,begin,end,speaker\ngo,0,1,experimenter\ncat,1,2,child\n",
+            "",
+            "has the words of child, experimenter",
+        ),
+        (
+            "a.json",
+            json.dumps({"segments": [pieces("go", speaker="S0"), pieces("cat", speaker="S1")]}),
+            "S1",
+            ["cat"],
+        ),
+        ("a.json", json.dumps({"segments": [pieces(" un", " cerf", "-volant")]}), "", ["un", "cerf-volant"]),
+        (
+            "a.json",
+            json.dumps({"tiers": {"words": {"type": "interval", "entries": [[1, 1.2, "a"]]}}}),
+            "",
+            ["a"],
+        ),
+    ],
+)
+def test_a_trial_gets_its_own_speaker_s_words_and_no_others(name, text, speaker, expected):
+    if isinstance(expected, str):
+        with pytest.raises(TrialError, match=expected):
+            words_in(name, text, speaker=speaker)
+    else:
+        assert [word.word for word in words_in(name, text, speaker=speaker)] == expected
+
+
+def test_a_textgrid_with_two_speakers_twin_tiers_and_no_pauses():
+    tiers = [("child - words", "dog"), ("adult - words", "go"), ("notes", "x"), ("notes", "y")]
+    body = "".join(f'"IntervalTier"\n"{name}"\n0\n3\n1\n1.3\n1.6\n"{word}"\n' for name, word in tiers)
+    text = f'File type = "ooTextFile"\nObject class = "TextGrid"\n\n0\n3\n<exists>\n4\n{body}'
+    assert words_in("a.TextGrid", text, speaker="child") == [("dog", 1.3, 1.6)]
+
+
+def test_apple_s_lead_in_is_not_counted(cases):
+    for path in (cases / "m4a-itunsmpb").glob("*.m4a"):
+        clip = read_clip(path)
+        assert np.argmax(np.abs(clip.samples) > 0.1) / clip.rate == pytest.approx(1, abs=0.002)
+
+
+def test_a_word_on_silence_is_flagged_and_a_poor_fit_is_aligned(cases):
+    words = gazecap.align(cases / "last-word-misplaced/audio.wav", "see the book", "en")
+    assert words.start[2] == pytest.approx(1.4, abs=0.1) or "misplaced_word" in words.attrs["flags"]
+    words = gazecap.align(
+        cases / "poor-fit-refused/audio.wav", (cases / "poor-fit-refused/text.txt").read_text(), "fr"
+    )
+    assert [words.start.min(), words.end.max()] == pytest.approx(
+        [0.25, 7.3], abs=0.1
+    ) and "low_score" in words.attrs["flags"]
+
+
+@pytest.mark.parametrize(("name", "text"), [("See", "see the duck"), ("Whe", "where's the duck")])
+def test_the_noun_of_a_spliced_stimulus_is_found(samples, name, text):
+    assert gazecap.align(next(samples.glob(f"speech/edited/{name}*")), text, "en").start[2] == pytest.approx(
+        1.34, abs=0.05
+    )
+
+
+@pytest.mark.slow
+def test_whisper_in_float16_hears_speech_and_invents_none(samples):
+    import torch
+    from transformers import WhisperForConditionalGeneration, WhisperProcessor
+
+    from pipeline.speech.whisper import Whisper
+
+    WhisperProcessor.from_pretrained("openai/whisper-base").save_pretrained("half")
+    WhisperForConditionalGeneration.from_pretrained("openai/whisper-base").half().save_pretrained("half")
+    whisper, rng = Whisper("half", "en", torch.device("cpu")), np.random.default_rng(0)
+    assert "duck" in whisper.transcribe(read_clip(next(samples.glob("speech/edited/See*")))).lower()
+    for noise in (
+        rng.normal(0, 0.001, 80_000),
+        rng.normal(0, 0.02, 80_000),
+        0.01 * np.sin(np.arange(80_000) / 51),
+    ):
+        soundfile.write("room.wav", noise, 16_000)
+        with pytest.raises(TrialError, match="no speech"):
+            whisper.transcribe(read_clip("room.wav"))
 
 
 @pytest.mark.parametrize(

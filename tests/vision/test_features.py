@@ -82,6 +82,26 @@ def test_any_timm_model_gives_a_map_whose_mean_is_timm_s_own(name):
     assert weights_name(Backbone(architecture=name)).startswith(f"timm/{name}.")
 
 
+def test_timm_weights_bring_their_own_scaling_and_must_fit_exactly():
+    import timm
+    from safetensors.torch import save_file
+
+    def encoded(name, weights):
+        save_file(weights, "w.safetensors")
+        encoder = Encoder(Backbone(architecture=name, weights="w.safetensors", precision="float32"), CPU)
+        return encoder.pool([np.full((224, 224, 3), 0.25, "f4")])[0]
+
+    network = timm.create_model("test_vit").eval()
+    Path("config.json").write_text('{"pretrained_cfg": {"mean": [0.25, 0.25, 0.25], "std": [1, 1, 1]}}')
+    expected = network.forward_features(torch.zeros(1, 3, 160, 160))[0, 1:].mean(0).detach()
+    np.testing.assert_allclose(encoded("test_vit", network.state_dict()), expected, atol=1e-4)
+    with pytest.raises(GazecapError, match=r"it also has blocks\.9"):
+        encoded("test_vit", network.state_dict() | {"blocks.9.norm1.bias": torch.zeros(3)})
+    for name in ("pit_ti_224", "crossvit_tiny_240"):
+        with pytest.raises(GazecapError, match="no square map"):
+            encoded(name, timm.create_model(name).state_dict())
+
+
 def test_region_weights_equal_the_definition_on_rasters():
     rng = np.random.default_rng(0)
     corners = np.sort(rng.choice(225, (2, 2, 36)), axis=0) + np.array([0, 1])[:, None, None]

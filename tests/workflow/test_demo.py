@@ -17,7 +17,7 @@ def demo(tmp_path_factory):
     return folder / "gazecap-demo"
 
 
-def test_the_planted_onsets_fixations_and_span_come_back(demo):
+def test_the_readme_s_demo_gives_back_the_planted_onsets_fixations_and_span(demo):
     words, planted = (
         pd.read_parquet(demo / "artifacts/aligned/words.parquet"),
         pd.read_csv(demo / "planted/words.csv"),
@@ -31,7 +31,7 @@ def test_the_planted_onsets_fixations_and_span_come_back(demo):
     assert pd.read_csv(demo / "reports/eye_voice.csv").median_s[0] == pytest.approx(PLANTED_SPAN_S, abs=0.06)
 
 
-def test_sequential_gaze_wins_by_far_more_than_the_seeds_differ(demo):
+def test_in_the_readme_s_demo_sequential_gaze_wins_by_far_more_than_the_seeds_differ(demo):
     table = pd.read_csv(demo / TABLE2)
     assert ",".join(table).startswith(
         "model,selected_by,ssd,ssd_std,cider,cider_std,bleu4,bleu4_std,seeds,corpus,gaze"

@@ -56,7 +56,11 @@ def test_an_archive_s_files_are_found_and_read(didec):
     )
     locate_didec(didec.trials, {"106": "106"}, archive, None, [shard := Path("106.parquet")])
     write_windows(
-        shard, Screen(), Detection(), [], *map(Path, ("w.parquet", "q.parquet", "t.parquet", "e.parquet"))
+        shard,
+        Screen(),
+        Detection(),
+        [],
+        *map(Path, ("w.parquet", "q.parquet", "t.parquet", "e.parquet", "k.parquet", "a.parquet")),
     )
     windows, counts, excluded = map(pd.read_parquet, ("w.parquet", "q.parquet", "e.parquet"))
     assert set(windows.trial) == set(own.trial[:4]) and windows.x_px.between(0, 1267).all()

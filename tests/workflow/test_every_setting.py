@@ -22,7 +22,7 @@ RULES = {
     "coco.translator_prefix": "translate", "coco.images": "coco_regions", "vectors": "vectors", "model": "train",
     "pretraining": "pretrain", "training": "train", "decoding": "train", "scoring": "score",
     "statistics": "table1", "statistics.resamples": "significance", "green": "green", "effect": "train_held_out",
-    "model.aggregated_scale": "train", "sweep": "variant_train", "analysis": "time_course", "trackers": "windows",
+    "model.aggregated_scale": "train", "sweep": "variant_train", "analysis": "measure", "trackers": "windows",
     "corrections.gaze": "gaze_shifts", "corrections.checked": "audit_pages", "own_models": "train", "own_captions": "score",
     "prior": "train", "prior.model": "prior_words", "min_spoken_count": "prepare_fold", "effect.test_images": "prepare_fold",
 }  # fmt: skip
@@ -46,6 +46,8 @@ VALUES = {
     "scoring.green_weights": [1, 0, 0, 0], "sweep.grid": {"training.epochs": [9]}, "mirrors": ["b"],
     "effect.models": ["gaze-seq"], "coco.train": ["b"], "coco.val": ["b"], "control_model": "gaze-2seq",
     "sweep.model": "gaze-seq", "analysis.by": ["b"], "analysis.aligned_to": ["speech"], "speech.aligner": "a:b",
+    "analysis.keep_if": {"a": ["b"]}, "analysis.drop_if": {"a": ["b"]}, "analysis.drop_participants": ["b"],
+    "analysis.windows": {"a": [0, 1]}, "analysis.contrasts": {"a": {"areas": ["a", "b"]}},
     "own_models": {"b": {"network": "a:b"}}, "own_captions": {"b": "b"},
     "trackers": [{"name": "a", "time": "t", "eyes": [{"x": "x", "y": "y"}]}],
 }  # fmt: skip

@@ -1,12 +1,14 @@
 """The examples of docs/extending.md, in a real project."""
 
+import shutil
+
 import pandas as pd
 import pytest
 
 import gazecap
 from pipeline.captioning.checkpoint import load_checkpoint
 from tests.documents import blocks, settings_in
-from tests.helpers import TABLE2, configure, planned, snakemake, worked
+from tests.helpers import TABLE2, configure, planned, sh, snakemake, worked
 
 GAZE = "reports/word_gaze.csv"
 
@@ -40,6 +42,20 @@ def test_an_own_model_and_own_captions_reach_the_tables(project):
     assert "train: the code changed in my_models" in output and planned(output)["train"] == 1
     with pytest.raises(gazecap.GazecapError, match="name it under own_models"):
         load_checkpoint(project / "artifacts/models/main/most-looked/seed1/by_ssd.safetensors")
+
+
+def test_bad_own_captions_stop_the_run_before_any_training(project):
+    (project / "blip.csv").write_text("image_id,caption\nelsewhere,Ik zie een boom.\n")
+    configure(project, settings_in("extending.md", "Captions made") | {"training.epochs": 3})
+    shutil.rmtree(project / "logs")
+    assert "blip.csv has no caption for" in sh(project, "snakemake", "-j1", TABLE2, ok=False)
+    assert not (project / "logs/train").exists()
+
+
+def test_a_report_can_be_asked_for_where_an_artifact_has_its_name(project, caplog):
+    (project / "reports/words.csv").write_text("trial,fixations\n007,2\n")
+    assert "fixations" not in gazecap.table("words", project) and "report=True" in caplog.text
+    assert list(gazecap.table("words", project, report=True).trial) == ["007"]
 
 
 def test_an_own_aligner_times_the_words(project):

@@ -4,7 +4,7 @@ import shutil
 import signal
 import subprocess
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import pytest
 from filelock import FileLock
@@ -79,7 +79,11 @@ def test_a_kill_at_any_moment_costs_only_time(study, built, seed):
 
 def test_a_second_run_in_the_folder_is_turned_away(project):
     with FileLock(project / ".gazecap/run.lock"):
-        assert "Another run is at work" in snakemake(project, "reports/table4.csv", ok=False)
+        output = snakemake(project, "reports/table4.csv", ok=False)
+        assert (
+            output.splitlines()[-1].startswith("gazecap: Another run is at work")
+            and "Traceback" not in output
+        )
         assert not (project / "reports/table4.csv").exists()
     (locks := project / ".snakemake/locks").mkdir(exist_ok=True)
     (locks / "0.output.lock").write_text(
@@ -88,18 +92,35 @@ def test_a_second_run_in_the_folder_is_turned_away(project):
     snakemake(project, "reports/table4.csv", "--workflow-profile=none")
 
 
-def test_a_full_disk_gives_a_message_and_then_a_clean_recovery(project):
-    (maps := project / "artifacts/vision/maps.parquet").rename(kept := project / "maps.before")
-    disk = project / "artifacts/vision"
+def test_the_backup_of_a_killed_job_stops_no_later_run(project):
+    snakemake(project, "reports/textgrids")
+    shutil.copytree(project / "reports/textgrids", project / ".snakemake/backups/reports/textgrids")
+    snakemake(project, "reports/textgrids", "--force")
+
+
+@contextmanager
+def tiny_disk(folder):
     if subprocess.run(
-        ["mount", "-t", "tmpfs", "-o", "size=8k", "tmpfs", disk], capture_output=True
+        ["mount", "-t", "tmpfs", "-o", "size=8k", "tmpfs", folder], capture_output=True
     ).returncode:
         pytest.skip("needs the right to mount a small tmpfs")
     try:
-        (disk / ".keep").touch()  # or Snakemake would try to remove the empty mount point
-        output = snakemake(project, maps.relative_to(project), ok=False)
+        (folder / ".keep").touch()  # or Snakemake would try to remove the empty mount point
+        yield
     finally:
-        subprocess.run(["umount", disk], check=True)
+        subprocess.run(["umount", folder], check=True)
+
+
+def test_a_disk_that_is_full_while_planning(project):
+    with tiny_disk(project / ".gazecap"):
+        output = snakemake(project, TABLE2, ok=False)
+    assert "free some disk space" in output.splitlines()[-1] and "Traceback" not in output
+
+
+def test_a_full_disk_gives_a_message_and_then_a_clean_recovery(project):
+    (maps := project / "artifacts/vision/maps.parquet").rename(kept := project / "maps.before")
+    with tiny_disk(project / "artifacts/vision"):
+        output = snakemake(project, maps.relative_to(project), ok=False)
     assert "maps.parquet: No space left on device; free some disk space" in output
     snakemake(project, maps.relative_to(project))
     assert maps.read_bytes() == kept.read_bytes()

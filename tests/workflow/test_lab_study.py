@@ -122,7 +122,7 @@ def test_drafts_are_written_once_and_marked(copy, capsys):
 @pytest.mark.slow
 def test_refcoco_gaze_agrees_with_its_authors(samples, capsys):
     gazecap(capsys, "init", ".")
-    sh(Path(), sys.executable, "-c", blocks("study.md", "python")[0], samples / "refcoco-gaze")
+    sh(Path(), sys.executable, "-c", blocks("listeners.md", "python")[1], samples / "refcoco-gaze")
     configure(Path(), {"study.boxes": "areas.csv"})
     snakemake(Path(), "reports/word_gaze.csv", "reports/time_course.csv")
     theirs = json.loads((samples / "refcoco-gaze/refcocogaze_val_correct.json").read_text())

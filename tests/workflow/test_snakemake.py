@@ -9,10 +9,16 @@ import sys
 import time
 import unicodedata
 from contextlib import suppress
+from dataclasses import asdict
+from importlib.util import find_spec
+from pathlib import Path
 
 import pandas as pd
 import pytest
+from filelock import FileLock
 
+from pipeline.flow import console
+from pipeline.flow.invocation import FORCED, read_invocation
 from tests.helpers import (
     ENVIRONMENT,
     RELEASES,
@@ -30,8 +36,9 @@ ALIGNED, MASKED = "artifacts/aligned/word_gaze.parquet", "artifacts/vision/maske
 
 
 def test_summary_touch_and_report(project):
-    assert "Nothing to be done" in sh(project, "snakemake", TABLE2) or not worked(project, TABLE2)
-    snakemake(project, TABLE2, "--report", "report.html")
+    assert not worked(project, TABLE2)
+    assert "Nothing to be done" in sh(project, "snakemake", TABLE2)
+    snakemake(project, "--report", "report.html")
     assert "table2.csv" in (project / "report.html").read_text()
     configure(project, {"training.learning_rate": 0.01})
     output = snakemake(project, TABLE2, "--summary")
@@ -39,9 +46,51 @@ def test_summary_touch_and_report(project):
     assert (plans[TABLE2], plans[ALIGNED]) == ("update pending", "no update")
     assert "train: training.learning_rate 0.02 → 0.01" in output
     assert "--touch cannot mark" in snakemake(project, TABLE2, "--touch", "--workflow-profile=none", ok=False)
-    assert not list(project.glob(".snakemake/locks/*")) and "train" in planned(
-        snakemake(project, TABLE2, "-n")
+    assert "train" in planned(snakemake(project, TABLE2, "-n")) and not list(
+        project.glob(".snakemake/locks/*")
     )
+
+
+def test_your_own_handlers_files_and_directory(project, tmp_path):
+    snakefile, mine = project / "Snakefile", project / "artifacts/corpus/windows/mine.parquet"
+    snakefile.write_text(
+        f"onsuccess:\n    shell('touch ended')\n{snakefile.read_text()}\nonstart:\n    shell('touch began')\n"
+    )
+    shutil.copy(mine.with_stem("p01"), mine)
+    (project / ALIGNED).unlink()
+    (tmp_path / "elsewhere").mkdir()
+    command = [tmp_path / "elsewhere", ALIGNED, "--directory", project, "--snakefile", snakefile]
+    with FileLock(project / ".gazecap/run.lock"):
+        assert snakemake(*command, ok=False).splitlines()[-1].startswith("gazecap: Another run is at work")
+    assert "10 trials are kept" in snakemake(*command) and not (tmp_path / "elsewhere/.gazecap").exists()
+    assert all(path.exists() for path in (mine, project / "began", project / "ended"))
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        ("", {"local": True, "whole": True, "plain_console": True, "worker": False}),
+        ("-n a/./b", {"plain_console": False, "targets": ("a/b",)}),
+        ("--touch", {"touch": True}),
+        ("--until a", {"whole": False}),
+        ("--report a.html", {"report": True}),
+        ("--rerun-triggers mtime", {"all_triggers": False}),
+        ("--executor slurm", {"local": False, "limits": {}}),
+        ("--mode subprocess", {"worker": True}),
+        ("-j1 --resources mem_mb=5", {"limits": {"cpu": 1, "mem_mb": 5}}),
+    ],
+)
+def test_snakemake_s_parser_still_says_what_we_read_from_it(flags, expected, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["snakemake", *flags.split()])
+    monkeypatch.setenv(FORCED, "[]")
+    assert {name: value for name, value in asdict(read_invocation()).items() if name in expected} == expected
+
+
+def test_snakemake_still_prints_the_messages_that_the_console_looks_for():
+    source = "".join(path.read_text() for path in Path(find_spec("snakemake").origin).parent.rglob("*.py"))
+    assert [
+        text for text in (*console.CHATTER, *console.STOPPING, console.NOT_RESTORED) if text not in source
+    ] == []
 
 
 @pytest.mark.slow
@@ -140,7 +189,9 @@ def test_a_project_of_the_release_goes_on_with_its_own_files(released, random_re
     pd.testing.assert_frame_equal(pd.read_csv(old / "reports/word_gaze.csv")[same], before[same])
     assert set(before) <= set(pd.read_csv(old / "reports/word_gaze.csv"))
     sh(old, "dvc", "repro")
-    assert "Nothing to be done" in snakemake(old, TABLE2, "-n") or not worked(old, TABLE2)
+    sh(old, "dvc", "repro", "--single-item", "reports/dvc.yaml:table4")
+    assert list(old.glob("reports/_provenance/*.dvc"))
+    assert not worked(old, TABLE2)
     assert all(path.read_bytes() == content for path, content in own_files.items())
     params = old / "params.yaml"
     params.write_text(params.read_text().replace("sigma_deg: 1.0", "sigma_deg: 2.0"))

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from pipeline.demo.corpus import generate
-from pipeline.flow.code import summarise
+from pipeline.flow.source import summarise
 from pipeline.settings.load import changed, load_settings
 from pipeline.settings.project import Settings
 from pipeline.settings.variants import pretraining_arguments, training_arguments
@@ -47,8 +47,19 @@ def test_code_counts_and_comments_do_not(project, tmp_path):
     for name in ("pipeline", "workflow"):
         shutil.copytree(ROOT / name, tmp_path / "code" / name)
     elsewhere, package = {"PYTHONPATH": str(tmp_path / "code")}, tmp_path / "code/pipeline"
-    for name, addition in (("speech/aligner.py", "# a comment\n"), ("metrics/ssd.py", "GROUP = 8\n")):
-        (package / name).write_text((package / name).read_text() + addition)
+    assert not worked(project, TABLE2)
+    for name, old, new in (
+        ("speech/aligner.py", "\n\nclass", "  # a comment\n\nclass"),
+        ("common/tables.py", "SPLITS =", 'UNUSED = schema("unused", a=TEXT)\nSPLITS ='),
+        ("settings/analysis.py", "The width of its bins", "How wide a bin is"),
+        ("settings/scoring.py", 'description="', 'description="Reworded: '),
+        ("reporting/time_course.py", "MAX_DRAWN = 6", "MAX_DRAWN = 7"),
+    ):
+        text = (package / name).read_text()
+        assert old in text
+        (package / name).write_text(text.replace(old, new))
+    assert "Nothing to be done" in snakemake(project, TABLE2, "-n", env=elsewhere)
+    (ssd := package / "metrics/ssd.py").write_text(ssd.read_text() + "print(end='')\n")
     assert set(planned(snakemake(project, TABLE2, "-n", env=elsewhere))) == {"train", "score", "table2"}
     (package / "speech/phones/arpabet.tsv").write_text("a\tAA\n")
     assert "lexicon" in planned(snakemake(project, TABLE2, "-n", env=elsewhere))
@@ -67,8 +78,9 @@ def test_the_digest_sees_structure():
         "a[1:]",
         "a[:1]",
     ]
-    assert len({summarise(source)["digest"] for source in sources}) == len(sources)
-    assert summarise('"""Doc."""\nx = (1)  # why')["digest"] == summarise("x = 1")["digest"]
+    sources += ["from a import f\nf(a, b)", "from b import f\nf(a, b)"]
+    assert len({str(summarise(source, "m").definitions) for source in sources}) == len(sources)
+    assert summarise('"""Doc."""\nx = (1)  # why', "m") == summarise("x = 1", "m")
 
 
 @pytest.mark.slow
@@ -111,6 +123,18 @@ def test_verify_finds_what_is_edited_or_missing_and_its_advice_works(project, ca
     assert status == 1 and "table2.md: missing" in out
     sh(project, *out.partition("damaged or edited. Rebuild it with: ")[2].splitlines()[0].split())
     assert (project / TABLE2).read_text() == original and gazecap(capsys, "verify")[0] == 0
+
+
+def test_verify_and_track_say_that_a_setting_has_changed(project, capsys, monkeypatch):
+    monkeypatch.chdir(project)
+    configure(project, {"training.learning_rate": 0.01})
+    status, out, _ = gazecap(capsys, "verify")
+    assert (
+        status == 1
+        and f"{TABLE2}: out of date (training.learning_rate 0.02 → 0.01)" in out
+        and "corpus" not in out
+    )
+    assert f"{TABLE2} is out of date (training.learning_rate" in sh(project, "gazecap", "track")
 
 
 def test_a_report_records_what_is_behind_it(built, random_resnet):

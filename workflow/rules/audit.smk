@@ -3,6 +3,15 @@
 HAS_AUDIO = S.corpus == "study" or S.didec.audio is not None
 
 
+def built_in_this_run(wildcards):
+    """The pages show the captions and link the gallery if those exist. They never ask for them, as that would train."""
+    asked = set(CALL.targets or ["all"])
+    whole = CAN_TRAIN and not asked.isdisjoint(["all", "reports"])
+    table2 = not asked.isdisjoint(["table2", "index", "reports/index.html", *rules.table2.output])
+    gallery = not asked.isdisjoint(["gallery", *rules.gallery.output])
+    return [*when(whole or table2, ["reports/captions.js"]), *when(whole or gallery, ["reports/gallery.html"])]
+
+
 rule textgrids:
     input:
         words=WORDS,
@@ -26,7 +35,7 @@ rule audit_pages:
         word_maps=WORD_MAPS,
         lexicon=when(HAS_LEXICON, LEXICON),
         recordings=when(HAS_AUDIO, shards(RECORDINGS)),
-        raw=made_by_you([S.corrections.checked]),
+        raw=lambda w: [*made_by_you([S.corrections.checked])(w), *built_in_this_run(w)],
         recipe=recipe("audit_pages"),
     output:
         folder=directory("reports/audit"),

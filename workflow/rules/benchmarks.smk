@@ -8,6 +8,7 @@ rule benchmarks:
         maps=MAPS,
         word_maps=WORD_MAPS,
         vectors=MAIN_VECTORS,
+        audit="reports/audit",
         recipe=recipe("benchmarks"),
     output:
         report=report_files("benchmarks"),

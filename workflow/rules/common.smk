@@ -3,20 +3,20 @@
 import atexit
 import os
 import sys
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from functools import cache
 
-from snakemake.exceptions import WorkflowError
 from snakemake.utils import min_version
 
 from pipeline.common import machine
-from pipeline.common.errors import GazecapError
+from pipeline.common.errors import GazecapError, describe
 from pipeline.corpora.sheet import Inspection, require_sheet, shards_of
 from pipeline.corpora.sources import manifest
 from pipeline.corpora.transcripts import is_draft
-from pipeline.flow.invocation import read_invocation
+from pipeline.flow.invocation import LIST_STALE, read_invocation
 from pipeline.flow.preflight import require_inputs, unread_corrections
 from pipeline.flow.recipes import Recipes
+from pipeline.flow.snakemake_hooks import add_handler, limit_resources
 from pipeline.flow.steps import steps
 from pipeline.settings.load import load_settings
 
@@ -25,21 +25,22 @@ min_version("9.27")
 
 @contextmanager
 def plain_errors():
-    """While the workflow is read and planned, when no lock is held yet."""
+    """Only while no job runs. A lock of Snakemake's that this leaves is cleared by the next run."""
     try:
         yield
-    except GazecapError as error:
-        print(f"gazecap: {error}", file=sys.stderr, flush=True)
+    except (GazecapError, OSError) as error:
+        print(f"gazecap: {describe(error) if isinstance(error, OSError) else error}", file=sys.stderr, flush=True)
         os._exit(2)  # Snakemake would wrap any exception in a traceback
 
 
-@contextmanager
-def workflow_errors():
-    """During a run, which Snakemake has to end itself to release its locks."""
-    try:
-        yield
-    except GazecapError as error:
-        raise WorkflowError(f"gazecap: {error}") from None
+def at_exit(action):
+    """In the project's folder, which Snakemake has left again by then if it was given --directory."""
+
+    def in_folder(folder):
+        with chdir(folder):
+            action()
+
+    atexit.register(in_folder, os.getcwd())
 
 
 with plain_errors():
@@ -57,6 +58,7 @@ SHARDS = sorted(set(SHARD_OF.values()))
 LABEL = S.label.model_copy(update={"drafts": any(is_draft(entry.transcript_file) for entry in ENTRIES)})
 MODEL_LABEL = LABEL.model_copy(update={"prior": bool(S.prior.model)})
 HAS_WORDS = not ENTRIES or not all(entry.wordless for entry in ENTRIES)
+CAN_TRAIN = not any(e.wordless or (e.size_px and not os.path.exists(e.image_file)) for e in ENTRIES)
 HAS_BOXES = S.corpus == "didec" or S.study.boxes is not None
 HAS_BASELINE = "no-gaze" in S.all_models and len(S.all_models) > 1
 CALL = read_invocation()
@@ -68,8 +70,7 @@ EFFECT_FOLDS = [f"effect{fold}" for fold in range(1, S.effect.folds + 1)]
 ASKS_FOR_GPUS = not CALL.local and (S.device == "cuda" or (S.device == "auto" and machine.nvidia_cards() > 0))
 CORES = machine.cores()
 # Not by `threads`: given both -j and a profile's `cores`, Snakemake counts the jobs and ignores their threads.
-for resource, limit in CALL.limits.items():
-    workflow.register_resource(resource, limit)
+limit_resources(workflow, CALL.limits)
 
 # Without these, glibc returns each large tensor to the system and has to fault it in again, page by page.
 ALLOCATOR = "MALLOC_MMAP_THRESHOLD_=268435456 MALLOC_TRIM_THRESHOLD_=536870912 THP_MEM_ALLOC_ENABLE=1"

@@ -123,6 +123,22 @@ rule train:
     shell: RUN
 
 
+rule check_own_captions:
+    input:
+        trials=TRIALS,
+        splits=SPLITS,
+        files=literal(list(S.own_captions.values())),
+        recipe=recipe("check_own_captions"),
+    output:
+        receipt="artifacts/models/{fold}/own_captions.json",
+    params:
+        call=steps.captioning.own_captions.check_captions,
+    log: "logs/score/own-captions-{fold}.log"
+    priority: 20
+    resources: **needs()
+    shell: RUN
+
+
 rule score:
     input:
         trials=TRIALS,
@@ -132,6 +148,7 @@ rule score:
         hypotheses=lambda w: run_files("hypotheses.parquet", w.area, S.all_models if w.area == "models" else CONTROL_RUNS, w.fold),
         pictures=lambda w: when(w.area == "models", [PRIOR_PICTURES] if S.prior.model else [MASKED, IMAGE_MAPS]),
         own_captions=lambda w: when(w.area == "models", list(map(str, S.own_captions.values()))),
+        raw=lambda w: when(w.area == "models" and S.own_captions, f"artifacts/models/{w.fold}/own_captions.json"),
         recipe=recipe("score"),
     output:
         scores="artifacts/{area,models|controls}/{fold}/scores.parquet",

@@ -1,7 +1,5 @@
 """What the corpus and the settings allow, and the page that shows it all."""
 
-CAN_TRAIN = not any(e.wordless or (e.size_px and not os.path.exists(e.image_file)) for e in ENTRIES)
-
 
 rule index:
     input:
@@ -39,11 +37,14 @@ rule study:
         "reports/audit",
 
 
+EVERYTHING = [*(["reports/index.html", "reports/gallery.html"] if CAN_TRAIN else ["reports/study.html"]), "reports/audit"]
+
+
+# Snakemake's report fails on a file that is missing, so there the default is whatever has been built.
 rule reports:
     localrule: True
     input:
-        ["reports/index.html", "reports/gallery.html"] if CAN_TRAIN else "reports/study.html",
-        "reports/audit",
+        list(filter(os.path.exists, SHOWN)) if CALL.report else EVERYTHING,
 
 
 rule data:

@@ -6,19 +6,35 @@ function forSheet(text) {
   return /[",;|\t]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }
 
-function drawAdvice(row, files, word) {
-  const trial = forSheet(row.trial);
-  const sheet = (purpose, file, header, line) => [
-    make("p", {}, `${purpose}, put these lines in `, make("code", {}, file), ". If that file exists, add only the second."),
-    make("pre", { "data-file": file }, `${header}\n${line}\n`)];
+// The line for a sheet, in the order, the units and the separator of the file if that exists. null if it lacks a column.
+function lineFor(layout, values) {
+  if (!layout) return `${Object.keys(values).join(",")}\n${Object.values(values).map((value) => forSheet(String(value))).join(",")}\n`;
+  if (!Object.keys(values).every((name) => layout.columns.some(([meaning]) => meaning === name))) return null;
+  const cells = layout.columns.map(([meaning, inMs]) => (meaning in values ? (inMs ? 1000 * values[meaning] : values[meaning]) : ""));
+  return `${cells.map((cell) => forSheet(String(cell))).join(layout.separator)}\n`;
+}
+
+// `choices` are the ways to say it, of which the first that fits the file is shown.
+function sheetAdvice(purpose, name, ...choices) {
+  const [file, layout] = [overview.files[name], overview.sheets[name]];
+  const line = choices.map((values) => lineFor(layout, values)).find(Boolean);
+  if (!line) return [make("p", {}, `${purpose}, give `, make("code", {}, file), ` the columns ${Object.keys(choices[0]).join(", ")}, and a row with ${Object.values(choices[0]).join(", ")}.`)];
+  return [make("p", {}, `${purpose}, ${layout ? "add this line to" : "put these lines in"} `, make("code", {}, file), layout ? "." : ". If you have made that file since, add only the second."),
+    make("pre", { "data-file": file }, line)];
+}
+
+function drawAdvice(row, word) {
+  const { trial } = row;
+  const { files } = overview;
   const commands = (...lines) => make("pre", { class: "commands" }, `${lines.join("\n")}\n`);
   const grid = `${row.stem}.TextGrid`;
+  const sounds = word ? [{ word: word.text, ipa: word.ipa, phones: word.ipa ? "" : word.phones }, ...(word.ipa ? [{ word: word.text, ipa: word.ipa }] : []), { word: word.text, phones: word.phones }] : [];
   byId("advice").replaceChildren(
     make("p", {}, "To make corrections on this page itself, run ", make("code", {}, "gazecap audit --edit"), ". Or, in the project's folder:"),
-    ...sheet("To exclude this trial", files.exclude, "trial,reason", `${trial},your reason`),
-    ...sheet("To mark it as checked", files.checked, "trial", trial),
-    ...(row.timed ? sheet("To move its gaze, here 0.25 s later and 10 pixels down", files.gaze, "trial,shift_s,shift_x_px,shift_y_px", `${trial},0.25,0,10`) : []),
-    ...(word ? sheet("To change a word's sounds, here to what they are now", files.pronunciations, "word,phones", `${forSheet(word.text)},${word.phones}`) : []),
+    ...sheetAdvice("To exclude this trial", "exclude", { trial, reason: "your reason" }, { trial }),
+    ...sheetAdvice("To mark it as checked", "checked", { trial }),
+    ...(overview.timed ? sheetAdvice("To move its gaze, here 0.25 s later and 10 pixels down", "gaze", { trial, shift_s: 0.25, shift_x_px: 0, shift_y_px: 10 }) : []),
+    ...(word ? sheetAdvice("To change a word's sounds, here to what they are now", "pronunciations", ...sounds) : []),
     make("p", {}, "To move or mend its words, run these commands, and edit ", make("code", {}, `${files.textgrids}/${grid}`), " in Praat."),
     commands("snakemake reports/textgrids", `mkdir -p -- ${forShell(files.textgrids)}`,
       `test -e ${forShell(`${files.textgrids}/${grid}`)} || cp -- ${forShell(`reports/textgrids/${grid}`)} ${forShell(files.textgrids)}`),

@@ -14,7 +14,10 @@ function make(tag, attributes = {}, ...children) {
   return node;
 }
 
-function load(name) {
+// A rebuild swaps the folder, so a file that is missing is asked for once more.
+const load = (name) => loadOnce(name).catch(() => new Promise((resolve) => setTimeout(resolve, 300)).then(() => loadOnce(name)));
+
+function loadOnce(name) {
   return new Promise((resolve, reject) => {
     if (gazecap.data.has(name)) return resolve(gazecap.data.get(name));
     const onerror = () => reject(new Error(`${name}.js is missing. Run "gazecap audit" again.`));

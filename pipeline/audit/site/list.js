@@ -13,37 +13,42 @@ function drawTable(container, columns, rows, heading = (key, text) => make("th",
     make("tbody", {}, ...rows.map((row) => make("tr", {}, ...shown.map((column) => cell(row, column))))))));
 }
 
-// A term matches a whole word, or with a final * the start of one. A term with a digit or _ also matches part of an id.
+// A term matches a whole id or word, or with a final * the start of one. `106_` finds that participant's trials too.
 function matches(row, term) {
-  const id = row.trial.toLowerCase();
-  const words = [id, ...`${id.replaceAll("_", " ")} ${row.state} ${row.flags} ${row.split} ${row.text}`.toLowerCase().split(/[\s,:]+/)];
-  if (term.endsWith("*")) return words.some((word) => word.startsWith(term.slice(0, -1)));
-  return words.includes(term) || (/[\d_]/.test(term) && id.includes(term));
+  const ids = [row.trial, row.participant, row.image].map((id) => id.toLowerCase());
+  const words = [...ids, ...`${row.state} ${row.flags} ${row.split} ${row.text}`.toLowerCase().split(/[\s,:]+/)];
+  return /[*_]$/.test(term) ? words.some((word) => word.startsWith(term.replace(/\*$/, ""))) : words.includes(term);
 }
 
 class TrialList {
   constructor(overview) {
     this.limit = PAGE_ROWS;
-    const dropped = records(overview.excluded).map((row) => ({ trial: row.trial, dropped: row, flags: row.reason, split: "", text: row.detail }));
+    const dropped = records(overview.excluded).map((row) => ({ ...row, dropped: row, flags: row.reason, split: "", text: row.detail }));
     this.all = [...records(overview.trials), ...dropped];
+    this.participants = new Set(this.all.map((row) => row.participant.toLowerCase()));
     this.mark(overview.marks);
     drawTable(byId("stages"), [["stage", "Stage"], ["entered", "In"], ["kept", "Kept"], ["dropped", "Dropped"]], records(overview.stages));
     drawTable(byId("participants"), [["participant", "Participant"], ["trials", "Trials"], ["excluded", "Excluded"], ["flagged", "Flagged"],
       ...GAZE_COLUMNS, ["score", "Alignment score", fixed(1)]], records(overview.participants));
   }
 
+  // Returns whether they are new.
   mark(marks) {
+    if (this.marked === (this.marked = JSON.stringify(marks))) return false;
     const sets = Object.entries(marks).map(([name, trials]) => [name, new Set(trials)]);
     for (const row of this.all) {
       const own = sets.filter(([, trials]) => trials.has(row.trial)).map(([name]) => name);
       row.state = [...new Set([...own, ...(row.dropped ? ["excluded"] : [])])].join(", ");
     }
+    return true;
   }
 
   // Excluded trials come up only in a search.
   arrange({ q, sort, down }) {
     const terms = q.normalize().toLowerCase().split(/\s+/).filter(Boolean);
-    this.rows = this.all.filter((row) => (terms.length ? terms.every((term) => matches(row, term)) : !row.dropped));
+    // A participant's id may also be a word that someone said, such as a number.
+    const fits = (row, term) => (this.participants.has(term) ? row.participant.toLowerCase() === term : matches(row, term));
+    this.rows = this.all.filter((row) => (terms.length ? terms.every((term) => fits(row, term)) : !row.dropped));
     const compare = ({ [sort]: a = null }, { [sort]: b = null }) =>
       a === null || b === null ? (a === null) - (b === null) : (down ? -1 : 1) * (typeof a === "number" ? a - b : collator.compare(a, b));
     if (sort) this.rows.sort(compare);
@@ -75,7 +80,7 @@ class TrialList {
       counts.set(name, (counts.get(name) ?? 0) + 1);
     }
     byId("flag-buttons").replaceChildren(...[...counts].map(([name, count]) =>
-      make("button", { onclick: () => go({ ...state, q: state.q === name ? "" : name, at: "" }, true) }, `${name} (${count})`)));
+      make("button", { title: overview.meanings[name] ?? "", onclick: () => go({ ...state, q: state.q === name ? "" : name, at: "" }, true) }, `${name} (${count})`)));
     const found = this.rows.filter((row) => !row.dropped).length;
     byId("count").textContent = `${found} of ${kept.length} trials` + (this.rows.length > found ? `, and ${this.rows.length - found} excluded` : "");
     byId("summary-line").textContent = `${plural(kept.length, "trial")} kept, ${kept.filter((row) => row.flags).length} of them flagged; ` +

@@ -4,7 +4,7 @@ let list = new TrialList(overview);
 let view = null;
 let lastSeen = "";
 let visits = 0;
-const editor = gazecap.editable ? new Editor() : null;
+const editor = gazecap.editable ? new Editor(overview.marks) : null;
 
 function readAddress() {
   const [name, query] = location.hash.slice(1).split("?");
@@ -28,57 +28,71 @@ function go(state, inPlace = false) {
   route();
 }
 
-async function route(chosen = -1) {
+function redrawList() {
   const state = readAddress();
-  const visit = ++visits;
-  const row = list.all.find(({ trial }) => trial === state.trial);
-  const names = row && !row.dropped ? [`images/${row.file}`, row.clip] : [];
-  let problem = row?.dropped ? `${row.trial} is excluded: ${row.dropped.reason} (${row.dropped.detail})` : state.trial && !row ? `There is no trial ${state.trial}.` : "";
-  const [image, clip] = names.length ? await Promise.all(names.map((name) => name && load(name).catch((error) => void (problem = error.message)))) : [];
-  if (visit !== visits) return;
-  gazecap.data.delete(row?.clip);
-  view?.close();
-  view = null;
-  showProblem(problem);
+  const focused = document.activeElement.dataset.trial;
   list.arrange(state);
-  const wasAway = byId("overview").hidden;
-  byId("overview").hidden = Boolean(row);
-  byId("trial").hidden = !row;
-  if (!row) {
-    const at = (wasAway && lastSeen) || state.at;
-    if (at !== state.at && !state.trial) history.replaceState(null, "", address({ ...state, at }));
-    list.draw({ ...state, trial: "", at });
-    if (wasAway) await editor?.open(null, null);
-    if (wasAway) list.focusRow(at);
-    return;
-  }
-  showTrial(row, state, image, clip, chosen);
+  list.draw({ ...state, trial: "" });
+  if (focused) list.focusRow(focused);
 }
 
-function showTrial(row, state, image, clip, chosen) {
+function showList(state) {
+  const wasAway = byId("overview").hidden;
+  const at = (wasAway && lastSeen) || state.at;
+  byId("overview").hidden = false;
+  if (at !== state.at && !state.trial) history.replaceState(null, "", address({ ...state, at }));
+  list.draw({ ...state, trial: "", at });
+  if (wasAway) list.focusRow(at);
+}
+
+function showHeading(row, state) {
   const place = list.rows.indexOf(row);
-  lastSeen = row.trial;
-  byId("trial-name").textContent = row.trial;
+  byId("overview").hidden = true;
+  byId("trial-name").textContent = lastSeen = row.trial;
   byId("place").textContent = place < 0 ? "not in the list" : `${place + 1} of ${list.rows.length}`;
   byId("previous").disabled = place <= 0;
   byId("next").disabled = place === list.rows.length - 1;
   byId("back").href = address({ ...state, trial: "", at: row.trial });
-  for (const id of ["kept", "play", "words", "legend"]) byId(id).hidden = !image;
   byId("edit").hidden = !editor;
-  byId("mend").hidden = Boolean(editor) || !image;
-  if (image) {
-    view = new TrialView(row, image, clip);
-    view.chosen = chosen;
-    const advise = () => {
-      const text = view.words[Math.max(view.chosen, 0)].text;
-      const phones = view.lexicon.get(text)?.[0]?.[1];
-      drawAdvice({ ...row, stem: view.trial.stem, timed: view.timed.length }, overview.files, phones && { text, phones });
-    };
-    if (!editor) view.onChoose = advise;
-    view.draw();
-  }
-  editor?.open(row.trial, view);
-  byId("trial-name").focus();
+}
+
+// All that a key can act on changes at once. Only the picture and the sound come later.
+async function route(isReload = false) {
+  const [state, visit] = [readAddress(), ++visits];
+  const row = list.all.find(({ trial }) => trial === state.trial);
+  const close = () => (view?.close(), (view = null));
+  editor?.open(row?.trial ?? null);
+  if (!isReload) close();
+  const note = row?.dropped ? `${row.trial} is excluded: ${row.dropped.reason} (${row.dropped.detail})` : state.trial && !row ? `There is no trial ${state.trial}.` : "";
+  byId("note").textContent = note;
+  list.arrange(state);
+  byId("trial").hidden = !row;
+  if (!row) return showList(state);
+  showHeading(row, state);
+  if (!isReload) byId("trial-name").focus();
+  const names = row.dropped ? [] : [row.file, row.clip];
+  const [image, clip] = await Promise.all(names.map((name) => name && load(name).catch((error) => showProblem(error.message))));
+  if (visit !== visits) return;
+  gazecap.data.delete(row.clip);
+  const chosen = view?.chosen ?? -1;
+  close();
+  const isBuilt = Boolean(image?.trials[row.trial]);
+  for (const id of ["kept", "play", "words", "legend"]) byId(id).hidden = !isBuilt;
+  byId("mend").hidden = Boolean(editor) || !isBuilt;
+  if (isBuilt) showTrial(row, image, clip, chosen);
+  else if (editor) Object.assign(editor, { view: null }).refresh();
+  if (image && !isBuilt) byId("note").textContent = `${row.trial} has been excluded since this page was opened.`;
+}
+
+function showTrial(row, image, clip, chosen) {
+  view = new TrialView(row, image, clip, chosen);
+  if (editor) return editor.attach(view);
+  view.onChoose = () => {
+    const text = view.words[Math.max(view.chosen, 0)]?.text;
+    const [ipa, phones] = view.lexicon.get(text)?.[0] ?? [];
+    drawAdvice({ ...row, stem: view.trial.stem }, phones && { text, ipa, phones });
+  };
+  view.onChoose();
 }
 
 // After a rebuild. The trials keep their places in the list, or N would skip some and repeat others.
@@ -88,16 +102,19 @@ async function reloadData() {
   overview = await load("overview");
   list = new TrialList(overview);
   list.all.sort((a, b) => (places.get(a.trial) ?? 0) - (places.get(b.trial) ?? 0));
-  route(view?.chosen);
+  await route(true);
+  editor.ask("state");
 }
 
 // In the order of the list, as it is sorted and searched. A trial that has left the list goes on from where it was.
 function stepTrial(step) {
   const state = readAddress();
   const place = list.rows.findIndex(({ trial }) => trial === state.trial);
-  const former = list.all.findIndex(({ trial }) => trial === state.trial);
-  const ahead = list.rows.filter((row) => step * (list.all.indexOf(row) - former) > 0);
-  const next = place >= 0 ? list.rows[place + step] : ahead.at(step > 0 ? 0 : -1);
+  const nearest = () => {
+    const order = new Map(list.all.map((row, n) => [row.trial, n]));
+    return list.rows.filter((row) => step * (order.get(row.trial) - order.get(state.trial)) > 0).at(step > 0 ? 0 : -1);
+  };
+  const next = place >= 0 ? list.rows[place + step] : nearest();
   if (next) go({ ...state, trial: next.trial }, true);
 }
 
@@ -107,26 +124,31 @@ const KEYS = {
   arrowleft: () => view?.stepWord(-1),
   n: () => stepTrial(1),
   p: () => stepTrial(-1),
-  c: () => editor?.fields.checked.click(),
-  escape: () => byId("back").click(),
+  c: () => editor?.toggleChecked(),
+  escape: () => go({ ...readAddress(), trial: "", at: lastSeen }),
 };
 
+// Whatever was clicked last, the keys are the page's, unless text is being typed. Enter presses a button.
+const isTyping = ({ target }) => target.matches("input[type=text], input[type=search]");
 document.onkeydown = (event) => {
   const key = event.key.toLowerCase();
-  if (byId("trial").hidden || event.altKey) return;
-  if (event.target.matches("input:not([type=checkbox])")) return void (["escape", "enter"].includes(key) && event.target.blur());
-  const action = event.ctrlKey || event.metaKey ? key === "z" && editor && (() => editor.undo()) : KEYS[key];
-  if (!action || (key === " " && event.target.matches("summary, input, #edit button"))) return;
+  if (byId("trial").hidden || event.altKey || event.isComposing) return;
+  if (isTyping(event)) return void (["escape", "enter"].includes(key) && event.target.blur());
+  const action = event.ctrlKey || event.metaKey ? key === "z" && editor && (() => byId("undo").click()) : KEYS[key];
+  if (!action) return;
   event.preventDefault();
   action();
 };
+// Firefox presses a button when Space comes up.
+document.onkeyup = (event) => void (event.key === " " && !byId("trial").hidden && !isTyping(event) && event.preventDefault());
 byId("search").oninput = ({ target }) => go({ ...readAddress(), trial: "", q: target.value, at: "" }, true);
-byId("play").onclick = () => view.sound.toggle();
+byId("play").onclick = () => view?.sound.toggle();
 byId("previous").onclick = () => stepTrial(-1);
 byId("next").onclick = () => stepTrial(1);
 byId("label").textContent = overview.label;
 byId("label").classList.toggle("generated", overview.generated);
 byId("status").textContent = editor ? "" : "Read-only. To correct trials here, run: gazecap audit --edit";
+for (const item of document.querySelectorAll("#legend [data-timed]")) item.hidden = item.dataset.timed !== String(overview.timed);
 history.scrollRestoration = "manual";
 window.onhashchange = () => route();
 route();

@@ -8,10 +8,10 @@ function outline({ shape, points, left, top, right, bottom }, attributes, ...chi
 }
 
 // `ofWord(position, node)` ties a node to the word whose fixation it shows.
-function drawScene(image, picture, looks, ofWord) {
+function drawScene(image, trial, looks, ofWord) {
   const [width, height] = image.size;
   const unit = width / 36;
-  const areas = new Map(records(image.areas).map((area) => [area.object, area]));
+  const areas = new Map(records({ columns: image.areas.columns, rows: trial.areas.map((row) => image.areas.rows[row]) }).map((area) => [area.object, area]));
   const nodes = [];
   const path = [];
   for (const area of areas.values()) {
@@ -35,7 +35,7 @@ function drawScene(image, picture, looks, ofWord) {
     path.push(`${x},${y}`);
   }
   byId("scene").setAttribute("viewBox", `0 0 ${width} ${height}`);
-  byId("scene").replaceChildren(make("image", { href: picture, width, height, preserveAspectRatio: "none" }),
+  byId("scene").replaceChildren(make("image", { href: trial.picture, width, height, preserveAspectRatio: "none" }),
     make("polyline", { class: "path", points: path.join(" ") }), ...nodes, make("circle", { id: "eye", r: 1.6 * unit, visibility: "hidden" }));
 }
 

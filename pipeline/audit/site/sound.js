@@ -12,11 +12,13 @@ class Sound {
     Object.assign(this, { first, last, onTime, time: first, rate: clip?.rate ?? 100, isSilent: !clip });
     this.samples = new Float32Array(Math.ceil((last - first) * this.rate) + 1);
     const bytes = clip ? atob(clip.samples) : "";
+    this.span = clip ? [clip.start, clip.start + bytes.length / clip.rate] : [0, Infinity];
     const lead = clip ? Math.round((clip.start - first) * this.rate) : 0;
     for (let n = 0; n < bytes.length; n++) this.samples[lead + n] = MU_LAW[bytes.charCodeAt(n)];
   }
 
-  play(start, end = this.last) {
+  // Without an end, it stops with the sound, though the gaze may go on.
+  play(start, end = start < this.span[1] - 0.01 ? Math.min(this.last, this.span[1]) : this.last) {
     this.stop();
     if (!this.isSilent) {
       speakers ??= new AudioContext();
@@ -45,7 +47,7 @@ class Sound {
   }
 
   toggle() {
-    if (!this.frame) return this.play(this.time < this.last - 0.01 ? this.time : this.first);
+    if (!this.frame) return this.play(this.time < Math.min(this.last, this.span[1]) - 0.01 ? this.time : this.first);
     this.stop();
     this.onTime(this.time);
   }

@@ -41,7 +41,8 @@ class Timeline {
       element.title = look.labels.join(", ");
     }
     this.words = words.map((word, position) => {
-      const content = make("span", { style: `display: block; position: relative; top: ${position % 2 ? 54 : 0}px` }, word.text);
+      // A label may be wider than its word, and then lies over the next one.
+      const content = make("span", { style: `display: block; width: max-content; position: relative; z-index: 3; top: ${position % 2 ? 54 : 0}px` }, word.text);
       const region = add(word, { content, resize: gazecap.editable, minLength: 0.01, color: COLOURS.word, id: `word word-${position}` });
       Object.assign(region.element.style, { height: "calc(100% - 34px)", borderLeft: "1px solid #1971c2", cursor: "pointer" });
       return region;

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from pipeline.common.delimited import Header, Table
 from pipeline.gaze.eyes import mean_of_eyes
 from pipeline.gaze.readers.eyelink import Block, message, split_session
-from pipeline.gaze.recording import BLINK, SACCADE, GazeTrial, bad_gaze, require_few_samples
+from pipeline.gaze.recording import BLINK, SACCADE, GazeTrial, bad_gaze, part_repeats, require_few_samples
 
 # Every file is searched for this, and a pattern that starts with \n is far faster than one with ^.
 SIGNATURE = re.compile(r"\n(?:START\s+\d+[.,]?\d*\s+(?:LEFT|RIGHT)|\*\* (?:CONVERTED FROM|TYPE: EDF))")
@@ -105,9 +105,7 @@ def read_asc(path: Path, texts: Iterable[str], one_eye_is_enough: bool) -> Itera
         raise bad_gaze(path, "a header, but no recording (no START line)")
     time, x, y = np.concatenate(session.samples, axis=1)
     session.samples.clear()
-    time[1:] += 0.0005 * (
-        time[1:] == time[:-1]
-    )  # at 2 kHz, whole milliseconds give two samples the same time
+    time = part_repeats(time)
     fixations, saccades, blinks = map(np.vstack, session.events.values())
     blocks = []
     for block, limit in zip(session.blocks, [*(b.start for b in session.blocks[1:]), np.inf], strict=True):

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from pipeline.common.delimited import Header, Table
+from pipeline.common.usage import matching, used
 from pipeline.common.userfiles import read_json, read_text
 from pipeline.gaze.eyes import mean_of_eyes
+from pipeline.gaze.readers.eyelink import message
 from pipeline.gaze.recording import (
     BLINK,
     FIXATION,
@@ -20,6 +22,7 @@ from pipeline.gaze.recording import (
     bad_gaze,
     label_codes,
     labels_from_events,
+    part_repeats,
     require_few_samples,
     unit_by_size,
 )
@@ -29,7 +32,6 @@ NAME = re.compile(r"(.*)_physio\.tsv(\.gz)?", re.IGNORECASE)
 UNITS = SECONDS_PER | {
     "µs": 1e-6,
     "μs": 1e-6,
-    "ns": 1e-9,
     "second": 1.0,
     "millisecond": 1e-3,
     "microsecond": 1e-6,
@@ -40,43 +42,20 @@ Metadata = dict[str, Any]
 
 def _sidecars(path: Path, suffix: str) -> list[Path]:
     """Those that apply by BIDS's inheritance, the most general first: their names' parts are all in the file's name."""
-    stem = path.name.rpartition("_")[0]
-    folders = list(path.absolute().parents[:4])
-    top = next(
-        (n for n, folder in enumerate(folders) if (folder / "dataset_description.json").exists()), None
-    )
-    top = (
-        sum(part.startswith(("sub-", "ses-")) for part in path.absolute().parts[-4:-2]) + 1
-        if top is None
-        else top
-    )
-    places = [path.parent.joinpath(*[".."] * n) for n in range(top, -1, -1)]
+    parts, places = set(path.name.split("_")[:-1]), [path.parent.joinpath(*[".."] * n) for n in range(4)]
+    usual = sum(part.startswith(("sub-", "ses-")) for part in path.absolute().parts[-4:-2]) + 1
+    top = next((n for n, place in enumerate(places) if matching(place, "dataset_description.json")), usual)
     found = (
-        file for place in places for file in sorted(place.glob(f"*{suffix}.json"), key=lambda f: len(f.name))
+        sorted(matching(place, f"*{suffix}.json"), key=lambda f: len(f.name)) for place in places[top::-1]
     )
-    return [
-        f
-        for f in found
-        if f.stem.split("_")[-1] == suffix and set(f.stem.split("_")[:-1]) <= set(stem.split("_"))
-    ]
+    names = ((file, file.stem.split("_")) for files in found for file in files)
+    return [file for file, (*own, kind) in names if kind == suffix and set(own) <= parts]
 
 
-def companions(path: Path) -> list[Path]:
-    """The files that decide how this one is read, or would if they existed; none if this is no BIDS name."""
-    if not (match := NAME.fullmatch(path.name)):
-        return []
-    endings = ("physioevents.tsv.gz", "physioevents.tsv", "physio.json", "physioevents.json")
-    inherited = (file for suffix in ("physio", "physioevents", "events") for file in _sidecars(path, suffix))
-    task = re.sub(r"_recording-[^_]*", "", match[1])
-    return list(
-        dict.fromkeys(
-            [
-                *(path.with_name(f"{match[1]}_{end}") for end in endings),
-                path.with_name(f"{task}_events.json"),
-                *inherited,
-            ]
-        )
-    )
+def _events_file(path: Path) -> Path | None:
+    stem = path.name.rpartition("_")[0]
+    files = (used(path.with_name(f"{stem}_physioevents.{ending}")) for ending in ("tsv.gz", "tsv"))
+    return next(filter(Path.exists, files), None)
 
 
 def _metadata(path: Path, suffix: str) -> Metadata:
@@ -168,10 +147,17 @@ def _with_events(
     onsets, rows = events.times(header.names.index("onset"), False), np.arange(len(time))
     reference = rows if source is None else source
     step = trial.period / (np.median(np.diff(reference[:100_000])) or 0.5) if len(time) > 1 else scale
-    starts = np.interp(onsets, reference, time) + (onsets - onsets.clip(reference[0], reference[-1])) * step
+    firsts = np.append(True, np.diff(reference) != 0)  # of samples that share a time
+    starts = (
+        np.interp(onsets, reference[firsts], time[firsts])
+        + (onsets - onsets.clip(reference[0], reference[-1])) * step
+    )
     if (column := header.find("message")) is not None:
         said = zip(starts.tolist(), events.text(column).to_pylist(), strict=True)
         messages = tuple((at, text) for at, text in said if text not in ("", "n/a"))
+        maker = str(_metadata(path, "physio").get("Manufacturer", "n/a"))
+        if re.search(r"(?i)^n/a$|eyelink|sr.?research", maker):  # converters keep the offset in front
+            messages = tuple(message(*each) for each in messages)
         trial = replace(trial, messages=messages, session=messages)
     if None in (kind := header.find("trial_type"), duration := header.find("duration")):
         return trial
@@ -200,7 +186,7 @@ def _with_events(
 
 
 def read_bids(path: Path, texts: Iterable[str], screen: Screen) -> Iterator[GazeTrial]:
-    about, events = _metadata(path, "physio"), next(filter(Path.exists, companions(path)[:2]), None)
+    about, events = _metadata(path, "physio"), _events_file(path)
     source = "timestamp"
     if events:
         described = _metadata(path, "physioevents")
@@ -218,5 +204,7 @@ def read_bids(path: Path, texts: Iterable[str], screen: Screen) -> Iterator[Gaze
         raise bad_gaze(path, "the file is empty")
     scale, x, y = _clock_scale(path, about, clock), values["x_coordinate"], values["y_coordinate"]
     x, y = mean_of_eyes([(np.where((x == -1) & (y == -1), np.nan, x), y)])
-    trial = _placed(path, GazeTrial("1", (clock - clock[0]) * scale, x, y), about, screen)
+    time = (clock - clock[0]) * scale
+    time = part_repeats(time) if about.get("SamplingFrequency") == 2000 else time
+    trial = _placed(path, GazeTrial("1", time, x, y), about, screen)
     yield _with_events(path, events, trial, values.get(source), scale) if events else trial

@@ -1,6 +1,7 @@
 """Finds a layout's columns in a header, and reads them from a file, block by block."""
 
 import logging
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
@@ -21,6 +22,7 @@ UNIT_NAMES = {"": None, "sec": "s", "seconds": "s", "msec": "ms", "µs": "us"} |
 }
 TIMES = ("time", "start", "end", "duration")
 SUMMARIES = ("total", "sum", "mean", "average")
+SHOWING = "trialS"  # the trial column that is no part of a name
 TRUTHS = {"true": 1, "valid": 1, "false": 0, "invalid": 0}
 # Plain arrays by role: on a file of one trial, a DataFrame costs more than the reading.
 Rows = dict[str, np.ndarray]
@@ -49,8 +51,12 @@ class Columns:
             )
             for suffix, unit in UNIT_NAMES.items() if role in (*TIMES, "spare") else [("", None)]:
                 if (column := self.header.find(base + suffix)) is not None:
-                    self.at[role], self.units[role] = column, unit or stated or None
+                    self.at[role], self.units[role] = column, unit or stated or self._unit_in(name)
                     return
+
+    def _unit_in(self, name: str) -> str | None:
+        ending = re.split(r"[\W_]+", name.strip("])").lower())[1:][-1:]
+        return UNIT_NAMES.get(ending[0]) if ending and not self.layout.time_unit else None
 
     def all(self, prefix: str) -> list[str]:
         return [role for role in self.at if role[:-1] == prefix]
@@ -74,9 +80,13 @@ def find_columns(layout: Layout, header: Header) -> Columns | None:
     }
     roles |= {"start": own.start, "end": own.end, "duration": own.duration}
     roles |= {"id": own.id, "own_x": own.x, "own_y": own.y, "in_fixation": own.valid}
+    roles |= {"frame": layout.frame, "frame_time": layout.frame_time, SHOWING: layout.showing}
+    roles |= {f"screen{n}": names for n, names in enumerate(layout.resolution)}
     roles |= {f"trial{n}": names for n, names in enumerate(layout.trial)}
     for role, names in (roles | {f"message{n}": names for n, names in enumerate(layout.message)}).items():
         found.add(role, names)
+    if layout.trial_start:
+        found.at[SHOWING] = 0
     has = found.at.keys()
     is_timed = "time" in has or ("start" in has and not has.isdisjoint(["end", "duration"]))
     return found if is_timed and (found.all("x") or {"own_x", "own_y"} <= has) else None
@@ -95,6 +105,8 @@ def _sample_rows(table: Table, found: Columns) -> np.ndarray:
             wanted = pa.array([value.lower() for value in values])
             is_sample &= pc.is_in(pc.utf8_lower(table.text(column)), wanted).to_numpy(False)
             is_sample |= table.widths <= column  # cut short, which is an error
+    if found.layout.message_after and not found.layout.samples:
+        is_sample &= table.widths > 2
     if gaze and (messages := [found.at[role] for role in found.all("message")]):
         said = pc.not_equal(_texts(table, messages), "").to_numpy(False) | (
             table.widths <= max(messages) + 1
@@ -112,18 +124,21 @@ def _numbers(rows: Table, role: str, found: Columns) -> np.ndarray:
         codes, names = rows.categories(column)
         return np.array([TRUTHS.get(name.lower(), 0) for name in names])[codes]
     if found.layout.by_hand:
-        rows.refuse_thousands(column)
-    values = rows.times(column, False) if role == "time" else rows.numbers(column)
+        rows.refuse_thousands(
+            column, [n for own, n in found.at.items() if own in TIMES or own[:-1] in ("x", "y")]
+        )
+    is_clock = role == "time" or (role in ("start", "end") and "time" not in found.at)
+    values = rows.times(column, False) if is_clock else rows.numbers(column)
     is_pixel = found.layout.position == "pixels" and (role[:-1] in ("x", "y") or role in ("own_x", "own_y"))
     if is_pixel and ((values >= 1) & (values < 10)).any() and not (values[np.abs(values) >= 10] % 1).any():
-        rows.refuse_thousands(column, pixels=True)
+        rows.refuse_thousands(column, [column], pixels=True)
     return values
 
 
 def read_columns(tables: Iterable[Table], found: Columns) -> tuple[Rows, Rows, list[str]]:
     """The rows with gaze, by role; the messages; and the texts for which the trial and stimulus columns hold numbers."""
     at, layout, numbers_of = found.at, found.layout, dict[str, int]()
-    named = [role for role in at if role == "stimulus" or role.startswith("trial")]
+    named = [role for role in at if role == "stimulus" or role.startswith(("trial", "screen"))]
     needed = [
         column for role, column in at.items() if role[:-1] in ("x", "y", "valid", "trial") or role in TIMES
     ]
@@ -131,8 +146,11 @@ def read_columns(tables: Iterable[Table], found: Columns) -> tuple[Rows, Rows, l
         role: [] for role in (*at, "line") if not role.startswith(("message", "spare"))
     }
     messages: list[Rows] = []
+    trial_starts: list[int] = []
 
     def coded(rows: Table, role: str) -> np.ndarray:
+        if role == SHOWING and layout.trial_start:
+            return np.searchsorted(trial_starts, rows.lines, "right")
         codes, names = rows.categories(at[role])
         return np.array([numbers_of.setdefault(name, len(numbers_of)) for name in names], np.int32)[codes]
 
@@ -149,6 +167,12 @@ def read_columns(tables: Iterable[Table], found: Columns) -> tuple[Rows, Rows, l
             raise bad_gaze(table.place(-1), f"{first!r} is a summary and not a trial; remove that row")
         is_sample = _sample_rows(table, found)
         rows = table.rows(is_sample)
+        if layout.trial_start:
+            others = table.rows(~is_sample)
+            starts = (
+                n for n in range(len(others)) if layout.trial_start in map(str.strip, others.row(n)[:2])
+            )
+            trial_starts += others.lines[list(starts)].tolist()
         if len(rows):
             rows.require_whole_rows(needed)
         for role, values in parts.items():
@@ -169,7 +193,8 @@ def read_columns(tables: Iterable[Table], found: Columns) -> tuple[Rows, Rows, l
             texts = _texts(holders, columns).to_numpy(False)
             # A sample's message may stand in every row until the next one.
             is_new = np.append(True, texts[1:] != texts[:-1]) | (after is not None)
-            holders, texts = holders.rows((texts != "") & is_new), texts[(texts != "") & is_new]
+            is_new &= (texts != "") & (texts != ".")
+            holders, texts = holders.rows(is_new), texts[is_new]
             times = {role: holders.numbers(at[role]) for role in ("time", "spare", "start") if role in at}
             trials = {role: coded(holders, role) for role in found.all("trial")}
             messages.append({"text": texts} | times | trials)

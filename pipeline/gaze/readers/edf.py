@@ -1,6 +1,8 @@
 """EyeLink's binary files, through eyelinkio and the SR Research library that it carries."""
 
 import os
+import re
+import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -16,12 +18,30 @@ from pipeline.gaze.eyes import mean_of_eyes
 from pipeline.gaze.readers.eyelink import Block, message, split_session
 from pipeline.gaze.recording import BLINK, SACCADE, GazeTrial, bad_gaze, require_few_samples
 
+# Text with a letter that is not ASCII, up to the zero that ends a message.
+FOREIGN = re.compile(rb"[\xc2-\xf4][\x80-\xbf]{1,3}(?:[ -~]|[\xc2-\xf4][\x80-\xbf]{1,3}){0,260}(?=[\n\0])")
+NOT_ASCII = "has a letter that is not ASCII, which eyelinkio cannot read; convert the file with edf2asc"
+
 
 def _load(path: Path) -> dict[str, Any]:
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     import eyelinkio
 
-    return dict(eyelinkio.read_edf(path))
+    with tempfile.TemporaryDirectory() as folder:  # it takes only a path in ASCII
+        (link := Path(folder, "gaze.edf")).symlink_to(path.resolve())
+        return dict(eyelinkio.read_edf(link))
+
+
+def _require_whole_messages(path: Path, messages: set[bytes]) -> None:
+    """eyelinkio drops such letters without a word, which would turn côté.png and côte.png into one picture."""
+    data = path.read_bytes()
+    for match in FOREIGN.finditer(data):
+        before = re.split(rb"[^ -~]", data[max(match.start() - 260, 0) : match.start()])[-1]
+        after = match[0].decode("ascii", "ignore").encode()
+        if any(
+            before[n:] + after in messages for n in range(min(len(before), 4)) if len(before[n:] + after) > 4
+        ):
+            raise bad_gaze(path, f"the message {(before + match[0]).decode(errors='replace')!r} {NOT_ASCII}")
 
 
 def read_edf(path: Path, one_eye_is_enough: bool) -> Iterator[GazeTrial]:
@@ -32,10 +52,13 @@ def read_edf(path: Path, one_eye_is_enough: bool) -> Iterator[GazeTrial]:
     try:  # in a process of its own, as the C library prints to standard output, and can crash on a damaged file
         with ProcessPoolExecutor(1, get_context("fork")) as pool:
             content = pool.submit(_load, path).result()
+    except UnicodeDecodeError as error:
+        raise bad_gaze(path, f"a message {NOT_ASCII}") from error
     except Exception as error:
         raise bad_gaze(path, f"not a whole EDF file ({error}); try to convert it with edf2asc") from error
     time, found, step = content["times"], content["discrete"], 1 / content["info"]["sfreq"]
     require_few_samples(path, len(time))
+    _require_whole_messages(path, {text.strip() for _, text in found["messages"]})
     rows = dict(zip(content["info"]["sample_fields"], content["samples"], strict=False))
     x, y = mean_of_eyes([(rows[name], rows[f"y{name[1:]}"]) for name in rows if name.startswith("xpos")])
 
@@ -47,7 +70,16 @@ def read_edf(path: Path, one_eye_is_enough: bool) -> Iterator[GazeTrial]:
         )
 
     # eyelinkio closes up the pauses between recordings, and squeezes the messages of a pause between two samples.
-    sent = [(float(at), text.decode()) for at, text in found["messages"]]
+    tick = min(step, 1e-3)
+
+    def is_on_a_tick(at: float) -> bool:
+        return abs(at / tick - round(at / tick)) < 1e-6
+
+    # At 2 kHz two samples share each millisecond, and it puts a message at the second of them.
+    late = step * (step < 1e-3)
+    sent = [
+        (max(at - late * is_on_a_tick(at), 0.0), text.decode()) for at, text in found["messages"].tolist()
+    ]
     starts = sorted(
         {0.0, *(np.ceil(at / step - 1e-6) * step for at, text in sent if text.startswith("!MODE RECORD"))}
     )
@@ -55,7 +87,7 @@ def read_edf(path: Path, one_eye_is_enough: bool) -> Iterator[GazeTrial]:
         Block(start, end - step / 2)
         for start, end in zip(starts, [*starts[1:], time[-1] + step], strict=True)
     ]
-    in_pause = [at <= 0 or at >= time[-1] or abs(at * 1e3 - round(at * 1e3)) > 1e-6 for at, _ in sent]
+    in_pause = [at <= 0 or at >= time[-1] - late - 1e-9 or not is_on_a_tick(at) for at, _ in sent]
     in_pause = [
         paused or any(0 < start - at < step for start in starts)
         for paused, (at, _) in zip(in_pause, sent, strict=True)

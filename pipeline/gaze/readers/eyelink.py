@@ -1,20 +1,22 @@
 """An EyeLink session as trials, each from its TRIALID message to its TRIAL_RESULT."""
 
+import logging
 import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
 
 from pipeline.gaze.eyes import shared_fixations
 from pipeline.gaze.recording import BLINK, FIXATION, SACCADE, GazeTrial, labels_from_events
 
+log = logging.getLogger(__name__)
 OFFSET = re.compile(r"([+-]?\d{1,6})\s+(\S.*)")
-COORDS = re.compile(
-    r"(?:DISPLAY|GAZE)_COORDS\W+?(-?[\d.]{1,9})[ ,]+(-?[\d.]{1,9})[ ,]+([\d.]{1,9})[ ,]+([\d.]{1,9})"
-)
+LABELS = re.compile(r"(?:!V\s+)?TRIAL_VAR_LABELS\s")
+COORDS = re.compile(r"(DISPLAY|GAZE)_COORDS[\s:=]+" + r"[ ,]+".join([r"(-?\d{1,6}(?:\.\d{0,6})?)"] * 4))
 
 
 @dataclass(frozen=True)
@@ -47,14 +49,48 @@ def _spans(
         yield " ".join(own[0][1].split()[1:]), own[0][0], end, result is not None, own
 
 
-def _resolution(messages: list[tuple[float, str]]) -> tuple[int, int] | None:
-    for match in filter(None, (COORDS.match(text) for _, text in messages)):
-        try:
-            left, top, right, bottom = map(float, match.groups())
-        except ValueError:
-            continue
-        return round(right - left + 1), round(bottom - top + 1)
-    return None
+def _on_display(trial: GazeTrial, stated: list[tuple[float, re.Match[str]]], end: float) -> GazeTrial:
+    """The gaze is in the frame of GAZE_COORDS, whose origin and size may differ from the display's."""
+    frames: dict[str, np.ndarray] = {}
+    for at, match in stated:
+        if at < end or match[1] not in frames:
+            frames[match[1]] = np.array(match.groups()[1:], float).reshape(2, 2)
+    if not frames:
+        return trial
+    (corner, far), display = (
+        frames.get("GAZE", frames.get("DISPLAY", ())),
+        frames.get("DISPLAY", frames.get("GAZE")),
+    )
+    own, size = np.abs(far - corner) + 1, np.ptp(np.array(display), axis=0) + 1
+    # Some programs write the last pixel, and some the size.
+    scale = np.where(np.abs(own - size) > 1, size / own, 1) * np.where(far < corner, -1, 1)
+    trial = replace(trial, resolution=(round(size[0]), round(size[1])))
+    if not corner.any() and (scale == 1).all():
+        return trial
+    own_fixations = trial.fixations
+    fixations = None if own_fixations is None else (own_fixations - [0, 0, *corner]) * [1, 1, *scale]
+    return replace(
+        trial, x=(trial.x - corner[0]) * scale[0], y=(trial.y - corner[1]) * scale[1], fixations=fixations
+    )
+
+
+def _variables(texts: list[str], labels: list[str]) -> dict[str, str]:
+    """Each is a TRIAL_VAR, or all are one TRIAL_VAR_DATA under the `labels` of TRIAL_VAR_LABELS."""
+    found = {}
+    for kind, *words in (
+        text.split()[1:] for text in texts if re.match(r"!V\s+TRIAL_VAR(_DATA)?\s+\S", text)
+    ):
+        if kind == "TRIAL_VAR":
+            found[words[0]] = " ".join(words[1:])
+        elif len(words) == len(labels):
+            found |= zip(labels, words, strict=True)
+        else:
+            log.warning(
+                "TRIAL_VAR_DATA has %d values for %d TRIAL_VAR_LABELS, and is not used",
+                len(words),
+                len(labels),
+            )
+    return found
 
 
 def split_session(
@@ -79,7 +115,11 @@ def split_session(
         first = starts[numbers[0]]
         if any(((eye[:, 0] >= first) & (eye[:, 1] <= start)).any() for eye in fixations):
             found.append(("", first, start, True, [m for m in messages if m[0] < start], numbers[:1]))
-    session, resolution = tuple(messages), _resolution(messages)
+    session, stated = tuple(messages), [(at, match) for at, text in messages if (match := COORDS.match(text))]
+    stated = [
+        next(same) for _, same in groupby(stated, lambda each: each[1][0])
+    ]  # every recording repeats them
+    labels = [(at, text.partition("_LABELS")[2].split()) for at, text in messages if LABELS.match(text)]
     attempts, seen = Counter(name for name, *_ in found), Counter[str]()
     for name, start, end, is_whole, own, numbers in sorted(found, key=lambda trial: trial[1]):
         start, end = max(start, starts[numbers[0]]), min(end, ends[numbers[-1]] + 1e-6)
@@ -96,15 +136,14 @@ def split_session(
             trial = replace(trial, labels=labels_from_events(trial.time, kinds))
         seen[name] += 1
         aliases = tuple(f"block {n + 1}" for n in numbers)
-        variables = (re.match(r"!V\s+TRIAL_VAR\s+(\S+)\s*(.*)", text) for _, text in own)
+        names = next((names for at, names in reversed(labels) if at <= own[-1][0]), []) if own else []
         result = next((at for at, text in own if text.startswith("TRIAL_RESULT")), np.inf)
         yield replace(
-            trial,
+            _on_display(trial, stated, end),
             name=f"{name}#{seen[name]}" if name and attempts[name] > 1 else name or aliases[0],
             aliases=(*aliases, *[name] * bool(name)),
             messages=tuple((at - trial.zero, text) for at, text in own if at <= max(result, end)),
             session=session,
-            variables={match[1]: match[2].strip() for match in variables if match},
-            resolution=resolution,
+            variables=_variables([text for _, text in own], names),
             fault="" if is_whole or end < ends[numbers[-1]] else blocks[numbers[-1]].fault,
         )

@@ -25,15 +25,28 @@
   samples: {Category Group: Eye}
   message: [Annotation Name, Content]
 
-# It has Tobii Studio's column names, but here a validity of 1 is good and 0 is lost.
+# These two have Tobii Studio's column names, but here a validity of 1 is good and 0 is lost.
 - name: PyGaze (Tobii)
-  needs: [[PupilValidityLeft, PupilValidityRight, PupilSizeLeft, PupilSizeRight]]
+  needs: [Event, [PupilValidityLeft, PupilValidityRight, PupilSizeLeft, PupilSizeRight]]
   time: TimeStamp
   time_unit: ms
   eyes: &studio
     - {x: GazePointXLeft, y: GazePointYLeft, valid: ValidityLeft}
     - {x: GazePointXRight, y: GazePointYRight, valid: ValidityRight}
   message: [Event]
+  trial_start: start_trial
+  live: true
+
+# Its positions are in the units of PsychoPy's window. Each session ends with its events.
+- name: psychopy_tobii_infant
+  needs: [[PupilValidityLeft, PupilValidityRight, PupilSizeLeft, PupilSizeRight]]
+  time: TimeStamp
+  time_unit: ms
+  eyes: *studio
+  origin: centre
+  any_units: true
+  message_after: TimeStamp
+  trial_start: Session Start
   live: true
 
 # From a validity of 2 up, Studio does not know which eye it saw. Its own fixation points are relative to the media,
@@ -66,6 +79,7 @@
   fixations: {id: FixationIndex}
   trial: [ParticipantName, RecordingName]
   stimulus: MediaName
+  resolution: [RecordingResolution]
   message: [StudioEvent, StudioEventData, ExternalEventValue]
 
 - name: Tobii Pro Lab
@@ -84,6 +98,16 @@
   stimulus: [Presented Stimulus name, Presented Media name]
   samples: {Sensor: Eye Tracker}
   message: [Event, Event value]
+  resolution:
+    - [Recording resolution width, "Recording resolution width [px]"]
+    - [Recording resolution height, "Recording resolution height [px]"]
+
+- name: Tobii Pro Lab, relative to the media
+  time: Recording timestamp
+  eyes:
+    - x: [Gaze point X (MCS px), Gaze point X (MCS norm), Gaze point left X (MCS norm), Gaze point right X (MCS norm)]
+      y: [Gaze point Y (MCS px), Gaze point Y (MCS norm), Gaze point left Y (MCS norm), Gaze point right Y (MCS norm)]
+  refusal: its MCS positions count from the media or the scene camera, and not from the screen; export the gaze points in DACS px
 
 - name: Tobii Pro SDK
   time: [device_time_stamp, system_time_stamp]
@@ -103,6 +127,7 @@
   position: shares
   fixations: {id: FPOGID, start: FPOGS, duration: FPOGD, duration_unit: s, x: FPOGX, y: FPOGY, valid: FPOGV}
   trial: [[MEDIA_NAME, MEDIA_ID]]
+  showing: MEDIA_ID
   message: [USER]
 
 - name: EyeLink Data Viewer fixation report
@@ -117,6 +142,53 @@
   trial: [RECORDING_SESSION_LABEL, [TRIAL_INDEX, TRIAL_LABEL]]
   restarts: true
 
+- name: EyeLink Data Viewer sample report
+  time: TIMESTAMP
+  time_unit: ms
+  whole_ms: true
+  needs: [[RECORDING_SESSION_LABEL, TRIAL_INDEX, TRIAL_LABEL, SAMPLE_INDEX, SAMPLE_MESSAGE, LEFT_IN_BLINK, RIGHT_IN_BLINK]]
+  eyes:
+    - {x: LEFT_GAZE_X, y: LEFT_GAZE_Y, in_saccade: LEFT_IN_SACCADE, in_blink: LEFT_IN_BLINK}
+    - {x: RIGHT_GAZE_X, y: RIGHT_GAZE_Y, in_saccade: RIGHT_IN_SACCADE, in_blink: RIGHT_IN_BLINK}
+  both_eyes: {x: AVERAGE_GAZE_X, y: AVERAGE_GAZE_Y, in_saccade: AVERAGE_IN_SACCADE, in_blink: AVERAGE_IN_BLINK}
+  trial: [RECORDING_SESSION_LABEL, [TRIAL_INDEX, TRIAL_LABEL]]
+  message: [SAMPLE_MESSAGE]
+
+# Pupil Cloud's exports: mapped to a surface that is the screen, mapped to a reference image, or not mapped.
+- name: Pupil Neon gaze on a surface
+  <<: &neon_gaze {time: "timestamp [ns]", fixations: {id: fixation id}, trial: [recording id], showing: section id}
+  eyes: [{x: "gaze position on surface x [normalized]", y: "gaze position on surface y [normalized]"}]
+  position: shares
+
+- name: Pupil Neon gaze in a reference image
+  <<: *neon_gaze
+  eyes: [{x: "gaze position in reference image x [px]", y: "gaze position in reference image y [px]"}]
+
+- name: Pupil Neon gaze
+  <<: *neon_gaze
+  needs: [recording id]
+  eyes: [{x: "gaze x [px]", y: "gaze y [px]", valid: worn}]
+  warning: &scene_camera its positions are pixels of the scene camera, which moves with the head. For places on a screen, export it from the Marker Mapper
+
+- name: Pupil Neon fixations on a surface
+  <<: &neon_fixations
+    fixations: {start: "start timestamp [ns]", end: "end timestamp [ns]"}
+    trial: [recording id]
+    showing: section id
+    from_first: true
+  eyes: [{x: "fixation x [normalized]", y: "fixation y [normalized]"}]
+  position: shares
+
+- name: Pupil Neon fixations in a reference image
+  <<: *neon_fixations
+  needs: [fixation detected in reference image]
+  eyes: &neon_pixels [{x: "fixation x [px]", y: "fixation y [px]"}]
+
+- name: Pupil Neon fixations
+  <<: *neon_fixations
+  eyes: *neon_pixels
+  warning: *scene_camera
+
 # A fixation has a row for each video frame.
 - name: Pupil Core fixations on a surface
   needs: [on_surf]
@@ -125,6 +197,8 @@
   position: shares
   origin: bottom-left
   from_first: true
+  frame: world_index
+  frame_time: world_timestamp
 
 - name: Pupil Core gaze on a surface
   needs: [on_surf]

@@ -1,0 +1,57 @@
+"""How long the audit pages keep an auditor waiting, on a study of 5,000 trials."""
+
+import json
+import shutil
+import statistics
+import tempfile
+from itertools import cycle, islice
+from pathlib import Path
+
+from pipeline.benchmarks.timing import Inputs, Row, timed
+from pipeline.common.errors import GazecapError
+from pipeline.reporting.render import write_script
+
+TRIALS, STEPS = 5000, 15
+PAINTED = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
+
+
+def audit_pages(inputs: Inputs) -> list[Row]:
+    from playwright.sync_api import sync_playwright
+
+    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
+        raise GazecapError("Timing the audit pages needs Chromium on the PATH")
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        site = shutil.copytree(inputs.audit, Path(folder, "audit"))
+        page = playwright.chromium.launch(
+            executable_path=program, args=["--disable-background-networking"]
+        ).new_page()
+        page.goto(address := (site / "index.html").as_uri())
+        overview = json.loads(page.evaluate("JSON.stringify(overview)"))
+        rows = overview["trials"]["rows"]
+        own = len(rows)
+        rows += [
+            [f"copy{n}", *row[1:]] for n, row in enumerate(islice(cycle(list(rows)), max(TRIALS - own, 0)))
+        ]
+        write_script(site / "overview.js", "overview", overview)
+
+        def open_list() -> None:
+            page.goto("about:blank")
+            page.goto(address)
+            page.evaluate(PAINTED)
+
+        def next_trial() -> None:
+            page.keyboard.press("n")
+            page.wait_for_function("view?.timeline.words.length || view?.words.length === 0")
+            page.evaluate(PAINTED)
+
+        listed = timed(open_list, 5)
+        page.locator("#trials tbody a").first.click()
+        waits = {
+            "list": listed.seconds,
+            "next_trial": statistics.median(timed(next_trial).seconds for _ in range(min(STEPS, own - 1))),
+        }
+    note = f"in Chromium, with the corpus's {own} trials repeated to {len(rows)}"
+    return [
+        Row(f"audit_{name}", "a wait of one second", 1 / wait, 1, "pages/s", listed.peak_mb, note)
+        for name, wait in waits.items()
+    ]

@@ -1,0 +1,45 @@
+"""Notes which of the user's files a job reads, or looks for and misses, so that its record can name them.
+
+Whatever opens such a file, or asks whether it is there, passes its path through `used` first.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+# Between a folder and a pattern, in the name of a listing. No path holds it.
+LISTING = "//"
+_listeners: list[Callable[[str], None]] = []
+_pinned: set[Path] = set()
+
+
+@contextmanager
+def watching(listener: Callable[[str], None]) -> Iterator[None]:
+    _listeners.append(listener)
+    try:
+        yield
+    finally:
+        _listeners.pop()
+
+
+def pinned(folder: Path) -> Path:
+    """A public source, or a library's own data. Its content is fixed, and it lies elsewhere on another machine."""
+    _pinned.add(folder)
+    return folder
+
+
+def _note(path: Path, name: str) -> None:
+    if _listeners and not any(map(path.is_relative_to, _pinned)):
+        _listeners[-1](name)
+
+
+def used(path: Path) -> Path:
+    """Of a folder, all that it holds counts."""
+    _note(path, str(path))
+    return path
+
+
+def matching(folder: Path, pattern: str) -> list[Path]:
+    """What a glob finds. Only the names count."""
+    _note(folder, f"{folder}{LISTING}{pattern}")
+    return sorted(folder.glob(pattern))

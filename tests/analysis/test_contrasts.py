@@ -1,0 +1,119 @@
+"""The tests of a contrast, against MNE and on simulated studies. docs/accuracy.md quotes what the slow ones print."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from pipeline.analysis.clusters import Curves, cluster_test
+from pipeline.analysis.contrasts import compare_curves, trial_values, unit_curves
+from pipeline.settings.analysis import Analysis, Contrast
+from tests.analysis.simulated import ONSET_S, TIMES, study
+from tests.helpers import ROOT
+
+
+def summaries(count, resamples=400, **design):
+    return pd.DataFrame(
+        compare_curves(study(n, **design), None, Analysis(), resamples, n).summary for n in range(count)
+    )
+
+
+def alarms(found):
+    rates = {unit: (found[f"p_{unit}"] < 0.05).mean() for unit in ("participants", "items")}
+    return rates | {"both": (found.verdict == "differ").mean()}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_clusters_and_their_exact_p_equal_mne_s(seed):
+    import mne
+
+    values = np.nan_to_num(unit_curves(study(seed, 0.5, participants=12), "participant", TIMES).values)
+    ours = cluster_test(Curves(values), 5000, np.random.default_rng(0))
+    options = {
+        "threshold": stats.t.ppf(0.975, 11),
+        "n_permutations": 5000,
+        "out_type": "indices",
+        "verbose": False,
+    }
+    t, clusters, p, _ = mne.stats.permutation_cluster_1samp_test(values, **options)
+    bins = [np.arange(len(TIMES))[own] for own in clusters]
+    theirs = sorted((own[0], own[-1], t[own].sum(), chance) for own, chance in zip(bins, p, strict=True))
+    assert len(ours)
+    np.testing.assert_allclose(ours, theirs, atol=1e-3)
+
+
+def test_between_groups_the_t_is_welch_s_and_missing_bins_are_left_out():
+    curves = unit_curves(study(0, 1.0, between=True), "participant", TIMES)
+    curves.values[::5, 20] = np.nan
+    t = stats.ttest_ind(
+        curves.values[curves.first], curves.values[~curves.first], equal_var=False, nan_policy="omit"
+    )
+    found = curves.observed()
+    assert found[20] and np.allclose(found[found != 0], t.statistic[found != 0])
+
+
+def test_a_strong_effect_is_found_and_dated():
+    found = summaries(5, effect=1.5)
+    assert set(found.verdict) == {"differ"} and set(found.higher) == {0}
+    assert found.divergence_s.median() == pytest.approx(ONSET_S + 0.025)
+    assert (found.low_s <= found.divergence_s).all() and (found.divergence_s <= found.high_s).all()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("design", [{}, {"between": True}, {"slopes": 0.2}], ids=str)
+def test_false_alarms(design):
+    found = summaries(1000, **design)
+    print(rates := alarms(found), "dated:", found.divergence_s.notna().mean())
+    assert rates["both"] < 0.065
+    if not design:
+        assert 0.03 < rates["participants"] < 0.07 and 0.03 < rates["items"] < 0.07
+    if "between" in design:
+        assert 0.03 < rates["participants"] < 0.07
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("effect", "least"), [(0.25, 0.3), (0.5, 0.9), (1.0, 0.99)])
+def test_power_and_the_bias_of_the_divergence(effect, least):
+    found = summaries(200, effect=effect)
+    dated, first = found.dropna(subset="divergence_s"), ONSET_S + 0.025
+    covered = ((dated.low_s <= first + 1e-9) & ~(dated.high_s < first - 1e-9)).mean()
+    print(rates := alarms(found), f"late by {dated.divergence_s.mean() - first:.3f} s; covered {covered:.2f}")
+    assert rates["participants"] > least
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("design", "count", "bounds"),
+    [
+        ({}, 500, (0.01, 0.07)),
+        ({"slopes": 0.2}, 500, (0.01, 0.07)),
+        ({"between": True}, 500, (0.01, 0.07)),
+        ({"effect": 0.5}, 100, (0.8, 1)),
+    ],
+    ids=str,
+)
+def test_the_mixed_model_in_r(design, count, bounds):
+    if not shutil.which("Rscript"):
+        pytest.skip(
+            "needs R with lme4: micromamba create -p DIR -c conda-forge r-base r-lme4, and DIR/bin on the PATH"
+        )
+    contrast, values = Contrast(conditions=["a", "b"], area="target"), {}
+    for seed in range(count):
+        late = study(seed, **design).query("time_s > 0.5").groupby(["trial", "participant", "item", "side"])
+        window = late[["on_area_s", "fixation_s"]].sum().reset_index().assign(window="late", period_s=np.nan)
+        values[seed] = trial_values(window, contrast).assign(contrast=f"study {seed}", corpus="generated")
+    pd.concat(values).to_csv("contrast_trials.csv", index=False)
+    shutil.copy(ROOT / "pipeline/reporting/mixed_model.R", Path())
+    subprocess.run(["Rscript", "mixed_model.R", "results.csv"], check=True, capture_output=True)
+    results = pd.read_csv("results.csv")
+    print((results.p < 0.05).mean(), set(results.formula))
+    assert (
+        len(results) == count
+        and results.p.notna().all()
+        and bounds[0] <= (results.p < 0.05).mean() <= bounds[1]
+    )
+    assert "effect" not in design or (results.estimate > 0).all()

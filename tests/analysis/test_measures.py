@@ -1,0 +1,65 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from pipeline.analysis import curves, measures
+from pipeline.analysis.looks import Gaze
+from pipeline.analysis.selection import select
+from pipeline.settings.analysis import Analysis
+
+
+def measured(times, on, named_s):
+    gaze = Gaze(*np.array(times, float).T, np.array(on, bool)[:, None], None)
+    return dict(
+        zip(
+            measures.COLUMNS,
+            next(measures.area_measures(gaze, gaze, 0.0, [named_s], Analysis())),
+            strict=True,
+        )
+    )
+
+
+def test_a_look_ends_with_gaze_elsewhere_and_with_lost_gaze():
+    found = measured([[0.1, 0.4], [0.5, 1], [2, 2.3], [2.4, 2.7], [5, 5.3]], [1, 0, 1, 1, 0], 3.0)
+    expected = {
+        "fixations": 3,
+        "dwell_s": 0.9,
+        "dwell_share": 0.9 / 1.7,
+        "looks": 2,
+        "span_s": 1,
+        "first_look_span_s": 2.9,
+    }
+    assert found == pytest.approx(expected | {"first_look_latency_s": 0.1, "first_look_duration_s": 0.3})
+    assert measured([[0, 0.5], [2.52, 3.2]], [1, 1], 3.0)["span_s"] == pytest.approx(0.48)
+
+
+@pytest.mark.parametrize("denominator", ["tracked", "areas"])
+@pytest.mark.parametrize("seed", range(5))
+def test_the_amounts_equal_counting_milliseconds(seed, denominator):
+    rng = np.random.default_rng(seed)
+    times, on = np.sort(rng.choice(3000, 20, False)).reshape(10, 2), rng.random((10, 3)) < 0.3
+    state = np.zeros((3000, 2), bool)
+    for (start, end), own in zip(times, on, strict=True):
+        state[start:end] = own[:2].any(), own.any() or denominator == "tracked"
+    found = curves.amounts(Gaze(*times.T / 1000, on, None), [[0, 1]], np.arange(31) / 10, 3.0, denominator)[0]
+    np.testing.assert_allclose(found[:, [0, 2]], state.reshape(30, 100, 2).sum(axis=1) / 1000, atol=1e-9)
+    np.testing.assert_array_equal(found[:, [3, 4]], state[50::100])
+
+
+def test_each_rule_counts_what_it_removed():
+    own = pd.DataFrame(
+        {
+            "participant": list("aaabbbccc"),
+            "correct": ["1", "TRUE", "0", *["1.0"] * 6],
+            "type": [*"xxxxxxxx", "Filler"],
+        }
+    )
+    rules = {
+        "keep_if": {"Correct": 1},
+        "drop_if": {"type": "filler"},
+        "max_track_loss": 0.25,
+        "min_trial_share": 0.5,
+    }
+    left_out, counts = select(own, pd.Series([0, 0, 0, 0.3, 0.3, 0.25, 0, 0, 0]), Analysis(**rules))
+    assert list(left_out.index[left_out == ""]) == [0, 1, 6, 7]
+    assert list(counts.trials_removed) == [1, 1, 2, 1] and list(counts.participants_left) == [3, 3, 3, 2]
