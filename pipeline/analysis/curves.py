@@ -110,7 +110,7 @@ class Rows:
         ids = pd.DataFrame(self._ids, columns=["trial", "label", "role", "area", "aligned_to"])
         rows = ids.loc[ids.index.repeat(list(map(len, self._steps)))].reset_index(drop=True)
         values = np.vstack([np.zeros((0, len(AMOUNTS))), *self._values])
-        steps = np.concatenate(self._steps) if self._steps else []
+        steps = np.concatenate(self._steps) if self._steps else np.zeros(0)
         return rows.assign(**{self._name: steps}, **dict(zip(AMOUNTS, values.T, strict=True)))
 
 

@@ -21,7 +21,7 @@ def _onsets(t: np.ndarray, times: np.ndarray, run: int) -> np.ndarray:
     """Each draw's first time from which `run` bins in a row are above zero, or infinity."""
     if run > len(times):
         return np.full(len(t), np.inf)
-    lasting = sliding_window_view(t > 0, run, axis=1).all(axis=2)
+    lasting = np.asarray(sliding_window_view(t > 0, run, axis=1).all(axis=2))
     return np.where(lasting.any(axis=1), times[lasting.argmax(axis=1)], np.inf)
 
 

@@ -65,4 +65,4 @@ class Gaze:
 
     def counted(self, denominator: str) -> np.ndarray:
         """Which of the gaze a share is a share of."""
-        return self.on.any(axis=1) if denominator == "areas" else np.ones(len(self.start), bool)
+        return np.asarray(self.on.any(axis=1) | (denominator != "areas"))

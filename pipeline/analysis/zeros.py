@@ -37,7 +37,7 @@ def bin_edges(settings: Analysis, zero: str) -> np.ndarray:
     )
     steps = np.arange(-before, after + 2) - 0.5
     if settings.zero_at == "edge":
-        steps = np.arange(-before, max(after, 1 - before) + 1)
+        steps = np.arange(-before, max(after, 1 - before) + 1) + 0.0
     return ((steps + before * (zero == "picture")) * settings.bin_s).round(6)
 
 

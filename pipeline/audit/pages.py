@@ -112,7 +112,7 @@ class _Images:
         shifts: Shifts,
         faults: dict[str, str],
     ) -> None:
-        trials, areas = {}, {}
+        trials, areas = dict[str, Any](), dict[int, Any]()
         for trial, participant, transcript, variables, layers, gaze in self._trials[image["image"]]:
             picture = _file("images", image["image"], (image["content"] is None and layers) or "") + ".jpg"
             if not (site / picture).exists():

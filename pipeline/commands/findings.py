@@ -83,7 +83,7 @@ def check_study(settings: Settings) -> Findings:
     with found.at():
         excluded_by_user(corrections.exclude, pd.DataFrame(entries))
     with found.at():
-        read_shifts(corrections.gaze, trials)
+        read_shifts(corrections.gaze, {entry.trial: entry.participant for entry in entries})
     with found.at():
         list(listed_trials(corrections.checked, trials))
     splits = {entry.split for entry in entries}

@@ -69,7 +69,7 @@ class Code:
     def _source(self, module: str, place: str = "") -> tuple[Path, Summary] | None:
         if (module, place) not in self._sources:
             path = source_file(module, place)
-            self._sources[module, place] = path and (path, summary(path, module))
+            self._sources[module, place] = (path, summary(path, module)) if path else None
         return self._sources[module, place]
 
     def _meant(self, use: str) -> Iterator[tuple[str, str]]:

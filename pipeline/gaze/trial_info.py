@@ -122,6 +122,6 @@ def describe_trials(
         info[row.trial] |= {"trial": row.trial, "flags": flags, "variables": _variables(row)}
         info[row.trial]["layers"] = json.dumps(layers)
     for flag, cause in WARNINGS.items():
-        if odd := [trial for trial, row in info.items() if flag in row["flags"]]:
+        if odd := [trial for trial, row in info.items() if flag in (row["flags"] or ())]:
             log.warning("gazecap: for %d trials, such as %s, %s", len(odd), odd[0], cause)
     return info, excluded

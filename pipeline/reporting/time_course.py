@@ -70,7 +70,7 @@ def _draw(canvas: "Figure", table: pd.DataFrame, settings: Analysis) -> None:
     columns = min(len(names), 3)
     height = -(-len(names) // columns)
     canvas.set_size_inches(2.5 + 4 * columns, 0.8 + 3.2 * height * len(zeros))
-    first, legend, top = None, {}, min(1.02, 1.15 * table.share.max() + 0.05) if len(table) else 1
+    first, legend, top = None, dict[str, Any](), min(1.02, 1.15 * table.share.max() + 0.05) if len(table) else 1
     for (zero, name), rows in table.groupby(["aligned_to", panels]):
         place = zeros.index(zero) * height * columns + names.index(name) + 1
         axes = canvas.add_subplot(height * len(zeros), columns, place, sharey=first)
@@ -82,7 +82,8 @@ def _draw(canvas: "Figure", table: pd.DataFrame, settings: Analysis) -> None:
         axes.set_title(name if name != ALL else "")
         legend |= {text: line for line, text in zip(*axes.get_legend_handles_labels(), strict=True)}
     title = "Area" if lines == "area" else " / ".join(settings.by)
-    canvas.legend(list(legend.values()), list(legend), loc="outside right upper", frameon=False, title=title)
+    beside: Any = "outside right upper"
+    canvas.legend(list(legend.values()), list(legend), loc=beside, frameon=False, title=title)
 
 
 def write_time_course(

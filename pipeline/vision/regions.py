@@ -37,10 +37,10 @@ class RegionFinder:
         network: Encoder | Detector
         if backbone:
             network = Encoder(backbone, device)
-            self.prepare, self.encode = resized, network.grid
+            self.prepare, self.encode, self.weights = resized, network.grid, network.weights
         else:
             network = Detector(settings.detector, device)
-            self.prepare, self.encode = network.prepare, network.detect
+            self.prepare, self.encode, self.weights = network.prepare, network.detect, settings.detector
         self.batch_size, self.recipe = network.batch_size, network.recipe | {"source": settings.source}
         self.notes = self.recipe | {"regions": settings.model_dump_json()}
         if backbone:

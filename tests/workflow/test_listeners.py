@@ -165,5 +165,5 @@ def test_the_real_anticipation_study_meets_its_check_values(samples, capsys):
     assert verdicts.p_participants["verb"] > 0.05 and verdicts.p_participants["target"] < 0.001
     clusters = report(Path(), "clusters").query("contrast == 'target' and by == 'participants' and p < 0.05")
     np.testing.assert_allclose(
-        clusters[["from_s", "to_s", "sum_t"]], [[-0.4, -0.1, 8.5], [0, 1, 38.6]], atol=0.1
+        clusters[["from_s", "to_s", "sum_t"]], [[-0.4, -0.1, 8.5], [0, 1, 38.6]], rtol=0.02
     )

@@ -91,8 +91,10 @@ def _groups(rows: Rows, found: Columns) -> Iterator[np.ndarray]:
         keys = pd.DataFrame({role: rows[role] for role in varying})
         groups = sorted(keys.groupby(varying).indices.values(), key=lambda chosen: chosen[0])
     for chosen in groups:
-        restarts = np.flatnonzero(np.diff(rows["start"][chosen]) < 0) + 1 if found.layout.restarts else []
-        yield from np.split(chosen, restarts)
+        if found.layout.restarts:
+            yield from np.split(chosen, np.flatnonzero(np.diff(rows["start"][chosen]) < 0) + 1)
+        else:
+            yield chosen
 
 
 def _split(rows: Rows, found: Columns, texts: list[str]) -> Iterator[_Part]:

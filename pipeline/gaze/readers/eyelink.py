@@ -57,11 +57,9 @@ def _on_display(trial: GazeTrial, stated: list[tuple[float, re.Match[str]]], end
             frames[match[1]] = np.array(match.groups()[1:], float).reshape(2, 2)
     if not frames:
         return trial
-    (corner, far), display = (
-        frames.get("GAZE", frames.get("DISPLAY", ())),
-        frames.get("DISPLAY", frames.get("GAZE")),
-    )
-    own, size = np.abs(far - corner) + 1, np.ptp(np.array(display), axis=0) + 1
+    any_frame = next(iter(frames.values()))
+    corner, far = frames.get("GAZE", any_frame)
+    own, size = np.abs(far - corner) + 1, np.ptp(frames.get("DISPLAY", any_frame), axis=0) + 1
     # Some programs write the last pixel, and some the size.
     scale = np.where(np.abs(own - size) > 1, size / own, 1) * np.where(far < corner, -1, 1)
     trial = replace(trial, resolution=(round(size[0]), round(size[1])))
