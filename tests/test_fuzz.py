@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from pipeline.common.errors import GazecapError
 from pipeline.corpora.areas import read_areas
 from pipeline.corpora.captions import read_captions
+from pipeline.corpora.recordings import PLAIN
 from pipeline.corpora.sheet import inspect_sheet
 from pipeline.demo.tracker import smi_export
 from pipeline.gaze.formats import read_gaze, select
@@ -75,7 +76,8 @@ def areas(name):
 
 def words(name):
     ids = dict.fromkeys(("trial", "participant", "image", "gaze_trial"), "a")
-    return lambda path: read_word_file(SimpleNamespace(words_file=path.rename(name), **ids), 0, 99)
+    trial = SimpleNamespace(**PLAIN | ids | {"words_file": name})
+    return lambda path: path.rename(name) and read_word_file(trial, trial)
 
 
 PARSERS = {

@@ -73,7 +73,11 @@ def mistakes(
     values: list[tuple[str, str | None, list[str]]] = [
         ("by", name, []) for name in settings.by if name != "condition"
     ]
-    values += [(rule, name, wanted) for rule in ("keep_if", "drop_if") for name, wanted in getattr(settings, rule).items()]
+    values += [
+        (rule, name, wanted)
+        for rule in ("keep_if", "drop_if")
+        for name, wanted in getattr(settings, rule).items()
+    ]
     for zero in settings.time_zeros:
         kind, _, name = zero.partition(":")
         if kind == "column":

@@ -76,7 +76,9 @@ def read_bytes(path: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
 def text_blocks(path: Path, limit: int) -> Iterator[str]:
     """A text file in blocks of whole lines, which end in \\n."""
     data = read_bytes(path, limit)
-    found = chardet.detect(data, max_bytes=len(data) + 1, encoding_era=chardet.EncodingEra.MODERN_WEB)
+    found = chardet.detect(
+        data, max_bytes=len(data) + 1, encoding_era=chardet.EncodingEra.MODERN_WEB, no_match_encoding=None
+    )
     not_text = GazecapError(f"{path}: not a text file in a known encoding; save it as UTF-8")
     if not (encoding := found["encoding"]):
         raise not_text

@@ -70,7 +70,11 @@ def give_meanings(boxes: Iterable[Box], sheet: Path | None) -> list[str]:
 def _layout_columns(areas: list[Area], entries: Sequence[Entry]) -> set[str]:
     """The sheet's further columns by which an image's areas differ, such as list: a label or a place comes again
     under another value of them."""
-    known, found, first_with = {column_key(name) for e in entries[:1] for name in e.variables}, set[str](), dict[tuple, Area]()
+    known, found, first_with = (
+        {column_key(name) for e in entries[:1] for name in e.variables},
+        set[str](),
+        dict[tuple, Area](),
+    )
     for area in (area for area in areas if area.others):
         for again in (area.label, tuple(area.points)):
             other = first_with.setdefault((area.image, area.trial, area.participant, again), area)

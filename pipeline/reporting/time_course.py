@@ -70,7 +70,11 @@ def _draw(canvas: "Figure", table: pd.DataFrame, settings: Analysis) -> None:
     columns = min(len(names), 3)
     height = -(-len(names) // columns)
     canvas.set_size_inches(2.5 + 4 * columns, 0.8 + 3.2 * height * len(zeros))
-    first, legend, top = None, dict[str, Any](), min(1.02, 1.15 * table.share.max() + 0.05) if len(table) else 1
+    first, legend, top = (
+        None,
+        dict[str, Any](),
+        min(1.02, 1.15 * table.share.max() + 0.05) if len(table) else 1,
+    )
     for (zero, name), rows in table.groupby(["aligned_to", panels]):
         place = zeros.index(zero) * height * columns + names.index(name) + 1
         axes = canvas.add_subplot(height * len(zeros), columns, place, sharey=first)

@@ -196,8 +196,8 @@ def test_detection_is_near_the_agreement_between_people(samples, part):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ("1;0;1;950;20\n1;2;3;1,200;20\n", "line 3: '1,200' is ambiguous"),
-        ("1;0;1;950;20\n1;2;3;1.200;20\n", "line 3: '1.200' is ambiguous"),
+        ("1;0;1;950;20\n1;2;3;1,200;20\n", "line 3, x: '1,200' is ambiguous"),
+        ("1;0;1;950;20\n1;2;3;1.200;20\n", "line 3, x: '1.200' is ambiguous"),
         ("1;0;1;950;20\nTotal;0;1;950;20\n", "line 3: 'Total' is a summary"),
         ("1;0;1;950;\n", "no row has both"),
     ],

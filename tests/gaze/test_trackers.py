@@ -96,7 +96,8 @@ STEADY = {
 
 @pytest.mark.parametrize("name", STEADY)
 def test_steady_gaze_is_one_fixation_in_every_format(name):
-    assert found(STEADY[name]) == [["1", 0, 0.39, 500, 400]]
+    end = 0.4 if name in ("studio3", "pro_lab") else 0.39  # Tobii counts the whole of the last sample
+    assert found(STEADY[name]) == [["1", 0, end, 500, 400]]
     if name in ("pygaze", "pro_lab"):
         assert read("gaze.txt")[0].messages == ((pytest.approx(0.196), "show a"),)
 
@@ -106,7 +107,7 @@ def test_pro_lab_as_a_workbook():
     for line in STEADY["pro_lab"].splitlines():
         book.active.append([int(cell) if cell.isdigit() else cell or None for cell in line.split("\t")])
     book.save("gaze.xlsx")
-    assert read_fixations("gaze.xlsx").to_numpy().tolist() == [["1", 0, 0.39, 500, 400]]
+    assert read_fixations("gaze.xlsx").to_numpy().tolist() == [["1", 0, 0.4, 500, 400]]
 
 
 def test_a_tracker_described_in_params_yaml():
@@ -221,7 +222,7 @@ def test_real_exports(samples, name, count, trials, first):
 
 @pytest.mark.parametrize(
     ("last", "message"),
-    [("40,1.301,600", "line 4: '1.301' is ambiguous"), ("Total,900,600", "'Total' is a summary")],
+    [("40,1.301,600", "line 4, gx: '1.301' is ambiguous"), ("Total,900,600", "'Total' is a summary")],
 )
 def test_a_spreadsheet_s_thousands_and_totals_are_refused_in_a_tracker_s_own_table(last, message):
     Path("a.csv").write_text(f"clock,gx,gy\n0,0,0\n20,0,0\n{last}\n")

@@ -78,7 +78,8 @@ def read_edf(path: Path, one_eye_is_enough: bool) -> Iterator[GazeTrial]:
     # At 2 kHz two samples share each millisecond, and it puts a message at the second of them.
     late = step * (step < 1e-3)
     sent = [
-        (max(at - late * is_on_a_tick(at), 0.0), text.decode()) for at, text in found["messages"].tolist()
+        (max(at - late * (is_on_a_tick(at) and at < time[-1]), 0.0), text.decode())
+        for at, text in found["messages"].tolist()
     ]
     starts = sorted(
         {0.0, *(np.ceil(at / step - 1e-6) * step for at, text in sent if text.startswith("!MODE RECORD"))}
