@@ -31,7 +31,7 @@ BEAMS = (
 OTHER_PHONES = {"AA", "AH", "IY", "UW", "EH", "OW", "ER", "S", "SH", "T", "K", "N", "M", "L", "F", "D"}
 OTHER_STARTS, OTHER_GOES_ON = 1e-10, 1e-8
 FAINT = 0.1  # of the speaker's amplitude: what the loop matches below that is the room's noise
-SILENT = 0.05  # of the typical word's peak
+SILENT = 0.08  # of the typical word's amplitude
 SQUEEZED_FRAMES, MARGIN_FRAMES, DOUBTFUL_SCORE = 10, 50, -30.0
 
 
@@ -117,10 +117,10 @@ class Aligner:
         return [run for run in runs if level(run) > FAINT * level(spoken)]
 
     def _is_any_silent(self, sound: np.ndarray, words: list[list[Any]]) -> bool:
-        """Whether a word is, even at its loudest, far fainter than the others."""
-        levels = sound[: len(sound) // self._step * self._step].reshape(-1, self._step).std(axis=1)
-        peaks = [levels[part[0].start_frame : part[-1].end_frame + 1].max(initial=0) for part in words]
-        return bool(min(peaks) < SILENT * np.median(peaks))
+        """Whether a word is far fainter than the others."""
+        spans = [(part[0].start_frame * self._step, (part[-1].end_frame + 1) * self._step) for part in words]
+        levels = [sound[start:end].std() if start < len(sound) else 0.0 for start, end in spans]
+        return bool(min(levels) < SILENT * np.median(levels))
 
     def _score(self, segments: list[Any]) -> float:
         spoken = _spoken(segments)
