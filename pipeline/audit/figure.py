@@ -68,7 +68,7 @@ def draw_trial(trial: str, label: Label, picture: Sequence[Path] = ()) -> "Figur
         scene, timeline = upper.subplots(1, 2, width_ratios=[1, 2])
         scene.imshow(whole, extent=extent)
         scene.axis("off")
-        _outline(scene, areas.iloc[rows_by_trial(areas, found)[trial]])
+        _outline(scene, areas.iloc[list(rows_by_trial(areas, found)[trial])])
         if gaze.x_px.notna().any():
             scene.plot(gaze.x_px, gaze.y_px, color="gold", linewidth=1)
             scene.scatter(

@@ -110,22 +110,32 @@ class Code:
         folders = [item for item in named if is_ours(module) and not (item / "__init__.py").exists()]
         return sorted(filter(Path.is_file, [*named, *(file for item in folders for file in item.rglob("*"))]))
 
-    def _digest(self, module: str, names: Collection[str] | None, place: str) -> str:
+    def _digest(
+        self, module: str, names: Collection[str] | None, place: str, written: Collection[str]
+    ) -> str:
         if not (source := self._source(module, place)):
             return "missing"
         path, own = source
         counted = {name: part for name, part in own.definitions.items() if names is None or name in names}
-        data = self._data(module, path.parent, {text for part in counted.values() for text in part.strings})
+        strings = {text for part in counted.values() for text in part.strings}
+        data = self._data(module, path.parent, strings if is_ours(module) else strings - set(written))
         self.files |= {path, *data}
         parts = {name: part.digest for name, part in counted.items()}
         return value_digest([parts, own.imports if names is None else None, *map(file_digest, data)])[:16]
 
-    def digests(self, call: str, loaded: Collection[str] | None, places: Places) -> dict[str, str]:
-        """By module. Without `loaded`, these are all of ours that the `call` could load."""
-        if (key := repr((call, loaded and sorted(loaded), places))) not in self._digests:
+    def digests(
+        self, call: str, loaded: Collection[str] | None, places: Places, written: Collection[str] = ()
+    ) -> dict[str, str]:
+        """By module. Without `loaded`, these are all of ours that the `call` could load.
+
+        `written` names the files that a plug-in wrote, such as its log. They are not its data.
+        """
+        if (key := repr((call, loaded and sorted(loaded), places, written))) not in self._digests:
             reached = self._reached(call, None if loaded is None else set(filter(is_ours, loaded)))
             self._digests[key] = {
-                module: self._digest(module, None if places else reached[module], places.get(module, ""))
+                module: self._digest(
+                    module, None if places else reached[module], places.get(module, ""), written
+                )
                 for module in sorted({*reached, *places})
             }
         return self._digests[key]

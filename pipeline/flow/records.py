@@ -73,7 +73,7 @@ class Job:
             return [NO_RECORD]
         reasons = list(changed_values(record["settings"], self.settings, names or {}))
         then, inputs = record.get("modules", {}), dict.fromkeys(listed(self.inputs))
-        now = code.digests(self.call, then, record.get("module_files", {}))
+        now = code.digests(self.call, then, record.get("module_files", {}), record.get("written", ()))
         if not then or (record.get("call"), then) != (self.call, now):
             reasons.append(changed_code(then, now))
         files = record["watched"] | record["outputs"]

@@ -28,7 +28,7 @@ from pipeline.flow.code import Code, loaded_modules
 from pipeline.flow.invocation import is_forced
 from pipeline.flow.lineage import lineage
 from pipeline.flow.records import FORMAT_VERSION, NOT_ARGUMENTS, Job, Record, listed
-from pipeline.flow.witness import Witness, code_as_loaded
+from pipeline.flow.witness import Witness, code_as_loaded, names_written
 from pipeline.layout import REPORTS, SCRATCH
 
 log = logging.getLogger("pipeline.flow")
@@ -75,10 +75,14 @@ def _compute(job: Job, checksum: Checksums, forced: bool) -> None:
     for name in inputs:
         witness.note(name)
     scratch = _scratch(job, witness.checksums(inputs), forced)
+    opened_to_write = names_written()
     with watching(witness.note):
         call(job, scratch)
     ours, places = loaded_modules(PLUGINS)
-    modules = code_as_loaded(job.call, ours, places, STARTED_NS)
+    written = sorted(
+        n for n in opened_to_write if any(Path(p).with_name(n).exists() for p in places.values())
+    )
+    modules = code_as_loaded(job.call, ours, places, written, STARTED_NS)
     record: Record = {
         "format": FORMAT_VERSION,
         "version": __version__,
@@ -87,6 +91,7 @@ def _compute(job: Job, checksum: Checksums, forced: bool) -> None:
         "code": value_digest(modules),
         "modules": modules,
         "module_files": places,
+        "written": written,
         "settings": job.settings,
         "arguments": job.inputs,
         "inputs": witness.checksums(inputs),

@@ -7,6 +7,7 @@ import shlex
 import subprocess
 import tempfile
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from pipeline.flow.checksums import Checksums
@@ -28,27 +29,17 @@ def out_of_date() -> dict[str, str]:
 
     A job that reads what such a job made is out of date too.
     """
-    records = [record for _, record in all_records()]
-    read = {name for record in records for name in record["inputs"]}
-    firsts = [next(iter(record["outputs"])) for record in records]
-    ends = [name for name, record in zip(firsts, records, strict=True) if read.isdisjoint(record["outputs"])]
-    stale = {name: why for name, why in _plans(ends)[1].items() if name in firsts and why != NO_RECORD}
-    while True:
-        causes = {
-            made: stale[n]
-            for n, r in zip(firsts, records, strict=True)
-            if n in stale
-            for made in r["outputs"]
-        }
-        following = {
-            name: causes[source]
-            for name, record in zip(firsts, records, strict=True)
-            for source in causes.keys() & record["inputs"].keys()
-            if name not in stale
-        }
-        if not following:
-            return stale
-        stale |= following
+    records = {next(iter(record["outputs"])): record for _, record in all_records()}
+    made_by = {made: name for name, record in records.items() for made in record["outputs"]}
+    read = {made_by.get(source) for record in records.values() for source in record["inputs"]}
+    own = _plans([name for name in records if name not in read])[1]
+
+    @cache
+    def first_cause(name: str) -> str:
+        earlier = (first_cause(made_by[source]) for source in records[name]["inputs"] if source in made_by)
+        return next(filter(None, earlier), own.get(name, "").replace(NO_RECORD, ""))
+
+    return {name: why for name in records if (why := first_cause(name))}
 
 
 def problems() -> tuple[int, dict[str, str]]:

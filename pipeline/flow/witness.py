@@ -1,5 +1,7 @@
 """What a running job reads, and whether any of it changed before the job ended."""
 
+import os
+import sys
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
@@ -29,10 +31,24 @@ class Witness:
         return self.checksums(name for name in self._seen if name not in inputs)
 
 
-def code_as_loaded(call: str, ours: list[str], places: Places, started_ns: int) -> dict[str, str]:
+def names_written() -> set[str]:
+    """A set that gains the name of each file that this process opens for writing from now on."""
+    names = set[str]()
+
+    def note(event: str, arguments: tuple) -> None:
+        if event == "open" and not isinstance(arguments[0], int) and arguments[2] & (os.O_WRONLY | os.O_RDWR):
+            names.add(Path(os.fsdecode(arguments[0])).name)
+
+    sys.addaudithook(note)
+    return names
+
+
+def code_as_loaded(
+    call: str, ours: list[str], places: Places, written: list[str], started_ns: int
+) -> dict[str, str]:
     """A file that was written after the process had started may differ from what the process loaded."""
     code = Code()
-    digests = code.digests(call, ours, places)
+    digests = code.digests(call, ours, places, written)
     if any(path.stat().st_ctime_ns >= started_ns for path in code.files):
         return digests | {call.partition(":")[0]: CHANGING}
     return digests

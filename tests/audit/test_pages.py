@@ -64,7 +64,7 @@ def test_a_search_takes_whole_words_and_finds_excluded_trials(audited, page):
         page.fill("#search", text)
         expect(page.locator("#count")).to_have_text(count)
     page.get_by_role("link", name="p01_scene05").click()
-    expect(page.locator("#problem")).to_contain_text("lost.txt")
+    expect(page.locator("#note")).to_contain_text("lost.txt")
 
 
 def test_a_transcript_stays_text(audited, page):

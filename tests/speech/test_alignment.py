@@ -95,7 +95,9 @@ def test_swaps_and_noise_are_caught_and_good_trials_mostly_are_not(dutch, englis
         flagged += sum(bool(doubts(found)) for found in corpus.found.values())
         assert corpus.doubts("hiss.wav", sentences[0])
     print(f"of 47: {missed} swaps missed, {flagged} good trials flagged")
-    assert missed <= 1 and flagged <= 2  # one has loud sounds before the description, and one a very faint word
+    assert (
+        missed <= 1 and flagged <= 2
+    )  # one has loud sounds before the description, and one a very faint word
 
 
 @pytest.mark.parametrize(("name", "rate"), [("a.flac", 48_000), ("a.mp3", 44_100), ("a.wav", 11_025)])
