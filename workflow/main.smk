@@ -57,7 +57,7 @@ if not CALL.worker:
         at_exit(lambda: RECIPES.list_stale(Path(os.environ[LIST_STALE])))
 
 if CALL.plain_console:
-    console = Console(PACKAGED_RULES, len(ENTRIES), CALL.limits["cpu"])
+    console = Console(PACKAGED_RULES, len(ENTRIES), CALL.limits["cpu"], CALL.targets)
     for handler in logger.handlers:
         if not isinstance(handler, logging.FileHandler):
             handler.addFilter(console)

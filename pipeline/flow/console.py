@@ -72,14 +72,16 @@ def _logged(logs: list[str], level: str) -> list[str]:
 class Console:
     """`ours` is the packaged rules. `trials` and `jobs_at_once` go into the first guess at the time."""
 
-    def __init__(self, ours: Collection[str], trials: int, jobs_at_once: int) -> None:
+    def __init__(
+        self, ours: Collection[str], trials: int, jobs_at_once: int, targets: Collection[str]
+    ) -> None:
         self._ours, self._scale, self._at_once = ours, (trials or DIDEC_TRIALS) / DIDEC_TRIALS, jobs_at_once
         self._waiting, self._rules, self._total = Counter[str](), set[str](), 0
         self._running: dict[int, tuple[Any, float]] = {}
         self._took: dict[str, list[float]] = {}
         self._remembered: dict[str, float] = {}
         self._failures: list[str] = []
-        self._said, self._pages = set[str](), list[str]()
+        self._said, self._pages, self._targets = set[str](), list[str](), targets
         self._began = self._last_line = time.monotonic()
         self._bar: Any = None
         self._lock, self._interrupted, self._own_rule_failed = threading.RLock(), False, False
@@ -144,7 +146,8 @@ class Console:
         for warning in _logged(logs, "WARNING"):
             self._say(warning)
         made = [name.partition(" (")[0] for name in job.output]
-        self._pages += [name for name in made if name.startswith("reports/")][:1]
+        reports = [name for name in made if name.startswith("reports/")]
+        self._pages += [name for name in reports if name in self._targets] or reports[:1]
 
     def _failed(self, job: Any) -> bool:
         if job.rule_name not in self._ours:

@@ -87,6 +87,12 @@ def test_data_viewer_s_sample_report_keeps_the_tracker_s_events():
     np.testing.assert_allclose(fixations([header, *rows])[["start", "x"]], [[0, 200.5], [0.12, 200.5]])
 
 
+def test_a_sample_report_without_saccades_gets_our_own_fixations():
+    header = "TRIAL_INDEX\tTIMESTAMP\tRIGHT_GAZE_X\tRIGHT_GAZE_Y\tRIGHT_IN_BLINK\tRIGHT_IN_SACCADE"
+    rows = [f"1\t{4 * n}\t{200 if n < 100 else 800}\t300\t0\t0" for n in range(200)]
+    assert list(fixations([header, *rows]).x) == [200, 800]
+
+
 def test_gazepoint_s_showings_of_one_name_are_trials():
     rows = [
         f"{n},{name},{k / 60:.5f},0.5,0.5,1"

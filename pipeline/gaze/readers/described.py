@@ -151,7 +151,8 @@ def _labels(rows: Rows, found: Columns, detection: Detection) -> np.ndarray | No
     eyes = []
     for eye in (role[-1] for role in found.all("x")):
         labels, tracked = rows.get(f"event{eye}"), np.isfinite(rows[f"x{eye}"])
-        if labels is None and f"in_saccade{eye}" in rows:
+        # Without a single saccade, the tracker's parser may have been off.
+        if labels is None and np.any(rows.get(f"in_saccade{eye}", 0) == 1):
             kinds = [
                 rows.get(f"in_blink{eye}", np.zeros(len(tracked))) == 1,
                 rows[f"in_saccade{eye}"] == 1,
