@@ -11,6 +11,7 @@ import pandas as pd
 from pipeline.captioning.vocabulary import SPECIALS
 from pipeline.common import tables
 from pipeline.common.errors import GazecapError
+from pipeline.common.wording import count_of
 from pipeline.corpora.splits import PRETRAINING, originals, shuffled, split_for_fold
 from pipeline.metrics.examples import PAPER_EXAMPLES
 from pipeline.metrics.vectors import read_vectors, train_vectors
@@ -43,8 +44,8 @@ def prepare_fold(
     corpus, stimuli = tables.read_table(trials), tables.read_table(images, ["image", "coco_id", "sha256"])
     if len(silent := corpus.trial[corpus.words.map(len) == 0]):
         raise GazecapError(
-            f"The models need every trial's words, but {len(silent)} trials have none, such as {silent.iloc[0]}. "
-            "`snakemake study` builds all that does not"
+            f"The models need every trial's words, but lack those of {count_of(len(silent), 'trial')}, "
+            f"such as {silent.iloc[0]}. `snakemake study` builds all that does not"
         )
     split_of = dict(zip(corpus.image, corpus.split, strict=True))
     if fold == PRETRAINING:

@@ -9,6 +9,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     from pipeline.commands.findings import check_study
+    from pipeline.common.wording import count_of
     from pipeline.corpora.sheet_columns import also_read
     from pipeline.settings.load import load_settings
 
@@ -25,7 +26,9 @@ def run(args: Namespace) -> int:
     for line in (*found.problems, *(f"Note: {note}" for note in found.notes)):
         print(line)
     checked = (
-        f"{found.trials} trials" if settings.corpus == "study" else "The settings and the files they name"
+        count_of(found.trials, "trial")
+        if settings.corpus == "study"
+        else "The settings and the files they name"
     )
     print(f"{checked} checked: {len(found.problems) or 'no'} problem{'s' * (len(found.problems) != 1)}.")
     return 2 if found.problems else 0

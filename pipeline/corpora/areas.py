@@ -11,6 +11,7 @@ import pandas as pd
 from pipeline.common.delimited import column_key
 from pipeline.common.errors import GazecapError
 from pipeline.common.sheets import loosely, match_id, read_sheet
+from pipeline.common.wording import count_of
 from pipeline.corpora.area_files import MEANING, SIDES, Area, Images, areas_in
 from pipeline.corpora.sheet import Entry, image_id
 from pipeline.corpora.tokens import spoken_words
@@ -164,7 +165,7 @@ def read_areas(
     if bare := sorted(images.keys() - {image for image, _ in covered}):
         notes.append(f"{path}: has no area for {len(bare)} images, such as {bare[0]}")
     elif bare := [e.trial for e in entries if covered.isdisjoint([(e.image, None), (e.image, e.trial)])]:
-        notes.append(f"{path}: has no area for {len(bare)} trials, such as {bare[0]}")
+        notes.append(f"{path}: has no area for {count_of(len(bare), 'trial')}, such as {bare[0]}")
     return rows, notes
 
 

@@ -14,6 +14,7 @@ from pipeline.analysis.zeros import in_words
 from pipeline.common import tables
 from pipeline.common.errors import GazecapError
 from pipeline.common.exports import write_csv
+from pipeline.common.wording import count_of
 from pipeline.reporting.render import figure, write_report
 from pipeline.reporting.trial_columns import with_trial_columns
 from pipeline.settings.analysis import Analysis
@@ -122,7 +123,7 @@ def write_time_course(
         "A trial leaves the curve while its gaze is lost, and once it has ended. A line is dotted where fewer than "
         "half of its trials remain.",
         *(
-            f"{count} trials lack {in_words(zero)}, and are not in its curves."
+            f"The curves from {in_words(zero)} leave out {count_of(count, 'trial')} without it."
             for zero, count in json.loads(notes["without_zero"]).items()
             if count
         ),

@@ -93,6 +93,21 @@ def test_a_sample_report_without_saccades_gets_our_own_fixations():
     assert list(fixations([header, *rows]).x) == [200, 800]
 
 
+@pytest.mark.parametrize("mark", ",.")
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("TRIAL_INDEX\tTIMESTAMP\tRIGHT_GAZE_X\tRIGHT_GAZE_Y", "1\t{0:,}\t200\t300"),
+        ("CURRENT_FIX_START\tCURRENT_FIX_END\tCURRENT_FIX_X\tCURRENT_FIX_Y", "{0:,}\t{1:,}\t200\t300"),
+    ],
+)
+def test_a_thousands_separator_in_a_tracker_s_times_is_refused(header, row, mark):
+    lines = [header, *(row.format(50_000 + 100 * n, 50_080 + 100 * n) for n in range(9))]
+    assert len(read([line.replace(",", "") for line in lines])) == 1
+    with pytest.raises(GazecapError, match="thousands separator"):
+        read([line.replace(",", mark) for line in lines])
+
+
 def test_gazepoint_s_showings_of_one_name_are_trials():
     rows = [
         f"{n},{name},{k / 60:.5f},0.5,0.5,1"

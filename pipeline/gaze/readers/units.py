@@ -12,6 +12,8 @@ from pipeline.settings.gaze import Screen
 log = logging.getLogger(__name__)
 # Where nothing states a unit: samples come between 5 Hz and 5 kHz, and a typical fixation lasts 20 ms to 20 s.
 LONGEST_PERIOD_S, LONGEST_FIXATION_S = 0.2, 20.0
+# No tracker is so fast, and no eye so brief: such times are a thousand times too small.
+SHORTEST_PERIOD_S, SHORTEST_FIXATION_S = 0.00015, 0.002
 # Gaze that stays this near the centre of the screen is in degrees, centimetres or shares, and not in pixels.
 LEAST_REACH_PX = 50
 
@@ -38,7 +40,21 @@ def to_seconds(rows: Rows, found: Columns, default: str | None, path: Path) -> f
         # An onset in s beside a duration in ms is common.
         unit = units["duration"] or layout.fixations.duration_unit
         rows["end"] = rows["start"] + rows["duration"] * scale(unit, rows["duration"])
+    if "time" in rows:
+        _require_steps(np.diff(rows["time"]), SHORTEST_PERIOD_S, "samples are apart by at most", path)
+    elif "end" in rows:
+        _require_steps(rows["end"] - rows["start"], SHORTEST_FIXATION_S, "fixations last at most", path)
     return clock
+
+
+def _require_steps(steps: np.ndarray, shortest_s: float, what: str, path: Path) -> None:
+    # Not the median, since two eyes' rows may come all but at once.
+    if len(steps := steps[steps > 0]) and (step := np.quantile(steps, 0.9)) < shortest_s:
+        raise bad_gaze(
+            path,
+            f"nearly all {what} {step * 1000:.2g} ms, which cannot be. "
+            "Save the times without a thousands separator, and check their unit",
+        )
 
 
 def _require_pixels(reach: float, found: Columns, path: Path) -> None:
