@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 from contextlib import contextmanager
 
 import pandas as pd
@@ -31,6 +32,14 @@ def address(folder):
 def aligned(folder, table, trial=None):
     rows = pd.read_parquet(folder / f"artifacts/aligned/{table}.parquet")
     return rows if trial is None else rows[rows.trial == trial].reset_index(drop=True)
+
+
+def until(page, condition):
+    """Firefox holds `wait_for_function` to the server's rule against eval."""
+    deadline = time.monotonic() + 60
+    while not page.evaluate(f"Boolean({condition})"):
+        assert time.monotonic() < deadline, condition
+        page.wait_for_timeout(20)
 
 
 def screenshot(page, name):

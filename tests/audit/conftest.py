@@ -10,11 +10,12 @@ import pandas as pd
 import pytest
 import soundfile
 import soxr
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.audit.browsing import HOSTILE, LAPTOP, SESSION_START_S
 from tests.helpers import sh, snakemake
 
+expect.set_options(timeout=30_000)  # other tests share the cores
 # Keeps what the page hands to the loudspeakers.
 LISTEN = """const start = AudioBufferSourceNode.prototype.start;
 AudioBufferSourceNode.prototype.start = function (...when) {

@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 from pipeline.flow.folder import create
 from pipeline.settings.load import build
 from pipeline.speech.textgrid import read_textgrid
-from tests.audit.browsing import LAPTOP, NARROW, REBUILD_MS, aligned, screenshot, served
+from tests.audit.browsing import LAPTOP, NARROW, REBUILD_MS, aligned, screenshot, served, until
 from tests.helpers import digests
 
 pytestmark = pytest.mark.xdist_group("pages")
@@ -33,6 +33,7 @@ def editing(audited, tmp_path_factory):
 
 
 def change(page, name, value):
+    page.bring_to_front()
     with page.expect_response("**/save") as answer:
         page.fill(f"#edit [name={name}]", value)
         page.keyboard.press("Enter")
@@ -105,9 +106,10 @@ def test_quick_keys_typing_and_an_older_tab_lose_nothing(editing, new_page):
         assert len(pd.read_csv(folder / "corrections/checked.csv")) == count
         for tab in (page, older):
             tab.goto(f"{editing.address}#{trial}")
-            tab.wait_for_function("editor.view?.row.trial === editor.trial && editor.state")
+            until(tab, "editor.view?.row.trial === editor.trial && editor.state")
             tab.locator("#words button").last.click()
 
+        page.bring_to_front()  # Firefox tells no other tab that a field was left
         page.fill("#edit [name=word]", "kat")
         with page.expect_response("**/save"):
             page.fill("#edit [name=later]", "0.1")
@@ -118,6 +120,7 @@ def test_quick_keys_typing_and_an_older_tab_lose_nothing(editing, new_page):
         expect(older.locator("#problem")).to_contain_text("another tab")
         expect(older.locator("#edit [name=word]")).to_have_value("kat")
 
+        page.bring_to_front()
         page.fill("#edit [name=end]", "99")
         page.keyboard.press("Enter")
         expect(page.locator("#problem")).to_contain_text("the audio ends at")

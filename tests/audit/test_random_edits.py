@@ -13,11 +13,11 @@ import soxr
 from playwright.sync_api import expect
 
 from pipeline.speech.textgrid import read_textgrid
-from tests.audit.browsing import REBUILD_MS, aligned, served
+from tests.audit.browsing import REBUILD_MS, aligned, served, until
 
 pytestmark = pytest.mark.xdist_group("pages")
 TRIALS = [f"p01_scene0{n}" for n in (2, 3, 4)] + [f"p02_scene0{n}" for n in (1, 2, 3)]
-READY = "editor.view && editor.state && view.row.trial === editor.trial"
+READY = "view && editor.view === view && editor.state && view.row.trial === editor.trial"
 
 
 class Auditor:
@@ -32,6 +32,7 @@ class Auditor:
         for tab in tabs:
             tab.goto(f"{address}#{TRIALS[0]}")
         self.tab = tabs[0]
+        self.tab.bring_to_front()
 
     @property
     def trial(self):
@@ -42,7 +43,7 @@ class Auditor:
         return self.model
 
     def settle(self):
-        self.tab.wait_for_function("!editor.saves.pending.length")
+        until(self.tab, "!editor.saves.pending.length")
         expect(self.tab.locator("#problem")).to_be_hidden()
 
     def type(self, name, text, key="Enter"):
@@ -53,7 +54,7 @@ class Auditor:
         """None in a trial that the pages have, or may at any moment have, as excluded."""
         if self.trial not in TRIALS[:4]:
             return None
-        self.tab.wait_for_function(READY)
+        until(self.tab, READY)
         place = self.chance.randrange(len(self.model["words"][self.trial]) - 1)
         self.tab.locator("#words button").nth(place).dispatch_event("click")
         return place
@@ -125,11 +126,12 @@ class Auditor:
     def reload(self):
         self.settle()
         self.tab.reload()
-        self.tab.wait_for_function("editor.state")
+        until(self.tab, "editor.state")
 
     def other_tab(self):
         self.settle()
         self.tab = self.tabs[self.tab is self.tabs[0]]
+        self.tab.bring_to_front()
         self.tab.evaluate("editor.ask('state')")  # as a tab does when it comes to the front
 
     def compare(self):
