@@ -1,6 +1,7 @@
 """gazecap audit"""
 
 import sys
+import time
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from urllib.parse import quote
@@ -27,6 +28,22 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.epilog = "Run it in the project's folder. It builds what it needs, and never trains."
 
 
+def _build_in_turn() -> None:
+    """An editor that was stopped may have left its rebuild running, or about to start."""
+    from pipeline.flow.folder import build
+    from pipeline.flow.guard import BUSY, is_busy
+
+    while True:
+        try:
+            return build(["reports/audit"])
+        except SystemExit:
+            if not is_busy():
+                raise
+        print(f"{BUSY}; the editor starts when that has ended.", file=sys.stderr)
+        while is_busy():
+            time.sleep(1)
+
+
 def run(args: Namespace) -> None:
     from pipeline.common.errors import GazecapError
     from pipeline.flow.folder import build
@@ -44,13 +61,14 @@ def run(args: Namespace) -> None:
         return
     if not 0 <= args.port < 65536:
         raise GazecapError("--port is a number from 1 to 65535")
-    build(["reports/audit"])
     if not args.edit:
+        build(["reports/audit"])
         print(Path("reports/audit/index.html").resolve().as_uri() + place)
         return
     from pipeline.audit.corrections import Editor
     from pipeline.audit.server import AuditServer
 
+    _build_in_turn()
     with AuditServer(Editor(settings), args.port) as server:
         print(server.address + place, flush=True)
         print("Open that address. Each change is saved at once. Ctrl-C stops.", file=sys.stderr)

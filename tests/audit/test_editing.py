@@ -3,6 +3,7 @@
 import json
 import shutil
 from http.client import HTTPConnection
+from subprocess import PIPE, Popen
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
@@ -16,7 +17,7 @@ from pipeline.flow.folder import create
 from pipeline.settings.load import build
 from pipeline.speech.textgrid import read_textgrid
 from tests.audit.browsing import LAPTOP, NARROW, REBUILD_MS, aligned, screenshot, served, until
-from tests.helpers import digests
+from tests.helpers import ENVIRONMENT, digests
 
 pytestmark = pytest.mark.xdist_group("pages")
 OWN_LINES = "Trial;Reason;Who\r\np01_scene04;coughs;Zoë\r\n"
@@ -138,6 +139,22 @@ def test_quick_keys_typing_and_an_older_tab_lose_nothing(editing, new_page):
     page.keyboard.press("Escape")
     expect(page.locator("#status")).to_have_text("Up to date.", timeout=REBUILD_MS)
     assert aligned(folder, "words", trial).word.iloc[-1] == "kat"
+
+
+@pytest.mark.slow
+def test_the_editor_starts_once_another_run_has_ended(audited, tmp_path):
+    folder = shutil.copytree(audited, tmp_path / "study")
+    (folder / "corrections/exclude.csv").write_text(OWN_LINES)
+    options = {"env": ENVIRONMENT, "stdout": PIPE, "stderr": PIPE, "text": True}
+    (lock := FileLock(folder / ".gazecap/run.lock")).acquire()
+    with Popen(["gazecap", "audit", "--edit"], cwd=folder, **options) as server:
+        try:
+            assert any("starts when that has ended" in line for line in server.stderr)
+            lock.release()
+            assert server.stdout.readline().startswith("http://127.0.0.1:")
+        finally:
+            server.terminate()
+    assert "p01_scene04" in set(aligned(folder, "exclusions").trial)
 
 
 @pytest.mark.slow

@@ -116,8 +116,8 @@ def test_sound_gaze_and_words_move_together(audited, served, page):
 def fits_every_size(page, name):
     for size in (LAPTOP, NARROW):
         page.set_viewport_size(size)
-        page.evaluate("scrollTo(0, 0)")
         page.locator("#timeline [part~=word]").last.click()
+        page.evaluate("scrollTo(0, 0)")  # Firefox's driver scrolls before it clicks
         for part in ("#focus .pair", "#scene", "#timeline", "#facts", *["#captions"] * (size == LAPTOP)):
             expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
