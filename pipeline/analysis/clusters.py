@@ -9,12 +9,19 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import sparse, stats
 
 ALPHA = 0.05
 LEAST_UNITS = 3  # with gaze in a bin, for that bin to be tested
 LEAST_VARIANCE = 1e-6  # where all agree exactly, t stays finite
+BATCH_VALUES = 1_000_000
 COLUMNS = ["first", "last", "sum_t", "p"]
+
+
+def _if_significant(t: np.ndarray, freedom: np.ndarray, enough: np.ndarray) -> np.ndarray:
+    freedom = freedom.clip(1).astype(int)
+    critical = stats.t.ppf(1 - ALPHA / 2, np.arange(freedom.max(initial=1) + 1).clip(1))
+    return np.where(enough & (np.abs(t) > critical[freedom]), t, 0.0)
 
 
 @dataclass(frozen=True)
@@ -63,9 +70,10 @@ class Curves:
                 n + m - 2,
                 np.minimum(n, m) >= 2,
             )
-        t, freedom = mean / np.sqrt(error), freedom.clip(1).astype(int)
-        critical = stats.t.ppf(1 - ALPHA / 2, np.arange(freedom.max(initial=1) + 1).clip(1))
-        return np.where(enough & (np.abs(t) > critical[freedom]), t, 0.0)
+        return _if_significant(mean / np.sqrt(error), freedom, enough)
+
+    def rearranged(self, arrangement: np.ndarray) -> np.ndarray:
+        return self.significant_t(np.ones(arrangement.shape), arrangement)
 
     def observed(self) -> np.ndarray:
         return self.significant_t(np.ones((1, len(self.values))))[0]
@@ -77,6 +85,40 @@ class Curves:
         return bool(min(self.first.sum(), (~self.first).sum()) >= 2)
 
 
+@dataclass(frozen=True)
+class Regrouped:
+    """Units that have both sides only because their groups do, as participants do when each item has one condition.
+
+    Every participant's difference then holds the same items' differences. Flipping its sign would take those for an
+    effect, so the groups swap sides instead. `on_area` and `tracked` are seconds, as [groups, units × bins], and
+    `first` marks the groups of the first side.
+    """
+
+    shape: tuple[int, int]  # units, bins
+    first: np.ndarray
+    on_area: sparse.csr_array
+    tracked: sparse.csr_array
+
+    def _shares(self, chosen: np.ndarray) -> np.ndarray:
+        on_area, tracked = (chosen.astype(float) @ seconds for seconds in (self.on_area, self.tracked))
+        return (on_area / np.where(tracked > 0, tracked, np.nan)).reshape(len(chosen), *self.shape)
+
+    def rearranged(self, arrangement: np.ndarray) -> np.ndarray:
+        differences = self._shares(arrangement) - self._shares(~arrangement)
+        number, filled = np.isfinite(differences).sum(axis=1), np.nan_to_num(differences)
+        mean = filled.sum(axis=1) / number.clip(1)
+        variance = ((filled**2).sum(axis=1) - number * mean**2) / (number - 1).clip(1)
+        error = variance.clip(LEAST_VARIANCE) / number.clip(1)
+        return _if_significant(mean / np.sqrt(error), number - 1, number >= LEAST_UNITS)
+
+    def observed(self) -> np.ndarray:
+        return self.rearranged(self.first[None])[0]
+
+    @property
+    def is_testable(self) -> bool:
+        return self.shape[0] >= LEAST_UNITS
+
+
 def _largest(t: np.ndarray) -> np.ndarray:
     """Each draw's largest sum over a run of bins of one sign."""
     run, best = np.zeros(len(t)), np.zeros(len(t))
@@ -86,18 +128,18 @@ def _largest(t: np.ndarray) -> np.ndarray:
     return best
 
 
-def _by_chance(curves: Curves, permutations: int, rng: np.random.Generator) -> tuple[np.ndarray, bool]:
+def _by_chance(
+    curves: Curves | Regrouped, permutations: int, rng: np.random.Generator
+) -> tuple[np.ndarray, bool]:
     """The largest cluster under other labels, and whether those are all that there are."""
-    units = np.arange(len(curves.values))
+    units = np.arange(len(curves.values if isinstance(curves, Curves) else curves.first))
 
     def statistic(drawn: np.ndarray, *_: np.ndarray, axis: int) -> np.ndarray:
         rows = arrangement = np.atleast_2d(drawn)
         if curves.first is not None:
             arrangement = np.zeros((len(rows), len(units)), bool)
             np.put_along_axis(arrangement, rows.astype(int), True, axis=1)
-        return _largest(curves.significant_t(np.ones(arrangement.shape), arrangement)).reshape(
-            drawn.shape[:-1]
-        )
+        return _largest(curves.rearranged(arrangement)).reshape(drawn.shape[:-1])
 
     if curves.first is None:
         data, kind, possible = [np.ones(len(units))], "samples", 2 ** len(units)
@@ -107,7 +149,7 @@ def _by_chance(curves: Curves, permutations: int, rng: np.random.Generator) -> t
     options = {
         "vectorized": True,
         "n_resamples": permutations,
-        "batch": 1000,
+        "batch": 1000 if isinstance(curves, Curves) else max(1, BATCH_VALUES // math.prod(curves.shape)),
         "alternative": "greater",
         "rng": rng,
     }
@@ -115,7 +157,7 @@ def _by_chance(curves: Curves, permutations: int, rng: np.random.Generator) -> t
     return found.null_distribution, possible <= permutations
 
 
-def cluster_test(curves: Curves, permutations: int, rng: np.random.Generator) -> pd.DataFrame:
+def cluster_test(curves: Curves | Regrouped, permutations: int, rng: np.random.Generator) -> pd.DataFrame:
     """A row for each cluster: its `first` and `last` bin, its `sum_t`, and `p`, which allows for all the bins."""
     t = curves.observed() if curves.is_testable else np.zeros(0)
     if not t.any():

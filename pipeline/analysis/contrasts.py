@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from pipeline.analysis import design
-from pipeline.analysis.clusters import ALPHA, Curves, cluster_test
+from pipeline.analysis.clusters import ALPHA, Curves, Regrouped, cluster_test
 from pipeline.analysis.curves import mean_shares, share, with_counts, with_logit
 from pipeline.analysis.divergence import divergence
 from pipeline.settings.analysis import Analysis, Contrast
@@ -53,6 +54,20 @@ def unit_curves(rows: pd.DataFrame, unit: str, times: np.ndarray) -> Curves:
     return Curves.of(*shares.reindex(grid).to_numpy().reshape(2, rows[unit].nunique(), len(times)))
 
 
+def regrouped(rows: pd.DataFrame, unit: str, group: str, times: np.ndarray) -> Regrouped:
+    """The curves of each `unit`, where a `group` has only one side. The few that have both are left out."""
+    rows = rows[rows.time_s.isin(times) & (rows.fixation_s > 0)]
+    rows = rows[rows.groupby(group).side.transform("nunique") == 1]
+    (groups, _), (units, names) = (pd.factorize(rows[name], sort=True) for name in (group, unit))
+    cells = groups, units * len(times) + np.searchsorted(times, rows.time_s)
+    first = rows.side.groupby(groups).first().to_numpy() == 0
+    on_area, tracked = (
+        sparse.csr_array((rows[name].to_numpy(float), cells), (len(first), len(names) * len(times)))
+        for name in ("on_area_s", "fixation_s")
+    )
+    return Regrouped((len(names), len(times)), first, on_area, tracked)
+
+
 def _verdict(summary: dict[str, Any]) -> str:
     significant = [unit for unit in UNITS if summary[f"p_{unit}s"] < ALPHA]
     if len(significant) == 2:
@@ -70,8 +85,10 @@ def compare_curves(
     times, half = np.sort(rows.time_s[rows.time_s.between(first, last)].unique()), settings.bin_s / 2
     rng, summary, found = np.random.default_rng(seed), dict[str, Any](), []
     curves = {unit: unit_curves(rows, unit, times) for unit in UNITS}
-    for unit, own in curves.items():
-        clusters = cluster_test(own, resamples, rng)
+    for (unit, own), other in zip(curves.items(), UNITS[::-1], strict=True):
+        is_grouped = own.is_testable and own.first is None and curves[other].first is not None
+        is_grouped &= curves[other].is_testable
+        clusters = cluster_test(regrouped(rows, unit, other, times) if is_grouped else own, resamples, rng)
         spans = {"from_s": times[clusters["first"]] - half, "to_s": times[clusters["last"]] + half}
         found.append(pd.DataFrame({"by": f"{unit}s", **spans, "sum_t": clusters.sum_t, "p": clusters.p}))
         summary[f"p_{unit}s"] = clusters.p.to_numpy().min(initial=1) if own.is_testable else math.nan

@@ -42,9 +42,10 @@ NOTES = [
     "The table shows whether the two curves of each contrast differ anywhere, and from when.",
     "Each p is that of a cluster permutation test. Below 0.05, it shows that the curves differ somewhere. It does not "
     "show when, and a larger p does not show that they are the same.",
-    "The test by participants asks whether other people would show the difference on these items. The test by items "
-    "asks whether these people would show it on other items. The verdict is differ only if both say so. Each "
-    "contrast is tested by itself, with no correction for their number.",
+    "The test by participants asks whether other people would show the difference. The test by items asks whether "
+    "other items would. The verdict is differ only if both say so. If each item or each participant has only one "
+    "condition, both tests allow for how much those differ by themselves. Each contrast is tested by itself, with no "
+    "correction for their number.",
     "The point of divergence is the first moment from which the curves differ for {:g} s in a row. It shows by when "
     "the difference is there. It comes later than the true onset, the more so the weaker the effect, and its interval "
     "does not allow for that. It is given only if the test by participants found a difference.",

@@ -8,14 +8,15 @@ BIN_S, ONSET_S = 0.05, 0.5
 TIMES = (np.arange(30) + 0.5) * BIN_S
 
 
-def study(seed, effect=0.0, slopes=0.0, between=False, participants=24, items=16):
+def study(seed, effect=0.0, slopes=0.0, between=None, participants=24, items=16):
     """The `sides` of a table of bins. From ONSET_S on, side 0 gains `effect`, on the scale of a normal deviate.
 
-    With `slopes`, each participant and item has an effect of its own, with that spread around `effect`.
+    With `between`, each "participant" or each "item" has only one side. With `slopes`, each participant and item has an
+    effect of its own, with that spread around `effect`.
     """
     rng = np.random.default_rng(seed)
     who, what = (ids.ravel() for ids in np.meshgrid(np.arange(participants), np.arange(items)))
-    side = (who + what * (not between)) % 2
+    side = {None: who + what, "participant": who, "item": what}[between] % 2
 
     def own(spread):
         return rng.normal(0, spread, participants)[who] + rng.normal(0, spread, items)[what]

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from itertools import combinations, groupby
 from pathlib import Path
 
 import numpy as np
@@ -47,13 +48,26 @@ def test_the_clusters_and_their_exact_p_equal_mne_s(seed):
 
 
 def test_between_groups_the_t_is_welch_s_and_missing_bins_are_left_out():
-    curves = unit_curves(study(0, 1.0, between=True), "participant", TIMES)
+    curves = unit_curves(study(0, 1.0, between="participant"), "participant", TIMES)
     curves.values[::5, 20] = np.nan
     t = stats.ttest_ind(
         curves.values[curves.first], curves.values[~curves.first], equal_var=False, nan_policy="omit"
     )
     found = curves.observed()
     assert found[20] and np.allclose(found[found != 0], t.statistic[found != 0])
+
+
+def test_where_each_item_has_one_condition_the_items_swap_in_the_test_by_participants():
+    def largest(first):
+        swapped = rows.assign(side=(~rows["item"].isin(first)).astype(int))
+        t = unit_curves(swapped, "participant", TIMES).observed()
+        return max(abs(sum(run)) for _, run in groupby(t, np.sign))
+
+    rows = study(0, 3.0, between="item", participants=8, items=6)
+    chance = np.mean([largest(first) >= largest((0, 2, 4)) - 1e-9 for first in combinations(range(6), 3)])
+    found = compare_curves(rows, None, Analysis(), 400, 0)
+    assert found.summary["p_participants"] == pytest.approx(chance) and chance < 0.5
+    assert found.clusters.query("by == 'participants'").sum_t.abs().max() == pytest.approx(largest((0, 2, 4)))
 
 
 def test_a_strong_effect_is_found_and_dated():
@@ -64,15 +78,13 @@ def test_a_strong_effect_is_found_and_dated():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("design", [{}, {"between": True}, {"slopes": 0.2}], ids=str)
+@pytest.mark.parametrize(
+    "design", [{}, {"between": "participant"}, {"between": "item"}, {"slopes": 0.2}], ids=str
+)
 def test_false_alarms(design):
     found = summaries(1000, **design)
     print(rates := alarms(found), "dated:", found.divergence_s.notna().mean())
-    assert rates["both"] < 0.065
-    if not design:
-        assert 0.03 < rates["participants"] < 0.07 and 0.03 < rates["items"] < 0.07
-    if "between" in design:
-        assert 0.03 < rates["participants"] < 0.07
+    assert rates["both"] < 0.065 and 0.03 < rates["participants"] < 0.07 and 0.03 < rates["items"] < 0.07
 
 
 @pytest.mark.slow
@@ -91,7 +103,7 @@ def test_power_and_the_bias_of_the_divergence(effect, least):
     [
         ({}, 500, (0.01, 0.07)),
         ({"slopes": 0.2}, 500, (0.01, 0.07)),
-        ({"between": True}, 500, (0.01, 0.07)),
+        ({"between": "participant"}, 500, (0.01, 0.07)),
         ({"effect": 0.5}, 100, (0.8, 1)),
     ],
     ids=str,
