@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import stdtrit  # scipy.stats takes a second longer to import, in every report
 
 from pipeline.analysis.looks import Gaze
 from pipeline.corpora.names import Target
@@ -71,7 +71,7 @@ def pooled(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
 def over_units(values: pd.Series, keys: list[str]) -> pd.DataFrame:
     """From each participant's value in each group to the group's mean, with a 95% interval by Student's t."""
     found = values.dropna().groupby(keys, observed=True).agg(["mean", "sem", "size"])
-    reach = found["sem"] * stats.t.ppf(0.975, found["size"] - 1)
+    reach = found["sem"] * stdtrit(found["size"] - 1, 0.975)
     bounds = {"low": found["mean"] - reach, "high": found["mean"] + reach}
     return found[["mean"]].assign(**bounds, participants=found["size"])
 

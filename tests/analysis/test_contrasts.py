@@ -104,6 +104,7 @@ def test_power_and_the_bias_of_the_divergence(effect, least):
         ({}, 500, (0.01, 0.07)),
         ({"slopes": 0.2}, 500, (0.01, 0.07)),
         ({"between": "participant"}, 500, (0.01, 0.07)),
+        ({"between": "item"}, 500, (0.01, 0.07)),
         ({"effect": 0.5}, 100, (0.8, 1)),
     ],
     ids=str,
