@@ -47,7 +47,7 @@ def test_experiments_metrics_and_plots(project):
 
 @pytest.mark.slow
 def test_a_study_without_table_2_is_pulled_whole(project, tmp_path):
-    for name in ("artifacts/models", "artifacts/vision", "reports/_provenance"):
+    for name in ("artifacts/models", "artifacts/vision", "reports/_provenance", "reports/_tables"):
         shutil.rmtree(project / name)
     for path in project.glob("reports/[tc]*.*"):
         if path.name != "curves.vega.json":
