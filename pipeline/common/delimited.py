@@ -87,11 +87,11 @@ class Table:
     def parse(cls, path: Path, text: str, header: Header, lines_above: int = 0) -> Self:
         """A tracker's rows: one a line, with comments after #. `text` may be a later block of the file."""
         lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
-        skipped = pc.match_substring_regex(lines, r'^(?:[\s;,|"]*$|"?#(?:#|\s|$))').to_numpy(False).copy()
+        no_row = [r'[\s;,|"]*$', r'"?#(?:#|\s|$)']
+        if header.line >= 0 and header.names[0]:  # files joined end to end repeat it
+            no_row.append(rf'[\s"]*{re.escape(header.names[0])}[\s"]*{re.escape(header.separator)}.*[A-Za-z]')
+        skipped = pc.match_substring_regex(lines, f"^(?:{'|'.join(no_row)})").to_numpy(False).copy()
         skipped[: max(header.line + 1 - lines_above, 0)] = True
-        if header.line >= 0:  # files joined end to end repeat it
-            start = rf'^[\s"]*{re.escape(header.names[0])}[\s"]*{re.escape(header.separator)}.*[A-Za-z]'
-            skipped |= pc.match_substring_regex(lines, start).to_numpy(False) & bool(header.names[0])
         numbers = np.flatnonzero(~skipped)
         body = lines.take(numbers)
         if header.separator == " ":
@@ -123,10 +123,10 @@ class Table:
 
     @classmethod
     def blocks(cls, path: Path, texts: Iterable[str], header: Header) -> Iterator[Self]:
-        lines_above = 0
+        lines_above, previous = 0, ""
         for text in texts:
+            lines_above, previous = lines_above + previous.count("\n"), text  # most files are one block
             yield cls.parse(path, text, header, lines_above)
-            lines_above += text.count("\n")
 
     @classmethod
     def of_rows(cls, path: Path, header: Header, rows: Iterator[tuple[int, list[str]]]) -> Iterator[Self]:
@@ -171,11 +171,14 @@ class Table:
                 hint = "put quotes around text that holds the separator, and around decimal commas"
                 raise _fault(self.place(row), f"{self.widths[row]} cells under {width} columns; {hint}")
 
+    @cached_property
+    def _narrowest(self) -> int:
+        return int(self.widths.min()) if len(self) else 0
+
     def _column(self, column: int) -> pa.Array:
-        absent = self.widths <= column
-        if not absent.any():
+        if column < self._narrowest:
             return self.cells.take(self.starts + column)
-        return self.cells.take(pa.array(self.starts + column, mask=absent)).fill_null("")
+        return self.cells.take(pa.array(self.starts + column, mask=self.widths <= column)).fill_null("")
 
     def text(self, column: int) -> pa.Array:
         return pc.utf8_trim_whitespace(self._column(column))

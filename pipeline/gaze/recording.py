@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from typing import Self
 
@@ -60,7 +61,7 @@ class GazeTrial:
     fault: str = ""
     noisy: bool = False  # too much so for the fixations that were detected in it
 
-    @property
+    @cached_property
     def period(self) -> float:
         return float(np.median(np.diff(self.time[:100_000]))) if len(self.time) > 1 else 0.0
 

@@ -102,8 +102,8 @@ def _sample_rows(table: Table, found: Columns) -> np.ndarray:
     is_sample, gaze = np.ones(len(table), bool), [found.at[role] for role in found.all("x")]
     for name, values in found.layout.samples.items():
         if (column := found.header.find(name)) is not None:
-            wanted = pa.array([value.lower() for value in values])
-            is_sample &= pc.is_in(pc.utf8_lower(table.text(column)), wanted).to_numpy(False)
+            wanted, (codes, kinds) = {value.lower() for value in values}, table.categories(column)
+            is_sample &= np.array([kind.lower() in wanted for kind in kinds], bool)[codes]
             is_sample |= table.widths <= column  # cut short, which is an error
     if found.layout.message_after and not found.layout.samples:
         is_sample &= table.widths > 2

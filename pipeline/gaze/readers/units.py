@@ -49,10 +49,10 @@ def to_seconds(rows: Rows, found: Columns, default: str | None, path: Path) -> f
 
 def _require_steps(steps: np.ndarray, shortest_s: float, what: str, path: Path) -> None:
     # Not the median, since two eyes' rows may come all but at once.
-    if len(steps := steps[steps > 0]) and (step := np.quantile(steps, 0.9)) < shortest_s:
+    if np.count_nonzero(steps >= shortest_s) < 0.1 * np.count_nonzero(steps > 0):
         raise bad_gaze(
             path,
-            f"nearly all {what} {step * 1000:.2g} ms, which cannot be. "
+            f"nearly all {what} {shortest_s * 1000:g} ms, which cannot be. "
             "Save the times without a thousands separator, and check their unit",
         )
 
