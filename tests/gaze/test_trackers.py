@@ -308,6 +308,6 @@ def test_two_hours_of_both_eyes_at_1000_hz_take_under_2_gb(layout):
                 for n in range(7_200_000)
             )
     script = "import gazecap, pipeline.common.machine as m; print(gazecap.read_fixations('a.txt').end.max(), m.peak_memory_mb())"
-    end, peak_mb = map(float, sh(Path(), sys.executable, "-c", script).split())
+    end, peak_mb = map(float, sh(Path(), sys.executable, "-c", script).split()[-2:])
     print(f"{layout}: {peak_mb} MB")
     assert end == pytest.approx(7200, abs=0.01) and peak_mb < 2000
