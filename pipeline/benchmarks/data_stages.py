@@ -13,6 +13,7 @@ from pipeline.benchmarks.timing import Inputs, Row, require_agreement, timed
 from pipeline.common import tables
 from pipeline.demo.tracker import smi_export
 from pipeline.gaze.formats import read_gaze
+from pipeline.gaze.recording import GazeTrial
 from pipeline.gaze.saliency import Canvas, from_cells, scaled, to_cells
 from pipeline.metrics.ngrams import Comparison, bleu
 from pipeline.metrics.ssd import all_pairs
@@ -29,16 +30,26 @@ def gaze_read(_: Inputs) -> list[Row]:
         for path in paths:
             fixations = np.column_stack([starts, starts + 0.26, rng.uniform(200, 1000, (len(starts), 2))])
             path.write_text(smi_export(fixations, "1.jpg", rng))
-        ours = timed(lambda: [read_gaze(path, Screen(), Detection())[0] for path in paths], 7)
+
+        def read_all() -> list[GazeTrial]:
+            return [read_gaze(path, Screen(), Detection())[0] for path in paths]
+
+        ours = timed(read_all)
         from pymovements.gaze import from_begaze
 
+        # In turns, since a shared machine's speed drifts from one minute to the next.
         with warnings.catch_warnings(action="ignore"):
-            theirs = timed(lambda: [from_begaze(path) for path in paths], 7)
+            theirs = timed(lambda: [from_begaze(path) for path in paths])
+            rounds = [
+                (timed(read_all, 3).seconds, timed(lambda: [from_begaze(path) for path in paths]).seconds)
+                for _ in range(7)
+            ]
     for own, other in zip(ours.result, theirs.result, strict=True):
         pixels = np.array(other.samples["pixel"].to_list())[:, :2].T
         require_agreement("gaze_read", np.allclose(pixels, [own.x, own.y], atol=0.06))  # it rounds to 0.1
     samples = sum(len(trial.time) for trial in ours.result)
-    rates = samples / ours.seconds, samples / theirs.seconds
+    own_s, other_s = np.median(rounds, axis=0).tolist()
+    rates = samples / own_s, samples / other_s
     return [
         Row(
             "gaze_read",
