@@ -18,6 +18,15 @@ BATCH_VALUES = 1_000_000
 COLUMNS = ["first", "last", "sum_t", "p"]
 
 
+def _mean_and_error(
+    number: np.ndarray, total: np.ndarray, squares: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and its squared standard error, from the sums of the values and of their squares."""
+    mean = total / number.clip(1)
+    variance = (squares - number * mean**2) / (number - 1).clip(1)
+    return mean, variance.clip(LEAST_VARIANCE) / number.clip(1)
+
+
 def _if_significant(t: np.ndarray, freedom: np.ndarray, enough: np.ndarray) -> np.ndarray:
     freedom = freedom.clip(1).astype(int)
     critical = stats.t.ppf(1 - ALPHA / 2, np.arange(freedom.max(initial=1) + 1).clip(1))
@@ -47,9 +56,7 @@ class Curves:
         """Each draw's number of units, mean, and squared standard error, in each bin."""
         filled = np.nan_to_num(self.values)
         number = counts @ ~np.isnan(self.values)
-        mean = (counts * signs) @ filled / number.clip(1)
-        variance = (counts @ filled**2 - number * mean**2) / (number - 1).clip(1)
-        return number, mean, variance.clip(LEAST_VARIANCE) / number.clip(1)
+        return number, *_mean_and_error(number, (counts * signs) @ filled, counts @ filled**2)
 
     def significant_t(self, counts: np.ndarray, arrangement: np.ndarray | None = None) -> np.ndarray:
         """[draws, bins]: Student's t, or Welch's between groups, and 0 where it is not significant by itself.
@@ -106,9 +113,7 @@ class Regrouped:
     def rearranged(self, arrangement: np.ndarray) -> np.ndarray:
         differences = self._shares(arrangement) - self._shares(~arrangement)
         number, filled = np.isfinite(differences).sum(axis=1), np.nan_to_num(differences)
-        mean = filled.sum(axis=1) / number.clip(1)
-        variance = ((filled**2).sum(axis=1) - number * mean**2) / (number - 1).clip(1)
-        error = variance.clip(LEAST_VARIANCE) / number.clip(1)
+        mean, error = _mean_and_error(number, filled.sum(axis=1), (filled**2).sum(axis=1))
         return _if_significant(mean / np.sqrt(error), number - 1, number >= LEAST_UNITS)
 
     def observed(self) -> np.ndarray:
