@@ -3,10 +3,11 @@
 import csv
 import io
 import re
+import string
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -86,26 +87,26 @@ class Table:
     @classmethod
     def parse(cls, path: Path, text: str, header: Header, lines_above: int = 0) -> Self:
         """A tracker's rows: one a line, with comments after #. `text` may be a later block of the file."""
-        lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
-        no_row = [r'[\s;,|"]*$', r'"?#(?:#|\s|$)']
-        if header.line >= 0 and header.names[0]:  # files joined end to end repeat it
-            no_row.append(rf'[\s"]*{re.escape(header.names[0])}[\s"]*{re.escape(header.separator)}.*[A-Za-z]')
-        skipped = pc.match_substring_regex(lines, f"^(?:{'|'.join(no_row)})").to_numpy(False).copy()
+        data = f"{text}\n".encode()
+        bounds = np.append(0, np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1)
+        skipped = _holds_no_row(data, bounds, header)
         skipped[: max(header.line + 1 - lines_above, 0)] = True
-        numbers = np.flatnonzero(~skipped)
-        body = lines.take(numbers)
+        kept, ends_in_newline = np.flatnonzero(~skipped), bool(skipped[-1])
+        lines = kept + lines_above + 1
+        if header.separator != " " and '"' not in text:
+            cells, starts = _split_plain(data, bounds, header.separator)
+            return cls(path, header, cells, starts[kept], np.diff(starts)[kept], lines, ends_in_newline)
+        body = pc.utf8_rtrim(_between(data, bounds).take(kept), "\n")
         if header.separator == " ":
             rows = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(body))
-        elif '"' in text:
+        else:
             parts = (
                 body[start : start + 10_000].to_pylist() for start in range(0, max(len(body), 1), 10_000)
             )
             rows = pa.concat_arrays(
                 [pa.array(_split_quoted(part, header.separator), CELLS) for part in parts]
             )
-        else:
-            rows = pc.split_pattern(body, header.separator)
-        return cls.of(path, header, rows, numbers + lines_above + 1, bool(skipped[-1]))
+        return cls.of(path, header, rows, lines, ends_in_newline)
 
     @classmethod
     def of(
@@ -123,9 +124,9 @@ class Table:
 
     @classmethod
     def blocks(cls, path: Path, texts: Iterable[str], header: Header) -> Iterator[Self]:
-        lines_above, previous = 0, ""
-        for text in texts:
-            lines_above, previous = lines_above + previous.count("\n"), text  # most files are one block
+        lines_above = 0
+        for above, text in pairwise(chain([""], texts)):
+            lines_above += above.count("\n")
             yield cls.parse(path, text, header, lines_above)
 
     @classmethod
@@ -172,13 +173,13 @@ class Table:
                 raise _fault(self.place(row), f"{self.widths[row]} cells under {width} columns; {hint}")
 
     @cached_property
-    def _narrowest(self) -> int:
-        return int(self.widths.min()) if len(self) else 0
+    def _first_cells(self) -> pa.Array:
+        return pa.array(self.starts)
 
     def _column(self, column: int) -> pa.Array:
-        if column < self._narrowest:
-            return self.cells.take(self.starts + column)
-        return self.cells.take(pa.array(self.starts + column, mask=self.widths <= column)).fill_null("")
+        if (lacking := self.widths <= column).any():
+            return self.cells.take(pa.array(self.starts + column, mask=lacking)).fill_null("")
+        return self.cells.slice(column).take(self._first_cells)
 
     def text(self, column: int) -> pa.Array:
         return pc.utf8_trim_whitespace(self._column(column))
@@ -260,6 +261,35 @@ class Table:
             names, np.split(order, np.flatnonzero(np.diff(codes[order])) + 1), strict=False
         ):
             yield name, self.rows(rows)
+
+
+def _between(data: bytes, bounds: np.ndarray) -> pa.Array:
+    """The texts from each bound to the next, without a copy."""
+    return pa.LargeStringArray.from_buffers(len(bounds) - 1, pa.py_buffer(bounds), pa.py_buffer(data))
+
+
+def _holds_no_row(data: bytes, bounds: np.ndarray, header: Header) -> np.ndarray:
+    """Empty lines, comments, and the header again, as files that were joined end to end have it."""
+    pattern, openers = r'[\s;,|"]*+$|"?#[#\s]', f'{string.whitespace};,|"#'
+    if header.line >= 0 and (name := header.names[0]):
+        pattern += rf'|[\s"]*+{re.escape(name)}(?>[\s"]*?{re.escape(header.separator)}).*[A-Za-z]'
+        openers += name[0]
+    # A line's first byte spares nearly all of them the search.
+    may_open, matches = np.zeros(256, bool), re.compile(pattern.encode()).match
+    may_open[list(openers.encode())] = True
+    found = may_open[np.frombuffer(data, np.uint8)[bounds[:-1]]]
+    spans = zip(bounds[:-1][found].tolist(), bounds[1:][found].tolist(), strict=True)
+    found[found] = [matches(data, start, end) is not None for start, end in spans]
+    return found
+
+
+def _split_plain(data: bytes, bounds: np.ndarray, separator: str) -> tuple[pa.Array, np.ndarray]:
+    """All cells, and the number of each line's first. Arrow's own split, and its CSV reader, take twice as long."""
+    is_end = np.frombuffer(data, np.uint8) == ord(separator)
+    is_end[bounds[1:] - 1] = True
+    ends = np.flatnonzero(is_end)
+    offsets = np.append(0, ends - np.arange(len(ends)))  # once the marks between the cells are gone
+    return _between(data.translate(None, f"{separator}\n".encode()), offsets), np.searchsorted(ends, bounds)
 
 
 def _reader(lines: Iterable[str], separator: str, strict: bool) -> Any:

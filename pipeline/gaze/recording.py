@@ -174,5 +174,5 @@ def checked(trial: GazeTrial, path: Path) -> GazeTrial:
         raise bad_gaze(
             path, "most samples share their time with the next; a spreadsheet may have rounded the times"
         )
-    cause = _impossible(trial, fixations)
+    cause = _impossible(trial, fixations) if len(fixations) else ""
     return replace(trial, fault=trial.fault or f"{path}, trial {trial.name}: {cause}") if cause else trial

@@ -93,6 +93,8 @@ def find_columns(layout: Layout, header: Header) -> Columns | None:
 
 
 def _texts(rows: Table, columns: list[int]) -> pa.Array:
+    if len(columns) == 1:
+        return rows.text(columns[0])
     joined = pc.binary_join_element_wise(*map(rows.text, columns), pa.scalar(" ", pa.large_string()))
     return pc.utf8_trim_whitespace(joined)
 
