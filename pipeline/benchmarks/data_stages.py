@@ -4,6 +4,7 @@ import tempfile
 import warnings
 from itertools import combinations
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.ndimage import map_coordinates
@@ -37,13 +38,13 @@ def gaze_read(_: Inputs) -> list[Row]:
         ours = timed(read_all)
         from pymovements.gaze import from_begaze
 
+        def read_all_with_peer() -> list[Any]:
+            return [from_begaze(path) for path in paths]
+
         # In turns, since a shared machine's speed drifts from one minute to the next.
         with warnings.catch_warnings(action="ignore"):
-            theirs = timed(lambda: [from_begaze(path) for path in paths])
-            rounds = [
-                (timed(read_all, 3).seconds, timed(lambda: [from_begaze(path) for path in paths]).seconds)
-                for _ in range(7)
-            ]
+            theirs = timed(read_all_with_peer)
+            rounds = [(timed(read_all, 3).seconds, timed(read_all_with_peer).seconds) for _ in range(7)]
     for own, other in zip(ours.result, theirs.result, strict=True):
         pixels = np.array(other.samples["pixel"].to_list())[:, :2].T
         require_agreement("gaze_read", np.allclose(pixels, [own.x, own.y], atol=0.06))  # it rounds to 0.1

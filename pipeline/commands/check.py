@@ -30,5 +30,7 @@ def run(args: Namespace) -> int:
         if settings.corpus == "study"
         else "The settings and the files they name"
     )
-    print(f"{checked} checked: {len(found.problems) or 'no'} problem{'s' * (len(found.problems) != 1)}.")
+    print(
+        f"{checked} checked: {count_of(len(found.problems), 'problem') if found.problems else 'no problems'}."
+    )
     return 2 if found.problems else 0

@@ -74,7 +74,7 @@ def find_columns(layout: Layout, header: Header) -> Columns | None:
                 found.add(f"{role}{number}", names)
     roles = {
         "time": layout.time,
-        "spare": layout.time[::-1],
+        "spare": layout.time[:0:-1],  # another clock, for the messages that lack the first
         "event": layout.event,
         "stimulus": layout.stimulus,
     }
