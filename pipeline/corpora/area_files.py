@@ -83,6 +83,9 @@ def _from_row(row: Row) -> Area:
         raise GazecapError(f"{row.place}: the shape is {row['shape']!r}; use rectangle, ellipse or polygon")
     if shape == "polygon":
         points = _corners(row["points"], f"{row.place}, points")
+    elif row["points"] and not (row["right"] or row["width"]):
+        cause = f"only a polygon has points; give this {shape} left, top, right and bottom"
+        raise GazecapError(f"{row.place}: {cause}")
     elif row["width"] and not row["right"]:
         x, y = (row.number(a if row[a] else b) for a, b in (("left", "x"), ("top", "y")))
         points = [x, y, x + row.number("width"), y + row.number("height")]

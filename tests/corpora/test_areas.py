@@ -148,6 +148,11 @@ def test_areas_in_other_units_get_a_message(box, message):
         areas("a.csv", f"image,label,left,top,right,bottom\nscene,dog,{box}\n")
 
 
+def test_an_ellipse_with_points_is_told_what_it_needs():
+    with pytest.raises(GazecapError, match="line 2: only a polygon has points; give this ellipse left"):
+        areas("a.csv", "image,label,shape,points\nscene,dog,ellipse,10 20 30 40\n")
+
+
 @pytest.mark.parametrize("cell", ['"1,050"', "1.050"])
 def test_a_thousands_separator_is_refused(cell):
     with pytest.raises(GazecapError, match=r"line 3, left: '1.050' is ambiguous"):
