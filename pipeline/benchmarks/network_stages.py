@@ -45,7 +45,7 @@ def features(inputs: Inputs) -> list[Row]:
             len(set(keys)),
         )
     )
-    encoder = Encoder(inputs.backbone, device)
+    encoder = Encoder(inputs.backbone.model_copy(update={"masking": "pixels"}), device)
 
     def fast() -> dict[str, np.ndarray]:
         batches = tables.chunks(loaders.values(), encoder.batch_size)

@@ -42,6 +42,16 @@ def test_the_fused_backbone_equals_torchvision_s(didec_data, device, precision, 
     assert encoder.grid([pixels]).shape == (1, 36, 2048)
 
 
+def test_a_processor_with_bfloat16_keeps_nearly_black_images_exact(didec_data, monkeypatch):
+    monkeypatch.setattr("pipeline.vision.backbone.has_bfloat16", lambda _: True)
+    assert Encoder(Backbone(), CPU).recipe["precision"] == "bfloat16"
+    settings, glance = Backbone(masking="pixels"), np.zeros((224, 224), np.uint8)
+    glance[100:130, 100:130] = 255
+    pixels = masked(resized(read_picture(didec_data / "images/713760.jpg")), glance)
+    expected = load_resnet(settings)(normalize(to_tensor(pixels), MEAN, STD)[None])
+    assert torch.cosine_similarity(torch.tensor(Encoder(settings, CPU).pool([pixels])), expected) > 0.999999
+
+
 def test_masking_the_features_is_their_weighted_mean(didec_data, random_resnet):
     pixels = resized(read_picture(didec_data / "images/713760.jpg"))
     settings = Backbone(architecture="resnet18", weights=str(random_resnet), precision="float32")
