@@ -70,7 +70,7 @@ def features(inputs: Inputs) -> list[Row]:
     closeness = torch.cosine_similarity(own, other).min().item()
     require_agreement("features", closeness > (0.9999 if encoder.dtype == torch.float32 else 0.95))
     baseline, rate = "one image a word, batch of 1, eager float32", len(keys) / theirs.seconds
-    note = f"{inputs.backbone.architecture} in {encoder.recipe['precision']}; least cosine {closeness:.6f}"
+    note = f"{inputs.backbone.network} in {encoder.recipe['precision']}; least cosine {closeness:.6f}"
     overall = trials.words.map(len).sum() / (word_maps["map"].nunique() + 1)
     shared = f"{len(keys)} words on {len(loaders)} images; the whole corpus has {overall:.2f} words an image"
     return [
