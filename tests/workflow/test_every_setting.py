@@ -48,7 +48,7 @@ VALUES = {
     "sweep.model": "gaze-seq", "analysis.by": ["b"], "analysis.aligned_to": ["speech"], "speech.aligner": "a:b",
     "analysis.keep_if": {"a": ["b"]}, "analysis.drop_if": {"a": ["b"]}, "analysis.drop_participants": ["b"],
     "analysis.windows": {"a": [0, 1]}, "analysis.contrasts": {"a": {"areas": ["a", "b"]}},
-    "own_models": {"b": {"network": "a:b"}}, "own_captions": {"b": "b"},
+    "own_models": {"b": {"network": "a:b"}}, "own_captions": {"b": "b"}, "analysis.max_track_loss": 0.5,
     "trackers": [{"name": "a", "time": "t", "eyes": [{"x": "x", "y": "y"}]}],
 }  # fmt: skip
 QUICK = ("pretraining.epochs",)
