@@ -110,7 +110,7 @@ backbone:
   architecture: auto                # The image network: a name in the timm library; auto is prior.model's, or else a resnet50
   weights: null                     # A Hugging Face name or a safetensors file; null takes timm's own for that model
   masking: features                 # What gaze weighs: the network's features, or the pixels as in the paper (far slower)
-  precision: auto                   # auto uses faster 16-bit numbers if the processor has them, but not on masked pixels
+  precision: auto                   # auto uses faster 16-bit numbers where the processor has them
 
 regions:
   source: detector                  # A picture's 36 parts: detected objects, a 6×6 grid, or the paper's bottom-up features

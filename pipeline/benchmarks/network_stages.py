@@ -45,7 +45,7 @@ def features(inputs: Inputs) -> list[Row]:
             len(set(keys)),
         )
     )
-    encoder = Encoder(inputs.backbone.model_copy(update={"masking": "pixels"}), device)
+    encoder = Encoder(inputs.backbone.model_copy(update={"precision": "float32"}), device)
 
     def fast() -> dict[str, np.ndarray]:
         batches = tables.chunks(loaders.values(), encoder.batch_size)
@@ -68,7 +68,7 @@ def features(inputs: Inputs) -> list[Row]:
         torch.tensor(np.array(theirs.result)),
     )
     closeness = torch.cosine_similarity(own, other).min().item()
-    require_agreement("features", closeness > (0.9999 if encoder.dtype == torch.float32 else 0.95))
+    require_agreement("features", closeness > 0.9999)
     baseline, rate = "one image a word, batch of 1, eager float32", len(keys) / theirs.seconds
     note = f"{inputs.backbone.network} in {encoder.recipe['precision']}; least cosine {closeness:.6f}"
     overall = trials.words.map(len).sum() / (word_maps["map"].nunique() + 1)

@@ -25,8 +25,7 @@ class Backbone(Section):
         description="What gaze weighs: the network's features, or the pixels as in the paper (far slower)",
     )
     precision: Literal["auto", "float32", "bfloat16"] = Field(
-        "auto",
-        description="auto uses faster 16-bit numbers if the processor has them, but not on masked pixels",
+        "auto", description="auto uses faster 16-bit numbers where the processor has them"
     )
 
     @property

@@ -9,6 +9,7 @@ import torch
 from PIL import Image
 from torchvision.transforms.functional import normalize, resize, to_tensor
 
+from pipeline.common import tables
 from pipeline.common.devices import available
 from pipeline.common.errors import GazecapError
 from pipeline.corpora.images import read_picture
@@ -19,6 +20,7 @@ from pipeline.vision.bottom_up import read_bottom_up, read_with_boxes
 from pipeline.vision.cache import FeatureCache
 from pipeline.vision.detections import describe_detections, detection_boxes, grid_boxes
 from pipeline.vision.detector import Detector
+from pipeline.vision.masked import write_masked_features
 from pipeline.vision.region_weights import region_weights
 from tests.documents import settings_in
 
@@ -42,14 +44,28 @@ def test_the_fused_backbone_equals_torchvision_s(didec_data, device, precision, 
     assert encoder.grid([pixels]).shape == (1, 36, 2048)
 
 
-def test_a_processor_with_bfloat16_keeps_nearly_black_images_exact(didec_data, monkeypatch):
+@pytest.mark.parametrize(
+    ("masking", "precision", "used", "warns"),
+    [
+        ("pixels", "auto", "bfloat16", True),
+        ("pixels", "float32", "float32", False),
+        ("pixels", "bfloat16", "bfloat16", False),
+        ("features", "auto", "bfloat16", False),
+    ],
+)
+def test_masked_pixels_warn_of_bfloat16_that_nobody_asked_for(
+    random_resnet, monkeypatch, caplog, masking, precision, used, warns
+):
     monkeypatch.setattr("pipeline.vision.backbone.has_bfloat16", lambda _: True)
-    assert Encoder(Backbone(), CPU).recipe["precision"] == "bfloat16"
-    settings, glance = Backbone(masking="pixels"), np.zeros((224, 224), np.uint8)
-    glance[100:130, 100:130] = 255
-    pixels = masked(resized(read_picture(didec_data / "images/713760.jpg")), glance)
-    expected = load_resnet(settings)(normalize(to_tensor(pixels), MEAN, STD)[None])
-    assert torch.cosine_similarity(torch.tensor(Encoder(settings, CPU).pool([pixels])), expected) > 0.999999
+    images, maps = Path("images.parquet"), Path("maps.parquet")
+    tables.write_batches(images, [], tables.IMAGES)
+    tables.write_batches(maps, [], tables.MAPS)
+    settings = Backbone(
+        architecture="resnet18", weights=str(random_resnet), masking=masking, precision=precision
+    )
+    write_masked_features(images, maps, settings, "cpu", Path("features.parquet"), Path("cache"))
+    assert Encoder(settings, CPU).recipe["precision"] == used
+    assert ("set backbone.precision: float32" in caplog.text) == warns
 
 
 def test_masking_the_features_is_their_weighted_mean(didec_data, random_resnet):
