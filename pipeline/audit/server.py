@@ -7,6 +7,7 @@ import json
 import mimetypes
 import secrets
 import threading
+from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -82,6 +83,10 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, format: str, *args: Any) -> None:
         """The addresses hold the secret, so they are not printed."""
 
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # a tab was closed or reloaded before its answer came
+            super().handle()
+
     def _send(self, status: HTTPStatus, body: bytes, kind: str = "text/plain; charset=utf-8") -> None:
         self.send_response(status)
         for name, value in (HEADERS | {"Content-Type": kind, "Content-Length": str(len(body))}).items():
@@ -104,16 +109,16 @@ class _Handler(BaseHTTPRequestHandler):
         if name == "audit/mode.js":
             self._send(HTTPStatus.OK, b"gazecap.editable = true;\n", "text/javascript")
             return
-        reports = Path.cwd().resolve() / REPORTS
+        reports, kind = Path.cwd().resolve() / REPORTS, mimetypes.guess_type(name)[0] or "text/plain"
         try:
             path = (reports / name).resolve()
             if not (path.is_relative_to(reports / "audit") or path == reports / "gallery.html"):
                 raise FileNotFoundError
             body = path.read_bytes()
         except (OSError, ValueError):
-            self._send(HTTPStatus.NOT_FOUND, b"No such page.")
+            self._send(HTTPStatus.NOT_FOUND, b"No such page.", kind)  # or Firefox reports a wrong type
             return
-        self._send(HTTPStatus.OK, body, mimetypes.guess_type(path.name)[0] or "text/plain")
+        self._send(HTTPStatus.OK, body, kind)
 
     def do_POST(self) -> None:
         if (action := self._own_path()) is None:

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import socket
+import struct
 from http.client import HTTPConnection
 from subprocess import PIPE, Popen
 from types import SimpleNamespace
@@ -175,6 +177,21 @@ def test_a_word_of_real_didec_is_mended_and_keeps_its_gaze(mirror, page, tmp_pat
             screenshot(page, f"didec-editing-{name}")
     mended = gaze.assign(word=gaze.word.mask(gaze.position == position, "olifant"))
     pd.testing.assert_frame_equal(aligned(tmp_path, "word_gaze", trial), mended)
+
+
+def test_a_tab_that_leaves_before_its_answer_prints_no_traceback(audited, tmp_path, capfd):
+    with served(shutil.copytree(audited, tmp_path / "study")) as address:
+        place = urlsplit(address)
+        for _ in range(20):
+            tab = HTTPConnection(place.netloc)
+            tab.request("GET", place.path)
+            tab.sock.setsockopt(
+                socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0)
+            )  # hang up at once
+            tab.close()
+        tab.request("GET", place.path)
+        assert tab.getresponse().status == 200
+    assert "Traceback" not in capfd.readouterr().err
 
 
 def test_only_its_own_page_is_heard_and_only_the_project_is_touched(editing, tmp_path):

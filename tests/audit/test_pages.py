@@ -135,6 +135,23 @@ def test_the_last_word_and_its_map_are_on_screen_together(audited, page):
     fits_every_size(page, "trial")
 
 
+def test_a_sound_is_missed_only_if_its_trial_is_still_kept(audited, page, tmp_path):
+    folder = shutil.copytree(audited, tmp_path / "copy")
+    page.goto(
+        f"{address(folder)}#p01_scene02"
+    )  # the page now holds this image's file, and not the next one's
+    expect(page.locator("#words button").first).to_be_visible()
+    (folder / "corrections/exclude.csv").write_text("trial,reason\np02_scene02,coughs\np02_scene03,coughs\n")
+    sh(folder, "gazecap", "audit")
+    for trial in ("p02_scene02", "p02_scene03"):
+        page.goto(f"{address(folder)}#{trial}")
+        expect(page.locator("#note")).to_have_text(f"{trial} has been excluded since this page was opened.")
+        expect(page.locator("#problem")).to_be_hidden()
+    shutil.rmtree(folder / "reports/audit/sounds")
+    page.goto(f"{address(folder)}#p01_scene03")
+    expect(page.locator("#problem")).to_contain_text("is missing")
+
+
 @pytest.mark.slow
 def test_the_advice_works_when_it_is_followed(audited, page, tmp_path):
     folder = shutil.copytree(audited, tmp_path / "copy")

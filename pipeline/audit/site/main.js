@@ -56,6 +56,17 @@ function showHeading(row, state) {
   byId("edit").hidden = !editor;
 }
 
+// A sound may be gone because a rebuild has excluded its trial. Only a fresh copy of the image's file can tell.
+async function loadTrial(row) {
+  const both = () => Promise.allSettled([row.file, row.clip].map((name) => name && load(name)));
+  let [image, clip] = await both();
+  if (clip.reason) {
+    gazecap.data.delete(row.file);
+    [image, clip] = await both();
+  }
+  return { image: image.value, clip: clip.value, fault: image.reason ?? (image.value.trials[row.trial] && clip.reason) };
+}
+
 // All that a key can act on changes at once. Only the picture and the sound come later.
 async function route(isReload = false) {
   const [state, visit] = [readAddress(), ++visits];
@@ -70,9 +81,9 @@ async function route(isReload = false) {
   if (!row) return showList(state);
   showHeading(row, state);
   if (!isReload) byId("trial-name").focus();
-  const names = row.dropped ? [] : [row.file, row.clip];
-  const [image, clip] = await Promise.all(names.map((name) => name && load(name).catch((error) => showProblem(error.message))));
+  const { image, clip, fault } = row.dropped ? {} : await loadTrial(row);
   if (visit !== visits) return;
+  if (fault) showProblem(fault.message);
   gazecap.data.delete(row.clip);
   const chosen = view?.chosen ?? -1;
   close();
