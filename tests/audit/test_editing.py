@@ -75,7 +75,8 @@ def test_corrections_are_saved_undone_and_rebuilt_without_training(editing, page
     with page.expect_response("**/save"):
         page.keyboard.press("c")
     page.fill("#edit [name=reason]", "=wrong; picture")
-    page.click("#exclude")
+    with page.expect_response("**/save"):  # the button changes before the file does
+        page.click("#exclude")
     expect(page.locator("#exclude")).to_have_text("Bring back")
     assert "p01_scene04;coughs;Zoë" in exclusions.read_text() and "'=wrong; picture" in exclusions.read_text()
     page.click("#undo")
@@ -185,9 +186,8 @@ def test_a_tab_that_leaves_before_its_answer_prints_no_traceback(audited, tmp_pa
         for _ in range(20):
             tab = HTTPConnection(place.netloc)
             tab.request("GET", place.path)
-            tab.sock.setsockopt(
-                socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0)
-            )  # hang up at once
+            # Hangs up at once, with no orderly close.
+            tab.sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
             tab.close()
         tab.request("GET", place.path)
         assert tab.getresponse().status == 200

@@ -137,9 +137,8 @@ def test_the_last_word_and_its_map_are_on_screen_together(audited, page):
 
 def test_a_sound_is_missed_only_if_its_trial_is_still_kept(audited, page, tmp_path):
     folder = shutil.copytree(audited, tmp_path / "copy")
-    page.goto(
-        f"{address(folder)}#p01_scene02"
-    )  # the page now holds this image's file, and not the next one's
+    # The page then holds this image's file, and not the next one's.
+    page.goto(f"{address(folder)}#p01_scene02")
     expect(page.locator("#words button").first).to_be_visible()
     (folder / "corrections/exclude.csv").write_text("trial,reason\np02_scene02,coughs\np02_scene03,coughs\n")
     sh(folder, "gazecap", "audit")
