@@ -4,7 +4,7 @@ from typing import Any
 
 from pipeline.common.errors import GazecapError
 
-__version__ = "1.2.0"
+__version__ = "1.3.0"
 __all__ = ["GazecapError", "__version__", "align", "draw_trial", "read_fixations", "score", "table"]
 
 

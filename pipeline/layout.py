@@ -11,5 +11,9 @@ PARAMS = Path("params.yaml")
 ARTIFACTS = Path("artifacts")
 DOWNLOADS = Path("data")
 REPORTS = Path("reports")
+AUDIT = REPORTS / "audit"
+STATED_SCREEN = ARTIFACTS / "corpus/screen.json"
+# Which split each of a study's pictures was dealt to. It belongs in Git, like the sample sheet.
+DEALT = Path("splits.json")
 # Caches, locks and resume points. Deleting it costs time and never changes a result.
 SCRATCH = Path(".gazecap")

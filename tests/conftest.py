@@ -14,6 +14,7 @@ from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 from pipeline.captioning import text
+from pipeline.common import encodings
 from pipeline.corpora import coco, sources
 from pipeline.corpora import didec as didec_corpus
 from pipeline.demo.project import make_demo
@@ -210,3 +211,4 @@ def study(unbuilt, tmp_path):
 def scratch_folder(tmp_path, monkeypatch):
     """Caches and locks go beside the working directory."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv(encodings.KNOWN, "")

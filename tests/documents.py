@@ -2,8 +2,7 @@
 
 import re
 
-import yaml
-
+from pipeline.common.yaml_text import parse_yaml
 from pipeline.settings.load import flat
 from tests.helpers import ROOT
 
@@ -20,4 +19,4 @@ def blocks(page, language, section=""):
 
 
 def settings_in(page, section):
-    return flat(yaml.safe_load(blocks(page, "yaml", section)[0]))
+    return flat(parse_yaml(blocks(page, "yaml", section)[0], page))

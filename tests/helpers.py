@@ -15,7 +15,8 @@ import pandas as pd
 
 from pipeline.commands.cli import main
 from pipeline.metrics.vectors import WordVectors
-from pipeline.settings.load import changed, load_settings, params_text
+from pipeline.settings.load import changed, load_settings
+from pipeline.settings.writing import params_text
 
 ROOT = Path(__file__).parent.parent
 ENVIRONMENT = os.environ | {
@@ -23,7 +24,7 @@ ENVIRONMENT = os.environ | {
     **{f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")},
 }
 TABLE2 = "reports/table2.csv"
-RELEASES = ("18391d2", "b374b86")  # versions 1.0 and 1.1
+RELEASES = ("18391d2", "b374b86", "0efe3d7")  # versions 1.0, 1.1 and 1.2
 
 
 def sh(folder, *command, ok=True, env=None):

@@ -1,13 +1,13 @@
 """What each release stored still opens, and means the same."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-import yaml
 
 from pipeline.captioning.batches import Examples
 from pipeline.captioning.beam import decode
@@ -63,18 +63,31 @@ def test_params_yaml_gives_the_same_values(released, commit, preset):
         (release.root / "params.yaml").read_text().replace("preset: none", f"preset: {preset}")
     )
     script = "from pipeline.settings.load import load_settings; print(load_settings().model_dump_json())"
-    then = flat(yaml.safe_load(sh(Path(), sys.executable, "-c", script, env=release.env).splitlines()[-1]))
+    then = flat(json.loads(sh(Path(), sys.executable, "-c", script, env=release.env).splitlines()[-1]))
     settings = load_settings()
     now = flat(settings.model_dump(mode="json"))
     # The preset now has the authors' float32, and never read the scales.
     corrected = {"backbone.precision", "model.gaze_scale", "model.aggregated_scale"}
+    now |= {"keep": [], "saliency.sigma_px": settings.sigma_px}
+    then["training.gaze_gaps"] = then.get("training.gaze_gaps", "black").replace("auto", "fill")
     assert {name for name, value in then.items() if now[name] != value} == (
         corrected if first and preset == "paper" else set()
     )
+    assert bool(differences(settings)) == (preset == "none")
+    Path("params.yaml").write_text(re.sub(r"(?m)^version: .*", "", Path("params.yaml").read_text()))
+    assert load_settings() == settings
+    if commit == RELEASES[2]:
+        return
     assert (settings.prior.model, settings.fills_gaps, settings.min_spoken_count) == (None, False, 1)
     later = (now["backbone.masking"] == "features", now["model.context_to_output"], settings.simulates_gaze)
     assert set(later) == {not first and preset == "none"}
-    assert bool(differences(settings)) == (preset == "none")
+
+
+def test_what_the_third_release_kept_from_a_preset_is_still_kept(released):
+    text = (released(RELEASES[2]).root / "params.yaml").read_text()
+    Path("params.yaml").write_text(text.replace("keep: []", "keep: [model.hidden]"))
+    model = load_settings(overrides={"preset": "paper"}).model
+    assert (model.hidden, model.embedding) == (128, 1024)
 
 
 @pytest.mark.slow

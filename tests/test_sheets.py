@@ -4,6 +4,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from pipeline.common.encodings import expect_text
 from pipeline.common.errors import GazecapError
 from pipeline.common.exports import write_csv
 from pipeline.common.files import atomic
@@ -115,3 +116,23 @@ def test_a_misnamed_correction_is_refused_and_a_note_is_not(name):
     path.write_text(f"trial,shift_s,{name}\np_a,1,2\n")
     with pytest.raises(GazecapError, match=f"{name!r} would be ignored"):
         read_shifts(path, {"p_a": "p"})
+
+
+@pytest.mark.parametrize(
+    ("language", "stated", "encoding", "word"),
+    [
+        ("en", None, "cp1252", "niño"),
+        ("nl", None, "cp1252", "één"),
+        ("pt-br", None, "cp1252", "maçã"),
+        ("pl", None, "cp1250", "koń"),
+        ("tr", None, "cp1254", "kuş"),
+        ("en", "cp1251", "cp1251", "кот"),
+        ("en", "mac-roman", "mac-roman", "niño"),
+        ("en", "cp1251", "utf-8", "niño"),
+        ("pl", None, "utf-16", "niño"),
+    ],
+)
+def test_a_lone_word_is_read_by_what_the_project_knows(language, stated, encoding, word):
+    expect_text(language, stated)
+    (path := Path("sheet.csv")).write_bytes(f"id;free_text\np01;{word}\n".encode(encoding))
+    assert cells(path)[0]["free_text"] == word

@@ -71,12 +71,15 @@ def before_the_jobs():
         RECIPES.refuse_touch()
     RECIPES.remember_checksums()
     RECIPES.forget_unused()
+    guard.remove_reports(UNWANTED, RECIPES.planned_records())
     if SHARDS:
         guard.remove_departed([*SHARDS, SHARED])
 
 
 @plain_errors()
 def after_the_jobs():
+    if PARAMS.read_bytes() != PARAMS_READ and load_settings(overrides=OVERRIDES).model_dump_json() != S.model_dump_json():
+        raise GazecapError(f"{PARAMS} changed during this run, so its results are out of date; run the same command again")
     if CALL.whole and not CALL.touch:
         RECIPES.require_all_fresh()
 

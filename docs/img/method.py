@@ -12,7 +12,8 @@ import gazecap
 
 TRIAL, IMAGE, GAZE, CHOSEN = "p01_scene01", "scene01", "#e6b800", "#d9480f"
 words, looks, maps = (
-    gazecap.table(name).query("trial == @TRIAL") for name in ("words", "word_gaze", "word_maps")
+    gazecap.table(name).query("trial == @TRIAL")
+    for name in ("aligned/words", "aligned/word_gaze", "word_maps")
 )
 look = looks.iloc[2]
 word = words.set_index("position").loc[look.position]

@@ -29,7 +29,7 @@ def sides(rows: pd.DataFrame, own: pd.DataFrame, contrast: Contrast, settings: A
 
     `own` is `design.cells`. Two areas are compared in the trials that have both.
     """
-    rows = rows[rows.aligned_to == (contrast.aligned_to or settings.aligned_to[0])]
+    rows = rows[rows.aligned_to == settings.zero_of(contrast)]
     values = design.column(own, contrast.column) if contrast.column else design.conditions(own, settings.by)
 
     def trials(condition: str) -> pd.Series:

@@ -2,18 +2,19 @@
 
 import difflib
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 import pandas as pd
 
 from pipeline.common.delimited import column_key
-from pipeline.common.errors import GazecapError
-from pipeline.common.sheets import loosely
+from pipeline.common.sheets import loosely, match_id
 from pipeline.settings.analysis import Analysis
 
 ALL, EMPTY = "all", "(empty)"
 IDS = ["trial", "participant", "item", "image", "condition"]
-SAME = {"true": "1", "yes": "1", "on": "1", "false": "0", "no": "0", "off": "0"}
+SAME = {"true": "1", "false": "0", EMPTY: ""}
+ANSWERS = SAME | {"yes": "1", "on": "1", "no": "0", "off": "0"}
+NO_VALUE = ("", ".", "-", "na", "n/a", "nan", "none", "null", "undefined", "undefinednull")
 
 
 def variables(trial_info: pd.DataFrame) -> pd.DataFrame:
@@ -27,18 +28,37 @@ def column(own: pd.DataFrame, name: str) -> pd.Series | None:
     return next((own[found] for found in own if column_key(found) == column_key(name)), None)
 
 
-def value_key(text: str) -> str:
-    """Spreadsheets and trackers write one value in many ways: 1, 1.0, 01 and TRUE."""
-    text = text.strip().casefold()
-    try:
-        return repr(float(SAME.get(text, text).replace(",", ".")))
-    except ValueError:
-        return "" if text == EMPTY else text
+def _keys(values: pd.Series, wanted: Collection[str] = ()) -> dict[str, str]:
+    """For each spelling in a column, and each that a setting has `wanted` of it, the value that it stands for.
+
+    Yes and no are 1 and 0 only where the column has nothing else, since no prime is not a prime of 0 ms.
+    """
+
+    def key(text: str, same: Mapping[str, str]) -> str:
+        parts = (loosely(part.strip()) for part in text.split(" / "))
+        return " / ".join(same.get(part, part) for part in parts)
+
+    own = list(values.unique())
+    same = ANSWERS if {key(text, ANSWERS) for text in own} <= {"0", "1", *NO_VALUE} else SAME
+    keys = {text: key(text, same) for text in own}
+    if values.name in ("participant", "image"):  # the sample sheet has told those apart already
+        return {text: text for text in own} | {text: match_id(text, own) or text for text in wanted}
+    for text in set(wanted) - keys.keys():
+        alike = {keys[other] for other in own if key(other, ANSWERS) == key(text, ANSWERS)}
+        keys[text] = alike.pop() if len(alike) == 1 else key(text, same)
+    return keys
 
 
 def among(values: pd.Series, wanted: Collection[str]) -> pd.Series:
-    keys = set(map(value_key, wanted))
-    return values.isin([value for value in values.unique() if value_key(value) in keys])
+    keys = _keys(values, wanted)
+    return values.map(keys).isin([keys[text] for text in wanted])
+
+
+def unified(values: pd.Series) -> pd.Series:
+    """Each value in its most frequent spelling."""
+    keys, counts = _keys(values), values.value_counts()
+    spelling = {keys[text]: text for text in sorted(keys, key=lambda text: (counts[text], text))}
+    return values.map(lambda text: spelling[keys[text]])
 
 
 def cells(trials: pd.DataFrame, trial_info: pd.DataFrame) -> pd.DataFrame:
@@ -48,14 +68,14 @@ def cells(trials: pd.DataFrame, trial_info: pd.DataFrame) -> pd.DataFrame:
         trials.set_index("trial")[["participant", "image"]],
     )
     given = column(own, "item")
-    item = ids.image if given is None else given.where(given != "", ids.image)
+    item = ids.image if given is None else unified(given.fillna("")).where(given != "", ids.image)
     own = own.drop(columns=[name for name in own if column_key(name) in ("item", "participant", "image")])
     return own.assign(participant=ids.participant, image=ids.image, item=item)
 
 
 def conditions(own: pd.DataFrame, by: list[str]) -> pd.Series:
     """Each trial's values of those columns in `by` that the study has."""
-    found = [values for name in by if (values := column(own, name)) is not None]
+    found = [unified(values) for name in by if (values := column(own, name)) is not None]
     joined = [" / ".join(value or EMPTY for value in row) for row in zip(*found, strict=True)]
     return pd.Series(joined or ALL, own.index, name="condition", dtype=object)
 
@@ -99,14 +119,12 @@ def mistakes(
             continue
         for value in (value for value in wanted if not among(found, [value]).any()):
             yield _unknown(setting, f"value of {title_of or ' / '.join(settings.by)}", value, set(found))
-    people = set(own.participant)
+        if (
+            setting.startswith("contrasts")
+            and wanted[1:]
+            and (among(found, wanted[:1]) & among(found, wanted[1:])).any()
+        ):
+            yield f"analysis.{setting}: {wanted[0]} and {wanted[1]} are one value, so its two sides are the same"
     for name in settings.drop_participants:
-        if loosely(name) not in map(loosely, people):
-            yield _unknown("drop_participants", "participant", name, people)
-
-
-def require_known(
-    own: pd.DataFrame, areas: Collection[str], labels: Collection[str], settings: Analysis
-) -> None:
-    if found := list(mistakes(own, areas, labels, settings)):
-        raise GazecapError("\n".join(found))
+        if not match_id(name, set(own.participant)):
+            yield _unknown("drop_participants", "participant", name, set(own.participant))

@@ -1,13 +1,13 @@
 """Which trials enter the analysis, and how many each rule removed."""
 
 from collections.abc import Iterator
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
 from pipeline.analysis.design import among, column
-from pipeline.common.sheets import loosely
-from pipeline.settings.analysis import Analysis
+from pipeline.settings.analysis import Analysis, Doubt
 
 
 def track_loss(tracks: pd.DataFrame, start: pd.Series, end: pd.Series) -> pd.Series:
@@ -20,17 +20,22 @@ def track_loss(tracks: pd.DataFrame, start: pd.Series, end: pd.Series) -> pd.Ser
     return pd.Series(lost, tracks.index, float)
 
 
-def _rules(own: pd.DataFrame, loss: pd.Series, settings: Analysis) -> Iterator[tuple[str, pd.Series]]:
+def _rules(
+    own: pd.DataFrame, loss: pd.Series, flags: pd.Series, settings: Analysis
+) -> Iterator[tuple[str, pd.Series]]:
     """Each rule's reason, as it can stand in a sentence, and the trials that it applies to."""
     wanted = pd.Series(True, own.index)
     if names := settings.drop_participants:
-        wanted &= ~own.participant.map(loosely).isin(list(map(loosely, names)))
+        wanted &= ~among(own.participant, names)
         yield f"the participant is {' or '.join(names)}", ~wanted
     for rules, keeps in ((settings.drop_if, False), (settings.keep_if, True)):
         for name, values in rules.items():
             fits = among(column(own, name), values) == keeps
             wanted &= fits
             yield f"{name} is {'not ' * keeps}{' or '.join(values)}", ~fits
+    for flag in (flag for flag in get_args(Doubt) if flag not in settings.allow_flags):
+        if (flagged := flags.map(lambda own, flag=flag: flag in own)).any():
+            yield f"the flag {flag} is not checked", flagged
     poor = loss > settings.max_track_loss + 1e-9
     if settings.max_track_loss < 1:
         yield f"more than {100 * settings.max_track_loss:g}% of the gaze is lost", poor
@@ -40,13 +45,15 @@ def _rules(own: pd.DataFrame, loss: pd.Series, settings: Analysis) -> Iterator[t
         yield f"the participant keeps less than {100 * least:g}% of the trials after track loss", few
 
 
-def select(own: pd.DataFrame, loss: pd.Series, settings: Analysis) -> tuple[pd.Series, pd.DataFrame]:
+def select(
+    own: pd.DataFrame, loss: pd.Series, flags: pd.Series, settings: Analysis
+) -> tuple[pd.Series, pd.DataFrame]:
     """Why each trial is left out, or ''; and a row for each rule, in the order in which they apply.
 
-    `own` is `design.cells`, and `loss` each trial's track loss.
+    `own` is `design.cells`, `loss` each trial's track loss, and `flags` those of its flags that nobody has checked.
     """
     left_out, rows = pd.Series("", own.index, object), []
-    for reason, applies in _rules(own, loss, settings):
+    for reason, applies in _rules(own, loss, flags, settings):
         before = left_out == ""
         left_out[before & applies] = reason
         after = left_out == ""

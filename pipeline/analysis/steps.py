@@ -15,6 +15,7 @@ from pipeline.common import tables
 from pipeline.common.errors import GazecapError
 from pipeline.common.tables import INT, REAL, TEXT, schema
 from pipeline.corpora.areas import rows_by_trial
+from pipeline.corpora.corrections import listed_trials
 from pipeline.corpora.names import Target, targets_by_trial
 from pipeline.settings.analysis import Analysis
 
@@ -57,6 +58,20 @@ SELECTION = schema(
 
 def named_windows(settings: Analysis, zero: str) -> dict[str, tuple[float, float]]:
     return settings.windows or {WHOLE: tuple(zeros.bin_edges(settings, zero)[[0, -1]])}
+
+
+def own_window(title: str) -> str:
+    """The name under which a contrast's own window is measured."""
+    return f"window of {title}"
+
+
+def _all_windows(settings: Analysis, zero: str) -> dict[str, tuple[float, float]]:
+    own = {
+        own_window(title): contrast.window
+        for title, contrast in settings.contrasts.items()
+        if contrast.window and settings.zero_of(contrast) == zero
+    }
+    return named_windows(settings, zero) | own
 
 
 def _source(trials: pd.DataFrame, setting: str) -> str:
@@ -127,7 +142,7 @@ class _Measured:
             parts = [(self.bins, edges, ((edges[1:] + edges[:-1]) / 2).round(6) + 0.0)]
             parts += [
                 (self.windows, np.array(s), np.array([name]))
-                for name, s in named_windows(settings, zero).items()
+                for name, s in _all_windows(settings, zero).items()
             ]
             for moment, areas in curves.by_zero(each):
                 for rows, bounds, steps in parts:
@@ -161,6 +176,7 @@ def measure(
     exclusions: Path,
     language: str,
     settings: Analysis,
+    checked: Path,
     by_trial: Path,
     by_area: Path,
     bins: Path,
@@ -169,7 +185,8 @@ def measure(
     sheet_info: Path | None = None,
 ) -> None:
     """From the shards of `tracks` to the measures `by_trial` and `by_area`, and the gaze in `bins` and named
-    `windows`, under these `settings`. `selection` counts what each rule removed.
+    `windows`, under these `settings`. `selection` counts what each rule removed. The sheet `checked` lists
+    the trials whose flags no longer count.
 
     The settings may name values that only excluded trials have, and `sheet_info` has those.
     """
@@ -181,19 +198,28 @@ def measure(
     named = zeros.namings(targets, tables.read_table(words))
     dropped = tables.read_table(exclusions)
     dropped = design.cells(dropped, tables.read_tables([sheet_info] if sheet_info else [], tables.SHEET_INFO))
-    design.require_known(pd.concat([own, dropped]).fillna(""), set(named.area), set(named.label), settings)
-
     light = pd.concat([tables.read_table(path, LIGHT) for path in tracks]).set_index("trial")
+    everyone = pd.concat([own, dropped]).fillna("")
+    mistakes = [*design.mistakes(everyone, set(named.area), set(named.label), settings)]
+    if mistakes := [*mistakes, *zeros.window_mistakes(settings, (light.end_s - light.start_s).max())]:
+        raise GazecapError("\n".join(mistakes))
+
     table = own[["participant", "item", "image"]].join(
         [design.conditions(own, settings.by), info.set_index("trial"), light]
     )
     table["shown_s"] = table.image_onset_s.fillna(table.offset_s)
     at = pd.DataFrame({zero: zeros.time_zeros(zero, table, own, named) for zero in settings.time_zeros})
     table, source = _trial_measures(table, at, settings), _source(table, settings.source)
-    table["left_out"], removed = select(own, table.window_track_loss, settings)
+    seen = {trial for trial, _ in listed_trials(checked, set(everyone.index))}
+    flags = pd.Series(
+        [() if trial in seen else own for trial, own in table["flags"].items()], table.index, object
+    )
+    table["left_out"], removed = select(own, table.window_track_loss, flags, settings)
     if not (used := table.left_out == "").any():
+        cause = removed.rule[removed.trials_removed > 0].iloc[-1]
+        remedy = ". Check them with `gazecap audit --edit`, or list the flag in analysis.allow_flags"
         raise GazecapError(
-            f"analysis: its rules leave no trial; the last went because {table.left_out.iloc[-1]}"
+            f"analysis: its rules leave no trial; the last went because {cause}{remedy * cause.startswith('the flag')}"
         )
     named = named[named.trial.isin(table.index[used])]
     count = (

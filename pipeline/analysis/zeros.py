@@ -1,12 +1,12 @@
 """Time zero: when each area was named, and the moment in each trial from which its curves count."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 
-from pipeline.analysis.design import column
+from pipeline.analysis.design import NO_VALUE, column
 from pipeline.common.delimited import column_key
 from pipeline.common.errors import GazecapError
 from pipeline.common.userfiles import parse_number
@@ -22,7 +22,6 @@ WORDING = {
     "message:": "the message {}",
     "column:": "{}",
 }
-NO_VALUE = ("", ".", "-", "na", "n/a", "nan", "none", "null", "undefined", "undefinednull")
 
 
 def in_words(zero: str) -> str:
@@ -39,6 +38,24 @@ def bin_edges(settings: Analysis, zero: str) -> np.ndarray:
     if settings.zero_at == "edge":
         steps = np.arange(-before, max(after, 1 - before) + 1) + 0.0
     return ((steps + before * (zero == "picture")) * settings.bin_s).round(6)
+
+
+def window_mistakes(settings: Analysis, longest_s: float) -> Iterator[str]:
+    """Windows that no trial can fill, if the longest lasts so long, and contrasts' that their curve does not hold."""
+    for name, (first, last) in settings.windows.items():
+        if max(first, -last) > longest_s or max(-first, last) > 10 * longest_s:
+            yield (
+                f"analysis.windows.{name} runs from {first:g} to {last:g} s, but the longest trial lasts "
+                f"{longest_s:.1f} s. Give it in seconds, and not in milliseconds"
+            )
+    for name, contrast in settings.contrasts.items():
+        start, end = bin_edges(settings, settings.zero_of(contrast))[[0, -1]]
+        first, last = contrast.window or (start, end)
+        if max(start - first, last - end) > settings.bin_s - 1e-9:  # the curve has whole bins only
+            yield (
+                f"analysis.contrasts.{name}: its window runs from {first:g} to {last:g} s, but the curve from "
+                f"{start:g} to {end:g} s. Give the window in seconds, or raise analysis.before_s or analysis.after_s"
+            )
 
 
 def namings(targets: Mapping[str, list[Target]], words: pd.DataFrame) -> pd.DataFrame:

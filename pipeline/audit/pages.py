@@ -12,7 +12,7 @@ from pipeline.audit.displays import shown
 from pipeline.audit.saved import SHEETS, marks, sheet_layout
 from pipeline.audit.trials import Aligned, map_picture, plain, sound_clip, titled
 from pipeline.common import tables
-from pipeline.common.errors import TrialError
+from pipeline.common.errors import GazecapError
 from pipeline.common.files import atomic, value_digest
 from pipeline.common.usage import matching, used
 from pipeline.corpora.areas import rows_by_trial
@@ -70,8 +70,10 @@ def _write_sounds(site: Path, trials: pd.DataFrame) -> tuple[dict[str, str], dic
             if not (path := site / f"{name}.js").exists():
                 write_script(path, name, sound_clip(row.audio, row.audio_start_s, row.audio_end_s))
             names[row.trial] = name
-        except TrialError as error:
+        except GazecapError as error:
             faults[row.trial] = str(error)
+    if names:  # which holds for a copy of the folder too
+        (site / "sounds/.gitignore").write_text("*\n")
     return names, faults
 
 

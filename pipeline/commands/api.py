@@ -13,13 +13,16 @@ from pipeline.common import tables
 from pipeline.common.errors import GazecapError
 from pipeline.layout import ARTIFACTS, REPORTS
 from pipeline.metrics.corpus import score
-from pipeline.settings.load import load_settings, settings_for_command
+from pipeline.settings.gaze import Screen
+from pipeline.settings.load import in_project, load_settings, settings_for_command
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 __all__ = ["align", "draw_trial", "read_fixations", "score", "table"]
 log = logging.getLogger(__name__)
+# These lack what later stages drop or add, so they go by their full names only.
+BEFORE_EXCLUSIONS = ("corpus/trials", "corpus/exclusions")
 
 
 def read_fixations(
@@ -33,7 +36,8 @@ def read_fixations(
     """The fixations in an eye tracker's file, with the columns trial, start, end, x and y.
 
     Times are seconds from the trial's first sample, and positions are screen pixels. `screen` is the width and the
-    height in pixels. What is not given comes from ./params.yaml, or else is DIDEC's screen.
+    height in pixels. What is not given comes from the file or from ./params.yaml. Outside a project, a degree is
+    otherwise taken to be as on DIDEC's screen.
     """
     from pipeline.gaze.formats import read_gaze
     from pipeline.gaze.windows import ANYWHERE, build_windows, labelled
@@ -42,14 +46,17 @@ def read_fixations(
     geometry = {"width_px": width, "height_px": height, "width_cm": width_cm, "distance_cm": distance_cm}
     given = {f"screen.{name}": value for name, value in geometry.items()}
     settings = settings_for_command(given | {"detection.time_unit": time_unit})
-    parts, noisy = [], []
-    for trial in read_gaze(Path(file), settings.screen, settings.detection, settings.trackers):
+    parts, noisy, is_known = [], [], bool(screen) or in_project()
+    placed = settings.screen if is_known else Screen(width_px=None, height_px=None)
+    for trial in read_gaze(Path(file), placed, settings.detection, settings.trackers):
         if trial.fault:
             log.warning("%s. Trial %s is left out.", trial.fault, trial.name)
             continue
         if width_cm or distance_cm:
             trial = replace(trial, px_per_degree=None)
-        trial = labelled(trial, settings.screen, settings.detection)
+        trial = labelled(
+            trial, settings.screen.filled_in(trial.resolution, trial.own_px_per_degree), settings.detection
+        )
         noisy += [trial.name] * trial.noisy
         start, end, _, x, y = build_windows(trial, ANYWHERE, settings.screen, settings.detection).rows.T
         if not len(start):
@@ -110,26 +117,28 @@ def align(
     return words
 
 
-def table(name: str, project: str | Path = ".", *, report: bool = False) -> pd.DataFrame:
-    """A table that a project has built: an artifact such as words or word_gaze, or a report such as table2.
+def table(name: str, project: str | Path = ".", *, report: bool | None = None) -> pd.DataFrame:
+    """A table that a project has built: an artifact such as aligned/words, or a report such as words.csv.
 
-    Where both have the name, it is the artifact, unless `report` is true.
+    The folder or the ending may be left out where no other table has the name. `report` says which kind is meant.
     """
-    root = Path(project)
-    found = {key: path for path in (root / REPORTS).glob("*.csv") for key in (path.stem, path.name)}
-    has_report = name in found
+    root, found = Path(project), dict[str, Path]()
+    if report is not False:
+        found |= {path.name: path for path in (root / REPORTS).glob("*.csv")}
     for folder in () if report else ("text/main", "models/main", "vision", "corpus", "aligned"):
-        found |= {path.stem: path for path in (root / ARTIFACTS / folder).glob("*.parquet")}
-    if name not in found:
+        found |= {f"{folder}/{path.stem}": path for path in (root / ARTIFACTS / folder).glob("*.parquet")}
+    bare = {full: path.stem for full, path in found.items() if full not in BEFORE_EXCLUSIONS}
+    meant = [name] if name in found else [full for full, stem in bare.items() if stem == name]
+    if len(meant) > 1:
+        raise GazecapError(f"{name!r} could mean two tables; ask for {' or '.join(map(repr, meant))}")
+    if not meant:
         known = difflib.get_close_matches(name, found, 5, 0.4) or sorted(found)[:10]
         there = f"There are {', '.join(known)}." if known else "Nothing has been built there."
         raise GazecapError(f"{root.resolve()} has no table {name!r}; build it with snakemake. {there}")
-    if found[name].suffix == ".parquet":
-        if has_report:
-            log.warning("%s is %s. For the report of that name, pass report=True.", name, found[name])
-        return tables.read_table(found[name])
+    if (path := found[meant[0]]).suffix == ".parquet":
+        return tables.read_table(path)
     ids = dict.fromkeys(("trial", "participant", "image", "word"), str)
-    return pd.read_csv(found[name], dtype=ids, keep_default_na=False, na_values=[""])
+    return pd.read_csv(path, dtype=ids, keep_default_na=False, na_values=[""])
 
 
 def draw_trial(trial: str, project: str | Path = ".") -> "Figure":

@@ -22,6 +22,7 @@ def run(args: Namespace) -> None:
     from pipeline.corpora.images import read_picture
     from pipeline.corpora.study import placement
     from pipeline.gaze.saliency import Canvas
+    from pipeline.layout import STATED_SCREEN
     from pipeline.settings.load import settings_for_command
 
     settings, picture = settings_for_command({}), read_picture(args.image)
@@ -33,6 +34,8 @@ def run(args: Namespace) -> None:
         raise GazecapError(
             f"{path} does not exist; train with `snakemake -j8 reports/table2.csv`, or use --checkpoint"
         )
+    if not (settings.screen.has_size and settings.screen.has_degrees) and STATED_SCREEN.exists():
+        settings = settings.model_copy(update={"screen": settings.screen.or_stated(STATED_SCREEN)})
     shown = placement(*picture.size, settings.study, settings.screen)
     gaze = _read_gaze(args, shown, settings) if args.gaze else None
 

@@ -60,11 +60,9 @@ def _settings() -> str:
 
 
 def _notes() -> list[str]:
-    from huggingface_hub import try_to_load_from_cache
-
     from pipeline.common import machine
     from pipeline.common.devices import usable_gpus
-    from pipeline.common.hub import WEIGHTS_FILE
+    from pipeline.common.hub import REVISIONS, downloaded
     from pipeline.settings.learning import Backbone, Prior, Regions
     from pipeline.vision.backbone import weights_name
 
@@ -72,8 +70,9 @@ def _notes() -> list[str]:
     notes = [f"{machine.cores()} cores, {machine.memory_mb() >> 10} GB of memory, {len(gpus)} usable GPUs"]
     notes += [problem] * bool(problem)
     for name in (weights_name(Backbone()), Regions().detector, str(Prior().model)):
-        if not isinstance(try_to_load_from_cache(name, WEIGHTS_FILE), str):
-            notes.append(f"{name} is not here yet; a run that needs it downloads it from huggingface.co")
+        if not downloaded(name):
+            command = f"hf download {name} --revision {REVISIONS[name]}"
+            notes.append(f"{name} is not here yet; a run that needs it downloads it, and so does `{command}`")
     extras = {
         "translate": "sentencepiece",
         "slurm": "snakemake_executor_plugin_slurm",

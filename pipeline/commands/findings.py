@@ -20,9 +20,12 @@ from pipeline.corpora.sheet import Entry, inspect_sheet
 from pipeline.corpora.study import copies, placement, transcript_of
 from pipeline.corpora.transcripts import is_draft
 from pipeline.flow.preflight import missing_inputs, unread_corrections
-from pipeline.gaze.agreement import names_another_picture, require_overlap
+from pipeline.flow.voices import keep_private, leaks
+from pipeline.gaze.agreement import in_every_trial, names_another_picture, require_overlap
+from pipeline.gaze.screen import stated_screen
 from pipeline.gaze.steps import TrialGaze, WindowReader
 from pipeline.gaze.trial_info import joined_variables
+from pipeline.settings.gaze import UnknownScreenError
 from pipeline.settings.project import Settings
 from pipeline.speech.acoustic import AcousticModel
 from pipeline.speech.audio import read_clip
@@ -54,6 +57,14 @@ class Findings:
             self.problems.append(f"{place}: {error}" if place else str(error))
 
 
+def with_screen(settings: Settings, entries: list[Entry]) -> Settings:
+    if settings.screen.has_size and settings.screen.has_degrees:
+        return settings
+    files = dict.fromkeys(entry.gaze for entry in entries if entry.gaze)
+    screen = stated_screen(files, settings.screen, settings.detection, settings.trackers)
+    return settings.model_copy(update={"screen": screen})
+
+
 def gaze_reader(settings: Settings) -> WindowReader:
     study = settings.study
     return WindowReader(
@@ -63,12 +74,19 @@ def gaze_reader(settings: Settings) -> WindowReader:
 
 def check_study(settings: Settings) -> Findings:
     found, study, corrections = Findings(), settings.study, settings.corrections
-    found.problems += missing_inputs(settings)
-    found.notes += unread_corrections(settings)
+    found.problems += [*missing_inputs(settings), *unread_corrections(settings)]
     if settings.corpus != "study" or not study.sheet.exists():
         return found
     sheet = inspect_sheet(study)
     entries, found.columns, found.trials = sheet.entries, sheet.columns, len(sheet.entries)
+    keep_private(voices := {entry.audio for entry in entries if entry.audio})
+    found.notes += leaks(voices)
+    try:
+        settings = with_screen(settings, entries)
+        _ = entries and (settings.screen.size, settings.sigma_px)
+    except UnknownScreenError as error:
+        found.problems += [*sheet.problems, str(error)]
+        return found
     images, trials = _check_images(entries, settings, found), {entry.trial for entry in entries}
     for problems, notes in ((sheet.problems, sheet.notes), copies(entries, images)):
         found.problems += problems
@@ -101,9 +119,7 @@ def _check_images(entries: list[Entry], settings: Settings, found: Findings) -> 
             row = image_row(Path(entry.image_file), entry.size_px)
             without_file += [image] * (row["content"] is None)
             row.update(content=None, coco_id=coco_id(entry.coco_id))
-            images[image] = row = row | placement(row["width_px"], row["height_px"], settings.study, screen)
-            if row["shown_width_px"] > screen.width_px + 1 or row["shown_height_px"] > screen.height_px + 1:
-                found.notes.append(f"{entry.image_file} is larger than the screen; check study.image_scaling")
+            images[image] = row | placement(row["width_px"], row["height_px"], settings.study, screen)
     if without_file:
         found.notes.append(
             f"{len(without_file)} pictures have a size but no file, such as {without_file[-1]}"
@@ -116,7 +132,6 @@ def _check_recordings(
 ) -> dict[str, TrialGaze]:
     """Returns what is known of each trial's gaze, without its samples."""
     read, known = gaze_reader(settings), {}
-    names = {entry.image.casefold() for entry in entries}
     for entry in tqdm(
         sorted(entries, key=lambda e: (e.gaze, e.audio)), "Checking", unit="trial", disable=None, leave=False
     ):
@@ -124,12 +139,8 @@ def _check_recordings(
         with found.at(entry.place):
             gaze = read(SimpleNamespace(**vars(entry) | images.get(entry.image, EVERYWHERE)))
             known[entry.trial] = gaze._replace(
-                track={name: gaze.track[name] for name in ("message_s", "message")}
+                track={name: gaze.track[name] for name in ("start_s", "end_s", "message_s", "message")}
             )
-            if len(gaze.layers) < 2 and names_another_picture(entry.image, gaze.pictures, names):
-                found.notes.append(
-                    f"{entry.place}: its gaze file names the stimulus {gaze.pictures[0]}, and not {entry.image}"
-                )
         if entry.wordless or not (cut := gaze.timing if gaze else None if entry.audio_onset else entry):
             continue
         with found.at(entry.place):
@@ -141,6 +152,12 @@ def _check_recordings(
                 span, what = (clip.start_s, clip.end_s), "audio"
             if gaze and len(gaze.rows):
                 require_overlap((gaze.rows[:, 0].min(), gaze.rows[:, 1].max()), span, what)
+    _check_stimuli(
+        [entry for entry in entries if entry.trial in known],
+        {e.image.casefold() for e in entries},
+        known,
+        found,
+    )
     for flag, cause in DOUBTS.items():
         if odd := [
             entry.place for entry in entries if entry.trial in known and flag in known[entry.trial].flags
@@ -151,6 +168,20 @@ def _check_recordings(
             "In most trials no fixation lies on the image while it is shown; check where it lies"
         )
     return known
+
+
+def _check_stimuli(
+    entries: list[Entry], names: set[str], gaze: dict[str, TrialGaze], found: Findings
+) -> None:
+    common = in_every_trial((e.image for e in entries), (gaze[e.trial].pictures for e in entries))
+    for entry in (entry for entry in entries if len(gaze[entry.trial].layers) < 2):
+        pictures = [name for name in gaze[entry.trial].pictures if name not in common]
+        with found.at(entry.place):
+            if names_another_picture(entry.image, pictures, names):
+                found.notes.append(
+                    f"{entry.place}: its gaze file names the stimulus {pictures[0]}, and not {entry.image}, so the "
+                    "analysis leaves it out until you have checked it"
+                )
 
 
 def _check_areas(
@@ -166,7 +197,7 @@ def _check_areas(
             raise GazecapError(
                 "study.boxes is tracker, but no trial of the gaze files has a message `!V IAREA`"
             )
-        found.notes += give_meanings(areas, study.area_roles)
+        give_meanings(areas, study.area_roles)
     elif study.boxes and study.boxes.exists():
         areas, notes = read_areas(study.boxes, images, study.area_roles, entries)
         found.notes += notes
@@ -190,10 +221,11 @@ def _check_analysis(
     ]
     own = design.cells(trials, trials.assign(variables=texts))
     names = {area["role"] or area["label"] for area in areas}
-    mistakes = list(design.mistakes(own, names, {area["label"] for area in areas}, settings.analysis))
-    found.problems += mistakes
+    analysis = settings.analysis.without_words() if trials.wordless.all() else settings.analysis
+    mistakes = list(design.mistakes(own, names, {area["label"] for area in areas}, analysis))
     messages = pd.DataFrame([own.track for own in gaze.values()], list(gaze))
-    for zero in settings.analysis.time_zeros if not mistakes else ():
+    found.problems += [*mistakes, *zeros.window_mistakes(analysis, (messages.end_s - messages.start_s).max())]
+    for zero in analysis.time_zeros if not mistakes else ():
         if zero.startswith(("message:", "column:")):
             with found.at():
                 zeros.require_some(zero, zeros.time_zeros(zero, messages, own, pd.DataFrame()))

@@ -20,7 +20,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--time-unit", choices=["s", "ms", "us", "ns"], help="of a plain table that names none"
     )
-    parser.epilog = "What is not given comes from ./params.yaml, or else is DIDEC's screen."
+    parser.epilog = (
+        "What is not given comes from the file or ./params.yaml. Outside a project, degrees are else DIDEC's."
+    )
 
 
 def run(args: Namespace) -> None:

@@ -13,18 +13,16 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="your own recordings (the default), DIDEC on a laptop, the paper's experiment, or its method at laptop size",
     )
     parser.add_argument(
-        "--all-settings", action="store_true", help="list every setting in a study's params.yaml"
+        "--all-settings", action="store_true", help="list every setting in params.yaml, with its value"
     )
 
 
 def run(args: Namespace) -> None:
     from pipeline.flow.folder import create, start_git
-    from pipeline.settings.load import build, new_study_text, preset
+    from pipeline.settings.load import PRESETS, beneath, build
 
-    settings = build({} if args.preset == "didec" else preset(args.preset), "the preset")
-    create(
-        args.folder, settings, new_study_text() if args.preset == "study" and not args.all_settings else ""
-    )
+    chosen = {"preset" if args.preset in PRESETS else "corpus": args.preset}
+    create(args.folder, build(beneath(chosen) | chosen, "the preset"), args.all_settings)
     start_git(args.folder)
     print(f"Made {args.folder}. In that folder:")
     if args.preset == "study":

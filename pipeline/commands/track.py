@@ -3,32 +3,40 @@
 import subprocess
 import sys
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.epilog = "`dvc repro` calls it. Run it yourself to version what `snakemake` has built."
 
 
+def _dvc(action: str, files: list[Path]) -> None:
+    from pipeline.common.errors import GazecapError
+
+    command = [sys.executable, "-P", "-m", "dvc", action, "--", *map(str, files)]
+    if files and subprocess.run(command, check=False).returncode:
+        raise GazecapError("DVC could not add the results; its reason is above")
+
+
 def run(args: Namespace) -> None:
     from pipeline.common.errors import GazecapError
+    from pipeline.flow.guard import take_folder
     from pipeline.flow.records import FOLDER
-    from pipeline.flow.verify import HANDWRITTEN, out_of_date
-    from pipeline.layout import ARTIFACTS, REPORTS
+    from pipeline.flow.verify import HANDWRITTEN, stale_reports
+    from pipeline.layout import ARTIFACTS, AUDIT, REPORTS
 
-    built = [path for root in (ARTIFACTS, REPORTS) for path in sorted(root.glob("[!.]*"))]
-    paths = [str(path) for path in built if path.suffix != ".dvc" and path.name not in HANDWRITTEN]
     if not any(ARTIFACTS.glob(f"**/{FOLDER}")):
         raise GazecapError("Nothing has been built in this folder; run `snakemake` first")
-    # Version 1.0 added records one by one, and DVC refuses a folder that holds such a file.
-    inner = [str(path) for path in (REPORTS / FOLDER).glob("*.dvc")]
-    for action, files in (("remove", inner), ("add", paths)):
-        if (
-            files
-            and subprocess.run(
-                [sys.executable, "-P", "-m", "dvc", action, "--", *files], check=False
-            ).returncode
-        ):
-            raise GazecapError("DVC could not add the results; its reason is above")
-    stale = out_of_date()
-    for name in [name for name in stale if name.startswith(str(REPORTS))] or list(stale)[:5]:
-        print(f"gazecap: {name} is out of date ({stale[name]}), and was versioned as it is", file=sys.stderr)
+    with take_folder():
+        stale = stale_reports()
+        left_out = {AUDIT, *(Path(name) for outputs in stale for name in outputs)}
+        built = [path for root in (ARTIFACTS, REPORTS) for path in sorted(root.glob("[!.]*"))]
+        built = [path for path in built if path.suffix != ".dvc" and path.name not in HANDWRITTEN]
+        # Version 1.0 added records one by one, and DVC refuses a folder that holds such a file.
+        _dvc("remove", list((REPORTS / FOLDER).glob("*.dvc")))
+        # An earlier version of a report must not be committed beside today's settings either.
+        _dvc("remove", [pin for path in sorted(left_out) if (pin := Path(f"{path}.dvc")).exists()])
+        _dvc("add", [path for path in built if path not in left_out])
+    for (name, *_), why in stale.items():
+        if Path(name) != AUDIT:
+            print(f"gazecap: {name} is out of date ({why}), so it is not versioned", file=sys.stderr)

@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     from tqdm import tqdm
 
-    from pipeline.commands.findings import Findings, gaze_reader
+    from pipeline.commands.findings import Findings, gaze_reader, with_screen
     from pipeline.common.devices import claim
     from pipeline.common.errors import GazecapError
     from pipeline.common.files import write_text
@@ -44,7 +44,7 @@ def run(args: Namespace) -> int:
     if not entries:
         print("Every trial has a transcript already.")
         return 0
-    timing = gaze_reader(settings).timing
+    timing = gaze_reader(with_screen(settings, entries)).timing
     with claim(settings.device) as device:
         whisper = Whisper(args.model, settings.language, device)
         for entry in tqdm(

@@ -5,17 +5,26 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pipeline.common.errors import GazecapError
-from pipeline.common.usage import pinned, used
+from pipeline.common.usage import pinned, relies_on, used
 
 WEIGHTS_FILE = "model.safetensors"
+# The defaults' weights, as they were measured. Any other name gets its latest revision.
+REVISIONS = {
+    "facebook/detr-resnet-50": "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
+    "google/siglip2-base-patch16-224": "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+    "openai/whisper-small": "973afd24965f72e36ca33b3055d56a652f456b4d",
+    "timm/resnet18.a1_in1k": "491b427b45c94c7fb0e78b5474cc919aff584bbf",
+    "timm/resnet50.a1_in1k": "767268603ca0cb0bfe326fa87277f19c419566ef",
+}
 
 
 @contextmanager
-def loading(name: str, setting: str) -> Iterator[None]:
-    """Turns whatever the hub's clients raise into one line."""
-    used(Path(name))
+def loading(name: str, setting: str) -> Iterator[str]:
+    """Gives the revision to load, and turns whatever the hub's clients raise into one line."""
+    if not used(Path(name)).exists():
+        relies_on(f"weights {name}")
     try:
-        yield
+        yield REVISIONS.get(name, "main")
     except GazecapError:
         raise
     except Exception as error:
@@ -36,8 +45,8 @@ def weights_file(name: str, setting: str) -> Path:
         raise GazecapError(f"{setting}: {path} does not exist")
     from huggingface_hub import hf_hub_download
 
-    with loading(name, setting):
-        return Path(hf_hub_download(name, WEIGHTS_FILE))
+    with loading(name, setting) as revision:
+        return Path(hf_hub_download(name, WEIGHTS_FILE, revision=revision))
 
 
 def config_file(name: str, setting: str) -> Path | None:
@@ -47,5 +56,14 @@ def config_file(name: str, setting: str) -> Path | None:
         return path if path.is_file() else None
     from huggingface_hub import hf_hub_download
 
-    with loading(name, setting):
-        return pinned(Path(hf_hub_download(name, "config.json")))
+    with loading(name, setting) as revision:
+        return pinned(Path(hf_hub_download(name, "config.json", revision=revision)))
+
+
+def downloaded(name: str) -> Path | None:
+    """The file of these weights in the hub's cache, in a folder that is named after its revision."""
+    from huggingface_hub import try_to_load_from_cache
+
+    files = (WEIGHTS_FILE, "pytorch_model.bin")
+    found = (try_to_load_from_cache(name, file, revision=REVISIONS.get(name)) for file in files)
+    return next((Path(path) for path in found if isinstance(path, str)), None)

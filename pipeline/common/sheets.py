@@ -31,11 +31,15 @@ def find_columns(header: Sequence[str], columns: Columns, place: str) -> dict[st
 
 
 def loosely(name: str) -> str:
-    return re.sub(r"^0+(?=\d+$)", "", name.casefold())
+    """What two spellings of one id or value share: High and high, or 01, 1 and 1.0. But 1.1 is not 1.10."""
+    number = re.fullmatch(r"(-?)0*(\d+)(?:[.,](\d+))?", name)
+    if not number:
+        return name.casefold()
+    return number[1] + number[2] + ("" if number[3] in (None, "0", "00") else f".{number[3]}")
 
 
 def match_id(name: str, known: Collection[str]) -> str | None:
-    """The id that a cell means: itself, or the only one that differs in letter case or in leading zeros."""
+    """The id that a cell means: itself, or the only one that is `loosely` the same."""
     if name in known:
         return name
     alike = [other for other in known if loosely(other) == loosely(name)]

@@ -1,16 +1,24 @@
 """Notes which of the user's files a job reads, or looks for and misses, so that its record can name them.
 
-Whatever opens such a file, or asks whether it is there, passes its path through `used` first.
+Whatever opens such a file, or asks whether it is there, passes its path through `used` first. What is no file
+of the user's, such as a program or downloaded weights, is noted by `relies_on`.
 """
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from pipeline.layout import PACKAGE
+
 # Between a folder and a pattern, in the name of a listing. No path holds it.
 LISTING = "//"
 _listeners: list[Callable[[str], None]] = []
-_pinned: set[Path] = set()
+_pinned = {PACKAGE}  # its data files count as code
+# What this process has relied on, by names that flow/tools.py knows; and the sound files among those that it used.
+TOOLS: set[str] = set()
+RECORDINGS: set[str] = set()
+NO_RECORDINGS = "GAZECAP_NO_RECORDINGS"  # the workflow sets it if the project has none of them
 
 
 @contextmanager
@@ -43,3 +51,17 @@ def matching(folder: Path, pattern: str) -> list[Path]:
     """What a glob finds. Only the names count."""
     _note(folder, f"{folder}{LISTING}{pattern}")
     return sorted(folder.glob(pattern))
+
+
+def recording(path: Path) -> Path:
+    """A sound file. Those stay out of Git and DVC, so a clone lacks them."""
+    RECORDINGS.add(str(path))
+    return used(path)
+
+
+def recordings_are_elsewhere() -> bool:
+    return bool(os.environ.get(NO_RECORDINGS))
+
+
+def relies_on(tool: str) -> None:
+    TOOLS.add(tool)

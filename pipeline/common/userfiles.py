@@ -3,7 +3,6 @@
 import gzip
 import io
 import json
-import logging
 import math
 import zipfile
 import zlib
@@ -13,14 +12,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import chardet
-
+from pipeline.common.encodings import encoding_of
 from pipeline.common.errors import GazecapError
 from pipeline.common.usage import used
 
 MB = 1 << 20
 MAX_TEXT_BYTES, BLOCK = 256 * MB, 8 * MB
-log = logging.getLogger(__name__)
 
 
 def enclosing_zip(path: Path) -> Path | None:
@@ -76,14 +73,9 @@ def read_bytes(path: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
 def text_blocks(path: Path, limit: int) -> Iterator[str]:
     """A text file in blocks of whole lines, which end in \\n."""
     data = read_bytes(path, limit)
-    found = chardet.detect(
-        data, max_bytes=len(data) + 1, encoding_era=chardet.EncodingEra.MODERN_WEB, no_match_encoding=None
-    )
     not_text = GazecapError(f"{path}: not a text file in a known encoding; save it as UTF-8")
-    if not (encoding := found["encoding"]):
+    if not (encoding := encoding_of(data, path)):
         raise not_text
-    if not encoding.lower().startswith(("ascii", "utf")):  # a few accents are little to go by
-        log.warning("%s is read as %s. If its letters come out wrong, save it as UTF-8.", path, encoding)
     text = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
     try:
         while block := text.read(BLOCK) + text.readline(BLOCK):

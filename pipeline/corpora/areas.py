@@ -2,7 +2,9 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +13,13 @@ import pandas as pd
 from pipeline.common.delimited import column_key
 from pipeline.common.errors import GazecapError
 from pipeline.common.sheets import loosely, match_id, read_sheet
-from pipeline.common.wording import count_of
+from pipeline.common.usage import matching
 from pipeline.corpora.area_files import MEANING, SIDES, Area, Images, areas_in
 from pipeline.corpora.sheet import Entry, image_id
 from pipeline.corpora.tokens import spoken_words
 
 Box = dict[str, Any]
+PICTURES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif")
 
 
 def placed(area: Area, image: Mapping[str, Any]) -> Box:
@@ -57,15 +60,23 @@ def _meaning(role: str, words: str) -> Box:
     return {"role": role.lower() or None, "names": list(filter(None, names)) or None}
 
 
-def give_meanings(boxes: Iterable[Box], sheet: Path | None) -> list[str]:
-    """Sets each box's role and names by its label, and returns notes on the rows of `sheet` that fit none."""
+def give_meanings(boxes: Iterable[Box], sheet: Path | None) -> None:
+    """Sets each box's role and names by its label. A row that fits none is mistyped if some label lacks a row."""
     given, used = read_sheet(sheet, {"label": []}, MEANING | {"image": []}) if sheet else [], set()
     by_label = {(loosely(image_id(row["image"])), row["label"].lower()): row for row in given}
+    lacking = set()
     for box in boxes if given else ():
         if row := by_label.get((loosely(box["image"]), box["label"])) or by_label.get(("", box["label"])):
             box.update({name: value for name, value in _meaning(row["role"], row["words"]).items() if value})
             used.add(row.place)
-    return [f"{row.place}: no area has the label {row['label']}" for row in given if row.place not in used]
+        elif not box["role"]:
+            lacking.add(box["label"])
+    for row in (row for row in by_label.values() if row.place not in used and lacking):
+        close = get_close_matches(row["label"].lower(), lacking, 1, 0)[0]
+        raise GazecapError(
+            f"{row.place}: no area{' of that image' * bool(row['image'])} has the label {row['label']}, and {close} "
+            "has no row. Mend this row, or remove it"
+        )
 
 
 def _layout_columns(areas: list[Area], entries: Sequence[Entry]) -> set[str]:
@@ -139,34 +150,69 @@ def read_areas(
     if not any(owners) and not columns and _has_one_layout_an_image(areas):  # a numbering of the user's own
         owners = [None] * len(areas)
 
-    rows, unused, beside = list[Box](), dict[str, str](), list[str]()
+    rows, strays, beside = list[Box](), list[tuple[Area, str]](), list[str]()
     for number, (area, cells, own) in enumerate(zip(areas, whose, owners, strict=True), 1):
         if area.image and not image_of[area.image]:
-            unused.setdefault(f"{area.image} is no image", area.place)
+            strays.append((area, ""))
             continue
         if own == []:
-            named = ", ".join(f"{name} {value}" for name, value in cells.items() if value)
-            unused.setdefault(f"{named} is no trial", area.place)
+            strays.append((area, ", ".join(f"{name} {value}" for name, value in cells.items() if value)))
         for image, trial in (
             [(image_of[area.image], None)] if own is None else [(e.image, e.trial) for e in own]
         ):
             rows.append({"image": image, "trial": trial, "object": str(number)} | placed(area, images[image]))
             beside += _beside(area, rows[-1], images[image])
-    notes = [
-        f"{place}: {cause} of the sample sheet, so its areas are not used" for cause, place in unused.items()
-    ]
-    notes += dict.fromkeys(beside)
+    _refuse_mistyped(strays, rows, images, entries)
+    notes = list(dict.fromkeys(beside))
     if images and len(beside) == len(rows):
         cause = notes[0] if notes else "an .ias file is named after its image"
         raise GazecapError(f"{path}: none of its areas is on an image of the sample sheet. {cause}")
     notes = notes[:10] + [f"{path}: and {len(notes) - 10} more such notes"] * (len(notes) > 10)
-    notes += give_meanings(rows, meanings)
-    covered = {(row["image"], row["trial"]) for row in rows}
-    if bare := sorted(images.keys() - {image for image, _ in covered}):
-        notes.append(f"{path}: has no area for {len(bare)} images, such as {bare[0]}")
-    elif bare := [e.trial for e in entries if covered.isdisjoint([(e.image, None), (e.image, e.trial)])]:
-        notes.append(f"{path}: has no area for {count_of(len(bare), 'trial')}, such as {bare[0]}")
+    give_meanings(rows, meanings)
+    if bare := _bare(rows, images, entries):
+        notes.append(f"{path}: has no area for {bare[0]}" + f" and {len(bare) - 1} more" * (len(bare) > 1))
     return rows, notes
+
+
+def _bare(rows: list[Box], images: Iterable[str], entries: Sequence[Entry]) -> list[str]:
+    """The images without any area, or else the trials."""
+    covered = {(row["image"], row["trial"]) for row in rows}
+    trials = [e.trial for e in entries if covered.isdisjoint([(e.image, None), (e.image, e.trial)])]
+    return sorted(set(images) - {image for image, _ in covered}) or trials
+
+
+def _refuse_mistyped(
+    strays: list[tuple[Area, str]], rows: list[Box], images: Images, entries: Sequence[Entry]
+) -> None:
+    """A sheet may well have the areas of pictures and trials that the study lacks so far. They are taken for mistyped
+    if something that it does have lacks areas: all, or just those.
+
+    Each of the `strays` comes with its cells that fit no trial, or with none if its image is unknown.
+    """
+    folders = {Path(entry.image_file).parent for entry in entries} if strays else set()
+    real = {
+        loosely(path.stem)
+        for folder in folders
+        for path in matching(folder, "*.*")
+        if path.suffix.lower() in PICTURES
+    }
+    bare, counts = _bare(rows, images, entries), Counter((row["image"], row["trial"]) for row in rows)
+    most, lost = max(counts.values(), default=0), Counter((area.image, cells) for area, cells in strays)
+    fewest = {image: count for (image, _), count in counts.most_common()}
+    for (name, cells), area in {(area.image, cells): area for area, cells in reversed(strays)}.items():
+        if not cells and loosely(stem := image_id(name)) in real:
+            continue
+        short = [image for image, count in fewest.items() if count + lost[name, cells] <= most and not cells]
+        numbered = [
+            i for i in images if not cells and re.findall(r"\d+", i) == re.findall(r"\d+", stem) != []
+        ]
+        if meant := get_close_matches(cells or stem, bare, 1, 0) or get_close_matches(
+            cells or stem, [*short, *numbered], 1, 0.8
+        ):
+            raise GazecapError(
+                f"{area.place}: {cells or name} is no {'trial' if cells else 'image'} of the sample sheet. If it "
+                f"means {meant[0]}, mend it; if not, remove it"
+            )
 
 
 def _beside(area: Area, box: Box, image: Mapping[str, Any]) -> list[str]:

@@ -6,13 +6,14 @@ import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from pipeline.common.errors import GazecapError
-from pipeline.common.sheets import Row, read_sheet
+from pipeline.common.sheets import Row, loosely, read_sheet
 from pipeline.common.userfiles import parse_number
 from pipeline.corpora.sheet_columns import OPTIONAL, REQUIRED, also_read, column_faults
 from pipeline.settings.corpus import Study
@@ -235,6 +236,16 @@ def _with_kinds_of_speech(entries: list[Entry]) -> list[Entry]:
     ]
 
 
+def _respelled_participants(entries: list[Entry], sheet: Path) -> Iterator[str]:
+    """P07 and p07, or 7 and 007. If both saw one picture, they are two people."""
+    seen: dict[str, dict[str, set[str]]] = {}
+    for entry in entries:
+        seen.setdefault(loosely(entry.participant), {}).setdefault(entry.participant, set()).add(entry.image)
+    for (one, own), (other, theirs) in (pair for alike in seen.values() for pair in pairwise(alike.items())):
+        if own.isdisjoint(theirs):
+            yield f"{sheet}: {one} and {other} may be one participant or two; spell them alike, or further apart"
+
+
 def inspect_sheet(study: Study) -> Inspection:
     """Paths start from the sheet's folder."""
     rows, found = read_sheet(study.sheet, REQUIRED, OPTIONAL), Inspection()
@@ -256,10 +267,7 @@ def inspect_sheet(study: Study) -> Inspection:
         found.problems += [
             f"{e.place}: the split is empty, but other rows have one" for e in found.entries if not e.split
         ]
-    spellings: dict[str, str] = {}
-    for name in sorted({entry.participant for entry in found.entries}):
-        if (other := spellings.setdefault(name.casefold().lstrip("0"), name)) != name:
-            found.notes.append(f"{study.sheet}: {other} and {name} count as two participants")
+    found.problems += _respelled_participants(found.entries, study.sheet)
     return found
 
 

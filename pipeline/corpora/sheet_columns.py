@@ -68,7 +68,14 @@ def column_faults(meanings: Mapping[str, str], study: Study) -> tuple[list[str],
             f"{study.sheet}: has no column audio or words_file, so its trials have gaze but no words"
         )
     for name in (name for name, meaning in meanings.items() if not meaning):
-        if meant := _lookalike(name):
-            known = f"is not read, since {read[meant]} is" if meant in read else f"is not read as {meant}"
-            notes.append(f"{study.sheet}: the column {name} {known}; it is only carried into the exports")
+        meant = _lookalike(name)
+        if (
+            meant
+            and meant not in read
+            and not (meant.endswith(("onset", "offset")) and getattr(study, meant))
+        ):
+            problems.append(
+                f"{study.sheet}: the column {name} would not be read as {meant}. Call it {meant} if it is that, or "
+                "else give it a name that is less like it"
+            )
     return problems, notes

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-import yaml
 from filelock import FileLock
 
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import file_digest, value_digest, write_json
 from pipeline.common.usage import pinned
 from pipeline.common.userfiles import read_json
+from pipeline.common.yaml_text import parse_yaml
 from pipeline.corpora.download import download, unpack
 from pipeline.layout import DOWNLOADS
 
@@ -35,7 +35,7 @@ class Source:
 
 @cache
 def manifest() -> dict[str, Source]:
-    entries = yaml.safe_load(Path(__file__).with_name("sources.yaml").read_text(encoding="utf-8"))
+    entries = parse_yaml(Path(__file__).with_name("sources.yaml").read_text(encoding="utf-8"), "the sources")
     return {name: Source(**entry) for name, entry in entries.items()}
 
 

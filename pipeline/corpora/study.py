@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +17,10 @@ from pipeline.corpora.exclusions import exclusion
 from pipeline.corpora.images import image_row
 from pipeline.corpora.recordings import write_shards
 from pipeline.corpora.sheet import Entry, read_entries
-from pipeline.corpora.splits import originals, split_by_image
+from pipeline.corpora.splits import lasting_splits
 from pipeline.corpora.tokens import require_speakable, spoken_words
 from pipeline.corpora.transcripts import is_draft, read_transcript
+from pipeline.layout import DEALT
 from pipeline.settings.corpus import Study
 from pipeline.settings.gaze import Screen
 
@@ -27,16 +29,21 @@ Row = dict[str, Any]
 
 
 def placement(width: int, height: int, study: Study, screen: Screen) -> dict[str, float]:
-    across, down = screen.width_px / width, screen.height_px / height
+    screen_width, screen_height = screen.size
+    across, down = screen_width / width, screen_height / height
     across, down = {"none": (1, 1), "fit": (min(across, down),) * 2, "stretch": (across, down)}[
         study.image_scaling
     ]
     shown_width, shown_height = width * across, height * down
+    is_placed = study.image_left_px is not None or study.image_top_px is not None
+    if (shown_width > screen_width + 1 or shown_height > screen_height + 1) and not is_placed:
+        raise GazecapError(
+            f"A picture of {width}×{height} pixels is larger than the screen of {screen_width}×{screen_height}. If it "
+            "was shrunk, set study.image_scaling. If it was cut off, set study.image_left_px and study.image_top_px"
+        )
     return {
-        "left_px": (screen.width_px - shown_width) / 2
-        if study.image_left_px is None
-        else study.image_left_px,
-        "top_px": (screen.height_px - shown_height) / 2 if study.image_top_px is None else study.image_top_px,
+        "left_px": (screen_width - shown_width) / 2 if study.image_left_px is None else study.image_left_px,
+        "top_px": (screen_height - shown_height) / 2 if study.image_top_px is None else study.image_top_px,
         "shown_width_px": shown_width,
         "shown_height_px": shown_height,
     }
@@ -65,6 +72,13 @@ def copies(entries: list[Entry], images: Mapping[str, Row]) -> tuple[list[str], 
     return problems, notes
 
 
+def _digests(images: Path) -> dict[str, str]:
+    """Of the pictures of the last run, whose splits must last too."""
+    with suppress(GazecapError):
+        return dict(tables.read_table(images, ["image", "sha256"]).to_numpy())
+    return {}
+
+
 def ingest(
     sheet: Path,
     study: Study,
@@ -79,6 +93,7 @@ def ingest(
     box_sheet: Path | None = None,
     role_sheet: Path | None = None,
     shared_audio: Path | None = None,
+    stated: Path | None = None,
 ) -> None:
     """From the sample `sheet` to the corpus tables, the trials' further `info`, and the recordings' `shards`.
 
@@ -91,6 +106,10 @@ def ingest(
             f"{sheet}: its participants changed after this run had started; run the same command again"
         )
     by_image = dict(sorted({entry.image: entry for entry in entries}.items()))
+    screen, earlier = (
+        screen.or_stated(stated),
+        _digests(images) if images.exists() and not DEALT.exists() else {},
+    )
     shown: dict[str, Row] = {}
     faults: dict[str, TrialError] = {}
 
@@ -115,8 +134,8 @@ def ingest(
     for note in (*passed_over, *notes):
         log.warning("gazecap: %s", note)
     tables.write_table(boxes, areas, tables.BOXES)
-    original = originals({image: row["sha256"] for image, row in shown.items()})
-    split_of, rows, excluded = split_by_image(set(original.values()), study.held_out_share), [], []
+    rows, excluded, digests = [], [], {image: row["sha256"] for image, row in shown.items()}
+    split_of = {} if entries[0].split else lasting_splits(DEALT, [earlier, digests], study.held_out_share)
     for entry in entries:
         try:
             text, words = transcript_of(entry)
@@ -125,7 +144,7 @@ def ingest(
         except TrialError as error:
             excluded.append(exclusion(entry, "ingest", error))
             continue
-        split = entry.split or split_of[original[entry.image]]
+        split = entry.split or split_of[entry.image]
         rows.append(vars(entry) | shown[entry.image] | {"transcript": text, "words": words, "split": split})
     tables.write_table(trials, rows, tables.TRIALS)
     tables.write_table(exclusions, excluded, tables.EXCLUSIONS)

@@ -32,7 +32,7 @@ def plan_fixations(
 
 def generate(folder: Path, screen: Screen, images: int, speakers: int) -> None:
     """A speaker's trials do not depend on how many others there are."""
-    corner = np.array([0, 0, screen.width_px - scenes.WIDTH, screen.height_px - scenes.HEIGHT]) / 2
+    corner = np.array([0, 0, screen.size[0] - scenes.WIDTH, screen.size[1] - scenes.HEIGHT]) / 2
     sheet, boxes, words, looks = [], [], [], []
     for number in range(images):
         image, things = f"scene{number + 1:02}", scenes.make_scene(np.random.default_rng([0, number]))

@@ -38,7 +38,8 @@ def source_file(module: str, place: str = "") -> Path | None:
     )
     folders = found and (found.submodule_search_locations or [str(found.origin).removesuffix(".py")])
     files = (_module_file(Path(folder, *inner)) for folder in folders or ())
-    return next(filter(None, files), Path(place) if Path(place).is_file() else None)
+    known = Path(place).expanduser()
+    return next(filter(None, files), known if known.is_file() else None)
 
 
 def loaded_modules(plugins: Collection[str]) -> tuple[list[str], dict[str, str]]:
@@ -55,6 +56,19 @@ def loaded_modules(plugins: Collection[str]) -> tuple[list[str], dict[str, str]]
         if is_source and not is_library and not is_ours(name):
             places[name] = str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
     return sorted(filter(is_ours, list(sys.modules))), places
+
+
+def as_recorded(places: Places) -> dict[str, str]:
+    """Records are shared, so they name no installation and no home folder. Python finds most modules by name."""
+    home = f"{Path.home()}/"
+    return {
+        module: ""
+        if source_file(module)
+        else f"~/{place.removeprefix(home)}"
+        if place.startswith(home)
+        else place
+        for module, place in places.items()
+    }
 
 
 class Code:

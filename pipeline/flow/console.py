@@ -25,7 +25,7 @@ DURATIONS = SCRATCH / "durations.json"
 # What a rule's jobs do, and the seconds that one takes for DIDEC. A project's own times replace these guesses.
 STAGES = {
     "fetch": ("Fetching the sources", 2),
-    "ingest_didec ingest_study ingest_coco locate_recordings": ("Reading the corpus", 6),
+    "screen ingest_didec ingest_study ingest_coco locate_recordings": ("Reading the corpus", 6),
     "lexicon align collect_words": ("Aligning the speech", 12),
     "gaze_shifts windows word_gaze": ("Finding fixations", 3),
     "measure": ("Measuring the gaze", 5),

@@ -10,9 +10,10 @@ from pipeline.common.errors import GazecapError
 from pipeline.common.files import write_text
 from pipeline.common.machine import cores
 from pipeline.corpora.sheet_columns import NEW_SHEET
+from pipeline.flow.voices import keep_private
 from pipeline.layout import PARAMS, WORKFLOW
-from pipeline.settings.load import params_text
 from pipeline.settings.project import Settings
+from pipeline.settings.writing import params_text
 
 SNAKEMAKE = (sys.executable, "-P", "-m", "snakemake")
 
@@ -29,12 +30,12 @@ def template_files() -> dict[Path, str]:
     }
 
 
-def create(folder: Path, settings: Settings, params: str = "") -> None:
+def create(folder: Path, settings: Settings, everything: bool = False) -> None:
     """Nothing that exists is overwritten. A sample sheet and a .gitignore that are already there are kept.
 
-    `params` is the text of params.yaml, if it is not to list every setting.
+    With `everything`, params.yaml lists every setting.
     """
-    files = template_files() | {PARAMS: params or params_text(settings)}
+    files = template_files() | {PARAMS: params_text(settings, everything)}
     if settings.corpus == "study":
         files[settings.study.sheet] = ",".join(NEW_SHEET) + "\n"
     taken = [name for name in files if (folder / name).exists()]
@@ -43,6 +44,7 @@ def create(folder: Path, settings: Settings, params: str = "") -> None:
     for name, text in files.items():
         if name not in taken:
             write_text(folder / name, text)
+    keep_private(folder=folder)
 
 
 def start_git(folder: Path) -> None:

@@ -62,3 +62,14 @@ def remove_departed(shards: Collection[str]) -> None:
             if (str(path), file_digest(path)) in ours:
                 record_path(path).unlink(missing_ok=True)
                 path.unlink()
+
+
+def remove_reports(unwanted: Collection[str], planned: Collection[Path]) -> None:
+    """Those that the settings no longer ask for, unless this run does. A file that someone has edited stays."""
+    for path in set(map(record_path, unwanted)).difference(planned):
+        if record := read_record(path):
+            for name, digest in record["outputs"].items():
+                if Path(name).is_file() and file_digest(Path(name)) == digest:
+                    Path(name).unlink()
+                Path(f"{name}.dvc").unlink(missing_ok=True)
+            path.unlink()

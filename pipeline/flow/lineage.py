@@ -1,26 +1,43 @@
 """All that stands behind a report, gathered from the records upstream of it."""
 
+from functools import cached_property
 from typing import Any
 
 from pipeline import __version__
 from pipeline.common.files import value_digest
-from pipeline.flow.records import Record, all_records
+from pipeline.flow.reasons import in_order
+from pipeline.flow.records import Job, Record, all_records, read_record
+from pipeline.layout import REPORTS
+
+OTHER_HISTORY = "an earlier job has run with other settings or inputs"
 
 
-def _upstream(record: Record) -> list[Record]:
-    """This record, those of the jobs that made its inputs, and so on."""
-    maker = {made: each for _, each in all_records() for made in each["outputs"].items()}
-    records, seen = [record], set()
-    for current in records:
-        for found in filter(None, map(maker.get, current["inputs"].items())):
-            if id(found) not in seen:
-                seen.add(id(found))
-                records.append(found)
-    return records
+class Lineage:
+    """By the records as they are when it is first asked."""
+
+    @cached_property
+    def _maker(self) -> dict[tuple[str, str], Record]:
+        return {made: each for _, each in all_records() for made in each["outputs"].items()}
+
+    def of(self, record: Record) -> dict[str, Any]:
+        """From this record, those of the jobs that made its inputs, and so on."""
+        records, seen = [record], set()
+        for current in records:
+            for found in filter(None, map(self._maker.get, current["inputs"].items())):
+                if id(found) not in seen:
+                    seen.add(id(found))
+                    records.append(found)
+        return _gathered(records)
+
+    def renewed(self, job: Job) -> Record | None:
+        """A report's record with today's history, if that is another. Other settings may give the same tables."""
+        if not (record := job.record.is_relative_to(REPORTS) and read_record(job.record)):
+            return None
+        now = self.of(record)
+        return None if in_order(now) == in_order(record.get("made_from")) else record | {"made_from": now}
 
 
-def lineage(record: Record) -> dict[str, Any]:
-    records = _upstream(record)
+def _gathered(records: list[Record]) -> dict[str, Any]:
     made = {path for each in records for path in each["outputs"]}
     inputs = {
         p: digest for each in records for p, digest in (each["inputs"] | each["watched"]).items() if digest
@@ -37,8 +54,8 @@ def lineage(record: Record) -> dict[str, Any]:
             values += [value] * (value not in values)
     versions: dict[str, set[str]] = {}
     for each in records:
-        for name, version in each.get("libraries", {}).items():
-            versions.setdefault(name, set()).add(version)
+        for name, version in (each.get("libraries", {}) | each.get("tools", {})).items():
+            versions.setdefault(name, set()).add(str(version))
     code = {each["call"]: each["code"] for each in records}
     return {
         "gazecap": __version__,

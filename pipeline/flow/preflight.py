@@ -1,5 +1,7 @@
 """The files that the settings name, checked before any work starts."""
 
+import difflib
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -8,6 +10,7 @@ from pipeline.settings.corpus import Corrections
 from pipeline.settings.project import Settings
 
 AUTHORS = "coconl/ in https://github.com/dmg-illc/didec-seq-gen"
+NO_CORRECTION = re.compile(r"(?i)^(?:[.~]|readme|notes?\b|thumbs\.db|desktop\.ini)|(?:~|\.(?:bak|dvc|md))$")
 
 
 def named_inputs(settings: Settings) -> Iterator[tuple[str, Path | None, str]]:
@@ -57,20 +60,30 @@ def missing_inputs(settings: Settings, will_be_made: Callable[[Path], bool] = la
     ]
 
 
-def require_inputs(settings: Settings, will_be_made: Callable[[Path], bool] = lambda _: False) -> None:
-    if missing := missing_inputs(settings, will_be_made):
-        raise GazecapError("These inputs are missing:\n" + "\n".join(f"  {line}" for line in missing))
-
-
 def unread_corrections(settings: Settings) -> list[str]:
     """A correction under a slightly wrong name would otherwise do nothing, in silence."""
     named, folder = dict(settings.corrections), Corrections().exclude.parent
     read = {path.resolve() for path in named.values()}
-    grids = named["textgrids"]
-    stray = [p for p in folder.glob("*") if not any(own.is_relative_to(p.resolve()) for own in read)]
-    stray += [path for path in grids.glob("*") if path.suffix.lower() != ".textgrid"]
-    return [
-        f"{path} is not read. The corrections are {', '.join(map(str, named.values()))}"
-        for path in sorted(stray)
-        if not path.name.startswith((".", "~", "README"))
+
+    def is_read(path: Path) -> bool:
+        return any(own.is_relative_to(path.resolve()) for own in read)
+
+    alike = [
+        path
+        for path in Path().glob("*/")
+        if difflib.get_close_matches(path.name.lower(), [folder.name], 1, 0.9)
     ]
+    stray = [path for own in alike for path in own.iterdir() if not is_read(path)]
+    stray += [path for path in named["textgrids"].glob("*") if path.suffix.lower() != ".textgrid"]
+    return [
+        f"{path} would not be read. Name it like one of {', '.join(map(str, named.values()))}, or move it away"
+        for path in sorted(stray)
+        if not NO_CORRECTION.search(path.name)
+    ]
+
+
+def require_inputs(settings: Settings, will_be_made: Callable[[Path], bool] = lambda _: False) -> None:
+    if missing := missing_inputs(settings, will_be_made):
+        raise GazecapError("These inputs are missing:\n" + "\n".join(f"  {line}" for line in missing))
+    if unread := unread_corrections(settings):
+        raise GazecapError("\n".join(unread))

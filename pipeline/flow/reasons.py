@@ -9,6 +9,11 @@ from pipeline.common.usage import LISTING
 LONGEST_VALUE = 60
 
 
+def in_order(value: Any) -> str:
+    """To compare by. Two dictionaries with their keys in another order are equal, but a user's rules are not."""
+    return json.dumps(value)
+
+
 def _shown(value: Any) -> str:
     text = value if isinstance(value, str) and value else json.dumps(value, ensure_ascii=False)
     return text if len(text) <= LONGEST_VALUE else f"{text[: LONGEST_VALUE - 1]}…"
@@ -21,6 +26,8 @@ def changed_values(
         old, new, name = then.get(key), now.get(key), names.get(key, key)
         if isinstance(old, dict) and isinstance(new, dict):
             yield from changed_values(old, new, {inner: f"{name}.{inner}" for inner in old | new})
+            if old.keys() == new.keys() and list(old) != list(new):
+                yield f"{name} is in another order"
         elif old != new:
             yield f"{name} {_shown(old)} → {_shown(new)}"
 

@@ -22,6 +22,8 @@ from pipeline.common.errors import GazecapError
 from pipeline.common.files import value_digest, write_json, write_text
 from pipeline.flow.checksums import Checksums
 from pipeline.flow.code import Code
+from pipeline.flow.lineage import OTHER_HISTORY, Lineage
+from pipeline.flow.reasons import in_order
 from pipeline.flow.records import NO_RECORD, NOT_ARGUMENTS, Job, listed
 from pipeline.flow.steps import check_arguments
 from pipeline.layout import SCRATCH
@@ -54,7 +56,7 @@ class Recipes:
         self._rules, self._worker, self._checksums, self._code = rules, worker, Checksums(), Code()
         self._planned: dict[tuple, tuple[Job, Path, list[str]]] = {}
         self._said: set[tuple[str, str]] = set()
-        self._counts = Counter[str]()
+        self._counts, self._lineage = Counter[str](), Lineage()
 
     def file(self, rule: str, wildcards: Any) -> tuple[str, bool]:
         """The path of a job's recipe, and whether the job is stale."""
@@ -63,8 +65,10 @@ class Recipes:
             job, names = self._job(rule, wildcards)
             # Named by its content, so that a dry run with other settings cannot disturb a run that is at work.
             # Snakemake lists a folder only once, so each has its own.
-            path = RECIPES / f"{rule}-{value_digest(asdict(job))[:24]}" / "recipe.json"
+            path = RECIPES / f"{rule}-{value_digest(in_order(asdict(job)))[:24]}" / "recipe.json"
             reasons = [] if self._worker else job.why_stale(self._checksums, self._code, names)
+            if not (reasons or self._worker) and self._lineage.renewed(job):
+                reasons = [OTHER_HISTORY]
             if reasons or not path.exists():
                 _write(path, job, reasons)
             self._explain(rule, reasons)
@@ -83,13 +87,16 @@ class Recipes:
 
     def _explain(self, rule: str, reasons: list[str]) -> None:
         for reason in reasons:
-            if reason != NO_RECORD and (rule, reason) not in self._said:
+            if reason not in (NO_RECORD, OTHER_HISTORY) and (rule, reason) not in self._said:
                 self._said.add((rule, reason))
                 self._counts[rule] += 1
                 if self._counts[rule] <= REASONS_SHOWN + 1:
                     print(
                         f"{rule}: {reason if self._counts[rule] <= REASONS_SHOWN else '…'}", file=sys.stderr
                     )
+
+    def planned_records(self) -> set[Path]:
+        return {job.record for job, _, _ in self._planned.values()}
 
     def remember_checksums(self) -> None:
         self._checksums.save()

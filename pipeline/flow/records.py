@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.common.errors import GazecapError
+from pipeline.common.usage import recordings_are_elsewhere
 from pipeline.flow.checksums import Checksums
 from pipeline.flow.code import Code
-from pipeline.flow.reasons import changed_code, changed_file, changed_lists, changed_values
+from pipeline.flow.reasons import changed_code, changed_file, changed_lists, changed_values, in_order
+from pipeline.flow.tools import version_of
 from pipeline.layout import ARTIFACTS, REPORTS
 
 FORMAT_VERSION = 1
@@ -78,12 +80,17 @@ class Job:
             reasons.append(changed_code(then, now))
         files = record["watched"] | record["outputs"]
         files |= {path: digest for path, digest in record["inputs"].items() if path in inputs}
+        elsewhere = set(record.get("recordings", ()) if recordings_are_elsewhere() else ())
         reasons += [
             changed_file(path, was, digest)
             for path, was in files.items()
-            if (digest := checksum(path)) != was
+            if (digest := checksum(path)) != was and (digest or path not in elsewhere)
         ]
+        tools = record.get("tools", {})
+        reasons += changed_values(tools, {t: version_of(t, checksum) or was for t, was in tools.items()}, {})
         reasons += changed_lists("reads", record["inputs"], inputs)
         reasons += changed_lists("makes", record["outputs"], list(listed(self.outputs)))
-        same = (record.get("arguments"), record["settings"]) == (self.inputs, self.settings)
+        same = in_order([record.get("arguments"), record["settings"]]) == in_order(
+            [self.inputs, self.settings]
+        )
         return reasons or ["its arguments changed"] * (not same)

@@ -22,12 +22,13 @@ from pipeline.common.errors import GazecapError, describe
 from pipeline.common.files import value_digest, write_json
 from pipeline.common.machine import peak_memory_mb, processor
 from pipeline.common.plugins import PLUGINS, REFERENCE, load_plugin
-from pipeline.common.usage import watching
+from pipeline.common.usage import RECORDINGS, TOOLS, watching
 from pipeline.flow.checksums import Checksums
-from pipeline.flow.code import Code, loaded_modules
+from pipeline.flow.code import Code, as_recorded, loaded_modules
 from pipeline.flow.invocation import is_forced
-from pipeline.flow.lineage import lineage
+from pipeline.flow.lineage import Lineage
 from pipeline.flow.records import FORMAT_VERSION, NOT_ARGUMENTS, Job, Record, listed
+from pipeline.flow.tools import version_of
 from pipeline.flow.witness import Witness, code_as_loaded, names_written
 from pipeline.layout import REPORTS, SCRATCH
 
@@ -90,19 +91,22 @@ def _compute(job: Job, checksum: Checksums, forced: bool) -> None:
         "call": job.call,
         "code": value_digest(modules),
         "modules": modules,
-        "module_files": places,
+        "module_files": as_recorded(places),
         "written": written,
         "settings": job.settings,
         "arguments": job.inputs,
         "inputs": witness.checksums(inputs),
         "watched": witness.others(inputs),
         "outputs": {path: checksum(path) for path in listed(job.outputs)},
+        # A report that copies the recordings must not outlast them.
+        "recordings": [] if job.record.is_relative_to(REPORTS) else sorted(RECORDINGS),
+        "tools": {tool: version_of(tool, checksum) for tool in sorted(TOOLS)},
         "weights": _weights(job),
         "processor": processor(),
         "libraries": {name: metadata.version(name) for name in LIBRARIES},
     }
     if job.record.is_relative_to(REPORTS):
-        record["made_from"] = lineage(record)
+        record["made_from"] = Lineage().of(record)
     write_json(job.record, record)
     scratch["resume"].unlink(missing_ok=True)
 
@@ -114,6 +118,8 @@ def execute(job: Job) -> None:
         _compute(job, checksum, forced)
     else:
         log.info("All that this job reads is as it was, so the outputs stand")
+        if record := Lineage().renewed(job):
+            write_json(job.record, record)
     checksum.save()
 
 

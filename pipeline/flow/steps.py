@@ -6,6 +6,7 @@ Arguments that mean the same in every step are explained here, and a step's docs
   `trial_info`, `exclusions`, `maps`, `word_maps`, `splits`, `vocabulary`, `vectors`, `scores` and `curves`.
 - Settings of that name: `language`, `device`, `study`, `screen`, `detection`, `trackers`, `speech`, `suspects`,
   `corrections`, `backbone`, `model`, `decoding`, `scoring`, `seed` and `resamples`.
+- `stated` has the screen, if the settings leave some of it to the gaze files.
 - `fold` names the division of the images, and `label` is what a report says about its data.
 - `report` is the .csv, .md and .tex to write, and `picture` the .png, .pdf and .svg.
 - `resume` is a file and `cache` a folder that outlive a killed job. The runner gives them, and clears them.

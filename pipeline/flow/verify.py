@@ -1,7 +1,6 @@
 """Compares every artifact and report with its record, and says how to mend what differs."""
 
 import json
-import logging
 import os
 import shlex
 import subprocess
@@ -10,6 +9,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from pipeline.common.errors import GazecapError
 from pipeline.flow.checksums import Checksums
 from pipeline.flow.folder import SNAKEMAKE
 from pipeline.flow.invocation import LIST_STALE
@@ -18,10 +18,9 @@ from pipeline.layout import ARTIFACTS, REPORTS
 
 # What a project keeps under reports/ that no rule makes.
 HANDWRITTEN = {"dvc.yaml", "dvc.lock", "curves.vega.json"}
-UNRECORDED = "without a record"
+UNRECORDED, NO_RULE = "without a record", "no rule makes it with today's settings"
 # What Snakemake would do about each file, and why each job that is out of date is so.
 Plans = tuple[dict[str, str], dict[str, str]]
-log = logging.getLogger(__name__)
 
 
 def out_of_date() -> dict[str, str]:
@@ -32,7 +31,8 @@ def out_of_date() -> dict[str, str]:
     records = {next(iter(record["outputs"])): record for _, record in all_records()}
     made_by = {made: name for name, record in records.items() for made in record["outputs"]}
     read = {made_by.get(source) for record in records.values() for source in record["inputs"]}
-    own = _plans([name for name in records if name not in read])[1]
+    plans, own = _plans(last := [name for name in records if name not in read])
+    own |= {name: NO_RULE for name in last if name not in plans}
 
     @cache
     def first_cause(name: str) -> str:
@@ -40,6 +40,13 @@ def out_of_date() -> dict[str, str]:
         return next(filter(None, earlier), own.get(name, "").replace(NO_RECORD, ""))
 
     return {name: why for name in records if (why := first_cause(name))}
+
+
+def stale_reports() -> dict[tuple[str, ...], str]:
+    """The outputs of each report that is out of date, and why."""
+    stale = out_of_date()
+    made = (tuple(record["outputs"]) for path, record in all_records() if path.is_relative_to(REPORTS))
+    return {outputs: stale[outputs[0]] for outputs in made if outputs[0] in stale}
 
 
 def problems() -> tuple[int, dict[str, str]]:
@@ -52,7 +59,8 @@ def problems() -> tuple[int, dict[str, str]]:
             if (now := checksum(name)) != digest:
                 found[name] = "damaged or edited" if now else "missing"
         for name, digest in (record["inputs"] | record["watched"]).items():
-            if checksum(name) != digest:
+            # Whether a recording that is not here has gone, or only lies elsewhere, is for the workflow to say.
+            if (now := checksum(name)) != digest and (now or name not in record.get("recordings", ())):
                 found.setdefault(next(iter(record["outputs"])), f"out of date, since {name} has changed")
     for root in (ARTIFACTS, REPORTS):
         found |= dict.fromkeys(_unrecorded(root, set(belongs_with)), UNRECORDED)
@@ -63,7 +71,9 @@ def problems() -> tuple[int, dict[str, str]]:
     for name, problem in found.items():
         if name not in plans:
             remove = shlex.join(["rm", "-rf", "--", *belongs_with.get(name, [name])])
-            advice[name] = f"{problem}, and no rule makes it with today's settings. Remove it with: {remove}"
+            advice[name] = (
+                f"{problem}{f', and {NO_RULE}' * (NO_RULE not in problem)}. Remove it with: {remove}"
+            )
         elif (problem, plans[name]) != (UNRECORDED, "no update"):  # which a rule of the user's own has made
             advice[name] = f"{problem}. Rebuild it with: snakemake -j8 {shlex.quote(name)}"
     return len(belongs_with), advice
@@ -76,24 +86,26 @@ def _unrecorded(folder: Path, recorded: set[str]) -> Iterator[str]:
             yield from _unrecorded(path, recorded) if path.is_dir() else [str(path)]
 
 
-def _summary(targets: list[str]) -> Plans | None:
+def _summary(targets: list[str]) -> Plans | str:
+    """Or why Snakemake fails."""
     with tempfile.TemporaryDirectory() as folder:
         environment = os.environ | {LIST_STALE: str(stale := Path(folder, "stale.json"))}
         command = [*SNAKEMAKE, *targets, "--summary"]
         done = subprocess.run(command, capture_output=True, text=True, check=False, env=environment)
         if done.returncode:
-            return None
+            return done.stderr.rpartition("gazecap: ")[2].strip()
         rows = (line.split("\t") for line in done.stdout.splitlines())
         return {row[0]: row[-1] for row in rows}, json.loads(stale.read_bytes()) if stale.exists() else {}
 
 
 def _plans(names: list[str], can_plan: bool = False) -> Plans:
     """For those that Snakemake can make. One that it cannot make fails the whole call."""
-    if (plans := _summary(names) if names else ({}, {})) is not None:
+    if not isinstance(plans := _summary(names) if names else ({}, {}), str):
         return plans
-    if not can_plan and _summary(["data"]) is None:  # as with a mistake in params.yaml
-        log.warning("Settings and code were not compared, since `snakemake -n` fails here")
-        return dict.fromkeys(names, ""), {}
+    if not can_plan and isinstance(cause := _summary(["data"]), str):
+        raise GazecapError(
+            f"Nothing can be compared with the settings, since the workflow does not start: {cause}"
+        )
     half = len(names) // 2
     first, second = (_plans(part, True) for part in ((names[:half], names[half:]) if half else ([], [])))
     return first[0] | second[0], first[1] | second[1]

@@ -1,6 +1,6 @@
 """Whether a trial's gaze can belong to its picture and its audio. `gazecap check` and a run both ask."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from pipeline.common.errors import TrialError
@@ -13,6 +13,12 @@ AROUND_WORDS_S = 30.0
 def named_pictures(row: Any, trial: GazeTrial) -> list[str]:
     """The pictures that the gaze file names for this trial. None, if the row itself chose one of them."""
     return [] if row.gaze_trial and stimulus_name(row.gaze_trial) in trial.pictures else trial.pictures
+
+
+def in_every_trial(images: Iterable[str], named: Iterable[Collection[str]]) -> set[str]:
+    """Pictures such as a fixation cross, which say nothing of a trial. Each trial has one of `images`."""
+    own = {image.casefold() for image in images}
+    return set.intersection(*map(set, named)) - own if len(own) > 1 else set()
 
 
 def names_another_picture(image: str, pictures: Sequence[str], images: Collection[str]) -> bool:

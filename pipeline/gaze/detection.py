@@ -15,6 +15,9 @@ NOISE_FACTOR = 3.0
 BRIDGE_DEG = 1.0
 # In the real files of lab trackers, a detected fixation's samples spread by 0.2 to 0.6°. In a webcam's, by 1.5° or more.
 WIDEST_SPREAD_DEG = 1.0
+# Their steps change by under 0.6° from one sample to the next, and by more in 95% of a webcam's trials.
+MOST_JITTER_DEG = 0.7
+LONGEST_DRIFT_DEG = 1.5
 
 
 def runs(mask: np.ndarray) -> np.ndarray:
@@ -46,7 +49,7 @@ def _bridged(trial: GazeTrial, px_per_degree: float, max_gap_s: float) -> np.nda
     return usable
 
 
-def detect(trial: GazeTrial, px_per_degree: float, settings: Detection) -> np.ndarray:
+def _by_speed(trial: GazeTrial, px_per_degree: float, settings: Detection) -> np.ndarray:
     """A label for each sample. Speed is taken over about 8 ms, after a median filter has removed spikes."""
     time, period, tracked = trial.time, trial.period, np.isfinite(trial.x)
     labels = np.full(len(time), UNLABELLED, np.int8)
@@ -77,7 +80,7 @@ def detect(trial: GazeTrial, px_per_degree: float, settings: Detection) -> np.nd
     return labels
 
 
-def is_too_noisy(trial: GazeTrial, labels: np.ndarray, px_per_degree: float) -> bool:
+def _is_restless(trial: GazeTrial, labels: np.ndarray, px_per_degree: float) -> bool:
     """Whether what was detected as fixations is not at rest: the RMS distance of their samples from their middles."""
     tracked = np.isfinite(trial.x)
     if not (inside := (labels == FIXATION) & tracked).any():
@@ -90,3 +93,31 @@ def is_too_noisy(trial: GazeTrial, labels: np.ndarray, px_per_degree: float) -> 
     )
     spread = np.average(np.sqrt(np.maximum(variance, 0)), weights=sizes)
     return bool(spread > WIDEST_SPREAD_DEG * px_per_degree)
+
+
+def _cut_at_drifts(trial: GazeTrial, labels: np.ndarray, px_per_degree: float) -> None:
+    """Ends a fixation where the gaze has left its place too slowly for a saccade."""
+    places = (trial.x + 1j * trial.y) / px_per_degree
+    for first, end in runs(labels == FIXATION):
+        anchor = np.nan
+        for number, place in enumerate(places[first:end].tolist(), first):
+            if abs(place - anchor) > LONGEST_DRIFT_DEG:
+                labels[number], anchor = SACCADE, place
+            elif anchor != anchor:
+                anchor = place
+
+
+def detect(trial: GazeTrial, px_per_degree: float, settings: Detection) -> tuple[np.ndarray, bool]:
+    """A label for each sample, and whether the gaze is too noisy for those.
+
+    Noise makes fixations restless, but so does clean gaze that drifts or follows something. Only noise jitters.
+    """
+    labels = _by_speed(trial, px_per_degree, settings)
+    if not _is_restless(trial, labels, px_per_degree):
+        return labels, False
+    tracked = np.isfinite(trial.x)
+    jitter = np.hypot(np.diff(trial.x[tracked], 2), np.diff(trial.y[tracked], 2))
+    if np.median(jitter) > MOST_JITTER_DEG * px_per_degree:
+        return labels, True
+    _cut_at_drifts(trial, labels, px_per_degree)
+    return labels, False

@@ -17,7 +17,7 @@ from pipeline.gaze.readers import asc, bids, edf, lund, smi
 from pipeline.gaze.readers.columns import Columns, built_in_layouts, find_columns
 from pipeline.gaze.readers.described import read_described, resolution_in
 from pipeline.gaze.recording import GazeTrial, bad_gaze, checked, stimulus_name
-from pipeline.settings.gaze import Detection, Screen
+from pipeline.settings.gaze import Detection, Screen, UnknownScreenError
 from pipeline.settings.trackers import Layout
 
 MAX_BYTES = 8192 * MB
@@ -36,7 +36,7 @@ def read_gaze(
         trials = [
             checked(trial, path) for trial in _read(path, screen, detection, [*trackers, *built_in_layouts()])
         ]
-    except TrialError:
+    except (TrialError, UnknownScreenError):
         raise
     except GazecapError as error:
         raise TrialError("bad_gaze", str(error)) from error

@@ -11,6 +11,7 @@ import pandas as pd
 
 from pipeline.common import tables
 from pipeline.gaze.saliency import EDGES, SIZE, Canvas, aggregated, scaled, to_cells
+from pipeline.settings.gaze import Screen
 
 
 def painter(
@@ -36,9 +37,18 @@ def painter(
 
 
 def write_maps(
-    word_gaze: Path, images: Path, boxes: Path, sigma_px: float, maps: Path, word_maps: Path, image_maps: Path
+    word_gaze: Path,
+    images: Path,
+    boxes: Path,
+    sigma_px: float | None,
+    maps: Path,
+    word_maps: Path,
+    image_maps: Path,
+    sigma_deg: float = 1.0,
+    stated: Path | None = None,
 ) -> None:
-    """Blurs the fixations by `sigma_px`. `image_maps` gets each image's aggregated map."""
+    """Blurs the fixations by `sigma_px`, or else by `sigma_deg`. `image_maps` gets each image's aggregated map."""
+    sigma = sigma_px or sigma_deg * Screen().or_stated(stated).px_per_degree
     columns = ["trial", "image", "position", "x_px", "y_px", "duration_s", "objects"]
     gaze, box_table = tables.read_table(word_gaze, columns), tables.read_table(boxes)
     gaze_rows, box_rows = gaze.groupby("image").indices, box_table.groupby("image").indices
@@ -49,9 +59,7 @@ def write_maps(
     def rasters() -> Iterator[list[dict[str, Any]]]:
         for image, digest, width, height in shown.itertuples(index=False):
             fixations = gaze.iloc[gaze_rows.get(image, [])]
-            paint = painter(
-                fixations, box_table.iloc[box_rows.get(image, [])], Canvas(width, height, sigma_px)
-            )
+            paint = painter(fixations, box_table.iloc[box_rows.get(image, [])], Canvas(width, height, sigma))
             distinct: dict[str, bytes] = {}
             for (trial, position), rows in fixations.groupby(["trial", "position"]).indices.items():
                 if not pd.isna(position):

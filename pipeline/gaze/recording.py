@@ -52,6 +52,7 @@ class GazeTrial:
     fixations: np.ndarray | None = None
     stimuli: tuple[tuple[str, float], ...] = ()
     px_per_degree: float | None = None
+    own_px_per_degree: float | None = None  # the tracker's estimate, for a study that gives none
     messages: Messages = ()
     zero: float = 0.0
     session: Messages = ()
@@ -59,6 +60,8 @@ class GazeTrial:
     resolution: tuple[int, int] | None = None
     aliases: tuple[str, ...] = ()
     fault: str = ""
+    on_picture: bool = False  # the positions are pixels of a reference image, and not of the screen
+    starts_late: bool = False  # the file does not say when its recording began, so zero is its first fixation
     noisy: bool = False  # too much so for the fixations that were detected in it
 
     @cached_property

@@ -86,10 +86,14 @@ class WindowReader:
         trials, by_name = content
         named = by_name.get(row.gaze_trial) if row.gaze_trial else None
         trial = select(named or trials, row.gaze_trial, row.image, Path(row.gaze))
-        screen = (self._screen.width_px, self._screen.height_px)
+        screen = self._screen.size
         if trial.resolution and np.abs(np.subtract(trial.resolution, screen)).max() > 1:
-            cause = "recorded on a screen of {}×{}, but params.yaml has {}×{}; set screen.width_px and screen.height_px"
+            cause = "recorded on a screen of {}×{}, but the study's has {}×{}; set screen.width_px and screen.height_px"
             raise TrialError("wrong_screen", f"{row.gaze}: " + cause.format(*trial.resolution, *screen))
+        shown = (row.left_px, row.top_px, row.shown_width_px - screen[0], row.shown_height_px - screen[1])
+        if trial.on_picture and np.abs(shown).max() > 1:
+            cause = "its positions are pixels of a reference image; make that the picture, and its size the screen's"
+            raise TrialError("wrong_screen", f"{row.gaze}: {cause}")
         return trial
 
     def timing(self, row: Any) -> Timing:
@@ -125,7 +129,7 @@ class WindowReader:
             as_row(track, whole, zero, (left, top)) | {"noisy": trial.noisy},
             [name for name, holds in doubts.items() if holds],
             display.tracker_areas(whole, row, (onset, offset)) if self._tracker_areas else [],
-            display.layers(whole, row, offset, (screen.width_px, screen.height_px)),
+            display.layers(whole, row, offset, screen.size),
         )
         return found if len(track["fixation"]) or len(track["sample"]) else found.require_fixations(row.gaze)
 
@@ -160,6 +164,7 @@ def write_windows(
     speech_after_s: float = 0.0,
     tracker_areas: bool = False,
     needs_fixations: bool = False,
+    stated: Path | None = None,
 ) -> None:
     """Writes the trials' fixation `windows`, their sample counts (`quality`), their `timing` and all their gaze
     (`tracks`), under the auditor's `shifts`.
@@ -168,7 +173,7 @@ def write_windows(
     past its picture. With `needs_fixations`, a trial without one on its picture is excluded, as in the paper.
     """
     trials = tables.read_table(recordings)
-    read = WindowReader(screen, detection, trackers, speech_after_s, tracker_areas)
+    read = WindowReader(screen.or_stated(stated), detection, trackers, speech_after_s, tracker_areas)
     corrections = {
         trial: tuple(shift)
         for trial, *shift in tables.read_tables([shifts] if shifts else [], tables.SHIFTS).to_numpy()

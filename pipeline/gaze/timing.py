@@ -73,6 +73,9 @@ def _speech_limit(trial: GazeTrial, row: Any, gone: float, after_s: float) -> fl
 def trial_timing(trial: GazeTrial, row: Any, speech_after_s: float = 0.0) -> Timing:
     """`row` is a row of the recordings table."""
     onset, offset, place = math.nan, math.nan, f"{row.gaze}, trial {trial.name}"
+    if trial.starts_late and (row.audio or row.words_file) and not row.offset_s:
+        cause = "it does not say when its recording starts. Use the file of gaze, or give its first fixation's offset_s"
+        raise TrialError("bad_gaze", f"{place}: {cause}")
     near = (-NEARBY_S, trial.seconds + NEARBY_S)
     if row.image_onset:
         onset, *more = _candidates(trial, row, "image_onset", near)

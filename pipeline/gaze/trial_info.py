@@ -12,18 +12,16 @@ import pandas as pd
 
 from pipeline.common.errors import TrialError
 from pipeline.corpora.exclusions import exclusion
-from pipeline.gaze.agreement import names_another_picture, require_overlap
+from pipeline.gaze.agreement import in_every_trial, names_another_picture, require_overlap
 from pipeline.gaze.timing import Timing
 from pipeline.gaze.tracks import POOR_SHARE
 
 log = logging.getLogger(__name__)
 TOUCHING_S = 0.03
 WARNINGS = {
-    "other_stimulus": "the gaze file names a stimulus that is not the row's image",
     "noisy_gaze": "the gaze is too noisy for fixations, so word_gaze.csv is unreliable",
     "only_one_word": "the words_file has one word, which is taken for all the speech. Set study.timed_words to "
     "all if that is so, or else to some",
-    "speech_cut_off": "the speech reaches the end of the trial's audio, and may be cut off",
 }
 
 
@@ -78,6 +76,8 @@ def describe_trials(
     rows = reduce(lambda a, b: a.merge(b, "left", "trial", suffixes=("", "_sheet")), parts, trials)
     images, info, excluded = set(trials.image.str.casefold()), {}, []
     timed = words.groupby("trial").word.agg(list).to_dict()
+    named = rows.dropna(subset="pictures")
+    common = in_every_trial(named.image, named.pictures)
     # A few participants may look beside a picture. If most do, it is not where the settings say.
     misplaced = (counts.windows == 0).mean() > 0.5
     for row in rows.itertuples():
@@ -88,7 +88,9 @@ def describe_trials(
             other = (
                 isinstance(row.pictures, np.ndarray)
                 and len(layers) < 2
-                and names_another_picture(row.image, list(row.pictures), images)
+                and names_another_picture(
+                    row.image, [name for name in row.pictures if name not in common], images
+                )
             )
             if misplaced and row.windows == 0:
                 raise TrialError(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.gaze.detection import detect, is_too_noisy, runs
+from pipeline.gaze.detection import detect, runs
 from pipeline.gaze.recording import BLINK, FIXATION, SACCADE, GazeTrial
 from pipeline.settings.gaze import Detection, Screen
 
@@ -34,9 +34,10 @@ def labelled(trial: GazeTrial, screen: Screen, detection: Detection) -> GazeTria
     """With detected fixations, if the tracker marked none."""
     if trial.labels is not None:
         return trial
-    labels = detect(trial, px_per_degree := trial.px_per_degree or screen.px_per_degree, detection)
-    noisy = trial.fixations is None and is_too_noisy(trial, labels, px_per_degree)
-    return replace(trial, labels=labels, noisy=noisy)
+    if not len(trial.time) or (trial.fixations is not None and not screen.has_degrees):
+        return replace(trial, labels=np.zeros(len(trial.time), np.int8))
+    labels, noisy = detect(trial, trial.px_per_degree or screen.px_per_degree, detection)
+    return replace(trial, labels=labels, noisy=noisy and trial.fixations is None)
 
 
 def build_windows(trial: GazeTrial, area: Area, screen: Screen, detection: Detection) -> Windows:

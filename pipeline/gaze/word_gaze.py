@@ -1,6 +1,5 @@
 """Joins words and gaze: the trials that are left, and the table of which fixation belongs to which word."""
 
-import logging
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -16,8 +15,6 @@ from pipeline.corpora.exclusions import STAGES, check_share, excluded_by_user
 from pipeline.gaze.areas import holders
 from pipeline.gaze.trial_info import describe_trials
 from pipeline.gaze.windows import word_positions
-
-log = logging.getLogger(__name__)
 
 
 def join_words_and_gaze(
@@ -96,8 +93,7 @@ def _shown_boxes(boxes: Path, tracker_areas: list[Path], role_sheet: Path | None
         return tables.read_tables([boxes], tables.BOXES)
     if not (rows := [row for path in tracker_areas for row in tables.open_table(path).read().to_pylist()]):
         raise GazecapError("study.boxes is tracker, but no trial of the gaze files has a message `!V IAREA`")
-    for note in give_meanings(rows, role_sheet):
-        log.warning("gazecap: %s", note)
+    give_meanings(rows, role_sheet)
     return tables.to_arrow(rows, tables.BOXES).to_pandas()
 
 

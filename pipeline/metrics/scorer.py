@@ -51,7 +51,10 @@ class Scorer:
         return 100 * Comparison([self._as_scored(words) for words in hypotheses], list(own), own).cider()
 
     def score_people(self) -> pd.DataFrame:
-        """Each description against the others of its image. One that is alone on its image has no row."""
+        """Each description against the others of its image. One that is alone on its image has no row.
+
+        There is no SSD, which is the distance from the speaker's own description.
+        """
         rows = pd.Series(range(len(self.images))).groupby(self.images).indices
         others = {
             str(row): [self.descriptions[other] for other in rows[image] if other != row]
@@ -61,9 +64,7 @@ class Scorer:
         if not others:
             return pd.DataFrame()
         own = [self.descriptions[int(row)] for row in others]
-        distances = [
-            np.mean([self._ssd(h, r) for r in rs]) for h, rs in zip(own, others.values(), strict=True)
-        ]
+        distances = [np.nan] * len(own)
         return self._table(Comparison(own, list(others), others), distances).set_axis(list(map(int, others)))
 
     def _ssd(self, hypothesis: Words, reference: Words) -> float:

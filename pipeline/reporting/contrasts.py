@@ -8,6 +8,7 @@ import pandas as pd
 from pipeline.analysis import design
 from pipeline.analysis.clusters import ALPHA
 from pipeline.analysis.contrasts import Tested, compare_curves, sides, trial_values
+from pipeline.analysis.steps import named_windows, own_window
 from pipeline.analysis.zeros import in_words
 from pipeline.common import tables
 from pipeline.common.errors import GazecapError
@@ -64,6 +65,15 @@ READING = (
 
 def _names(contrast: Contrast) -> list[str]:
     return contrast.conditions or contrast.areas or []
+
+
+def _windows(title: str, contrast: Contrast, settings: Analysis) -> list[str]:
+    """Those that the mixed model is fitted in. With a window of its own, a contrast says nothing outside that."""
+    named = named_windows(settings, settings.zero_of(contrast))
+    if not (own := contrast.window):
+        return list(named)
+    inside = [name for name, span in settings.windows.items() if own[0] <= span[0] and span[1] <= own[1]]
+    return inside + [own_window(title)] * (own not in settings.windows.values())
 
 
 def _draw(axes: Any, title: str, contrast: Contrast, tested: Tested, settings: Analysis) -> None:
@@ -131,9 +141,8 @@ def write_contrasts(
         higher = None if found.summary["higher"] is None else names[found.summary["higher"]]
         found.summary.update(contrast=title, first=names[0], second=names[1], higher=higher)
         found.summary["aligned_to"] = rows.aligned_to.iloc[0]
-        by_trial.append(
-            trial_values(sides(windowed, own, contrast, settings), contrast).assign(contrast=title)
-        )
+        inside = windowed[windowed.window.isin(_windows(title, contrast, settings))]
+        by_trial.append(trial_values(sides(inside, own, contrast, settings), contrast).assign(contrast=title))
 
     table = pd.DataFrame([found.summary for found in tested.values()]).round(4)
     notes = [note.format(settings.divergence_s) for note in NOTES]

@@ -45,6 +45,8 @@ def write_trial_measures(
         methods_sentence(rules, trials),
         "The rules apply in this order, and a trial counts under the first that removes it. The column left_out of "
         "trial_measures.csv gives each trial's rule.",
+        *["A flagged trial comes back once you have checked or corrected it: run gazecap audit --edit."]
+        * any(rule.startswith("the flag") for rule in rules.rule),
     ]
     write_report(
         report,

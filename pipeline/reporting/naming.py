@@ -19,8 +19,8 @@ OFFSETS = range(-REACH, REACH + 1)
 NOTES = [
     "The table shows whether speakers look at an object more than usual just before they name it.",
     "A naming is a word that has fixations and names exactly one class of object in its image, in an image with two "
-    "classes or more. share is the part of the word's fixations that lie on that class. With timed gaze, those "
-    "are all the fixations since the last naming.",
+    "classes or more. share is the part of the word's fixations that lie on that class. With timed gaze, it "
+    "is the part of the fixation time since the last naming began.",
     "Only words with fixations are counted. If the naming is a speaker's third such word, the other speakers' "
     "share is that of their third (or their last), and the word before is the speaker's own second.",
     "Every image weighs the same. The 95% interval is that of the difference, over images. The corrected p "
@@ -35,18 +35,21 @@ READING = (
 def namings(
     gaze: pd.DataFrame, boxes: pd.DataFrame, named: Mapping[str, set[str]]
 ) -> Iterator[dict[str, Any]]:
-    """For each naming, the shares of fixations on its class: `own-1` at the word before, `others+0` and so on."""
+    """For each naming, the shares of gaze on its class: `own-1` at the word before, `others+0` and so on."""
     classes = boxes.groupby("image").label.agg(set)
-    trials: dict[str, dict[str, list[tuple[str, list[Any]]]]] = {}
-    words, labels = gaze.word.to_numpy(), gaze.labels.map(set).to_numpy()
+    trials: dict[str, dict[str, list[tuple[str, np.ndarray]]]] = {}
+    words, labels, weights = gaze.word.to_numpy(), gaze.labels.map(set).to_numpy(), gaze.weight.to_numpy()
     for (image, trial, _), rows in sorted(gaze.groupby(["image", "trial", "position"]).indices.items()):
         if pd.notna(words[rows[0]]):
-            trials.setdefault(image, {}).setdefault(trial, []).append((words[rows[0]], list(labels[rows])))
+            trials.setdefault(image, {}).setdefault(trial, []).append((words[rows[0]], rows))
     for image, speakers in trials.items():
         present = classes.get(image, set())
         shares = {
             name: {
-                t: [sum(name in held for held in looks) / len(looks) for _, looks in said]
+                t: [
+                    sum(weights[n] for n in rows if name in labels[n]) / weights[rows].sum()
+                    for _, rows in said
+                ]
                 for t, said in speakers.items()
             }
             for name in (present if len(present) > 1 else ())
@@ -67,15 +70,26 @@ def _around(shares: dict[str, list[float]], trial: str, k: int) -> dict[str, flo
     return row
 
 
-def _pooled(gaze: pd.DataFrame, words: pd.DataFrame, named: Mapping[str, set[str]]) -> pd.DataFrame:
-    """Timed gaze as object-level gaze is: a naming gets all the fixations since the last one."""
-    namings = words[words.word.map(lambda word: bool(named.get(word)))].astype({"position": float})
-    gaze = gaze.dropna(subset="position").astype({"position": float}).sort_values("position", kind="stable")
-    following = namings[["trial", "position", "word"]].assign(at=namings.position).sort_values("position")
-    found = pd.merge_asof(
-        gaze, following, on="position", by="trial", direction="forward", suffixes=("_own", "")
+def by_time(gaze: pd.DataFrame, words: pd.DataFrame, named: Mapping[str, set[str]]) -> pd.DataFrame:
+    """A naming gets the gaze since the last one began, and so does each word after the last.
+
+    A fixation that goes on through an onset has a row on each side, whose `weight` is its seconds there.
+    """
+    words, parts = words.sort_values(["trial", "position"]), [np.zeros((3, 0))]
+    onsets, is_name = words.start_s.to_numpy(), np.array([bool(named.get(word)) for word in words.word], bool)
+    spans, word_rows = gaze[["start_s", "end_s"]].to_numpy(float), words.groupby("trial").indices
+    for trial, looks in gaze.groupby("trial").indices.items():
+        said = word_rows.get(trial, np.zeros(0, int))
+        said = said[is_name[said] | (said > said[is_name[said]].max(initial=-1))]
+        start, end = spans[looks].T[..., None]
+        seconds = np.minimum(end, onsets[said]) - np.maximum(start, np.append(-np.inf, onsets[said])[:-1])
+        look, word = np.nonzero(seconds > 1e-9)
+        parts.append(np.array([looks[look], said[word], seconds[look, word]]))
+    look, word, weight = np.hstack(parts)
+    own = words.iloc[word.astype(int)]
+    return gaze.iloc[look.astype(int)].assign(
+        position=own.position.to_numpy(), word=own.word.to_numpy(), weight=weight
     )
-    return found.assign(position=found["at"].fillna(found.position), word=found.word.fillna(found.word_own))
 
 
 def write_naming(
@@ -93,7 +107,7 @@ def write_naming(
     """Sets each naming's gaze against other speakers' and against the neighbouring words'. `by_trial` says which
     trials are left out.
     """
-    gaze = tables.read_table(word_gaze, ["trial", "image", "position", "word", "labels"])
+    gaze = tables.read_table(word_gaze, ["trial", "image", "position", "word", "labels", "start_s", "end_s"])
     if by_trial:
         gaze = gaze[gaze.trial.isin(tables.read_table(by_trial).query("left_out == ''").trial)]
     columns = ["image", "first", *(f"{whose}{offset:+}" for whose in ("own", "others") for offset in OFFSETS)]
@@ -107,8 +121,7 @@ def write_naming(
     named |= {
         w: {name for form in forms(w) for name in named.get(form, ())} for w in set(spoken.word.dropna())
     }
-    if label.gaze == "samples":
-        gaze = _pooled(gaze, spoken, named)
+    gaze = by_time(gaze, spoken, named) if label.gaze == "samples" else gaze.assign(weight=1.0)
     found = pd.DataFrame(namings(gaze, areas, named), columns=columns)
 
     def over_images(values: pd.Series) -> Estimate:
@@ -151,5 +164,5 @@ def write_naming(
             axes.fill_between(OFFSETS, low, high, color=colour, alpha=0.2, linewidth=0)
         ticks = [f"{abs(n)} {'before' if n < 0 else 'after'}" if n else "the naming" for n in OFFSETS]
         axes.set_xticks(OFFSETS, ticks)
-        axes.set(xlabel="Word that the fixations lead up to", ylabel="Share of fixations on the named object")
+        axes.set(xlabel="Word that the fixations lead up to", ylabel="Share of gaze on the named object")
         axes.legend(frameon=False)

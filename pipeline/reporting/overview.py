@@ -82,7 +82,8 @@ def write_overview(
     examples = {reason: f"For example: {rows.iloc[0]}" for reason, rows in excluded.groupby("reason").detail}
     notes = [
         "The table shows how many trials are usable, and why the others are not.",
-        "A flagged trial is kept, but deserves a look in the audit pages. exclusions.csv lists each excluded trial.",
+        "A flagged trial is kept, but deserves a look in the audit pages. If its words or its identity are in doubt, the "
+        "analysis leaves it out until then. exclusions.csv lists each excluded trial.",
     ]
     shown = table.assign(meaning=table.cause.map(examples | MEANINGS))
     write_report(

@@ -9,6 +9,7 @@ import jinja2
 from PIL import Image
 
 from pipeline.common.files import write_text
+from pipeline.common.usage import used
 from pipeline.flow.records import FOLDER, read_record
 from pipeline.settings.label import Label
 
@@ -41,8 +42,11 @@ def write_index(
 
     It also links to the `exports`, and says what `contents` each has.
     """
-    records = filter(None, map(read_record, sorted((page.parent / FOLDER).glob("*.json"))))
-    made_from = {output: record.get("made_from", {}) for record in records for output in record["outputs"]}
+    made_from = dict[str, Any]()
+    for path in sorted((page.parent / FOLDER).glob("*.json")):
+        if (record := read_record(path)) and any(str(own) in record["outputs"] for own in shown):
+            used(path)
+            made_from |= dict.fromkeys(record["outputs"], record["made_from"])
     sections = [
         _section(path, label)
         | {"name": path.stem, "id": path.name, "origin": (origin := made_from[str(path)])}

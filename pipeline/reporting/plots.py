@@ -20,6 +20,8 @@ def draw_table2(scores: list[Path], resamples: int, seed: int, label: Label, pic
     with figure(picture, caption, (9.5, 4), "Table 2 with its intervals") as canvas:
         for axes, metric in zip(canvas.subplots(1, 2, sharey=True), METRICS, strict=True):
             for row, model in enumerate(models):
+                if trials[metric][trials.model == model].isna().all():
+                    continue
                 found = estimate(trials, metric, model, None, resamples, seed)
                 colour = "0.5" if model in untrained else f"C{row}"
                 axes.errorbar(found.mean, row, xerr=found.high - found.mean, fmt="o", color=colour, capsize=3)

@@ -111,7 +111,7 @@ def write_table2(
             for name in sorted(outside)
         ),
         "retrieval is the consensus caption of the nearest training images. human is each description against "
-        "the others of its image, so its SSD is another quantity than the models', which is against the same speaker.",
+        "the others of its image. It has no SSD, which is the distance from the speaker's own description.",
         f"SSD vectors: {vectors}. SSD values compare only under the same vectors; the paper's are COW's.",
     ]
     if label.is_didec:
@@ -123,7 +123,13 @@ def write_table2(
         model: rows.set_index("selected_by")[list(HEADINGS)].to_dict("index")
         for model, rows in table.groupby("model", sort=False)
     }
-    write_json(metrics, {m: {f"by_{by}": v for by, v in rows.items()} for m, rows in nested.items()})
+    write_json(
+        metrics,
+        {
+            m: {f"by_{by}": {k: v for k, v in own.items() if pd.notna(v)} for by, own in rows.items()}
+            for m, rows in nested.items()
+        },
+    )
     shown = one_run(trials[trials.model != "human"])
     run = "seed " + shown.seed.astype(str) + ", at the epoch with the best validation SSD"
     run += ", with gazecap's added word prior" * label.prior

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from pipeline.analysis.design import variables
+from pipeline.analysis.design import unified, variables
 from pipeline.common import tables
 from pipeline.settings.label import Label
 
@@ -22,4 +22,5 @@ def with_trial_columns(table: pd.DataFrame, trial_info: Path, label: Label) -> p
         own = own.drop(columns="item", errors="ignore")
     if "condition" in own:
         table = table.drop(columns="condition", errors="ignore")
+        own["condition"] = unified(own["condition"])
     return table.join(own, on="trial", rsuffix="_variable")

@@ -30,6 +30,7 @@ def write_windows(
     """From the gaze in the `windows` of these `settings`, writes the tables `by_trial` and `by_participant`."""
     rows = tables.read_table(windows)
     spans = {zero: named_windows(settings, zero) for zero in settings.time_zeros}
+    rows = rows[rows.window.isin(spans[settings.aligned_to[0]])]
     for side, name in enumerate(("from_s", "to_s")):
         rows[name] = [
             spans[zero][window][side] for zero, window in zip(rows.aligned_to, rows.window, strict=True)

@@ -8,7 +8,7 @@ from pipeline.settings.section import Section
 
 
 def _texts(value: Any) -> Any:
-    """One value or several. YAML takes a bare yes or true for a truth value, which a sheet has as text."""
+    """One value or several. YAML takes a bare true for a truth value, which a sheet has as text."""
     values = value if isinstance(value, list | tuple) else [value]
     return [str(each).lower() if isinstance(each, bool) else each for each in values]
 
@@ -25,14 +25,26 @@ def _time_zero(text: str) -> str:
 def _forwards(span: tuple[float, float]) -> tuple[float, float]:
     if span[0] >= span[1]:
         raise ValueError("it should be [from, to] in seconds, with from before to")
+    if max(-span[0], span[1]) > 600:
+        raise ValueError("it reaches past the limit of 600 s; give it in seconds, and not in milliseconds")
     return span
 
 
 Texts = Annotated[list[str], BeforeValidator(_texts)]
 Pair = Annotated[Texts, Field(min_length=2, max_length=2)]
 TimeZero = Annotated[str, AfterValidator(_time_zero)]
-Seconds = Annotated[float, Field(ge=-600, le=600)]
-Span = Annotated[tuple[Seconds, Seconds], AfterValidator(_forwards)]
+Span = Annotated[tuple[float, float], AfterValidator(_forwards)]
+# The flags that put a trial's identity, or the times of its words, in doubt.
+Doubt = Literal[
+    "other_stimulus",
+    "draft_transcript",
+    "low_score",
+    "misplaced_word",
+    "rushed",
+    "long_word",
+    "other_speech",
+    "speech_cut_off",
+]
 
 
 class Contrast(Section):
@@ -85,6 +97,9 @@ class Analysis(Section):
         1.0, ge=0, le=1, description="Leave out trials that lost more than this share of the curve's time"
     )
     drop_participants: Texts = Field([], description="Leave out these participants")
+    allow_flags: Annotated[list[Doubt], BeforeValidator(_texts)] = Field(
+        [], description="Use trials with these flags even if nobody has checked them: [other_stimulus]"
+    )
     min_trial_share: float = Field(
         0.0,
         ge=0,
@@ -106,3 +121,10 @@ class Analysis(Section):
     def time_zeros(self) -> list[str]:
         own = (contrast.aligned_to for contrast in self.contrasts.values())
         return list(dict.fromkeys([*self.aligned_to, *filter(None, own)]))
+
+    def zero_of(self, contrast: Contrast) -> str:
+        return contrast.aligned_to or self.aligned_to[0]
+
+    def without_words(self) -> Self:
+        """There are no names then, so the default time zero is the picture."""
+        return self.model_copy(update={"aligned_to": ["picture"]}) if self.aligned_to == ["name"] else self

@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import Any
 
-from pipeline.settings.load import build, flat, inline, preset
+from pipeline.common.yaml_text import inline
+from pipeline.settings.load import build, flat, preset
 from pipeline.settings.project import Settings
 
 # These cannot change a model's scores: they say where files lie, what runs are made, or how reports are drawn.
 # Every other setting is compared, so a new one needs no entry.
 IRRELEVANT = {
-    *("version", "preset", "keep", "mirrors", "max_excluded_share", "device", "models", "control_model"),
+    *("version", "preset", "encoding", "mirrors", "max_excluded_share", "device", "models", "control_model"),
     *("neighbours", "ssd_pair", "didec.gaze_archive", "didec.audio", "study", "corrections", "suspects"),
     *("own_models", "own_captions", "user", "analysis"),
     *(
@@ -31,8 +32,9 @@ def _values(settings: Settings) -> dict[str, Any]:
             return list(map(by_name, value))
         return value.name.replace(".tar.gz", ".txt") if isinstance(value, Path) else value
 
-    values = flat(settings.model_dump()) | {"saliency.sigma_px": round(settings.sigma_px, 1)}
-    values["training.gaze_gaps"] = "fill" if settings.fills_gaps else "black"
+    values = flat(settings.model_dump())
+    if settings.screen.has_degrees:
+        values["saliency.sigma_px"] = round(settings.sigma_px, 1)
     values["prior.with_gaze"] = bool(settings.prior.model) and settings.prior.with_gaze
     return {
         n: by_name(value) for n, value in values.items() if IRRELEVANT.isdisjoint([n, n.partition(".")[0]])

@@ -25,7 +25,8 @@ class Backbone(Section):
         description="What gaze weighs: the network's features, or the pixels as in the paper (far slower)",
     )
     precision: Literal["auto", "float32", "bfloat16"] = Field(
-        "auto", description="auto uses faster 16-bit numbers where the processor has them"
+        "auto",
+        description="auto uses faster 16-bit numbers where the processor has them, but not on masked pixels",
     )
 
     @property
@@ -161,9 +162,9 @@ class Training(Fitting):
         "ahead",
         description="ahead gives a word's gaze before the word; same-word after it, as the authors did",
     )
-    gaze_gaps: Literal["auto", "fill", "black"] = Field(
-        "auto",
-        description="A step without gaze gets another speaker's (fill) or none (black); auto fills object-level gaze",
+    gaze_gaps: Literal["fill", "black"] = Field(
+        "fill",
+        description="A step without gaze gets another speaker's; black, the paper's way, gives the length away",
     )
 
 

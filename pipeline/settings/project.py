@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, model_validator
+from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
 
+from pipeline.common.encodings import known_encoding
 from pipeline.settings.analysis import Analysis
 from pipeline.settings.corpus import Coco, Corrections, Didec, Study
 from pipeline.settings.gaze import Detection, Saliency, Screen
@@ -32,12 +33,9 @@ RowName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,59}$")]
 
 
 class Settings(Section):
-    version: Literal[1, 2, 3] = Field(3, description="The format of this file")
+    version: Literal[1, 2, 3, 4] = Field(4, description="The format of this file")
     preset: Literal["none", "paper", "protocol"] = Field(
         "none", description="paper is the paper's full-size experiment; protocol is its method at laptop size"
-    )
-    keep: list[str] = Field(
-        [], description="Settings of this file that the preset may not replace: [regions.source]"
     )
     corpus: Literal["didec", "study"] = Field(
         "didec", description="didec is the paper's public corpus; study is your own recordings"
@@ -46,6 +44,9 @@ class Settings(Section):
         "nl",
         pattern=r"^[A-Za-z][\w-]*$",
         description="The speakers' language, as eSpeak NG names it: en, nl, de",
+    )
+    encoding: Annotated[str, AfterValidator(known_encoding)] | None = Field(
+        None, description="That of text files that are not Unicode, such as cp1250; null goes by the language"
     )
     gaze: Literal["objects", "samples"] = Field(
         "objects",
@@ -129,6 +130,9 @@ class Settings(Section):
         conflicts = {
             "corpus: study needs gaze: samples and alignments: computed": (
                 self.corpus == "study" and (self.gaze, self.alignments) != ("samples", "computed")
+            ),
+            "corpus: didec needs all of screen": (
+                self.corpus == "didec" and not (self.screen.has_size and self.screen.has_degrees)
             ),
             "alignments: computed needs didec.audio, the folder with the recordings": (
                 self.corpus == "didec" and self.alignments == "computed" and not self.didec.audio
@@ -215,12 +219,14 @@ class Settings(Section):
 
     @property
     def fills_gaps(self) -> bool:
-        gaps = self.training.gaze_gaps
-        return self.gaze == "objects" if gaps == "auto" else gaps == "fill"
+        return self.training.gaze_gaps == "fill"
 
     @property
     def sigma_px(self) -> float:
-        return self.saliency.sigma_px or self.saliency.sigma_deg * self.screen.px_per_degree
+        """The paper takes a degree on DIDEC's screen to be 44 pixels, where its sizes give 43.3."""
+        if (self.corpus, self.screen) == ("didec", Screen()):
+            return self.saliency.sigma_px or 44 * self.saliency.sigma_deg
+        return self.saliency.in_pixels(self.screen)
 
     @property
     def label(self) -> Label:

@@ -69,7 +69,7 @@ class Layout(Section):
     unordered: bool = False  # the samples may be out of order
     live: bool = False  # written while recording, so the last line may be incomplete
     by_hand: bool = False  # may have passed through a spreadsheet
-    warning: str = ""  # what a user must know about such a file
+    on_picture: bool = False  # the positions are pixels of a reference image
     refusal: str = ""  # why such a file cannot be used
 
     @model_validator(mode="before")

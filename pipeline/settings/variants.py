@@ -60,7 +60,7 @@ def training_arguments(settings: Settings, run: str) -> dict[str, Any]:
     unread: dict[str, Any] = dict.fromkeys({"gaze_scale", "aggregated_scale"} - {scale})
     unread |= {"keep_mean": True} if kind.mean else {}
     timed = kind.sequential and not control.next_word
-    gaze = {"gaze_gaps": "fill" if kind.sequential and settings.fills_gaps else "black"}
+    gaze = {} if kind.sequential else {"gaze_gaps": "black"}
     gaze |= {} if timed else {"gaze_timing": "ahead"}
     return {
         "kind": kind,

@@ -16,6 +16,7 @@ from pipeline.corpora.tokens import FILLERS, require_speakable
 from pipeline.speech.acoustic import AcousticModel
 from pipeline.speech.audio import read_clip, to_pcm
 from pipeline.speech.lexicon import Pronunciation, sphinx_dictionary
+from pipeline.speech.onset import sound_onset
 
 # Wide beams keep a path alive through a foreign accent; bestpath would return only some of the words.
 SEARCH = {"bestpath": False, "lw": 1.0}
@@ -149,13 +150,13 @@ class Aligner:
             own = sound[max(first, 0) * self._step : last * self._step]
             score = max(score, self._score(self._search(own, names, with_others=False)))
 
-        def seconds(frame: int) -> float:
-            return min(round(clip.start_s + frame / self._frame_rate, 3), clip.end_s)
-
-        aligned = [
-            Word(word, seconds(part[0].start_frame), seconds(part[-1].end_frame + 1))
-            for word, part in zip(words, parts, strict=True)
-        ]
+        aligned, pause = list[Word](), 0.0
+        for word, part in zip(words, parts, strict=True):
+            start, end = part[0].start_frame / self._frame_rate, (part[-1].end_frame + 1) / self._frame_rate
+            if not aligned or start > pause:
+                start = sound_onset(sound, self._rate, pause, start, end)
+            aligned.append(Word(word, *(min(round(clip.start_s + at, 3), clip.end_s) for at in (start, end))))
+            pause = end
         other_s = sum(map(_frames, before)) / self._frame_rate
         return Alignment(aligned, score, clip.end_s, other_s, self._is_any_silent(sound, parts))
 

@@ -12,8 +12,8 @@ import numpy as np
 import soundfile
 import soxr
 
-from pipeline.common.errors import TrialError
-from pipeline.common.usage import used
+from pipeline.common.errors import GazecapError, TrialError
+from pipeline.common.usage import recording, recordings_are_elsewhere
 
 MAX_SECONDS, MAX_SESSION_SECONDS = 600, 4 * 3600
 SILENCE_PEAK = 10 ** (-70 / 20)
@@ -85,7 +85,10 @@ def _open(path: Path) -> soundfile.SoundFile:
 
 def read_clip(name: str | Path, start_s: float = math.nan, end_s: float = math.nan) -> Clip:
     """From wav, mp3, flac, ogg, m4a or webm. A bound that is NaN is the file's own."""
-    if not os.path.isfile(path := used(Path(name)) if name else Path()):  # noqa: PTH113 (Path.is_file raises on an overlong name)
+    if not os.path.isfile(path := recording(Path(name)) if name else Path()):  # noqa: PTH113 (Path.is_file raises on an overlong name)
+        if name and recordings_are_elsewhere():
+            cause = "They stay out of Git and DVC, so copy them into a clone yourself"
+            raise GazecapError(f"{name} is not here, nor is any other recording of the sample sheet. {cause}")
         raise TrialError("missing_audio", f"{name}: no such file" if name else "no audio was named or found")
     try:
         with _open(path) as file:

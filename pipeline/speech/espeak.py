@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from espeakng import Speaker
 
 from pipeline.common.errors import GazecapError
+from pipeline.common.usage import relies_on
 
 INSTALL = (
     "install it with `sudo apt-get install espeak-ng`, `brew install espeak-ng` "
@@ -24,6 +25,7 @@ def run(speaker: Speaker, options: Sequence[str], text: str) -> bytes:
     """The text goes in on standard input, where it cannot be taken for an option."""
     if not shutil.which(speaker.executable):
         raise GazecapError(f"espeak-ng is not on the PATH; {INSTALL}")
+    relies_on("espeak-ng")
     command = [*speaker.generate_command("")[:-1], "-b", "1", *options]
     done = subprocess.run(command, input=text.encode(), capture_output=True, check=False)
     if done.returncode:

@@ -4,7 +4,6 @@ import unicodedata
 from pathlib import Path
 
 from pipeline.common.errors import GazecapError, TrialError
-from pipeline.common.usage import pinned
 from pipeline.common.userfiles import MB, read_text
 
 BUILT_IN = Path(__file__).with_name("phones")
@@ -15,7 +14,7 @@ MARK_CATEGORIES = ("M", "Lm", "Sk", "N", "P", "Cf", "Sm")
 class PhoneMap:
     def __init__(self, name: str) -> None:
         """`name` is a built-in map, or a file with a symbol and its phones on each line."""
-        self.path = pinned(BUILT_IN) / f"{name}.tsv" if name in self.built_in() else Path(name)
+        self.path = BUILT_IN / f"{name}.tsv" if name in self.built_in() else Path(name)
         self.table: dict[str, list[str]] = {}
         for line in read_text(self.path, MB).splitlines():
             if (fields := line.replace("+", " ").split()) and not line.startswith("#"):

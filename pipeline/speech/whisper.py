@@ -20,11 +20,11 @@ class Whisper:
 
         logging.disable_progress_bar()
         logging.set_verbosity_error()
-        with loading(name, "--model"):
-            self._processor = WhisperProcessor.from_pretrained(name)
+        with loading(name, "--model") as revision:
+            self._processor = WhisperProcessor.from_pretrained(name, revision=revision)
             self._model = (
                 WhisperForConditionalGeneration.from_pretrained(
-                    name, use_safetensors=True, dtype=torch.float32
+                    name, revision=revision, use_safetensors=True, dtype=torch.float32
                 )
                 .to(device)
                 .eval()

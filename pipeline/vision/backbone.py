@@ -76,7 +76,8 @@ def load_resnet(settings: Backbone) -> Any:
 class Encoder:
     def __init__(self, settings: Backbone, device: torch.device) -> None:
         self.settings, self.device, self.weights = settings, device, weights_name(settings)
-        automatic = "bfloat16" if has_bfloat16(device) else "float32"
+        # A picture that is nearly all black has features as far from float32's as a cosine of 0.93.
+        automatic = "bfloat16" if has_bfloat16(device) and settings.masking != "pixels" else "float32"
         precision = automatic if settings.precision == "auto" else settings.precision
         self.dtype = getattr(torch, precision)
         # A CPU is fastest while a batch fits its cache.

@@ -36,8 +36,10 @@ class Detector:
 
         logging.disable_progress_bar()
         logging.set_verbosity_error()
-        with loading(self.name, "regions.detector"):
-            network = DetrForObjectDetection.from_pretrained(self.name, use_safetensors=True)
+        with loading(self.name, "regions.detector") as revision:
+            network = DetrForObjectDetection.from_pretrained(
+                self.name, revision=revision, use_safetensors=True
+            )
         if network.config.num_labels != CLASS_COUNT or network.config.num_queries < REGION_COUNT:
             raise GazecapError(
                 f"regions.detector: {self.name} is not a DETR with COCO's {CLASS_COUNT} classes"

@@ -1,6 +1,5 @@
 """The masked-image stage: the backbone's features of an image under each of its maps."""
 
-import logging
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from pathlib import Path
@@ -18,7 +17,6 @@ from pipeline.vision.backbone import Encoder, masked, masked_cells, resized
 from pipeline.vision.cache import FeatureCache
 from pipeline.vision.store import BLACK_KEY, feature_rows
 
-log = logging.getLogger(__name__)
 Loader = Callable[[], np.ndarray]
 SHARD_SIZE = 256
 
@@ -75,12 +73,6 @@ def write_masked_features(
     """`features` gets one vector for each map."""
     with claim(device) as processor:
         encoder = Encoder(backbone, processor)
-        unasked = backbone.precision == "auto" and encoder.recipe["precision"] == "bfloat16"
-        if unasked and backbone.masking == "pixels":
-            log.warning(
-                "gazecap: the image network runs in bfloat16 here, which is inexact on masked pixels. "
-                "For exact features, set backbone.precision: float32 in params.yaml."
-            )
         batches = (_by_pixels if backbone.masking == "pixels" else _by_features)(encoder, images, maps, cache)
         tables.write_batches(
             features, batches, tables.FEATURES, backbone=backbone.model_dump_json(), **encoder.recipe

@@ -33,10 +33,10 @@ class Siglip:
 
         transformers.logging.disable_progress_bar()
         transformers.logging.set_verbosity_error()
-        with loading(self.name, SETTING):
-            if transformers.AutoConfig.from_pretrained(self.name).model_type != "siglip":
+        with loading(self.name, SETTING) as revision:
+            if transformers.AutoConfig.from_pretrained(self.name, revision=revision).model_type != "siglip":
                 raise GazecapError(f"{SETTING}: {self.name} is not a SigLIP for pictures of one size")
-            return getattr(transformers, part).from_pretrained(self.name, **options)
+            return getattr(transformers, part).from_pretrained(self.name, revision=revision, **options)
 
     @cached_property
     def _vision(self) -> Any:

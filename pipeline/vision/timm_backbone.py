@@ -1,6 +1,5 @@
 """Any of timm's models as the backbone, giving its last feature map as a ResNet does."""
 
-import logging
 import math
 from typing import Any
 
@@ -12,7 +11,6 @@ from pipeline.common.errors import GazecapError
 from pipeline.common.hub import config_file, weights_file
 from pipeline.common.userfiles import read_json
 
-log = logging.getLogger(__name__)
 SETTING = "backbone.weights"
 
 
@@ -42,11 +40,11 @@ def _expectations(architecture: str, weights: str) -> dict[str, Any]:
         if {"mean", "std"} <= (stated := stated.get("pretrained_cfg", stated)).keys():
             return stated
     own, tags = _configuration(architecture), timm.list_pretrained(f"{architecture}.*")
-    if any((other.mean, other.std) != (own.mean, own.std) for other in map(_configuration, tags)):
-        log.warning(
-            "%s has no config.json beside it, so pictures are scaled as for %s.%s. For other weights, add their tag "
-            "to backbone.architecture.",
-            *(weights, architecture, own.tag),
+    differ = any((other.mean, other.std) != (own.mean, own.std) for other in map(_configuration, tags))
+    if differ and "." not in architecture:
+        raise GazecapError(
+            f"{weights} has no config.json beside it, and the weights of a {architecture} differ in how they scale "
+            f"pictures. Add their tag to backbone.architecture, as in {architecture}.{own.tag}"
         )
     return {"mean": own.mean, "std": own.std}
 

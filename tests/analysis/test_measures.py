@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pipeline.analysis import curves, measures
+from pipeline.analysis import curves, design, measures
 from pipeline.analysis.looks import Gaze
 from pipeline.analysis.selection import select
 from pipeline.settings.analysis import Analysis
@@ -60,6 +60,39 @@ def test_each_rule_counts_what_it_removed():
         "max_track_loss": 0.25,
         "min_trial_share": 0.5,
     }
-    left_out, counts = select(own, pd.Series([0, 0, 0, 0.3, 0.3, 0.25, 0, 0, 0]), Analysis(**rules))
+    left_out, counts = select(
+        own, pd.Series([0, 0, 0, 0.3, 0.3, 0.25, 0, 0, 0]), pd.Series([()] * 9), Analysis(**rules)
+    )
     assert list(left_out.index[left_out == ""]) == [0, 1, 6, 7]
     assert list(counts.trials_removed) == [1, 1, 2, 1] and list(counts.participants_left) == [3, 3, 3, 2]
+
+
+@pytest.mark.parametrize(
+    ("spellings", "values"),
+    [
+        ("High|high|HIGH|low", 2),
+        ("1|1.0|01|2,0|2", 2),
+        ("1.1|1.10|1,1", 2),
+        ("yes|1|TRUE|no|NA", 3),
+        ("no|0|300", 3),
+        ("1,000|1", 2),
+    ],
+)
+def test_curves_and_settings_tell_the_same_values_apart(spellings, values):
+    own = pd.DataFrame({"a": spellings.split("|"), "b": "x"})
+    for by in (["a"], ["a", "b"]):
+        conditions = design.conditions(own, by)
+        assert conditions.nunique() == values
+        for typed, condition in zip(own[by].agg(" / ".join, axis=1), conditions, strict=True):
+            assert list(design.among(conditions, [typed])) == list(conditions == condition)
+    for typed, condition in zip(own.a, conditions, strict=True):
+        assert list(design.among(own.a, [typed])) == list(conditions == condition)
+
+
+def test_a_flag_in_doubt_can_be_allowed():
+    own, flags = (
+        pd.DataFrame({"participant": list("abc")}),
+        pd.Series([["other_stimulus"], ["track_loss"], []]),
+    )
+    for allowed, left in (([], 2), (["other_stimulus"], 3)):
+        assert (select(own, pd.Series([0] * 3), flags, Analysis(allow_flags=allowed))[0] == "").sum() == left

@@ -1,5 +1,6 @@
 import shutil
 import unicodedata
+from collections import Counter
 from pathlib import Path
 
 import pandas as pd
@@ -9,6 +10,7 @@ from PIL import Image
 
 from pipeline.common.errors import GazecapError
 from pipeline.corpora.sheet import inspect_sheet, read_entries, shard_name
+from pipeline.corpora.splits import lasting_splits
 from pipeline.corpora.study import placement
 from pipeline.settings.corpus import Study
 from pipeline.settings.gaze import Screen
@@ -119,7 +121,7 @@ def test_a_second_showing_offsets_in_milliseconds_and_lookalike_columns():
     )
     found = inspect_sheet(Study(sheet="s.csv"))
     assert [(entry.trial, entry.offset_s) for entry in found.entries] == [("1_a", 1.5), ("1_a_2", 0)]
-    assert not found.problems and "image_onst is not read as image_onset" in found.notes[0]
+    assert len(found.problems) == 1 and "image_onst would not be read as image_onset" in found.problems[0]
 
 
 def test_gaze_outside_its_audio_costs_its_trial(study):
@@ -144,3 +146,27 @@ def test_init_overwrites_nothing(capsys):
     Path("new/params.yaml").write_text("mine")
     status, _, err = gazecap(capsys, "init", "new")
     assert status == 2 and "exists already" in err and Path("new/params.yaml").read_text() == "mine"
+
+
+def test_a_picture_keeps_its_split_as_the_study_grows():
+    images, before = {f"scene{n}": f"content{n}" for n in range(60)}, {}
+    for count in range(10, 61):
+        now = lasting_splits(Path("splits.json"), [dict(list(images.items())[:count])], 0.1)
+        assert before.items() <= now.items() and Counter(now.values())["test"] == round(0.1 * count)
+        before = now
+    tested = next(image for image, split in now.items() if split == "test")
+    assert lasting_splits(Path("splits.json"), [{"a copy": images[tested]}], 0.1)["a copy"] == "test"
+    assert Counter(lasting_splits(Path("splits.json"), [images], 0.2).values())["val"] == 12
+    assert now.items() <= lasting_splits(Path("splits.json"), [images], 0.1).items()
+
+
+def test_a_project_from_before_the_file_of_splits_keeps_them_too(study):
+    sheet, trials = pd.read_csv(study / "samples.csv"), "artifacts/corpus/trials.parquet"
+    sheet[~sheet.image.str.contains("scene0[12]")].to_csv(study / "samples.csv", index=False)
+    snakemake(study, trials)
+    before = pd.read_parquet(study / trials).set_index("trial").split
+    (study / "splits.json").unlink()
+    sheet.to_csv(study / "samples.csv", index=False)
+    snakemake(study, trials)
+    assert pd.read_parquet(study / trials).set_index("trial").split[before.index].equals(before)
+    assert "Nothing to be done" in snakemake(study, trials)

@@ -3,6 +3,7 @@
 import json
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,10 @@ from pydantic_core import to_jsonable_python
 
 import gazecap
 from pipeline.common.errors import GazecapError
+from pipeline.corpora.recordings import PLAIN
 from pipeline.gaze.formats import read_gaze, select
 from pipeline.gaze.readers import edf
+from pipeline.gaze.steps import WindowReader
 from pipeline.settings.gaze import Detection, Screen
 from pipeline.settings.trackers import Layout
 
@@ -119,7 +122,7 @@ def test_gazepoint_s_showings_of_one_name_are_trials():
 
 
 @pytest.mark.parametrize(
-    ("columns", "place", "warns"),
+    ("columns", "place", "is_raw"),
     [
         ("fixation x [px],fixation y [px]", "250,200", True),
         (
@@ -130,7 +133,7 @@ def test_gazepoint_s_showings_of_one_name_are_trials():
         ("fixation detected in reference image,fixation x [px],fixation y [px]", "True,250,200", False),
     ],
 )
-def test_neon_s_fixations(columns, place, warns, caplog):
+def test_neon_s_fixations(columns, place, is_raw):
     rows = [
         f"s,r,{n},{NOON_NS + n * 20 * 10**9},{NOON_NS + n * 20 * 10**9 + 396_000_000},396,{place}"
         for n in range(2)
@@ -138,10 +141,21 @@ def test_neon_s_fixations(columns, place, warns, caplog):
     header = (
         f"section id,recording id,fixation id,start timestamp [ns],end timestamp [ns],duration [ms],{columns}"
     )
+    if is_raw:
+        with pytest.raises(GazecapError, match="scene camera"):
+            read([header, *rows])
+        return
     np.testing.assert_allclose(
         fixations([header, *rows]).iloc[:, 1:], [[0, 0.396, 250, 200], [20, 20.396, 250, 200]], atol=1e-5
     )
-    assert ("scene camera" in caplog.text) == warns and "when its recording starts" in caplog.text
+    reader, size = WindowReader(SCREEN, Detection(), []), {"shown_width_px": 1000, "shown_height_px": 800}
+    row = PLAIN | size | {"gaze": "gaze.txt", "image": "a", "left_px": 0, "top_px": 0}
+    assert len(reader(SimpleNamespace(**row)).rows) == 2
+    with pytest.raises(GazecapError, match="when its recording starts"):
+        reader(SimpleNamespace(**row | {"audio": "a.wav"}))
+    if "reference" in columns:
+        with pytest.raises(GazecapError, match="reference image"):
+            reader(SimpleNamespace(**row | {"left_px": 100}))
     for start in ("start timestamp ns", "start timestamp [ns]"):
         names = dict(zip("xy", columns.split(",")[-2:], strict=True))
         own = Layout(
@@ -226,7 +240,7 @@ def test_pygaze_s_trials():
 def test_pupil_core_s_fixations_count_from_the_recording_s_start(samples):
     own, gaze = sorted((samples / "gaze/pupil-core").iterdir())
     true = pd.read_csv(own).start_timestamp[0] - pd.read_csv(gaze).gaze_timestamp.min()
-    assert gazecap.read_fixations(own).start[0] == pytest.approx(true, abs=0.05)
+    assert gazecap.read_fixations(own, screen=(1000, 800)).start[0] == pytest.approx(true, abs=0.05)
 
 
 @pytest.mark.parametrize(("stated", "kept"), [({}, True), ({"lost": [0, -1]}, False)])

@@ -187,7 +187,7 @@ def test_detection_is_near_the_agreement_between_people(samples, part):
         for coder in ("_MN", "_RA")
     )
     ours = np.concatenate(
-        [detect(t, t.px_per_degree, Detection()) == FIXATION for p in paths for t in read(p)]
+        [detect(t, t.px_per_degree, Detection())[0] == FIXATION for p in paths for t in read(p)]
     )
     print(f"κ with MN {kappa(ours, mn):.3f}, with RA {kappa(ours, ra):.3f}, between them {kappa(mn, ra):.3f}")
     assert min(kappa(ours, mn), kappa(ours, ra)) > kappa(mn, ra) - 0.1

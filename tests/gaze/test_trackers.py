@@ -16,8 +16,10 @@ from gazecap import GazecapError, read_fixations
 from pipeline.common import userfiles
 from pipeline.gaze.detection import detect
 from pipeline.gaze.formats import read_gaze, select
-from pipeline.gaze.recording import FIXATION
+from pipeline.gaze.recording import FIXATION, GazeTrial
+from pipeline.gaze.screen import stated_screen
 from pipeline.gaze.timing import trial_timing
+from pipeline.gaze.windows import ANYWHERE, build_windows, labelled
 from pipeline.settings.gaze import Detection, Screen
 from pipeline.settings.project import Settings
 from tests.documents import settings_in
@@ -215,7 +217,10 @@ def test_a_gzip_of_empty_lines_is_refused():
     ],
 )
 def test_real_exports(samples, name, count, trials, first):
-    table = read_fixations(samples / "gaze" / name)
+    if name.startswith(("gazepoint", "pupil")):  # in shares of a screen that the file does not state
+        with pytest.raises(GazecapError, match="resolution is needed"):
+            read_fixations(samples / "gaze" / name)
+    table = read_fixations(samples / "gaze" / name, screen=(1680, 1050))
     assert (len(table), table.trial.nunique()) == (count, trials)
     assert table.iloc[0][["x", "y"]].tolist() == pytest.approx(first, abs=0.5)
 
@@ -281,7 +286,8 @@ def test_detection_on_slower_and_noisier_copies_of_held_out_recordings(samples, 
             0, noise_deg * full.px_per_degree, (2, len(kept))
         )
         ours.append(
-            detect(replace(full, time=full.time[kept], x=x, y=y), full.px_per_degree, Detection()) == FIXATION
+            detect(replace(full, time=full.time[kept], x=x, y=y), full.px_per_degree, Detection())[0]
+            == FIXATION
         )
         theirs.append(loadmat(path, simplify_cells=True)["ETdata"]["pos"][kept, 5] == 1)
     print(
@@ -311,3 +317,82 @@ def test_two_hours_of_both_eyes_at_1000_hz_take_under_2_gb(layout):
     end, peak_mb = map(float, sh(Path(), sys.executable, "-c", script).split()[-2:])
     print(f"{layout}: {peak_mb} MB")
     assert end == pytest.approx(7200, abs=0.01) and peak_mb < 2000
+
+
+@pytest.mark.parametrize("path", ["staircase", "pursuit", "steps", "noise"])
+def test_only_gaze_that_jitters_is_too_noisy(path):
+    time, rng = (
+        np.arange(0, 4, 1 / (10 if path == "steps" else 250 if path != "noise" else 30)),
+        np.random.default_rng(0),
+    )
+    x = {
+        "staircase": np.arange(len(time)),
+        "pursuit": 300 * np.sin(time) + rng.normal(0, 5, len(time)),
+        "steps": time // 0.8 * 100,
+        "noise": rng.normal(0, 100, len(time)),
+    }[path] + 400.0
+    trial = labelled(GazeTrial("1", time, x, np.full(len(time), 300.0)), Screen(), Detection())
+    assert trial.noisy == (path == "noise")
+    if not trial.noisy:  # and then each fixation lies where its samples do
+        rows = build_windows(trial, ANYWHERE, Screen(), Detection()).rows
+        assert len(rows) > 4 and all(
+            np.abs(x[(a <= time) & (time <= b)] - at).max() < 66 for a, b, _, at, _ in rows
+        )
+
+
+SMI = "Time\tType\tTrial\tL POR X [px]\tL POR Y [px]\n" + "".join(
+    f"{n}000\tSMP\t1\t400.5\t300.5\n" for n in range(1, 60)
+)
+EVENTS = "Event Type\tTrial\tStart\tEnd\tLocation X\tLocation Y\n" + "".join(
+    f"Fixation L\t1\t{n}000000\t{n}500000\t4\t3\n" for n in range(1, 4)
+)
+ASC = (
+    "START 0 LEFT SAMPLES\n"
+    + "".join(f"{n}\t 400.1\t 300.2\t 900.0\n" for n in range(100, 160))
+    + "EFIX L 100 159 60 400.1 300.2 900\nEND 160\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new"),
+    [
+        (SMI, "7000\tSMP", "7000\tSMP."),
+        (SMI, "7000\tSMP", "7000\t"),
+        (SMI, "7000\tSMP", "7000\tSNP"),
+        (EVENTS, "Fixation L\t1\t2", "Fxation L\t1\t2"),
+        (ASC, "EFIX", "EFIX."),
+        (ASC, "\n120", "\nl20"),
+    ],
+)
+def test_a_garbled_kind_of_row_is_not_dropped_in_silence(text, old, new):
+    Path("a.txt").write_text(text)
+    assert read_gaze(Path("a.txt"), Screen(), Detection())
+    Path("a.txt").write_text(text.replace(old, new, 1))
+    with pytest.raises(GazecapError, match=f"line {text[: text.index(old) + 1].count(chr(10)) + 1}: "):
+        read_gaze(Path("a.txt"), Screen(), Detection())
+
+
+def test_variables_that_do_not_fit_their_labels_cost_the_trial():
+    said = (
+        "MSG 0 !V TRIAL_VAR_LABELS condition list\nMSG 0 TRIALID 1\n{}MSG 161 !V TRIAL_VAR_DATA very easy 1\n"
+    )
+    Path("a.asc").write_text(said.format(ASC))
+    with pytest.raises(GazecapError, match="3 values for 2"):
+        read_gaze(Path("a.asc"), Screen(), Detection())
+
+
+@pytest.mark.parametrize(
+    ("file", "size", "px_per_degree"),
+    [
+        ("eyelink/mono250.asc.gz", (1024, 768), 35.2),
+        ("lund2013/UH21_img_Rome_labelled_MN.mat", (1024, 768), 31.5),
+    ],
+)
+def test_the_screen_comes_from_the_files_as_far_as_the_settings_leave_it_open(
+    samples, file, size, px_per_degree
+):
+    files, empty = ["missing.txt", str(samples / "gaze" / file)], Screen(**dict.fromkeys(Screen.model_fields))
+    found = stated_screen(files, empty, Detection(), [])
+    assert found.size == size and found.px_per_degree == pytest.approx(px_per_degree, abs=0.1)
+    own = stated_screen(files, empty.model_copy(update={"width_cm": 50, "distance_cm": 50}), Detection(), [])
+    assert own.px_per_degree == pytest.approx(17.87, abs=0.01)

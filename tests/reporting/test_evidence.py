@@ -37,7 +37,7 @@ def test_a_naming_is_set_against_the_same_place_in_other_speakers_words():
         ("b", 1, "dier", ["dog"]),
         ("c", 1, "dier", ["dog"]), ("c", 5, "daar", ["cat"]), ("c", None, None, ["dog"]),
     ]  # fmt: skip
-    gaze = pd.DataFrame(looks, columns=["trial", "position", "word", "labels"]).assign(image="i")
+    gaze = pd.DataFrame(looks, columns=["trial", "position", "word", "labels"]).assign(image="i", weight=1)
     (found,) = namings(gaze, pd.DataFrame({"image": "i", "label": ["dog", "cat"]}), {"hond": {"dog"}})
     assert [found[n] for n in ("own-1", "own+0", "own+1", "others+0", "first")] == [0, 0.5, 1, 0.5, False]
     assert not list(namings(gaze, pd.DataFrame({"image": "i", "label": ["dog", "dog"]}), {"hond": {"dog"}}))

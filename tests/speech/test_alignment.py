@@ -14,6 +14,7 @@ from pipeline.speech.acoustic import AcousticModel
 from pipeline.speech.aligner import Aligner
 from pipeline.speech.audio import read_clip
 from pipeline.speech.lexicon import build_lexicon
+from pipeline.speech.onset import sound_onset
 from pipeline.speech.quality import flags
 from pipeline.speech.textgrid import read_textgrid, write_textgrid
 from tests.helpers import printed_table
@@ -78,6 +79,33 @@ def test_onsets_agree_with_the_references(request, name, share):
     for found in corpus.found.values():
         times = [0, *(time for word in found.words for time in word[1:]), found.audio_s]
         assert times == sorted(times)
+
+
+@pytest.mark.parametrize(("noise_db", "most_s"), [(None, 0.015), (30, 0.015), (20, 0.025)])
+def test_the_onset_of_speech_on_speakers_that_nothing_was_tuned_on(english, noise_db, most_s):
+    firsts, errors = english.onsets[np.cumsum([0, *map(len, english.words.values())])[:-1]], []
+    for (path, words), onset in zip(english.words.items(), firsts, strict=True):
+        if path.parent.name.startswith("dr2"):
+            sound = mono(path)
+            noise = np.random.default_rng(0).normal(
+                0, sound.std() / 10 ** ((noise_db or 200) / 20), len(sound)
+            )
+            soundfile.write("a.wav", sound + noise, 16_000, "FLOAT")
+            errors.append(english.aligner.align("a.wav", words).words[0].start_s - onset)
+    print(
+        f"late by {np.mean(errors):.4f} s, and off by {np.abs(errors).mean():.4f} s, at most {np.abs(errors).max():.3f}"
+    )
+    assert len(errors) == 20 and np.abs(errors).mean() < most_s
+
+
+@pytest.mark.parametrize("early_s", [0, 0.02, 0.09])
+@pytest.mark.parametrize("hertz", [150, 5000])
+def test_the_onset_is_found_in_the_sound_however_early_the_aligner_is(early_s, hertz):
+    time = np.arange(16_000) / 16_000
+    sound = np.sin(2 * np.pi * hertz * time) * (time >= 0.5) + np.random.default_rng(0).normal(
+        0, 0.01, 16_000
+    )
+    assert sound_onset(sound, 16_000, 0, 0.5 - early_s, 0.9) == pytest.approx(0.5, abs=0.004)
 
 
 def test_order_changes_nothing(dutch):

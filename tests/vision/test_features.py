@@ -9,7 +9,6 @@ import torch
 from PIL import Image
 from torchvision.transforms.functional import normalize, resize, to_tensor
 
-from pipeline.common import tables
 from pipeline.common.devices import available
 from pipeline.common.errors import GazecapError
 from pipeline.corpora.images import read_picture
@@ -20,7 +19,6 @@ from pipeline.vision.bottom_up import read_bottom_up, read_with_boxes
 from pipeline.vision.cache import FeatureCache
 from pipeline.vision.detections import describe_detections, detection_boxes, grid_boxes
 from pipeline.vision.detector import Detector
-from pipeline.vision.masked import write_masked_features
 from pipeline.vision.region_weights import region_weights
 from tests.documents import settings_in
 
@@ -45,27 +43,17 @@ def test_the_fused_backbone_equals_torchvision_s(didec_data, device, precision, 
 
 
 @pytest.mark.parametrize(
-    ("masking", "precision", "used", "warns"),
-    [
-        ("pixels", "auto", "bfloat16", True),
-        ("pixels", "float32", "float32", False),
-        ("pixels", "bfloat16", "bfloat16", False),
-        ("features", "auto", "bfloat16", False),
-    ],
+    ("masking", "precision", "used"),
+    [("pixels", "auto", "float32"), ("pixels", "bfloat16", "bfloat16"), ("features", "auto", "bfloat16")],
 )
-def test_masked_pixels_warn_of_bfloat16_that_nobody_asked_for(
-    random_resnet, monkeypatch, caplog, masking, precision, used, warns
+def test_masked_pixels_get_bfloat16_only_if_it_is_asked_for(
+    random_resnet, monkeypatch, masking, precision, used
 ):
     monkeypatch.setattr("pipeline.vision.backbone.has_bfloat16", lambda _: True)
-    images, maps = Path("images.parquet"), Path("maps.parquet")
-    tables.write_batches(images, [], tables.IMAGES)
-    tables.write_batches(maps, [], tables.MAPS)
     settings = Backbone(
         architecture="resnet18", weights=str(random_resnet), masking=masking, precision=precision
     )
-    write_masked_features(images, maps, settings, "cpu", Path("features.parquet"), Path("cache"))
     assert Encoder(settings, CPU).recipe["precision"] == used
-    assert ("set backbone.precision: float32" in caplog.text) == warns
 
 
 def test_masking_the_features_is_their_weighted_mean(didec_data, random_resnet):

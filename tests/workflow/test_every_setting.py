@@ -6,8 +6,9 @@ from typing import get_args
 import pytest
 
 from pipeline.flow.folder import create
-from pipeline.settings.load import build, changed, fields, flat, params_text, preset
+from pipeline.settings.load import build, changed, fields, flat, preset
 from pipeline.settings.project import Settings
+from pipeline.settings.writing import params_text
 from tests.helpers import read_json, snakemake
 
 RULES = {
@@ -26,7 +27,7 @@ RULES = {
     "corrections.gaze": "gaze_shifts", "corrections.checked": "audit_pages", "own_models": "train", "own_captions": "score",
     "prior": "train", "prior.model": "prior_words", "min_spoken_count": "prepare_fold", "effect.test_images": "prepare_fold",
 }  # fmt: skip
-RAW = {"gaze": "samples", "alignments": "computed", "didec.audio": "a", "saliency.sigma_px": None}
+RAW = {"gaze": "samples", "alignments": "computed", "didec.audio": "a"}
 FILES = RAW | {"coco.source": "files", "coco.train": ["a"], "coco.val": ["a"]}
 # Where a setting has an effect; the others have one under RAW.
 CONTEXTS = {
@@ -42,7 +43,7 @@ CONTEXTS = {
     "pretraining.regions": {"coco.images": "a"},
 }
 VALUES = {
-    "language": "de", "training.gaze_gaps": "fill", "models": ["no-gaze", "gaze-seq"], "seeds": [7], "sweep.seeds": [7], "ssd_pair": ["a", "b"],
+    "language": "de", "analysis.allow_flags": ["rushed"], "models": ["no-gaze", "gaze-seq"], "seeds": [7], "sweep.seeds": [7], "ssd_pair": ["a", "b"],
     "scoring.green_weights": [1, 0, 0, 0], "sweep.grid": {"training.epochs": [9]}, "mirrors": ["b"],
     "effect.models": ["gaze-seq"], "coco.train": ["b"], "coco.val": ["b"], "control_model": "gaze-2seq",
     "sweep.model": "gaze-seq", "analysis.by": ["b"], "analysis.aligned_to": ["speech"], "speech.aligner": "a:b",
@@ -55,7 +56,7 @@ QUICK = ("pretraining.epochs",)
 SETTINGS = [
     pytest.param(n, f, id=n, marks=() if n in QUICK else pytest.mark.slow)
     for n, f in fields()
-    if n not in ("version", "keep", "user")
+    if n not in ("version", "encoding", "user")
 ]
 
 

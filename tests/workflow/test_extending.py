@@ -52,10 +52,21 @@ def test_bad_own_captions_stop_the_run_before_any_training(project):
     assert not (project / "logs/train").exists()
 
 
-def test_a_report_can_be_asked_for_where_an_artifact_has_its_name(project, caplog):
+def test_a_name_means_one_table(project):
     (project / "reports/words.csv").write_text("trial,fixations\n007,2\n")
-    assert "fixations" not in gazecap.table("words", project) and "report=True" in caplog.text
+    with pytest.raises(gazecap.GazecapError, match=r"ask for 'words\.csv' or 'aligned/words'"):
+        gazecap.table("words", project)
     assert list(gazecap.table("words", project, report=True).trial) == ["007"]
+    assert gazecap.table("words", project, report=False).equals(gazecap.table("aligned/words", project))
+    (project / "artifacts/aligned/trials.parquet").unlink()
+    with pytest.raises(gazecap.GazecapError, match="has no table 'trials'"):
+        gazecap.table("trials", project)
+
+
+def test_people_have_no_ssd_since_theirs_would_be_another_quantity(built):
+    table = gazecap.table("table2", built).set_index("model")
+    assert list(table.index[table.ssd.isna()]) == ["human"] and table.rouge_l["human"] > 0
+    assert "NaN" not in (built / "reports/table2.json").read_text()
 
 
 def test_an_own_aligner_times_the_words(project):
@@ -102,5 +113,5 @@ def test_the_notebook_functions(built, monkeypatch):
     )
     assert list(names["words"].start) == pytest.approx(list(planted.start_s), abs=0.15)
     assert len(names["figure"].axes) == 2 + len(planted) and names["scores"]["cider"] > 0
-    with pytest.raises(gazecap.GazecapError, match="There are word_gaze"):
+    with pytest.raises(gazecap.GazecapError, match="There are aligned/word_gaze"):
         gazecap.table("word_gase")

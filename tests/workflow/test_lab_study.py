@@ -123,7 +123,7 @@ def test_drafts_are_written_once_and_marked(copy, capsys):
 def test_refcoco_gaze_agrees_with_its_authors(samples, capsys):
     gazecap(capsys, "init", ".")
     sh(Path(), sys.executable, "-c", blocks("listeners.md", "python")[1], samples / "refcoco-gaze")
-    configure(Path(), {"study.boxes": "areas.csv"})
+    configure(Path(), settings_in("listeners.md", "A corpus of fixations"))
     snakemake(Path(), "reports/word_gaze.csv", "reports/time_course.csv")
     theirs = json.loads((samples / "refcoco-gaze/refcocogaze_val_correct.json").read_text())
     sheet, ours = pd.read_csv("samples.csv"), pd.read_csv("reports/word_gaze.csv").groupby("trial").labels

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.xdist_group("listeners")
 PLACES = {"left": (200, 384), "right": (800, 384), "cross": (512, 384), "beside": (512, -40)}
 SWITCH_MS = {"easy": 300, "hard": 800}
 SETTINGS = {
-    "language": "nl", "screen.width_px": 1024, "screen.height_px": 768, "study.generated": True, "study.max_jobs": 2,
+    "language": "nl", "screen.width_cm": 38, "screen.distance_cm": 60, "study.generated": True, "study.max_jobs": 2,
     "study.boxes": "tracker", "study.area_roles": "roles.csv", "study.image_width_px": 1024, "study.image_height_px": 768,
     "study.image_onset": "DISPLAY", "study.audio_onset": "PLAY", "statistics.resamples": 500,
     "analysis.aligned_to": ["message:NOUN", "name:target", "column:noun_ms", "picture"], "analysis.before_s": 0.5,
@@ -124,7 +124,7 @@ def test_shared_audio_is_aligned_once_and_the_page_links_everything(listeners):
     assert (
         len(words) == 64
         and words.start_s.nunique() == 1
-        and len(list(listeners.glob("reports/audit/sounds/*"))) == 1
+        and len(list(listeners.glob("reports/audit/sounds/*.js"))) == 1
     )
     links = set(re.findall(r'href="([^"#]+)"', (listeners / "reports/study.html").read_text()))
     made = {path.name for path in listeners.glob("reports/*.*") if path.suffix in (".csv", ".png", ".R")}

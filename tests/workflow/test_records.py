@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from pipeline.common.hub import REVISIONS
 from pipeline.flow.checksums import Checksums
 from pipeline.flow.code import Code
 from pipeline.flow.records import Job
-from tests.helpers import ROOT, read_json, sh
+from tests.helpers import ENVIRONMENT, ROOT, read_json, sh
 
 STEP = """
 import os
@@ -108,6 +109,7 @@ def test_a_plug_in_outside_the_project(package, tmp_path_factory, monkeypatch, e
     sh(outside, "bash", "-c", "touch helper.py mine/table.txt; sleep 0.05")
     monkeypatch.syspath_prepend(outside)
     assert not run(job := job_with(plugin="mine:f"), outside)
+    assert str(outside) not in job.record.read_text()
     (outside / edited).write_text((outside / edited).read_text() + "X = 1\n")
     assert "the code changed" in stale(job)[0]
 
@@ -117,3 +119,22 @@ def test_outputs_that_are_kept_keep_their_libraries(package):
     assert read_json(job.record)["made_from"]["libraries"]["numpy"] == __import__("numpy").__version__
     job.record.write_text(older := job.record.read_text().replace(__import__("numpy").__version__, "0.1"))
     assert not run(job) and job.record.read_text() == older
+
+
+def test_downloaded_weights_are_pinned_and_watched(package, tmp_path, monkeypatch):
+    name, cache = "timm/resnet18.a1_in1k", tmp_path / "hub"
+    (snapshot := cache / f"models--{name.replace('/', '--')}/snapshots" / REVISIONS[name]).mkdir(parents=True)
+    (weights := snapshot / "model.safetensors").write_text("generated")
+    (package / "probe.py").write_text(
+        "from pathlib import Path\nfrom pipeline.common.hub import weights_file\n"
+        f"def step(out: Path) -> None:\n    out.write_bytes(weights_file({name!r}, '').read_bytes())\n"
+    )
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(cache))
+    monkeypatch.setitem(ENVIRONMENT, "HF_HUB_CACHE", str(cache))
+    sh(Path(), "sleep", "0.05")
+    assert not run(job := job_with()) and Path("reports/out.txt").read_text() == "generated"
+    assert REVISIONS[name] in job.record.read_text() and str(cache) not in job.record.read_text()
+    weights.write_text("other")
+    assert stale(job)[0].startswith(f"weights {name}")
+    weights.unlink()  # as on a machine that has only pulled the results
+    assert not stale(job)

@@ -74,7 +74,7 @@ def test_your_own_handlers_files_and_directory(project, tmp_path):
         ("--touch", {"touch": True}),
         ("--until a", {"whole": False}),
         ("--report a.html", {"report": True}),
-        ("--rerun-triggers mtime", {"all_triggers": False}),
+        ("--rerun-triggers mtime", {"all_triggers": True}),  # as asked, and not by a profile
         ("--executor slurm", {"local": False, "limits": {}}),
         ("--mode subprocess", {"worker": True}),
         ("-j1 --resources mem_mb=5", {"limits": {"cpu": 1, "mem_mb": 5}}),
@@ -84,6 +84,15 @@ def test_snakemake_s_parser_still_says_what_we_read_from_it(flags, expected, mon
     monkeypatch.setattr(sys, "argv", ["snakemake", *flags.split()])
     monkeypatch.setenv(FORCED, "[]")
     assert {name: value for name, value in asdict(read_invocation()).items() if name in expected} == expected
+
+
+def test_a_profile_may_not_keep_your_own_rules_from_rerunning(study):
+    for name, text in (
+        ("profiles/default/config.yaml", "rerun-triggers: mtime"),
+        ("Snakefile", "rule own:\n  output: 'a'\n  shell: 'true'"),
+    ):
+        (study / name).write_text(f"{(study / name).read_text()}\n{text}\n")
+    assert "delete the line rerun-triggers" in snakemake(study, ALIGNED, "-n", ok=False)
 
 
 def test_snakemake_still_prints_the_messages_that_the_console_looks_for():
@@ -133,7 +142,11 @@ def test_every_command_that_verify_prints_works(project, capsys, monkeypatch):
 def test_a_mistyped_correction_is_not_ignored(study):
     (study / "corrections").mkdir()
     (study / "corrections/excluded.csv").write_text("trial\np01_scene01\n")
-    assert "corrections/excluded.csv is not read" in snakemake(study, ALIGNED, "-n")
+    (study / "corrections/notes.txt").touch()
+    output = snakemake(study, ALIGNED, "-n", ok=False)
+    assert "corrections/excluded.csv would not be read" in output and "notes" not in output
+    (study / "corrections").rename(study / "Correction")
+    assert "Correction/excluded.csv would not be read" in snakemake(study, ALIGNED, "-n", ok=False)
     configure(study, {"corrections.exclude": "corrections/exclued.csv"})
     assert "corrections/exclued.csv does not exist" in snakemake(study, ALIGNED, "-n", ok=False)
 

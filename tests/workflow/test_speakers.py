@@ -38,6 +38,8 @@ def test_shares_spans_and_latencies(capsys):
         "study.image_width_px": 800,
         "study.image_height_px": 600,
         "study.max_jobs": 1,
+        "screen.width_cm": 30,
+        "screen.distance_cm": 60,
     }
     configure(
         Path(),

@@ -125,7 +125,7 @@ def test_verify_finds_what_is_edited_or_missing_and_its_advice_works(project, ca
     assert (project / TABLE2).read_text() == original and gazecap(capsys, "verify")[0] == 0
 
 
-def test_verify_and_track_say_that_a_setting_has_changed(project, capsys, monkeypatch):
+def test_verify_says_that_a_setting_has_changed(project, capsys, monkeypatch):
     monkeypatch.chdir(project)
     configure(project, {"training.learning_rate": 0.01})
     status, out, _ = gazecap(capsys, "verify")
@@ -134,7 +134,6 @@ def test_verify_and_track_say_that_a_setting_has_changed(project, capsys, monkey
         and f"{TABLE2}: out of date (training.learning_rate 0.02 → 0.01)" in out
         and "corpus" not in out
     )
-    assert f"{TABLE2} is out of date (training.learning_rate" in sh(project, "gazecap", "track")
 
 
 def test_a_report_records_what_is_behind_it(built, random_resnet):

@@ -3,7 +3,7 @@ language: nl
 seeds: [1, 2, 3]
 min_word_count: 4
 study: {name: demo, generated: true, boxes: boxes.csv, held_out_share: 0.2}
-screen: {width_px: 1024, height_px: 768, width_cm: 30.0}
+screen: {width_px: 1024, height_px: 768, width_cm: 30.0, distance_cm: 70.0}
 backbone: {architecture: resnet18, weights: timm/resnet18.a1_in1k}
 regions: {source: grid}
 coco: {source: files, train: [captions/train.csv], val: [captions/val.csv], images: captions/images, val_images: null}

@@ -4,7 +4,7 @@ language: en
 gaze: samples
 alignments: computed
 mirrors: []
-saliency: {sigma_px: null}
+screen: {width_px: null, height_px: null, width_cm: null, distance_cm: null}
 prior: {model: null}
 coco: {source: none}
 pretraining: {regions: none}

@@ -116,6 +116,7 @@ rule windows:
     input:
         recordings=RECORDINGS,
         shifts=shard_of("shifts"),
+        stated=STATED,
         raw=raw_files("gaze"),
         recipe=recipe("windows"),
     output:

@@ -1,10 +1,7 @@
 """What the words and the gaze show without any training. The pages have these reports in the order of the rules."""
 
 RESAMPLING = {"resamples": S.statistics.resamples, "seed": S.statistics.seed, "label": LABEL}
-# Without words there are no names, so the default time zero is then the picture.
-ANALYSIS = S.analysis
-if not HAS_WORDS and ANALYSIS.aligned_to == ["name"]:
-    ANALYSIS = ANALYSIS.model_copy(update={"aligned_to": ["picture"]})
+ANALYSIS = S.analysis if HAS_WORDS else S.analysis.without_words()
 BY_TRIAL = "artifacts/analysis/trial_measures.parquet"
 BY_AREA = "artifacts/analysis/area_measures.parquet"
 BINS = "artifacts/analysis/bins.parquet"
@@ -15,6 +12,7 @@ NAMED, TESTED = CURVED and HAS_WORDS, CURVED and bool(ANALYSIS.contrasts)
 
 
 def study_table(name, show):
+    UNWANTED.update(when(not show, [f"reports/{name}.csv"]))
     return report_files(name, show, trains=False)
 
 
@@ -31,6 +29,7 @@ rule measure:
         tracks=when(SAMPLES, shards(shard_of("tracks"))),
         exclusions=EXCLUSIONS,
         sheet_info=SHEET_INFO,
+        raw=made_by_you([S.corrections.checked]),
         recipe=recipe("measure"),
     output:
         by_trial=BY_TRIAL,
@@ -42,6 +41,7 @@ rule measure:
         call=steps.analysis.steps.measure,
         language=S.language,
         settings=ANALYSIS,
+        checked=S.corrections.checked,
     log: "logs/measure.log"
     resources: **needs(4000)
     shell: RUN

@@ -10,14 +10,17 @@ from snakemake.utils import min_version
 
 from pipeline.common import machine
 from pipeline.common.errors import GazecapError, describe
+from pipeline.common.usage import NO_RECORDINGS
 from pipeline.corpora.sheet import Inspection, require_sheet, shards_of
 from pipeline.corpora.sources import manifest
 from pipeline.corpora.transcripts import is_draft
-from pipeline.flow.invocation import LIST_STALE, read_invocation
-from pipeline.flow.preflight import require_inputs, unread_corrections
+from pipeline.flow.invocation import LIST_STALE, read_invocation, refuse_respelled_ids
+from pipeline.flow.preflight import require_inputs
 from pipeline.flow.recipes import Recipes
-from pipeline.flow.snakemake_hooks import add_handler, limit_resources
+from pipeline.flow.snakemake_hooks import add_handler, as_typed, limit_resources
 from pipeline.flow.steps import steps
+from pipeline.flow.voices import keep_private
+from pipeline.layout import PARAMS
 from pipeline.settings.load import load_settings
 
 min_version("9.27")
@@ -44,11 +47,16 @@ def at_exit(action):
 
 
 with plain_errors():
-    S = load_settings(overrides=config)
+    keep_private()
+    refuse_respelled_ids()
+    OVERRIDES, PARAMS_READ = as_typed(workflow, config), PARAMS.exists() and PARAMS.read_bytes()
+    S = load_settings(overrides=OVERRIDES)
     config["user"] = S.user
     # A sheet that is not there may be made by a rule of the user's own.
     SHEET = require_sheet(S.study) if S.corpus == "study" and S.study.sheet.exists() else Inspection()
+    keep_private(VOICES := {entry.audio for entry in SHEET.entries if entry.audio})
 
+os.environ[NO_RECORDINGS] = "1" * (bool(VOICES) and not any(map(os.path.exists, VOICES)))
 ENTRIES = SHEET.entries
 if S.corpus == "study":
     SHARD_OF = shards_of({entry.participant for entry in ENTRIES}, S.study.max_jobs)
@@ -107,6 +115,8 @@ def literal(value):
 
 # What reports/index.html shows and links, in the order of the rules. reports/study.html has those that train nothing.
 SHOWN, EXPORTS = {}, {}
+# A study's reports that its settings do not ask for, such as the contrasts' once the last has been removed.
+UNWANTED = set()
 
 
 def figure_files(name, show=False, trains=True):
@@ -125,6 +135,7 @@ def report_files(name, show=False, trains=True):
 def export(name, content, show=True):
     """A file of single rows, which the pages link with these words."""
     EXPORTS.update({f"reports/{name}": content} if show else {})
+    UNWANTED.update(when(not show, [f"reports/{name}"]))
     return f"reports/{name}"
 
 
@@ -148,13 +159,12 @@ def made_by_you(paths):
 @cache
 def check_project():
     require_inputs(S, is_own_output)
-    notes = [*SHEET.notes, *unread_corrections(S)]
     if own_outputs() and not CALL.all_triggers:
-        notes.append(
-            "Your own rules will not rerun when their params or commands change, since rerun-triggers says so. "
-            "If that line is in profiles/default/config.yaml, delete it."
+        raise GazecapError(
+            "Your own rules would not rerun when their params or commands change; delete the line rerun-triggers "
+            "from the profile, which is profiles/default/config.yaml unless you named another"
         )
-    for note in when(not CALL.worker, notes):
+    for note in when(not CALL.worker, SHEET.notes):
         print(f"gazecap: {note}", file=sys.stderr)
 
 

@@ -1,6 +1,7 @@
 """Public sources, and a corpus as tables."""
 
 from pipeline.corpora.sheet import respelled
+from pipeline.layout import STATED_SCREEN
 
 CORPUS_TRIALS = "artifacts/corpus/trials.parquet"
 IMAGES = "artifacts/corpus/images.parquet"
@@ -11,6 +12,8 @@ OBJECT_GAZE = "artifacts/corpus/object_gaze.parquet"
 SHEET_INFO = when(S.corpus == "study", "artifacts/corpus/sheet_info.parquet")
 SHARED_AUDIO = "artifacts/corpus/shared_audio.parquet"
 RECORDINGS = "artifacts/corpus/recordings/{shard}.parquet"
+STATED = when(S.corpus == "study" and not (S.screen.has_size and S.screen.has_degrees), str(STATED_SCREEN))
+GAZE_FILES = list(dict.fromkeys(entry.gaze for entry in ENTRIES if entry.gaze))
 
 
 rule fetch:
@@ -69,11 +72,29 @@ if S.corpus == "didec":
 
 else:
 
+    rule screen:
+        input:
+            raw=made_by_you(GAZE_FILES),
+            recipe=recipe("screen"),
+        output:
+            stated=str(STATED_SCREEN),
+        params:
+            call=steps.gaze.screen.write_screen,
+            files=literal(GAZE_FILES),
+            screen=S.screen,
+            detection=S.detection,
+            trackers=lambda _: S.trackers,
+        log: "logs/screen.log"
+        priority: 3
+        resources: **needs(2000)
+        shell: RUN
+
     rule ingest_study:
         input:
             sheet=literal(S.study.sheet),
             box_sheet=literal(S.study.box_file),
             role_sheet=literal(S.study.area_roles),
+            stated=STATED,
             raw=made_by_you(sorted({name for entry in ENTRIES for name in (entry.image_file, entry.transcript_file)})),
             recipe=recipe("ingest_study"),
         output:

@@ -94,6 +94,7 @@ use rule saliency as planted_saliency with:
         word_gaze=f"{PLANTED}/word_gaze.parquet",
         images=IMAGES,
         boxes=SHOWN_BOXES,
+        stated=STATED,
         recipe=recipe("planted_saliency"),
     output:
         maps=f"{PLANTED}/maps.parquet",

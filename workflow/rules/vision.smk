@@ -13,7 +13,7 @@ BOTTOM_UP = S.regions.bottom_up if S.regions.source == "bottom-up" else None
 # One core is left for pre-training, which runs beside the features and uses only one.
 VISION_THREADS = min(max(CORES - 1, 1), 8)
 # The grid is not masked, so that setting must not rerun it.
-GRID_BACKBONE = S.backbone.model_copy(update={"masking": "pixels"})
+GRID_BACKBONE = S.backbone.model_copy(update={"masking": "features"})
 
 
 rule saliency:
@@ -21,6 +21,7 @@ rule saliency:
         word_gaze=WORD_GAZE,
         images=IMAGES,
         boxes=BOXES,
+        stated=STATED,
         recipe=recipe("saliency"),
     output:
         maps=MAPS,
@@ -28,7 +29,8 @@ rule saliency:
         image_maps=IMAGE_MAPS,
     params:
         call=steps.gaze.maps.write_maps,
-        sigma_px=S.sigma_px,
+        sigma_px=S.saliency.sigma_px if STATED else S.sigma_px,
+        sigma_deg=S.saliency.sigma_deg,
     log: "logs/saliency.log"
     resources: **needs(2000, 30)
     shell: RUN

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,10 +19,22 @@ SIGNATURE = re.compile(r"\n(?:START\s+\d+[.,]?\d*\s+(?:LEFT|RIGHT)|\*\* (?:CONVE
 # The lines that change how those after them are read. A calibration, which starts with >>>>>>>, ends a recording.
 MARKS = pa.array(["START", "END", "MSG", "SAMPLES", "EVENTS", ">>>>>>>"])
 RESTART_S = 5.0
+DEGREE = re.compile(r" RES (\d{1,4}[.,]\d+)")  # pixels in a degree, on a recording's END line
+EVENTS = pa.array([f"{end}{kind}" for end in "SE" for kind in ("FIX", "SACC", "BLINK")])
 
 
 def is_asc(text: str) -> bool:
     return bool(SIGNATURE.search("\n" + text[: 1 << 20]))
+
+
+def _refuse_garbled(rows: Table) -> None:
+    """Of the lines in a recording that start with no word that is read, those that hold an event or a sample."""
+    for row in range(len(rows)):
+        first, *rest = rows.row(row)
+        if re.match(
+            r"[LR] \d+ \d+ " if first.isalpha() else r"[LR] \d+ \d+ |(?:-?\d+[.,]\d+ ){2}", " ".join(rest)
+        ):
+            raise bad_gaze(rows.place(row), f"the line holds gaze, but starts with {first[:20]!r}")
 
 
 class _Session:
@@ -57,7 +70,9 @@ class _Session:
             fault = f"{table.place(row)}: this recording has no END line, so it may be cut short"
             self.blocks.append(Block(at, np.inf, fault))
         elif self._eyes:
-            self.blocks[-1], self._eyes = Block(self.blocks[-1].start, at), 0
+            stated = DEGREE.search(" ".join(words))
+            degree = stated and float(stated[1].replace(",", "."))
+            self.blocks[-1], self._eyes = Block(self.blocks[-1].start, at, "", degree or None), 0
 
     def add(self, table: Table) -> None:
         if len(table) and not table.ends_in_newline and self._may_be_cut(table):
@@ -74,6 +89,8 @@ class _Session:
         eyes, shift = np.array(states)[np.searchsorted(marks, np.arange(len(table)), "right")].T
 
         chosen = pc.match_substring_regex(first, r"^\d").to_numpy(False) & (eyes > 0)
+        others = ~chosen & (eyes > 0) & ~pc.is_in(first, pa.concat_arrays([MARKS, EVENTS])).to_numpy(False)
+        _refuse_garbled(table.rows(others))
         rows, count = table.rows(chosen), eyes[chosen]
         if (short := rows.widths < 1 + 3 * count).any():
             raise bad_gaze(rows.place(short.argmax()), "the line is cut short")
@@ -111,7 +128,9 @@ def read_asc(path: Path, texts: Iterable[str], one_eye_is_enough: bool) -> Itera
     for block, limit in zip(session.blocks, [*(b.start for b in session.blocks[1:]), np.inf], strict=True):
         last = max(time[: np.searchsorted(time, limit)][-1:].max(initial=0), block.start)
         last = fixations[fixations[:, 0] < limit, 1].max(initial=last) if block.fault else block.end
-        blocks.append(Block(block.start, last, block.fault))
+        blocks.append(replace(block, end=last))
     eyes = [fixations[fixations[:, 4] == side, :4] for side in (0, 1)]
     events = {SACCADE: saccades[:, :2], BLINK: blinks[:, :2]}
-    return split_session(GazeTrial("", time, x, y), blocks, session.messages, eyes, events, one_eye_is_enough)
+    return split_session(
+        path, GazeTrial("", time, x, y), blocks, session.messages, eyes, events, one_eye_is_enough
+    )

@@ -110,7 +110,6 @@ def _placed(path: Path, trial: GazeTrial, about: Metadata, screen: Screen) -> Ga
     shown: Any = _metadata(path, "events").get("StimulusPresentation", about.get("StimulusPresentation", {}))
     try:
         stated = shown.get("ScreenResolution", "n/a")
-        width, height = (screen.width_px, screen.height_px) if stated == "n/a" else map(int, stated)
         origin = [word.lower() for word in shown.get("ScreenOrigin", ["top", "left"])]
         metres = (
             [float(side) for side in shown["ScreenSize"]] if isinstance(shown.get("ScreenSize"), list) else []
@@ -118,6 +117,8 @@ def _placed(path: Path, trial: GazeTrial, about: Metadata, screen: Screen) -> Ga
         if len(origin) != 2 or not set(origin) <= {"top", "bottom", "left", "right", "center"}:
             raise ValueError(f"ScreenOrigin is {origin}")
         unit, across, down = _unit(about, "x_coordinate") or "pixel", 1.0, 1.0
+        needs_size = bool(metres) or set(origin) != {"top", "left"}
+        width, height = map(int, stated) if stated != "n/a" else screen.size if needs_size else (0, 0)
         if length := {"m": 1.0, "cm": 0.01, "mm": 0.001}.get(unit):
             across, down = length * width / metres[0], length * height / metres[1]
         elif unit not in ("pixel", "pixels", "px"):

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import yaml
 
 from pipeline.common.delimited import Header, Table
+from pipeline.common.yaml_text import parse_yaml
 from pipeline.gaze.recording import SECONDS_PER, bad_gaze, label_codes, require_few_samples
 from pipeline.settings.trackers import Layout
 
@@ -30,9 +30,8 @@ Rows = dict[str, np.ndarray]
 
 @cache
 def built_in_layouts() -> list[Layout]:
-    return [
-        Layout(**entry) for entry in yaml.safe_load(Path(__file__).with_name("layouts.yaml").read_bytes())
-    ]
+    text = Path(__file__).with_name("layouts.yaml").read_text(encoding="utf-8")
+    return [Layout(**entry) for entry in parse_yaml(text, "the layouts")]
 
 
 @dataclass
@@ -99,6 +98,15 @@ def _texts(rows: Table, columns: list[int]) -> pa.Array:
     return pc.utf8_trim_whitespace(joined)
 
 
+def _refuse_garbled(rows: Table, found: Columns, column: int, expected: str) -> None:
+    """Rows of an unknown type may be anything but gaze."""
+    for role in found.all("x") if len(rows) else ():
+        place = _texts(rows, [found.at[role], found.at[f"y{role[1]}"]])
+        if (row := pc.index(pc.match_substring_regex(place, r"^-?[\d.,]+ -?[\d.,]+$"), True).as_py()) >= 0:
+            kind = f"{found.header.names[column]} is {rows.text(column)[row].as_py()[:20]!r}"
+            raise bad_gaze(rows.place(row), f"the row holds gaze, but its {kind}, and not {expected}")
+
+
 def _sample_rows(table: Table, found: Columns) -> np.ndarray:
     """The others have only a message, a key press or the mouse."""
     is_sample, gaze = np.ones(len(table), bool), [found.at[role] for role in found.all("x")]
@@ -106,6 +114,8 @@ def _sample_rows(table: Table, found: Columns) -> np.ndarray:
         if (column := found.header.find(name)) is not None:
             wanted, (codes, kinds) = {value.lower() for value in values}, table.categories(column)
             is_sample &= np.array([kind.lower() in wanted for kind in kinds], bool)[codes]
+            unknown = np.array([kind.lower() not in {*wanted, "msg"} for kind in kinds], bool)[codes]
+            _refuse_garbled(table.rows(unknown), found, column, values[0])
             is_sample |= table.widths <= column  # cut short, which is an error
     if found.layout.message_after and not found.layout.samples:
         is_sample &= table.widths > 2

@@ -1,7 +1,6 @@
 """The one reader of tables with named columns. It reads the columns, converts their units, splits the rows into
 trials, and gives each trial its gaze, its messages and its stimuli."""
 
-import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -30,7 +29,6 @@ from pipeline.gaze.recording import (
 )
 from pipeline.settings.gaze import Detection, Screen
 
-log = logging.getLogger(__name__)
 MESSAGE_PREFIX = re.compile(r"(?i)^#\s*Message:\s*")
 RAW_FILTER_SHARE = 0.9  # a tracker's raw filter calls every sample a fixation of its own
 
@@ -54,7 +52,7 @@ def read_described(
             raise bad_gaze(
                 f"{path}, line {rows['line'][0]}", f"{name!r} is a summary and not a trial; remove that row"
             )
-        trial, own = _gaze(name, rows, found, detection, path), _messages(said, key)
+        trial, own = _gaze(name, rows, found, detection), _messages(said, key)
         trial = replace(trial, messages=tuple((at - trial.zero, text) for at, text in own))
         yield replace(
             trial,
@@ -69,8 +67,6 @@ def _require_readable(found: Columns, path: Path) -> None:
     layout, header = found.layout, found.header
     if layout.refusal:
         raise bad_gaze(path, layout.refusal)
-    if layout.warning:
-        log.warning("%s: %s", path, layout.warning)
     if twice := [header.names[n] for n in found.at.values() if header.keys.count(header.keys[n]) > 1]:
         raise bad_gaze(f"{path}, line {header.line + 1}", f"two columns are named {twice[0]!r}; rename one")
 
@@ -124,7 +120,7 @@ def _in_order(rows: Rows, found: Columns, path: Path) -> Rows:
     return rows | {"time": part_repeats(clock)} if found.layout.whole_ms and "time" in rows else rows
 
 
-def _gaze(name: str, rows: Rows, found: Columns, detection: Detection, path: Path) -> GazeTrial:
+def _gaze(name: str, rows: Rows, found: Columns, detection: Detection) -> GazeTrial:
     """A trial's samples and the tracker's fixations, as far as the table has each, counted from its time zero."""
     eyes = [(rows[role], rows[f"y{role[1]}"]) for role in found.all("x")]
     x, y = mean_of_eyes(eyes or [(rows["own_x"], rows["own_y"])])
@@ -138,11 +134,14 @@ def _gaze(name: str, rows: Rows, found: Columns, detection: Detection, path: Pat
             fixations = labels = None
         if labels is None and fixations is not None:
             labels = np.where(inside, FIXATION, UNLABELLED).astype(np.int8)
-    zero = rows["time"][0] if has_samples else _recording_start(rows, found, path)
+    began = rows["time"][0] if has_samples else _recording_start(rows, found)
+    zero = float(rows["start"].min()) if began is None else began
     if fixations is not None:
         fixations[:, :2] -= zero
         fixations[:, 0] = fixations[:, 0].clip(0 if has_samples else -np.inf)
-    trial = GazeTrial(name, fixations=fixations, zero=zero)
+    trial = GazeTrial(
+        name, fixations=fixations, zero=zero, on_picture=found.layout.on_picture, starts_late=began is None
+    )
     return replace(trial, time=rows["time"] - zero, x=x, y=y, labels=labels) if has_samples else trial
 
 
@@ -196,14 +195,13 @@ def _own_fixations(
     return whole.dropna(subset=["x", "y"]).to_numpy(float, copy=True), inside
 
 
-def _recording_start(rows: Rows, found: Columns, path: Path) -> float:
+def _recording_start(rows: Rows, found: Columns) -> float | None:
     """Time zero of a table without samples. If the video's frames are numbered, they lead back to the first."""
     if not found.layout.from_first:
         return 0.0
     if {"frame", "frame_time"} <= rows.keys() and np.ptp(frames := rows["frame"]) > 0:
         return float(rows["frame_time"][0] - frames[0] * np.ptp(rows["frame_time"]) / np.ptp(frames))
-    log.warning("%s does not say when its recording starts, so its times count from the first fixation", path)
-    return float(rows["start"].min())
+    return None
 
 
 def _with_times(said: Rows, found: Columns, clock: float) -> Rows:

@@ -101,7 +101,9 @@ def read_edf(path: Path, one_eye_is_enough: bool) -> Iterator[GazeTrial]:
     fixations = columns("fixations", "stime", "etime", "axp", "ayp", "eye")
     eyes = [fixations[fixations[:, 4] == eye, :4] for eye in np.unique(fixations[:, 4])[:2]]
     events = {SACCADE: columns("saccades", "stime", "etime"), BLINK: columns("blinks", "stime", "etime")}
-    for trial in split_session(GazeTrial("", time, x, y), blocks, messages, eyes, events, one_eye_is_enough):
+    for trial in split_session(
+        path, GazeTrial("", time, x, y), blocks, messages, eyes, events, one_eye_is_enough
+    ):
         block = next(block for block in blocks if trial.zero <= block.end)
         # So only the messages of the trial's own recording are on its clock.
         session = tuple((at, text) for at, text in timed if block.start <= at <= block.end)

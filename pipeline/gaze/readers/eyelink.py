@@ -1,19 +1,18 @@
 """An EyeLink session as trials, each from its TRIALID message to its TRIAL_RESULT."""
 
-import logging
 import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 
 from pipeline.gaze.eyes import shared_fixations
 from pipeline.gaze.recording import BLINK, FIXATION, SACCADE, GazeTrial, labels_from_events
 
-log = logging.getLogger(__name__)
 OFFSET = re.compile(r"([+-]?\d{1,6})\s+(\S.*)")
 LABELS = re.compile(r"(?:!V\s+)?TRIAL_VAR_LABELS\s")
 COORDS = re.compile(r"(DISPLAY|GAZE)_COORDS[\s:=]+" + r"[ ,]+".join([r"(-?\d{1,6}(?:\.\d{0,6})?)"] * 4))
@@ -26,6 +25,7 @@ class Block:
     start: float
     end: float
     fault: str = ""
+    px_per_degree: float | None = None
 
 
 def message(at: float, text: str) -> tuple[float, str]:
@@ -72,9 +72,9 @@ def _on_display(trial: GazeTrial, stated: list[tuple[float, re.Match[str]]], end
     )
 
 
-def _variables(texts: list[str], labels: list[str]) -> dict[str, str]:
-    """Each is a TRIAL_VAR, or all are one TRIAL_VAR_DATA under the `labels` of TRIAL_VAR_LABELS."""
-    found = {}
+def _variables(texts: list[str], labels: list[str]) -> tuple[dict[str, str], str]:
+    """Each is a TRIAL_VAR, or all are one TRIAL_VAR_DATA under the `labels` of TRIAL_VAR_LABELS. And their fault."""
+    found, fault = {}, ""
     for kind, *words in (
         text.split()[1:] for text in texts if re.match(r"!V\s+TRIAL_VAR(_DATA)?\s+\S", text)
     ):
@@ -83,15 +83,12 @@ def _variables(texts: list[str], labels: list[str]) -> dict[str, str]:
         elif len(words) == len(labels):
             found |= zip(labels, words, strict=True)
         else:
-            log.warning(
-                "TRIAL_VAR_DATA has %d values for %d TRIAL_VAR_LABELS, and is not used",
-                len(words),
-                len(labels),
-            )
-    return found
+            fault = f"TRIAL_VAR_DATA has {len(words)} values for {len(labels)} TRIAL_VAR_LABELS"
+    return found, fault
 
 
 def split_session(
+    path: Path,
     samples: GazeTrial,
     blocks: list[Block],
     messages: list[tuple[float, str]],
@@ -136,12 +133,16 @@ def split_session(
         aliases = tuple(f"block {n + 1}" for n in numbers)
         names = next((names for at, names in reversed(labels) if at <= own[-1][0]), []) if own else []
         result = next((at for at, text in own if text.startswith("TRIAL_RESULT")), np.inf)
+        variables, fault = _variables([text for _, text in own], names)
+        is_cut = not is_whole and end >= ends[numbers[-1]]
         yield replace(
             _on_display(trial, stated, end),
             name=f"{name}#{seen[name]}" if name and attempts[name] > 1 else name or aliases[0],
             aliases=(*aliases, *[name] * bool(name)),
             messages=tuple((at - trial.zero, text) for at, text in own if at <= max(result, end)),
             session=session,
-            variables=_variables([text for _, text in own], names),
-            fault="" if is_whole or end < ends[numbers[-1]] else blocks[numbers[-1]].fault,
+            variables=variables,
+            own_px_per_degree=blocks[numbers[-1]].px_per_degree,
+            fault=(blocks[numbers[-1]].fault if is_cut else "")
+            or (fault and f"{path}, trial {name}: {fault}"),
         )

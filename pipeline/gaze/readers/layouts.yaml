@@ -163,12 +163,13 @@
 - name: Pupil Neon gaze in a reference image
   <<: *neon_gaze
   eyes: [{x: "gaze position in reference image x [px]", y: "gaze position in reference image y [px]"}]
+  on_picture: true
 
 - name: Pupil Neon gaze
   <<: *neon_gaze
   needs: [recording id]
   eyes: [{x: "gaze x [px]", y: "gaze y [px]", valid: worn}]
-  warning: &scene_camera its positions are pixels of the scene camera, which moves with the head. For places on a screen, export it from the Marker Mapper
+  refusal: &scene_camera its positions are pixels of the scene camera, which moves with the head; export it from the Marker Mapper or the Reference Image Mapper
 
 - name: Pupil Neon fixations on a surface
   <<: &neon_fixations
@@ -183,11 +184,12 @@
   <<: *neon_fixations
   needs: [fixation detected in reference image]
   eyes: &neon_pixels [{x: "fixation x [px]", y: "fixation y [px]"}]
+  on_picture: true
 
 - name: Pupil Neon fixations
   <<: *neon_fixations
   eyes: *neon_pixels
-  warning: *scene_camera
+  refusal: *scene_camera
 
 # A fixation has a row for each video frame.
 - name: Pupil Core fixations on a surface

@@ -68,6 +68,11 @@ def read_events(path: Path, text: str, header: Header, one_eye_is_enough: bool) 
     start, end, x, y = (find(name) or 0 for name in ("Start", "End", "Location X", "Location Y"))
     table.rows(_kind(table, kind, "fixation")).require_whole_rows([start, end, x, y], "fixations")
 
+    unknown = table.rows(~_kind(table, kind, "fixation", "saccade", "blink", "user", "trigger"))
+    for row in range(len(unknown)):
+        if (cells := unknown.row(row))[end:] and cells[start].isdecimal() and cells[end].isdecimal():
+            raise bad_gaze(unknown.place(row), f"{cells[kind][:20]!r} is no kind of event")
+
     def said(rows: Table, zero: float) -> tuple[tuple[float, str], ...]:
         rows = rows.rows(_kind(rows, kind, "user"))
         texts = [re.sub(r"(?i)^#\s*Message:\s*", "", cell) for cell in rows.text(start + 1).to_pylist()]

@@ -1,6 +1,5 @@
 """Converts a table's columns, in place, to seconds and to pixels from the screen's top left."""
 
-import logging
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +8,6 @@ from pipeline.gaze.readers.columns import Columns, Rows
 from pipeline.gaze.recording import SECONDS_PER, bad_gaze, unit_by_size
 from pipeline.settings.gaze import Screen
 
-log = logging.getLogger(__name__)
 # Where nothing states a unit: samples come between 5 Hz and 5 kHz, and a typical fixation lasts 20 ms to 20 s.
 LONGEST_PERIOD_S, LONGEST_FIXATION_S = 0.2, 20.0
 # No tracker is so fast, and no eye so brief: such times are a thousand times too small.
@@ -77,14 +75,12 @@ def to_pixels(rows: Rows, found: Columns, screen: Screen, path: Path) -> None:
         raise bad_gaze(path, "no row has both an x and a y")
     if layout.by_hand or layout.any_units:
         _require_pixels(max(np.nan_to_num(np.abs(rows[role])).max() for role in pairs[0]), found, path)
-    if layout.position == "shares" or layout.origin != "top-left":
-        log.info("%s needs the screen's size; taking it to be %d×%d", path, screen.width_px, screen.height_px)
-    width, height = (screen.width_px, screen.height_px) if layout.position == "shares" else (1, 1)
+    width, height = screen.size if layout.position == "shares" else (1, 1)
     for x, y in pairs:
         lost = (rows[x] == rows[y]) & np.isin(rows[x], layout.lost)
         if (valid := rows.pop(f"valid{x[1]}", None)) is not None:
             lost |= (valid < low) | (valid > high)
         across, down = np.where(lost, np.nan, rows[x] * width), rows[y] * height
         if layout.origin == "centre":
-            across, down = across + screen.width_px / 2, screen.height_px / 2 - down
-        rows[x], rows[y] = across, screen.height_px - down if layout.origin == "bottom-left" else down
+            across, down = across + screen.size[0] / 2, screen.size[1] / 2 - down
+        rows[x], rows[y] = across, screen.size[1] - down if layout.origin == "bottom-left" else down
