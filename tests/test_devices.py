@@ -8,10 +8,10 @@ import pytest
 import torch
 from torch._subclasses.fake_tensor import FakeTensorMode
 
-from pipeline.captioning import batches, trainer
+from pipeline.captioning import adam, batches, trainer
+from pipeline.captioning.adam import Adam
 from pipeline.captioning.beam import decode
 from pipeline.captioning.surprisal import content_bits
-from pipeline.captioning.trainer import make_optimizer, update
 from pipeline.common import devices, machine
 from pipeline.common.errors import GazecapError
 from pipeline.settings.learning import Backbone, Decoding, Training
@@ -32,15 +32,17 @@ def test_the_weights_of_a_fake_gpu_are_updated(device):
     with FakeTensorMode():
         weight = torch.empty(3, device=device)
         weight.grad = torch.empty(3, device=device)
-        model = SimpleNamespace(parameters=lambda: [weight])
-        update(model, (optimizer := make_optimizer(model, Training())), Training())
-    assert optimizer.state[weight]["exp_avg"].device.type == device
+        (optimizer := Adam([weight], 0.1)).step(5)
+    assert weight.grad is None and {part.device.type for part in optimizer.state[0]} == {device}
 
 
 @pytest.mark.parametrize("kind", BASIC)
 def test_training_and_decoding_on_a_pretend_gpu_equal_the_cpu_s(kind, monkeypatch):
     monkeypatch.setattr(devices, "has_bfloat16", lambda _: False)
-    monkeypatch.setattr(trainer, "make_optimizer", lambda model, _: torch.optim.SGD(model.parameters(), 0.1))
+    # Adam's first steps go by a gradient's sign, which rounding can turn.
+    monkeypatch.setattr(
+        adam, "adam", lambda ws, gs, *_, **__: [w.sub_(0.1 * g) for w, g in zip(ws, gs, strict=True)]
+    )
     monkeypatch.setattr(batches, "prefetched", iter)  # another thread would not know the device
 
     def run(device):

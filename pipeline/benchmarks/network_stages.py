@@ -10,11 +10,12 @@ import torch
 
 from pipeline.benchmarks.plain_decoder import PlainDecoder
 from pipeline.benchmarks.timing import Inputs, Row, require_agreement, timed
+from pipeline.captioning.adam import Adam
 from pipeline.captioning.batches import BLACK, Batch, Examples, by_length, on_device
 from pipeline.captioning.beam import decode
 from pipeline.captioning.inputs import region_source
 from pipeline.captioning.model import Captioner, Shape
-from pipeline.captioning.trainer import make_optimizer, train_step
+from pipeline.captioning.trainer import train_step
 from pipeline.captioning.vocabulary import SPECIALS, Vocabulary
 from pipeline.common import tables
 from pipeline.common.devices import available, has_bfloat16
@@ -126,7 +127,7 @@ def training(inputs: Inputs) -> list[Row]:
         )
         return on_device((examples.batch(group, rng) for group in groups), device)
 
-    optimizer = make_optimizer(model, settings)
+    optimizer = Adam(model.parameters(), settings.learning_rate)
     train_step(model, optimizer, next(batches(warm_up)), settings)
     ours = timed(lambda: [train_step(model, optimizer, b, settings).item() for b in batches(measured)])
 

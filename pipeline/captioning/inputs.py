@@ -58,9 +58,10 @@ def filled(sequence: Sequence[int], spare: Sequence[int], length: int, rng: np.r
 
     A black map would tell a model where the sentence ends, and which words have no fixation.
     """
-    pool = list(spare) or [row for row in sequence if row != BLACK] or [BLACK]
-    rows = np.array([*sequence, *[BLACK] * (length - len(sequence))], int)
-    return np.where(rows == BLACK, rng.choice(pool, len(rows)), rows).tolist()
+    pool = spare or [row for row in sequence if row != BLACK] or [BLACK]
+    rows = [*sequence, *[BLACK] * (length - len(sequence))]
+    draws = rng.integers(len(pool), size=len(rows)).tolist()
+    return [pool[draw] if row == BLACK else row for row, draw in zip(rows, draws, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,7 @@ class Gaze:
         """Each trial's maps. With `fill_to`, so many steps, or all of a longer description, have one."""
         lookers, rng = other_speakers(trials, control.shift, seed), np.random.default_rng(seed)
         words_of, sequences = dict(zip(trials.trial, trials.words, strict=True)), []
-        company = trials.groupby("image").trial.agg(list)
+        company = trials.groupby("image").trial.agg(list).to_dict()
         for trial, image in zip(trials.trial, trials.image, strict=True):
             looks = self.by_word.get(looker := lookers[trial], {})
             if control.average:

@@ -61,6 +61,9 @@ class WordPrior(nn.Module):
         self.weights = nn.Linear(hidden, len(start))
         nn.init.zeros_(self.weights.weight)
         self.weights.bias.data.copy_(torch.tensor(start))
+        # Each picture's neighbours' pairs, which every epoch needs again.
+        self._known_pairs: dict[tuple[bytes, torch.device], tuple[Tensor, Tensor]] = {}
+        self.register_load_state_dict_post_hook(lambda prior, _: prior._known_pairs.clear())
 
     def calibrate(self, words: Tensor, pictures: Tensor, descriptions: Tensor, views: Tensor | None) -> None:
         """With the training split. `descriptions` has those of each picture end to end, and then padding."""
@@ -92,10 +95,20 @@ class WordPrior(nn.Module):
         )
         return self.descriptions[which], (SHARPNESS * nearest).softmax(dim=1) * (nearest > -2)
 
+    def _pairs(self, pictures: Tensor) -> list[tuple[Tensor, Tensor]]:
+        names = [(vector.tobytes(), pictures.device) for vector in pictures.cpu().numpy()]
+        for row, name in enumerate(names):
+            if name not in self._known_pairs:
+                descriptions, shares = self._neighbours(pictures[row, None])
+                self._known_pairs[name] = _word_pairs(descriptions[0], shares[0], len(self.covered))
+        return [self._known_pairs[name] for name in names]
+
     def reader(self, batch: Batch) -> Weigh:
         assert batch.pictures is not None
         fits, count, vocabulary = self._fits(batch), len(batch.pictures), len(self.covered)
-        keys, strengths = _pairs(*self._neighbours(batch.pictures), vocabulary)
+        own_keys, own_strengths = zip(*self._pairs(batch.pictures), strict=True)
+        keys = torch.cat([own + caption * vocabulary**2 for caption, own in enumerate(own_keys)])
+        strengths = torch.cat(own_strengths)
 
         def weigh(
             logits: Tensor, state: Tensor, caption: Tensor, maps: Tensor, word: Tensor, said: Tensor
@@ -116,13 +129,12 @@ class WordPrior(nn.Module):
         return weigh
 
 
-def _pairs(descriptions: Tensor, shares: Tensor, vocabulary: int) -> tuple[Tensor, Tensor]:
-    """Each caption's neighbours' pairs of words, as sorted numbers for (caption, first, second), and their strengths."""
-    first, second = descriptions[..., :-1].long(), descriptions[..., 1:].long()
-    caption = torch.arange(len(shares), device=shares.device)[:, None, None]
+def _word_pairs(descriptions: Tensor, shares: Tensor, vocabulary: int) -> tuple[Tensor, Tensor]:
+    """The pairs of words in a picture's neighbours, as sorted numbers for (first, second), and their strengths."""
+    first, second = descriptions[:, :-1].long(), descriptions[:, 1:].long()
     real = second != PAD
-    keys, inverse = ((caption * vocabulary + first) * vocabulary + second)[real].unique(return_inverse=True)
-    counts = shares.new_zeros(len(keys)).index_add_(0, inverse, shares[..., None].expand_as(real)[real])
+    keys, inverse = (first * vocabulary + second)[real].unique(return_inverse=True)
+    counts = shares.new_zeros(len(keys)).index_add_(0, inverse, shares[:, None].expand_as(real)[real])
     return keys, (counts / RARE_PAIR).log1p()
 
 

@@ -21,9 +21,8 @@ from pipeline.common.errors import GazecapError
 from pipeline.metrics.scorer import Scorer, consensus
 from pipeline.metrics.vectors import WordVectors
 from pipeline.settings.kinds import Control, Kind
-from pipeline.settings.learning import Decoding, Model, Timing, Training
+from pipeline.settings.learning import PRIOR_MIN_COUNT, Decoding, Model, Timing, Training
 from pipeline.settings.scoring import Scoring
-from pipeline.vision.prior_vectors import MIN_WORD_COUNT
 from pipeline.vision.store import read_features
 
 
@@ -137,7 +136,7 @@ class Run:
 def _prior_vectors(path: Path, training: pd.DataFrame, content: list[str]) -> dict[str, np.ndarray]:
     """Those of the `content` words that the training split has often enough."""
     vectors, counts = read_features(path), Counter(chain.from_iterable(training.words))
-    return {word: vectors.matrix[vectors.row_of[word]] for word in content if counts[word] >= MIN_WORD_COUNT}
+    return {word: vectors.matrix[vectors.row_of[word]] for word in content if counts[word] >= PRIOR_MIN_COUNT}
 
 
 def _without_unread_maps(examples: Examples, waits_at: set[int]) -> Examples:

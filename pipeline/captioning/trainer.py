@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from pipeline.captioning.adam import Adam
 from pipeline.captioning.batches import Batch, Examples, on_device
 from pipeline.captioning.checkpoint import load_tensors, save_tensors
 from pipeline.captioning.dropout import Dropout
@@ -43,25 +44,13 @@ def gpu_memory_mb(model: Captioner) -> int:
     return 1500 + (32 * sum(parameter.numel() for parameter in model.parameters()) >> 20)
 
 
-def make_optimizer(model: Captioner, settings: Fitting) -> torch.optim.Optimizer:
-    return torch.optim.Adam(model.parameters(), settings.learning_rate, fused=True)
-
-
-def update(model: Captioner, optimizer: torch.optim.Optimizer, settings: Fitting) -> None:
-    parameters = list(model.parameters())
-    # All gradients at once is faster on a CPU too, where it has to be asked for. MPS refuses it.
-    torch.nn.utils.clip_grad_norm_(parameters, settings.clip_norm, foreach=parameters[0].is_cpu or None)
-    optimizer.step()
-
-
-def train_step(model: Captioner, optimizer: torch.optim.Optimizer, batch: Batch, settings: Fitting) -> Tensor:
+def train_step(model: Captioner, optimizer: Adam, batch: Batch, settings: Fitting) -> Tensor:
     """Returns the summed loss of the batch's words."""
     dropout = Dropout(settings.dropout, settings.attention_dropout, settings.context_dropout)
     with mixed_precision(batch.words.device, model.shape.settings.precision):
         losses = model(batch, dropout)
-    optimizer.zero_grad()
     (losses * batch.weights[batch.live[1]]).mean().backward()
-    update(model, optimizer, settings)
+    optimizer.step(settings.clip_norm)
     return losses.detach().sum()
 
 
@@ -78,7 +67,7 @@ def fit(
 
     Every validation score keeps its best weights and can hold off the early stop, except the `only_logged`.
     """
-    optimizer = make_optimizer(model, settings)
+    optimizer = Adam(model.parameters(), settings.learning_rate)
     progress = _restore(resume, model, optimizer) if resume and resume.exists() else Progress()
     steps = math.ceil(len(examples) / settings.batch_size)
     word_count = sum(len(caption) - 1 for caption in examples.encoded)
@@ -90,7 +79,7 @@ def fit(
         batches = examples.epoch(settings.batch_size, rng, settings.shuffle == "uniform")
         for step, batch in enumerate(on_device(batches, device)):
             remaining = 1 - (done * steps + step) / (settings.epochs * steps) if settings.decay else 1
-            optimizer.param_groups[0]["lr"] = settings.learning_rate * remaining
+            optimizer.learning_rate = settings.learning_rate * remaining
             total += train_step(model, optimizer, batch, settings)
         loss = total.item() / word_count
         # Guessing uniformly costs log(words); a model far worse than that has blown up, finite or not.
@@ -119,16 +108,16 @@ def _digest(tensors: Weights) -> str:
     return digest.hexdigest()
 
 
-def _store(path: Path, model: Captioner, optimizer: torch.optim.Optimizer, progress: Progress) -> None:
+def _store(path: Path, model: Captioner, optimizer: Adam, progress: Progress) -> None:
     groups = {"model": model.state_dict()} | {f"best-{m}": weights for m, weights in progress.best.items()}
-    groups |= {f"adam-{number}": state for number, state in optimizer.state_dict()["state"].items()}
+    groups |= {"adam": optimizer.named_state()}
     tensors = {
         f"{g}/{name}": t.to("cpu", copy=True) for g, group in groups.items() for name, t in group.items()
     }
     save_tensors(path, tensors, {"curve": progress.curve, "sha256": _digest(tensors)})
 
 
-def _restore(path: Path, model: Captioner, optimizer: torch.optim.Optimizer) -> Progress:
+def _restore(path: Path, model: Captioner, optimizer: Adam) -> Progress:
     try:
         tensors, header = load_tensors(path)
         if _digest(tensors) != header["sha256"]:
@@ -141,8 +130,8 @@ def _restore(path: Path, model: Captioner, optimizer: torch.optim.Optimizer) -> 
         group, name = key.split("/", 1)
         groups.setdefault(group, {})[name] = tensor.clone()
     model.load_state_dict(groups["model"])
-    adam = {int(group[5:]): state for group, state in groups.items() if group.startswith("adam-")}
-    optimizer.load_state_dict(optimizer.state_dict() | {"state": adam})
+    for name, tensor in optimizer.named_state().items():
+        tensor.copy_(groups["adam"][name])
     log.info("Resuming after epoch %d", len(header["curve"]))
     return Progress(
         header["curve"], {g[5:]: weights for g, weights in groups.items() if g.startswith("best-")}

@@ -10,6 +10,7 @@ from pipeline.settings.section import RETIRED, Section
 
 Timing = Literal["ahead", "same-word", "next-word"]
 Device = Literal["auto", "cpu", "cuda", "mps"]
+PRIOR_MIN_COUNT = 3  # the word prior leaves out a word that is said less often
 
 
 class Backbone(Section):

@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional as F
-from torch.nn.utils.fusion import fuse_conv_bn_eval
+from torch.nn.utils.fusion import fuse_conv_bn_weights
 
 from pipeline.common.devices import has_bfloat16
 from pipeline.common.errors import GazecapError
@@ -73,6 +73,19 @@ def load_resnet(settings: Backbone) -> Any:
     return network.eval().requires_grad_(False)
 
 
+def with_norms_folded(network: Any) -> Any:
+    """Each batch norm becomes part of the convolution before it."""
+    for module in list(network.modules()):
+        for (_, conv), (name, norm) in pairwise(list(module.named_children())):
+            if isinstance(conv, nn.Conv2d) and hasattr(norm, "running_var"):
+                statistics = (norm.running_mean, norm.running_var, getattr(norm, "eps", 1e-5))
+                conv.weight, conv.bias = fuse_conv_bn_weights(
+                    conv.weight, conv.bias, *statistics, norm.weight, norm.bias
+                )
+                setattr(module, name, nn.Identity())
+    return network
+
+
 class Encoder:
     def __init__(self, settings: Backbone, device: torch.device) -> None:
         self.settings, self.device, self.weights = settings, device, weights_name(settings)
@@ -94,12 +107,7 @@ class Encoder:
     def _layers(self) -> Callable[[Tensor], Tensor]:
         if self.settings.network not in RESNETS:
             return TimmBackbone(self.settings.network, self.weights, self.device, self.dtype)
-        network = load_resnet(self.settings)
-        for module in list(network.modules()):
-            for (before, conv), (after, norm) in pairwise(list(module.named_children())):
-                if isinstance(norm, nn.BatchNorm2d):
-                    setattr(module, before, fuse_conv_bn_eval(conv, norm))
-                    setattr(module, after, nn.Identity())
+        network = with_norms_folded(load_resnet(self.settings))
         layers: Any = nn.Sequential(*list(network.children())[:-2])
         return layers.to(self.device, self.dtype, memory_format=torch.channels_last)
 

@@ -12,7 +12,7 @@ from pipeline.common.errors import GazecapError
 from pipeline.common.files import file_digest
 from pipeline.common.hub import loading, weights_file
 from pipeline.corpora.categories import CLASS_COUNT
-from pipeline.vision.backbone import normalised, resized
+from pipeline.vision.backbone import normalised, resized, with_norms_folded
 from pipeline.vision.detections import REGION_COUNT, describe_detections
 
 SHORT_SIDE, LONG_SIDE = 480, 800
@@ -44,7 +44,7 @@ class Detector:
             raise GazecapError(
                 f"regions.detector: {self.name} is not a DETR with COCO's {CLASS_COUNT} classes"
             )
-        return network.eval().to(self.device, memory_format=torch.channels_last)
+        return with_norms_folded(network.eval()).to(self.device, memory_format=torch.channels_last)
 
     @staticmethod
     def prepare(picture: Image.Image) -> np.ndarray:

@@ -14,11 +14,10 @@ from pipeline.common.devices import claim
 from pipeline.common.errors import GazecapError
 from pipeline.corpora.images import decode, stored_images
 from pipeline.gaze.saliency import from_cells
+from pipeline.settings.learning import PRIOR_MIN_COUNT
 from pipeline.vision.cache import FeatureCache
 from pipeline.vision.siglip import Siglip
 from pipeline.vision.store import BLACK_KEY, feature_rows
-
-MIN_WORD_COUNT = 3
 
 
 def write_word_vectors(trials: Path, network: str, device: str, features: Path, cache: Path) -> None:
@@ -27,14 +26,15 @@ def write_word_vectors(trials: Path, network: str, device: str, features: Path, 
     A vector depends on nothing but its word, and each fold takes only those of its own training split.
     """
     counts = Counter(chain.from_iterable(tables.read_table(trials, ["words"]).words))
-    if not (words := sorted(word for word, count in counts.items() if count >= MIN_WORD_COUNT)):
+    if not (words := sorted(word for word, count in counts.items() if count >= PRIOR_MIN_COUNT)):
         raise GazecapError(
-            f"No word of the descriptions occurs {MIN_WORD_COUNT} times; set prior.model to null"
+            f"No word of the descriptions occurs {PRIOR_MIN_COUNT} times; set prior.model to null"
         )
     with claim(device) as processor:
         siglip = Siglip(network, processor)
         store = FeatureCache(cache, siglip.recipe)
-        store.fill(((word, partial(str, word)) for word in words), siglip.words, 4 * siglip.batch_size, 256)
+        items = ((word, partial(str, word)) for word in words)
+        store.fill(items, siglip.words, 16 * siglip.batch_size, 256)
     rows = feature_rows(words, np.stack([store[word] for word in words]))
     tables.write_table(features, rows, tables.FEATURES, network=network, **siglip.recipe)
 

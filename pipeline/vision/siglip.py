@@ -11,6 +11,7 @@ from torch.nn import functional as F
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import file_digest
 from pipeline.common.hub import loading, weights_file
+from pipeline.vision.padding import MEASURED, PROBES, SteadyPadding
 
 SETTING = "prior.model"
 UNSEEN = 1e-4  # the weight of a patch without gaze, where the most looked at has 1
@@ -75,9 +76,23 @@ class Siglip:
         seen = head.attention(probes, values, values, attn_mask=bias, need_weights=False)[0][0]
         return F.normalize(seen + head.mlp(head.layernorm(seen))).cpu().numpy()
 
-    @torch.no_grad()
-    def words(self, words: list[str]) -> np.ndarray:
-        """Unit vectors. The network reads its result off the last place, so a shorter padding makes them useless."""
+    def _tokens(self, words: list[str]) -> torch.Tensor:
+        """The network reads its result off the last place, so a shorter padding makes it useless."""
         length = self._text.config.max_position_embeddings
         ids = self._tokenizer(words, padding="max_length", max_length=length, truncation=True)["input_ids"]
-        return F.normalize(self._text(torch.tensor(ids).to(self.device)).pooler_output).cpu().numpy()
+        return torch.tensor(ids).to(self.device)
+
+    @cached_property
+    def _shortcut(self) -> SteadyPadding:
+        return SteadyPadding(self._text, self._tokens(PROBES))
+
+    @torch.no_grad()
+    def words(self, words: list[str]) -> np.ndarray:
+        """Unit vectors."""
+        ids = self._tokens(words)
+        if self.name not in MEASURED:
+            return F.normalize(self._text(ids).pooler_output).cpu().numpy()
+        # Each length by itself, so that a word's vector does not depend on its company.
+        lengths = torch.tensor([len(tokens) for tokens in self._tokenizer(words)["input_ids"]])
+        parts = [self._shortcut.pooled(ids[lengths == n], n) for n in lengths.unique().tolist()]
+        return F.normalize(torch.cat(parts)).cpu()[lengths.argsort(stable=True).argsort()].numpy()

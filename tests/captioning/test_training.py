@@ -132,3 +132,18 @@ def test_the_gpu_s_mixed_precision_runs_here_on_the_cpu(monkeypatch):
     assert len(decode(*toy("gaze-2seq", prior=True), Decoding())) == 6
     monkeypatch.undo()
     assert losses == pytest.approx([row["loss"] for row in train(SCORES).curve], rel=0.1)
+
+
+def test_our_use_of_adam_equals_pytorch_s_class():
+    from pipeline.captioning.adam import Adam
+
+    torch.manual_seed(0)
+    start, gradients = torch.randn(2, 5), 3 * torch.randn(6, 5)
+    ours, theirs = ([row.clone().requires_grad_() for row in start] for _ in range(2))
+    optimizer, reference = Adam(ours, 0.1), torch.optim.Adam(theirs, 0.1, fused=True)
+    for gradient in gradients:  # the second weight never gets one
+        ours[0].grad, theirs[0].grad = gradient.clone(), gradient.clone()
+        optimizer.step(5)
+        torch.nn.utils.clip_grad_norm_(theirs, 5)
+        reference.step()
+    torch.testing.assert_close(ours, theirs, atol=0, rtol=0)

@@ -81,3 +81,25 @@ def test_the_real_network_knows_what_is_in_a_picture_in_several_languages(didec)
             3,
             4,
         ]
+
+
+@pytest.mark.slow
+def test_the_shortcut_through_the_padding_stays_close_and_ignores_a_word_s_company(monkeypatch):
+    words = [
+        "hond",
+        "dubbeldekkerbus",
+        "tennisracket",
+        "kitchen",
+        "autobús",
+        "küche",
+        "火车",
+        "kat",
+        "rode",
+        "zee",
+    ]
+    siglip = Siglip(Prior().model, CPU)
+    ours = siglip.words(words)
+    np.testing.assert_allclose(siglip.words(words[1:2]), ours[1:2], atol=1e-5)
+    monkeypatch.setattr("pipeline.vision.siglip.MEASURED", ())
+    exact = siglip.words(words)
+    assert (ours * exact).sum(axis=1).min() > 0.98 and not np.allclose(ours, exact, atol=1e-5)
