@@ -75,6 +75,7 @@ def named_values(participants: list[str], captions: Path) -> dict[str, Any]:
         "everyone": [*shards, at("participant")],
         "lexicons": [at("lexicon")] * (len(shards) + 1),  # the last to be written is the participant's
         "captions": captions,
+        "cache": Path("cache"),
         "sigma_px": settings.sigma_px,
         "label": settings.label,
         "val_images": None,

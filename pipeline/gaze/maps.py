@@ -1,15 +1,20 @@
 """The saliency stage: every word's map and every image's aggregated map, each distinct one stored once."""
 
 import hashlib
+import json
+import shutil
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from pipeline.common import tables
+from pipeline.common.files import file_digest, value_digest, write_json
 from pipeline.gaze.saliency import EDGES, SIZE, Canvas, aggregated, scaled, to_cells
 from pipeline.settings.gaze import Screen
 
@@ -36,6 +41,40 @@ def painter(
     return paint
 
 
+class Drawn(TypedDict):
+    """One image's rows of the two small tables, and the number of its row group among the maps."""
+
+    words: list[dict[str, Any]]
+    image: dict[str, str]
+    group: int
+
+
+def _draw(image: Any, fixations: pd.DataFrame, boxes: pd.DataFrame, sigma: float) -> tuple[pa.Table, Drawn]:
+    paint = painter(fixations, boxes, Canvas(image.shown_width_px, image.shown_height_px, sigma))
+    distinct: dict[str, bytes] = {}
+    words = [
+        {
+            "trial": trial,
+            "position": int(position),
+            "image": image.image,
+            "map": _keep(scaled(paint(rows)), image.sha256, distinct),
+        }
+        for (trial, position), rows in fixations.groupby(["trial", "position"]).indices.items()
+        if not pd.isna(position)
+    ]
+    whole = _keep(np.ones((SIZE, SIZE)), image.sha256, distinct)
+    overall = _keep(
+        aggregated(map(paint, fixations.groupby("trial").indices.values())), image.sha256, distinct
+    )
+    size = {"image": image.image, "height": SIZE, "width": SIZE}
+    rasters = tables.to_arrow(
+        [size | {"map": name, "cells": cells} for name, cells in distinct.items()], tables.MAPS
+    )
+    return rasters, Drawn(
+        words=words, image={"image": image.image, "map": overall, "unmasked": whole}, group=0
+    )
+
+
 def write_maps(
     word_gaze: Path,
     images: Path,
@@ -44,36 +83,44 @@ def write_maps(
     maps: Path,
     word_maps: Path,
     image_maps: Path,
+    cache: Path,
     sigma_deg: float = 1.0,
     stated: Path | None = None,
 ) -> None:
-    """Blurs the fixations by `sigma_px`, or else by `sigma_deg`. `image_maps` gets each image's aggregated map."""
+    """Blurs the fixations by `sigma_px`, or else by `sigma_deg`. `image_maps` gets each image's aggregated map.
+
+    An image whose gaze is as it was keeps its maps. The `cache` only says where they are in the last file.
+    """
     sigma = sigma_px or sigma_deg * Screen().or_stated(stated).px_per_degree
     columns = ["trial", "image", "position", "x_px", "y_px", "duration_s", "objects"]
-    gaze, box_table = tables.read_table(word_gaze, columns), tables.read_table(boxes)
+    gaze, box_table = (
+        tables.read_table(word_gaze, columns),
+        tables.read_table(boxes, ["image", "object", *EDGES]),
+    )
+    gaze["objects"] = gaze.objects.map(list)
     gaze_rows, box_rows = gaze.groupby("image").indices, box_table.groupby("image").indices
     shown = tables.read_table(images, ["image", "sha256", "shown_width_px", "shown_height_px"])
-    word_rows: list[dict[str, Any]] = []
-    image_rows = []
+    before: dict[str, Drawn] = {}
+    with suppress(OSError, ValueError):
+        before = json.loads((cache / f"{file_digest(maps)}.json").read_bytes())
+    last, drawn = tables.open_table(maps) if before else None, dict[str, Drawn]()
 
-    def rasters() -> Iterator[list[dict[str, Any]]]:
-        for image, digest, width, height in shown.itertuples(index=False):
-            fixations = gaze.iloc[gaze_rows.get(image, [])]
-            paint = painter(fixations, box_table.iloc[box_rows.get(image, [])], Canvas(width, height, sigma))
-            distinct: dict[str, bytes] = {}
-            for (trial, position), rows in fixations.groupby(["trial", "position"]).indices.items():
-                if not pd.isna(position):
-                    name = _keep(scaled(paint(rows)), digest, distinct)
-                    word_rows.append({"trial": trial, "position": int(position), "image": image, "map": name})
-            overall = aggregated(map(paint, fixations.groupby("trial").indices.values()))
-            whole = _keep(np.ones((SIZE, SIZE)), digest, distinct)
-            image_rows.append({"image": image, "map": _keep(overall, digest, distinct), "unmasked": whole})
-            size = {"image": image, "height": SIZE, "width": SIZE}
-            yield [size | {"map": name, "cells": cells} for name, cells in distinct.items()]
+    def rasters() -> Iterator[pa.Table]:
+        for number, image in enumerate(shown.itertuples(index=False)):
+            own = gaze.iloc[gaze_rows.get(image.image, [])], box_table.iloc[box_rows.get(image.image, [])]
+            key = value_digest(repr([sigma, image, *(part.to_dict("list") for part in own)]))
+            if last and key in before:
+                group, rows = last.read_row_group(before[key]["group"]), before[key]
+            else:
+                group, rows = _draw(image, *own, sigma)
+            drawn[key] = rows | {"group": number}
+            yield group
 
     tables.write_batches(maps, rasters(), tables.MAPS)
-    tables.write_table(word_maps, word_rows, tables.WORD_MAPS)
-    tables.write_table(image_maps, image_rows, tables.IMAGE_MAPS)
+    tables.write_table(word_maps, [row for rows in drawn.values() for row in rows["words"]], tables.WORD_MAPS)
+    tables.write_table(image_maps, [rows["image"] for rows in drawn.values()], tables.IMAGE_MAPS)
+    shutil.rmtree(cache, ignore_errors=True)
+    write_json(cache / f"{file_digest(maps)}.json", drawn)
 
 
 def _keep(values: np.ndarray, image_digest: str, distinct: dict[str, bytes]) -> str:

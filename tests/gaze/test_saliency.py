@@ -39,7 +39,7 @@ def test_stored_maps_of_a_real_trial_are_within_1_percent_of_the_exact_ones(dide
         Path("i.parquet"),
         didec.boxes,
         44,
-        *map(Path, ("m.parquet", "w.parquet", "a.parquet")),
+        *map(Path, ("m.parquet", "w.parquet", "a.parquet", "cache")),
     )
     cells = pd.read_parquet("m.parquet").set_index("map").cells
     names = pd.read_parquet("w.parquet").query("trial == '106_713760'").set_index("position")["map"]
@@ -79,3 +79,26 @@ def test_object_gaze_moves_with_corrected_words():
     now = pd.DataFrame({"trial": ["t"], "words": [["uh", "een", "poes", "op", "de", "bank"]]})
     moved = _follow_words(gaze, pd.Series({"t": ["een", "kat", "op", "bank"]}), now)
     assert (list(moved.position), list(moved.word)) == ([2, 5], ["poes", "bank"])
+
+
+def test_a_corrected_trial_redraws_only_its_image_and_gives_the_same_bytes(didec, monkeypatch):
+    from pipeline.gaze import maps
+
+    images, gaze = pd.read_parquet(didec.images).head(3), pd.read_parquet(didec.object_gaze)
+    tables.write_table(Path("i.parquet"), images, tables.IMAGES)
+    drawn, draw = [], maps._draw
+    monkeypatch.setattr(maps, "_draw", lambda image, *rest: drawn.append(image.image) or draw(image, *rest))
+
+    def written(folder, rows):
+        drawn.clear()
+        tables.write_table(Path("g.parquet"), rows, tables.WORD_GAZE)
+        files = [Path(folder, name) for name in ("m.parquet", "w.parquet", "a.parquet")]
+        write_maps(Path("g.parquet"), Path("i.parquet"), didec.boxes, 44, *files, Path(folder, "cache"))
+        return [file.read_bytes() for file in files]
+
+    first = written("kept", gaze)
+    corrected = gaze.drop(gaze.index[gaze.image == images.image[1]][:3])
+    second = written("kept", corrected)
+    assert drawn == [images.image[1]] and second == written("fresh", corrected) != first
+    Path("kept/m.parquet").write_bytes(first[0])  # as `dvc checkout` would
+    assert written("kept", corrected) == second and len(drawn) == 3
