@@ -1,62 +1,80 @@
-# Every table by name: `dvc repro reports/dvc.yaml:table1`.
+# `gazecap stages` writes gazecap's stages here, and keeps any that you add.
 stages:
   table1:
-    <<: &always {wdir: .., always_changed: true}
+    desc: Whether speakers who look alike speak alike
+    wdir: ..
     cmd: snakemake reports/table1.csv && gazecap track
+    deps:
+      - artifacts/watched/table1.json
+      - artifacts/corpus
+      - artifacts/aligned
+      - artifacts/text
+    outs:
+      - reports/table1.csv:
+          persist: true
+          cache: false
+      - reports/table1.md:
+          persist: true
+          cache: false
   table2:
-    <<: *always
+    desc: The models' scores
+    wdir: ..
     cmd: snakemake reports/table2.csv && gazecap track
+    deps:
+      - artifacts/watched/table2.json
+      - artifacts/models
+    outs:
+      - reports/table2.csv:
+          persist: true
+          cache: false
+      - reports/table2.md:
+          persist: true
+          cache: false
+    metrics:
+      - reports/table2.json:
+          persist: true
+          cache: false
   table3:
-    <<: *always
+    desc: Examples of SSD
+    wdir: ..
     cmd: snakemake reports/table3.csv reports/ssd_pair.png && gazecap track
+    deps:
+      - artifacts/watched/table3.json
+      - artifacts/corpus
+      - artifacts/aligned
+      - artifacts/text
+      - artifacts/vision
+      - artifacts/models
+    outs:
+      - reports/table3.csv:
+          persist: true
   table4:
-    <<: *always
+    desc: The splits' descriptions
+    wdir: ..
     cmd: snakemake reports/table4.csv && gazecap track
+    deps:
+      - artifacts/watched/table4.json
+      - artifacts/corpus
+      - artifacts/aligned
+    outs:
+      - reports/table4.csv:
+          persist: true
+          cache: false
+      - reports/table4.md:
+          persist: true
+          cache: false
   table5:
-    <<: *always
+    desc: The splits' speakers
+    wdir: ..
     cmd: snakemake reports/table5.csv && gazecap track
-  analysis:
-    <<: *always
-    cmd: snakemake reports/analysis.csv reports/gallery.html && gazecap track
-  significance:
-    <<: *always
-    cmd: snakemake reports/significance.csv reports/table2.png reports/curves.png && gazecap track
-  controls:
-    <<: *always
-    cmd: snakemake reports/controls.csv && gazecap track
-  naming:
-    <<: *always
-    cmd: snakemake reports/naming.csv && gazecap track
-  gaze_effect:
-    <<: *always
-    cmd: snakemake reports/gaze_effect.csv && gazecap track
-  claims:
-    <<: *always
-    cmd: snakemake reports/claims.csv && gazecap track
-  table2_spread:
-    <<: *always
-    cmd: snakemake reports/table2_spread.csv && gazecap track
-  eye_voice:
-    <<: *always
-    cmd: snakemake reports/eye_voice.csv && gazecap track
-  time_course:
-    <<: *always
-    cmd: snakemake reports/time_course.csv && gazecap track
-  study:
-    <<: *always
-    cmd: snakemake study && gazecap track
-  green:
-    <<: *always
-    cmd: snakemake reports/green.csv && gazecap track
-  word_gaze:
-    <<: *always
-    cmd: snakemake reports/word_gaze.csv && gazecap track
-  words:
-    <<: *always
-    cmd: snakemake reports/words.csv && gazecap track
-  sweep:
-    <<: *always
-    cmd: snakemake reports/sweep.csv && gazecap track
-  ablation:
-    <<: *always
-    cmd: snakemake reports/ablation.csv && gazecap track
+    deps:
+      - artifacts/watched/table5.json
+      - artifacts/corpus
+      - artifacts/aligned
+    outs:
+      - reports/table5.csv:
+          persist: true
+          cache: false
+      - reports/table5.md:
+          persist: true
+          cache: false

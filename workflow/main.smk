@@ -12,6 +12,7 @@ if sys.platform == "win32":
 
 from pipeline.flow import guard
 from pipeline.flow.console import NOT_RESTORED, Console
+from pipeline.flow.costs import costs
 
 
 include: "rules/common.smk"
@@ -36,6 +37,12 @@ include: "rules/claims.smk"
 include: "rules/audit.smk"
 include: "rules/benchmarks.smk"
 include: "rules/targets.smk"
+include: "rules/stages.smk"
+
+
+# A cluster's other nodes may have no network.
+localrules:
+    fetch,
 
 
 # The user's own rules, which follow, must not inherit that. The directive needs a flag, and this one checks nothing.
@@ -53,11 +60,11 @@ if not CALL.worker:
         guard.clear_dead_locks()
     at_exit(RECIPES.remember_checksums)
     os.environ["GAZECAP_CONSOLE"] = "1" * CALL.plain_console  # which then prints the jobs' warnings and errors
-    if LIST_STALE in os.environ:
-        at_exit(lambda: RECIPES.list_stale(Path(os.environ[LIST_STALE])))
+    if LIST_PLAN in os.environ:
+        at_exit(lambda: RECIPES.write_plan(Path(os.environ[LIST_PLAN]), CALL.targets))
 
 if CALL.plain_console:
-    console = Console(PACKAGED_RULES, len(ENTRIES), CALL.limits["cpu"], CALL.targets)
+    console = Console(PACKAGED_RULES, costs(S, len(ENTRIES)), RECIPES.due, CALL.limits["cpu"], CALL.targets)
     for handler in logger.handlers:
         if not isinstance(handler, logging.FileHandler):
             handler.addFilter(console)

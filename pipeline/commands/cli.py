@@ -23,10 +23,12 @@ COMMANDS = {
     "caption": "describe an image with a trained model",
     "audit": "make the audit pages, or a figure of one trial",
     "verify": "check the project's artifacts against their records",
+    "stages": "choose the tables that `dvc repro` builds",
     "track": "put all that has been built under DVC's version control",
+    "watch": "tell DVC of changed raw files and code",
     "doctor": "say what this machine lacks, and how to get it",
 }
-NEED_WORKFLOW = ("demo", "audit", "verify", "track", "doctor")
+NEED_WORKFLOW = ("demo", "audit", "verify", "track", "watch", "doctor")
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:

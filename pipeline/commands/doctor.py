@@ -5,6 +5,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from importlib import import_module, util
+from pathlib import Path
 
 MIN_FREE_GB = 5
 
@@ -59,20 +60,32 @@ def _settings() -> str:
     return "valid, and the files that they name exist"
 
 
+def _weights() -> list[str]:
+    """Those that this folder's settings name, or else the defaults."""
+    from pipeline.common.errors import GazecapError
+    from pipeline.settings.load import settings_for_command
+    from pipeline.vision.backbone import weights_name
+
+    try:
+        settings = settings_for_command({})
+        detector = settings.regions.detector if settings.regions.source == "detector" else None
+        names = weights_name(settings.backbone), detector, settings.prior.model, settings.coco.translator
+    except GazecapError:  # which the check of the settings, or the run, explains
+        return []
+    return list(filter(None, names))
+
+
 def _notes() -> list[str]:
     from pipeline.common import machine
     from pipeline.common.devices import usable_gpus
     from pipeline.common.hub import REVISIONS, downloaded
-    from pipeline.settings.learning import Backbone, Prior, Regions
-    from pipeline.vision.backbone import weights_name
 
     gpus, problem = usable_gpus()
     notes = [f"{machine.cores()} cores, {machine.memory_mb() >> 10} GB of memory, {len(gpus)} usable GPUs"]
     notes += [problem] * bool(problem)
-    for name in (weights_name(Backbone()), Regions().detector, str(Prior().model)):
-        if not downloaded(name):
-            command = f"hf download {name} --revision {REVISIONS[name]}"
-            notes.append(f"{name} is not here yet; a run that needs it downloads it, and so does `{command}`")
+    for name in filter(lambda name: not Path(name).exists() and not downloaded(name), _weights()):
+        command = f"hf download {name} --revision {REVISIONS.get(name, 'main')}"
+        notes.append(f"{name} is not here yet; a run that needs it downloads it, and so does `{command}`")
     extras = {
         "translate": "sentencepiece",
         "slurm": "snakemake_executor_plugin_slurm",

@@ -20,8 +20,11 @@ def _dvc(action: str, files: list[Path]) -> None:
 
 def run(args: Namespace) -> None:
     from pipeline.common.errors import GazecapError
+    from pipeline.flow.dvc_files import declared_tables
     from pipeline.flow.guard import take_folder
+    from pipeline.flow.ignoring import git_files
     from pipeline.flow.records import FOLDER
+    from pipeline.flow.stages import WATCHED, stages_for
     from pipeline.flow.verify import HANDWRITTEN, stale_reports
     from pipeline.layout import ARTIFACTS, AUDIT, REPORTS
 
@@ -32,6 +35,10 @@ def run(args: Namespace) -> None:
         left_out = {AUDIT, *(Path(name) for outputs in stale for name in outputs)}
         built = [path for root in (ARTIFACTS, REPORTS) for path in sorted(root.glob("[!.]*"))]
         built = [path for path in built if path.suffix != ".dvc" and path.name not in HANDWRITTEN]
+        # What belongs to a stage, or is in Git, has an owner.
+        owned = {out for stage in stages_for(declared_tables() or ()).values() for out in stage.outs}
+        owned |= {str(WATCHED)} | git_files("ls-files", "-z", "--", str(REPORTS))
+        built = [path for path in built if str(path) not in owned]
         # Version 1.0 added records one by one, and DVC refuses a folder that holds such a file.
         _dvc("remove", list((REPORTS / FOLDER).glob("*.dvc")))
         # An earlier version of a report must not be committed beside today's settings either.
@@ -39,4 +46,4 @@ def run(args: Namespace) -> None:
         _dvc("add", [path for path in built if path not in left_out])
     for (name, *_), why in stale.items():
         if Path(name) != AUDIT:
-            print(f"gazecap: {name} is out of date ({why}), so it is not versioned", file=sys.stderr)
+            print(f"gazecap: {name} is out of date ({why}), so it is not versioned anew", file=sys.stderr)

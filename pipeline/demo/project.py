@@ -7,7 +7,9 @@ from typing import Any
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import atomic
 from pipeline.demo.corpus import generate
+from pipeline.flow.dvc_files import write_stages
 from pipeline.flow.folder import create, start_git
+from pipeline.flow.stages import PAPER
 from pipeline.settings.load import build, preset
 
 
@@ -18,6 +20,7 @@ def make_demo(folder: Path, images: int, speakers: int, changes: Mapping[str, An
     with atomic(folder / "demo") as partial:
         generate(partial, settings.screen, images, speakers)
         create(partial, settings)
+        write_stages(["study", *PAPER], partial)
     # Moved in one by one, since the folder may be the shell's own; the mark of a whole demo comes last.
     for path in sorted((folder / "demo").iterdir(), key=lambda path: path.name == "GENERATED.txt"):
         path.rename(folder / path.name)

@@ -15,7 +15,7 @@ VOICES = ("nl", "nl+m3", "nl+m1", "nl+m2")
 
 
 @cache
-def _say(word: str, speaker: int) -> np.ndarray:
+def say(word: str, speaker: int) -> np.ndarray:
     voice = Speaker(VOICES[speaker % len(VOICES)], wpm=150 + 7 * (speaker % 5), pitch=40 + 6 * (speaker % 4))
     samples, rate = soundfile.read(io.BytesIO(espeak.run(voice, ["--stdout"], word)))
     audible = np.flatnonzero(np.abs(samples) > 0.005)
@@ -27,7 +27,7 @@ def speak(words: list[str], speaker: int, rng: np.random.Generator) -> tuple[np.
     parts, onsets, length = [], [], 0
     for position, word in enumerate(words):
         pause = rng.uniform(0.6, 0.9) if position == 0 else rng.uniform(0.75, 0.9) if word == "een" else 0.03
-        parts += [np.zeros(round(pause * RATE)), _say(word, speaker)]
+        parts += [np.zeros(round(pause * RATE)), say(word, speaker)]
         onsets.append((length + len(parts[-2])) / RATE)
         length += len(parts[-2]) + len(parts[-1])
     samples = np.concatenate([*parts, np.zeros(RATE // 3)])

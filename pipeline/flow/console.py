@@ -11,7 +11,7 @@ import sys
 import threading
 import time
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -19,38 +19,12 @@ from typing import Any
 from tqdm import tqdm
 
 from pipeline.common.files import write_json
+from pipeline.common.wording import count_of
+from pipeline.flow.costs import REPORTING, Cost
 from pipeline.layout import ARTIFACTS, SCRATCH
 
 DURATIONS = SCRATCH / "durations.json"
-# What a rule's jobs do, and the seconds that one takes for DIDEC. A project's own times replace these guesses.
-STAGES = {
-    "fetch": ("Fetching the sources", 2),
-    "screen ingest_didec ingest_study ingest_coco locate_recordings": ("Reading the corpus", 6),
-    "lexicon align collect_words": ("Aligning the speech", 12),
-    "gaze_shifts windows word_gaze": ("Finding fixations", 3),
-    "measure": ("Measuring the gaze", 5),
-    "translate": ("Translating captions", 3600),
-    "prepare_fold function_words": ("Preparing the text", 3),
-    "vectors": ("Training word vectors", 28),
-    "saliency planted_saliency plant_gaze region_weights planted_weights variant_weights": (
-        "Drawing gaze maps",
-        15,
-    ),
-    "masked_features planted_features variant_grid": ("Encoding the pictures", 60),
-    "prior_words": ("Encoding the words", 250),
-    "prior_pictures": ("Encoding the pictures", 180),
-    "prior_views planted_views": ("Encoding the pictures", 20),
-    "regions coco_regions": ("Finding regions", 300),
-    "pretrain variant_pretrain": ("Pre-training", 160),
-    "train train_held_out variant_train": ("Training", 25),
-    "score score_claims score_again": ("Scoring", 8),
-    "audit_pages": ("Making the audit pages", 30),
-    "benchmarks": ("Timing each stage", 340),
-    "scaling": ("Timing a larger corpus", 1800),
-}
-STAGE_OF = {rule: stage for rules, stage in STAGES.items() for rule in rules.split()}
-REPORTING, DIDEC_TRIALS, LINE_EVERY_S = ("Writing reports", 4), 4548, 60
-LEAST_S, LEAST_WITH_TORCH_S = 3.0, 10.0
+LINE_EVERY_S, LONG_S = 60, 120
 # Snakemake gives these messages no kind, so only their words tell them. A test checks that it still has them.
 CHATTER = ("Assuming unrestricted", "host:", "Building DAG", "Using shell", "Conda env", "Singularity")
 STOPPING = ("Terminating processes", "Will exit after finishing currently running jobs (scheduler)")
@@ -61,7 +35,9 @@ LOG_ENTRY = re.compile(r"^\d\d:\d\d:\d\d (\w+) (.*?)(?=^\d\d:\d\d:\d\d \w+ |\Z)"
 def _span(seconds: float) -> str:
     if seconds < 90:
         return f"{max(round(seconds), 1)} s"
-    return f"{seconds / 60:.0f} min" if seconds < 2 * 3600 else f"{seconds / 3600:.1f} h"
+    if seconds < 2 * 3600:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:.1f} h" if seconds < 72 * 3600 else f"{seconds / 86400:.0f} days"
 
 
 def _logged(logs: list[str], level: str) -> list[str]:
@@ -70,12 +46,21 @@ def _logged(logs: list[str], level: str) -> list[str]:
 
 
 class Console:
-    """`ours` is the packaged rules. `trials` and `jobs_at_once` go into the first guess at the time."""
+    """`ours` is the packaged rules. `due` gives the rule of each job of those that may have to compute.
+
+    The first guess at the time goes by their `costs`, and then by this project's own times.
+    """
 
     def __init__(
-        self, ours: Collection[str], trials: int, jobs_at_once: int, targets: Collection[str]
+        self,
+        ours: Collection[str],
+        costs: Mapping[str, Cost],
+        due: Callable[[], list[str]],
+        jobs_at_once: int,
+        targets: Collection[str],
     ) -> None:
-        self._ours, self._scale, self._at_once = ours, (trials or DIDEC_TRIALS) / DIDEC_TRIALS, jobs_at_once
+        self._ours, self._costs, self._find_due, self._at_once = ours, costs, due, jobs_at_once
+        self._due, self._computing = Counter[str](), set[int]()
         self._waiting, self._rules, self._total = Counter[str](), set[str](), 0
         self._running: dict[int, tuple[Any, float]] = {}
         self._took: dict[str, list[float]] = {}
@@ -119,6 +104,8 @@ class Console:
         self._rules, self._total, self._began = set(self._waiting), self._waiting.total(), time.monotonic()
         with suppress(OSError, ValueError):
             self._remembered = json.loads(DURATIONS.read_bytes())
+        self._due = Counter(self._find_due()) & self._waiting
+        self._announce()
         if sys.stderr.isatty():
             layout = "{desc} |{bar}| {n}/{total} jobs{postfix}"
             columns, lines = shutil.get_terminal_size()  # which has a default, for a terminal that gives none
@@ -126,6 +113,25 @@ class Console:
                 total=self._total, bar_format=layout, leave=False, ncols=columns - 1, nrows=lines
             )
         threading.Thread(target=self._tick, daemon=True).start()
+
+    def _announce(self) -> None:
+        """Before a long run. A job whose inputs come out as they were, or that stops early, takes less."""
+        times = [self._expected(rule) for rule in self._due.elements()]
+        if (seconds := max([sum(times) / self._at_once, *times])) > LONG_S:
+            gb = sum(self._costs.get(rule, REPORTING).mb for rule in self._due.elements()) / 1000
+            self._say(
+                f"This may take about {_span(seconds)} on {count_of(self._at_once, 'core')} without a GPU, and "
+                f"{max(gb, 0.1):.1f} GB of disk besides any downloads; {shutil.disk_usage('.').free / 1e9:.0f} GB are free."
+            )
+
+    def _computes(self, job: Any) -> bool:
+        """A job that was scheduled only for a file's date finds that its record holds, and does nothing."""
+        if job.jobid not in self._computing and (
+            job.rule_name not in self._ours
+            or any(line.startswith("Running") for line in _logged(job.log, "INFO"))
+        ):
+            self._computing.add(job.jobid)
+        return job.jobid in self._computing
 
     def _tick(self) -> None:
         while self._total:
@@ -140,8 +146,8 @@ class Console:
 
     def _finished(self, job: Any, began: float) -> None:
         logs = job.log if job.rule_name in self._ours else []
-        # A job that kept its outputs says nothing about how long the work takes.
-        if not any(line.endswith("outputs stand") for line in _logged(logs, "INFO")):
+        self._due -= Counter([job.rule_name])
+        if self._computes(job):
             self._took.setdefault(job.rule_name, []).append(time.monotonic() - began)
         for warning in _logged(logs, "WARNING"):
             self._say(warning)
@@ -163,20 +169,20 @@ class Console:
     def _expected(self, rule: str) -> float:
         if took := self._took.get(rule):
             return sum(took) / len(took)
-        seconds = STAGE_OF.get(rule, REPORTING)[1]
-        least = LEAST_WITH_TORCH_S if seconds >= 20 else LEAST_S
-        return self._remembered.get(rule, max(seconds * self._scale, least))
+        return self._remembered.get(rule, self._costs.get(rule, REPORTING).seconds)
 
     def _show(self) -> None:
         if not self._running or not self._total:
             return
         now, done = time.monotonic(), self._total - self._waiting.total() - len(self._running)
-        running = [(job.rule_name, now - began) for job, began in self._running.values()]
+        running = [(job.rule_name, now - at) for job, at in self._running.values() if self._computes(job)]
+        if not running:
+            return
         rest = [max(self._expected(rule) - spent, spent / 10) for rule, spent in running]
-        work = sum(rest) + sum(self._expected(rule) * count for rule, count in self._waiting.items())
+        work = sum(rest) + sum(map(self._expected, (self._due & self._waiting).elements()))
         left = f"about {_span(max(work / self._at_once, *rest))} left"
         rule = max((rule for rule, _ in running), key=self._expected)
-        stage = STAGE_OF.get(rule, REPORTING)[0] if rule in self._ours else f"Running {rule}"
+        stage = self._costs.get(rule, REPORTING).stage if rule in self._ours else f"Running {rule}"
         if self._bar is not None:
             self._bar.n, self._bar.desc = done, stage
             self._bar.set_postfix_str(left)
@@ -192,7 +198,7 @@ class Console:
         with self._lock:
             if not self._total:
                 return
-            total, self._total = self._total, 0
+            self._total = 0
             if self._bar is not None:
                 self._bar.close()
             with suppress(OSError):
@@ -202,8 +208,11 @@ class Console:
             elif self._failures or self._running or self._waiting.total():
                 lines = self._failures[:5] or ["The run did not finish; the cause is above."]
             else:
-                jobs = f"{total} jobs" if total > 1 else "1 job"
-                lines = [f"Done: {jobs} in {_span(time.monotonic() - self._began)}.", *self._outcome()]
+                work = f"{count_of(len(self._computing), 'job')} in {_span(time.monotonic() - self._began)}"
+                lines = [
+                    f"Done: {work if self._computing else 'nothing had to be computed'}.",
+                    *self._outcome(),
+                ]
             for line in lines:
                 self._say(line)
 

@@ -10,8 +10,11 @@ from pipeline.common.errors import GazecapError
 from pipeline.common.files import write_text
 from pipeline.common.machine import cores
 from pipeline.corpora.sheet_columns import NEW_SHEET
+from pipeline.corpora.sources import manifest
+from pipeline.flow.dvc_files import write_stages
+from pipeline.flow.stages import usual_tables
 from pipeline.flow.voices import keep_private
-from pipeline.layout import PARAMS, WORKFLOW
+from pipeline.layout import DOWNLOADS, PARAMS, WORKFLOW
 from pipeline.settings.project import Settings
 from pipeline.settings.writing import params_text
 
@@ -37,6 +40,10 @@ def create(folder: Path, settings: Settings, everything: bool = False) -> None:
     """
     files = template_files() | {PARAMS: params_text(settings, everything)}
     if settings.corpus == "study":
+        # A lab may keep its raw files beside the downloads.
+        downloads = {f"{source.folder}/" for source in manifest().values()} | {"*.archive", ".*.lock"}
+        ignored = "".join(f"/{DOWNLOADS}/{name}\n" for name in sorted(downloads))
+        files[Path(".gitignore")] = files[Path(".gitignore")].replace(f"/{DOWNLOADS}/\n", ignored)
         files[settings.study.sheet] = ",".join(NEW_SHEET) + "\n"
     taken = [name for name in files if (folder / name).exists()]
     if clashes := [name for name in taken if name not in (settings.study.sheet, Path(".gitignore"))]:
@@ -45,6 +52,7 @@ def create(folder: Path, settings: Settings, everything: bool = False) -> None:
         if name not in taken:
             write_text(folder / name, text)
     keep_private(folder=folder)
+    write_stages(usual_tables(settings), folder)
 
 
 def start_git(folder: Path) -> None:

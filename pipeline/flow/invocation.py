@@ -18,7 +18,7 @@ from pipeline.common.errors import GazecapError
 
 # Jobs inherit the environment, also on a cluster, where their own Snakemake is always told to force.
 FORCED, EVERYTHING = "GAZECAP_FORCED", "*"
-LIST_STALE = "GAZECAP_LIST_STALE"  # names a file, in which the planner lists the jobs that are out of date
+LIST_PLAN = "GAZECAP_LIST_PLAN"  # names a file, in which the planner lists its jobs
 # What DVC would write as another id: 1_2 as 12, and 1.10 as 1.1.
 RESPELLED = re.compile(r"(?:^|[\[{,:]) *(\d+(?:_\d+)+|\d+\.\d*[1-9]0+) *(?=[\]},]|$)")
 OF_IDS = re.compile(r"analysis\.(?:drop_|keep_if|contrasts\.[^.]+\.condition)|study\.speaker")
@@ -72,7 +72,8 @@ def read_invocation() -> Invocation:
             or args.logger
             or args.quiet is not None
         ),
-        limits=limits if local else {},
+        # The profile's `cores: all` would hold each of a cluster's jobs to the login node's number.
+        limits=limits if local else {"_cores": typed.cores if isinstance(typed.cores, int) else sys.maxsize},
     )
 
 

@@ -11,7 +11,7 @@ import shutil
 import sys
 import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -101,12 +101,28 @@ class Recipes:
     def remember_checksums(self) -> None:
         self._checksums.save()
 
-    def list_stale(self, path: Path) -> None:
-        """For `gazecap verify`: the first output of each planned job that is out of date, and why."""
-        stale = {
-            next(listed(job.outputs)): reasons[0] for job, _, reasons in self._planned.values() if reasons
-        }
-        write_json(path, stale)
+    def write_plan(self, path: Path, targets: Collection[str]) -> None:
+        """What flow/plans.py reads."""
+        planned = self._planned.values()
+        reads: dict[str, list[str]] = {}
+        for job, _, _ in planned:
+            first, *others = listed(job.outputs)
+            reads |= {first: [*others, *listed(job.inputs)]} | {name: [first] for name in others}
+        for name in (name for name in targets if name.isidentifier() and hasattr(self._rules, name)):
+            reads[name] = list(map(str, getattr(self._rules, name).input))
+        stale = {next(listed(job.outputs)): reasons[0] for job, _, reasons in planned if reasons}
+        write_json(path, {"reads": reads, "stale": stale})
+
+    def due(self) -> list[str]:
+        """The rule of each job that is out of date, or that reads what such a job makes."""
+        jobs = [job for job, _, reasons in self._planned.values() if reasons]
+        others, due = [job for job, _, reasons in self._planned.values() if not reasons], []
+        while jobs:
+            due += [job.rule for job in jobs]
+            made = {name for job in jobs for name in listed(job.outputs)}
+            jobs = [job for job in others if not made.isdisjoint(listed(job.inputs))]
+            others = [job for job in others if made.isdisjoint(listed(job.inputs))]
+        return due
 
     def refuse_touch(self) -> None:
         for job, _, reasons in self._planned.values():

@@ -1,19 +1,15 @@
 """Compares every artifact and report with its record, and says how to mend what differs."""
 
-import json
-import os
 import shlex
-import subprocess
-import tempfile
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
 from pipeline.common.errors import GazecapError
 from pipeline.flow.checksums import Checksums
-from pipeline.flow.folder import SNAKEMAKE
-from pipeline.flow.invocation import LIST_STALE
+from pipeline.flow.plans import Plan, plan
 from pipeline.flow.records import FOLDER, NO_RECORD, all_records
+from pipeline.flow.stages import WATCHED
 from pipeline.layout import ARTIFACTS, REPORTS
 
 # What a project keeps under reports/ that no rule makes.
@@ -63,7 +59,7 @@ def problems() -> tuple[int, dict[str, str]]:
             if (now := checksum(name)) != digest and (now or name not in record.get("recordings", ())):
                 found.setdefault(next(iter(record["outputs"])), f"out of date, since {name} has changed")
     for root in (ARTIFACTS, REPORTS):
-        found |= dict.fromkeys(_unrecorded(root, set(belongs_with)), UNRECORDED)
+        found |= dict.fromkeys(_unrecorded(root, {*belongs_with, str(WATCHED)}), UNRECORDED)
     if belongs_with:
         found = {name: f"out of date ({why})" for name, why in out_of_date().items()} | found
 
@@ -86,23 +82,11 @@ def _unrecorded(folder: Path, recorded: set[str]) -> Iterator[str]:
             yield from _unrecorded(path, recorded) if path.is_dir() else [str(path)]
 
 
-def _summary(targets: list[str]) -> Plans | str:
-    """Or why Snakemake fails."""
-    with tempfile.TemporaryDirectory() as folder:
-        environment = os.environ | {LIST_STALE: str(stale := Path(folder, "stale.json"))}
-        command = [*SNAKEMAKE, *targets, "--summary"]
-        done = subprocess.run(command, capture_output=True, text=True, check=False, env=environment)
-        if done.returncode:
-            return done.stderr.rpartition("gazecap: ")[2].strip()
-        rows = (line.split("\t") for line in done.stdout.splitlines())
-        return {row[0]: row[-1] for row in rows}, json.loads(stale.read_bytes()) if stale.exists() else {}
-
-
 def _plans(names: list[str], can_plan: bool = False) -> Plans:
     """For those that Snakemake can make. One that it cannot make fails the whole call."""
-    if not isinstance(plans := _summary(names) if names else ({}, {}), str):
-        return plans
-    if not can_plan and isinstance(cause := _summary(["data"]), str):
+    if not isinstance(planned := plan(names) if names else Plan(), str):
+        return planned.updates, planned.stale
+    if not can_plan and isinstance(cause := plan(["data"]), str):
         raise GazecapError(
             f"Nothing can be compared with the settings, since the workflow does not start: {cause}"
         )

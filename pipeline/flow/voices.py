@@ -2,31 +2,17 @@
 
 import os
 import re
-import shutil
-import subprocess
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from pathlib import Path
 
-from pipeline.common.files import atomic
 from pipeline.common.wording import count_of
+from pipeline.flow.ignoring import ensure_lines, git_files
 from pipeline.flow.records import record_path
 from pipeline.layout import AUDIT
 
 ENDINGS = """3gp aac aif aifc aiff amr au avi caf flac m4a mka mkv mov mp3 mp4 oga ogg opus rf64 sph w64 wav wave
     weba webm wma wmv""".split()  # noqa: SIM905
 TITLE = "# Recordings and their copies stay on this machine. See docs/workflow.md in gazecap for how to share them."
-
-
-def _ensure(path: Path, lines: Iterable[str]) -> bool:
-    """Adds what the file lacks at its end, and says whether there was any. Its own lines stay as they are."""
-    content = path.read_bytes() if path.exists() else b""
-    there = set(os.fsdecode(content).splitlines())
-    if not (lacking := [line for line in lines if line not in there]):
-        return False
-    added = "\n".join(["", *[TITLE] * (TITLE not in there), *lacking, ""])
-    with atomic(path) as partial:
-        partial.write_bytes(content + os.fsencode(added))
-    return True
 
 
 def _has_ending(name: str) -> bool:
@@ -38,22 +24,16 @@ def keep_private(recordings: Collection[str] = (), folder: Path = Path()) -> Non
     patterns = ["*." + re.sub("[a-z]", lambda m: f"[{m[0]}{m[0].upper()}]", ending) for ending in ENDINGS]
     others = sorted({os.path.relpath(name) for name in recordings if not _has_ending(name)})
     patterns += ["/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", n) for n in others if not n.startswith("../")]
-    _ensure(folder / ".gitignore", [*patterns, f"/{AUDIT}/"])
-    if _ensure(folder / ".dvcignore", [f"/{AUDIT}/sounds/", f"/{record_path(AUDIT)}"]):
+    ensure_lines(folder / ".gitignore", TITLE, [*patterns, f"/{AUDIT}/"])
+    if ensure_lines(folder / ".dvcignore", TITLE, [f"/{AUDIT}/sounds/", f"/{record_path(AUDIT)}"]):
         # DVC pushes what a .dvc file lists, whatever it ignores now.
         (folder / f"{AUDIT}.dvc").unlink(missing_ok=True)
 
 
 def leaks(recordings: Collection[str]) -> list[str]:
     """What Git holds already, which only its owner can take out."""
-
-    def git(*arguments: str) -> set[str]:
-        done = subprocess.run(["git", *arguments], capture_output=True, check=False)
-        return {name.strip("\n") for name in os.fsdecode(done.stdout).split("\0")}
-
-    if not shutil.which("git"):
-        return []
-    held = git("ls-files", "-z") | git("log", "--all", "--format=", "--name-only", "--relative", "-z")
+    history = git_files("log", "--all", "--format=", "--name-only", "--relative", "-z")
+    held = git_files("ls-files", "-z") | history
     named, see = set(map(os.path.relpath, recordings)), 'see "Has a recording leaked?" in docs/workflow.md'
     found = []
     if voices := sorted(name for name in held if name in named or _has_ending(name)):

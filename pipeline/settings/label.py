@@ -16,7 +16,7 @@ class Label(Section):
     @property
     def is_didec(self) -> bool:
         """Whether the published figures are about this corpus."""
-        return self.corpus == "didec"
+        return self.corpus == "didec" and not self.generated
 
     @property
     def columns(self) -> dict[str, str]:

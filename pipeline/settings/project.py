@@ -230,6 +230,6 @@ class Settings(Section):
 
     @property
     def label(self) -> Label:
-        if self.corpus == "study":
-            return Label(corpus=self.study.name, gaze=self.gaze, generated=self.study.generated)
-        return Label(corpus="didec-slice" if self.didec.images_per_split else "didec", gaze=self.gaze)
+        public = "didec-slice" if self.didec.images_per_split else "didec"
+        name = self.study.name if self.corpus == "study" else public
+        return Label(corpus=name, gaze=self.gaze, generated=self.study.generated)

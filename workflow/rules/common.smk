@@ -14,7 +14,7 @@ from pipeline.common.usage import NO_RECORDINGS
 from pipeline.corpora.sheet import Inspection, require_sheet, shards_of
 from pipeline.corpora.sources import manifest
 from pipeline.corpora.transcripts import is_draft
-from pipeline.flow.invocation import LIST_STALE, read_invocation, refuse_respelled_ids
+from pipeline.flow.invocation import LIST_PLAN, read_invocation, refuse_respelled_ids
 from pipeline.flow.preflight import require_inputs
 from pipeline.flow.recipes import Recipes
 from pipeline.flow.snakemake_hooks import add_handler, as_typed, limit_resources
@@ -76,7 +76,9 @@ FOLDS = [str(fold) for fold in range(1, S.folds + 1)] if S.folds else ["main"]
 EFFECT_FOLDS = [f"effect{fold}" for fold in range(1, S.effect.folds + 1)]
 # Only a cluster is asked for GPUs. On one machine, jobs share out among themselves those that PyTorch can use.
 ASKS_FOR_GPUS = not CALL.local and (S.device == "cuda" or (S.device == "auto" and machine.nvidia_cards() > 0))
-CORES = machine.cores()
+# The login node's cores say nothing about a cluster's other nodes.
+CLUSTER_CORES = 8
+CORES = machine.cores() if CALL.local else CLUSTER_CORES
 # Not by `threads`: given both -j and a profile's `cores`, Snakemake counts the jobs and ignores their threads.
 limit_resources(workflow, CALL.limits)
 

@@ -30,6 +30,23 @@ use rule index as study_index with:
     log: "logs/reports/study.log"
 
 
+SUMMARIES = "trials selection contrasts clusters window_means area_means eye_voice naming".split()
+
+
+rule study_metrics:
+    input:
+        summaries=[f"reports/{name}.csv" for name in SUMMARIES if f"reports/_tables/{name}.json" in SHOWN],
+        recipe=recipe("study_metrics"),
+    output:
+        metrics="reports/study.json",
+    params:
+        call=steps.reporting.study_metrics.write_study_metrics,
+        by=literal(ANALYSIS.by),
+    log: "logs/reports/study_metrics.log"
+    resources: **needs()
+    shell: RUN
+
+
 rule study:
     localrule: True
     input:

@@ -11,7 +11,7 @@ COCO_REGIONS = "artifacts/vision/coco_regions.f16"
 COCO_INDEX = "artifacts/vision/coco_regions.parquet"
 BOTTOM_UP = S.regions.bottom_up if S.regions.source == "bottom-up" else None
 # One core is left for pre-training, which runs beside the features and uses only one.
-VISION_THREADS = min(max(CORES - 1, 1), 8)
+VISION_THREADS = min(max(CORES - 1, 1), 8) if CALL.local else CLUSTER_CORES
 # The grid is not masked, so that setting must not rerun it.
 GRID_BACKBONE = S.backbone.model_copy(update={"masking": "features"})
 

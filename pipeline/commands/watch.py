@@ -1,0 +1,33 @@
+"""gazecap watch"""
+
+from argparse import ArgumentParser, Namespace
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.epilog = "It is the first stage of `dvc repro`, and you need not run it yourself."
+
+
+def run(args: Namespace) -> None:
+    from pipeline.common.errors import GazecapError
+    from pipeline.common.wording import count_of
+    from pipeline.corpora.sheet import require_sheet
+    from pipeline.flow.dvc_files import declared_tables
+    from pipeline.flow.ignoring import unversioned
+    from pipeline.flow.stages import stages_for
+    from pipeline.flow.watch import watch
+    from pipeline.settings.load import load_settings
+
+    settings = load_settings()
+    if not (tables := declared_tables()):
+        raise GazecapError("reports/dvc.yaml has no table to watch for; run `gazecap stages`")
+    watch(stages_for(tables))
+    if settings.corpus == "study" and settings.study.sheet.exists():
+        entries = require_sheet(settings.study).entries
+        named = {
+            name for e in entries for name in (e.gaze, e.image_file, e.transcript_file, e.words_file) if name
+        }
+        if lost := unversioned([str(settings.study.sheet), *named]):
+            raise GazecapError(
+                f"Git ignores {count_of(len(lost), 'raw file')}, such as {lost[0]}, so a clone could not make these "
+                "results. Delete the line /data/ from .gitignore, or give them to DVC with `dvc add`."
+            )

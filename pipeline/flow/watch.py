@@ -1,0 +1,45 @@
+"""DVC's first stage. It tells DVC of what only the records can see: raw files, code, and unstated settings.
+
+Each later stage depends on a small file here, whose digest moves on whenever one of its jobs is out of date.
+"""
+
+from collections.abc import Iterable
+
+from pipeline.common.errors import GazecapError
+from pipeline.common.files import file_digest, value_digest, write_json
+from pipeline.flow.plans import Plan, plan
+from pipeline.flow.stages import CHAIN, WATCHED, Stage, targets_of
+from pipeline.layout import AUDIT
+
+
+def _behind(targets: Iterable[str], planned: Plan) -> set[str]:
+    """The audit pages are not versioned, so a clone's lack of them is no reason to run."""
+    found, pending = set[str](), list(targets)
+    while pending:
+        if (name := pending.pop()) not in found and name != str(AUDIT):
+            found.add(name)
+            pending += planned.reads.get(name, ())
+    return found
+
+
+def jobs_by_stage(stages: dict[str, Stage], planned: Plan) -> dict[str, set[str]]:
+    """The files that each stage's command has to make, since the chain before it has not."""
+    found, earlier = {}, set[str]()
+    for name in stages:
+        found[name] = _behind(targets_of(name, stages), planned) - earlier
+        earlier |= found[name] if name in CHAIN else set()
+    return found
+
+
+def watch(stages: dict[str, Stage]) -> None:
+    if isinstance(planned := plan([target for name in stages for target in targets_of(name, stages)]), str):
+        raise GazecapError(planned)
+    # The user's own rules have no records. What they make may be any job's raw file.
+    pending = [
+        name for name, update in planned.updates.items() if name not in planned.reads and "pending" in update
+    ]
+    for name, own in jobs_by_stage(stages, planned).items():
+        reasons = sorted({planned.stale[file] for file in own & planned.stale.keys()}) + pending
+        if not (path := WATCHED / f"{name}.json").exists() or reasons:
+            before = file_digest(path) if path.exists() else ""
+            write_json(path, {"format": 1, "digest": value_digest([before, reasons])})
