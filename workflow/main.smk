@@ -11,7 +11,7 @@ if sys.platform == "win32":
     sys.exit(f"gazecap: {WINDOWS_ADVICE}")
 
 from pipeline.flow import guard
-from pipeline.flow.console import NOT_RESTORED, Console
+from pipeline.flow.console import Console, plain_failures
 from pipeline.flow.costs import costs
 
 
@@ -52,8 +52,8 @@ outputflags:
 
 PACKAGED_RULES = {rule.name for rule in workflow.rules} - RULES_BEFORE
 
-# A failed job reports this for each output that it had not made before, which buries the cause.
-logger.addFilter(lambda record: not str(record.msg).startswith(NOT_RESTORED))
+logger.addFilter(plain_failures)
+logging.raiseExceptions = False  # on a full disk, the log's own failure would bury the message
 
 if not CALL.worker:
     with plain_errors():

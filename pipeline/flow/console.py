@@ -18,6 +18,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from pipeline.common.errors import describe
 from pipeline.common.files import write_json
 from pipeline.common.wording import count_of
 from pipeline.flow.costs import REPORTING, Cost
@@ -43,6 +44,18 @@ def _span(seconds: float) -> str:
 def _logged(logs: list[str], level: str) -> list[str]:
     texts = [Path(log).read_text(encoding="utf-8", errors="replace") for log in logs if Path(log).is_file()]
     return [text.strip() for log in texts for kind, text in LOG_ENTRY.findall(log) if kind == level]
+
+
+def plain_failures(record: logging.LogRecord) -> bool:
+    """A filter for Snakemake's logger. A write of Snakemake's own that fails gets one line, and no traceback."""
+    if (
+        isinstance(error := sys.exception(), OSError)
+        and error.errno
+        and str(getattr(record, "event", "")) == "error"
+    ):
+        record.msg, record.args = f"gazecap: {describe(error)}", ()
+    # A failed job reports this for each output that it had not made before, which buries the cause.
+    return not str(record.msg).startswith(NOT_RESTORED)
 
 
 class Console:

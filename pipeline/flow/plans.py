@@ -30,6 +30,7 @@ def plan(targets: list[str]) -> Plan | str:
         command = [*SNAKEMAKE, *targets, "--summary"]
         done = subprocess.run(command, capture_output=True, text=True, check=False, env=environment)
         if done.returncode:
-            return done.stderr.rpartition("gazecap: ")[2].strip()
+            _, ours, cause = done.stderr.strip().rpartition("gazecap: ")
+            return cause if ours or "Traceback" not in cause else cause.splitlines()[-1]
         rows = (line.split("\t") for line in done.stdout.splitlines()[1:])
         return Plan({row[0]: row[-1] for row in rows}, **json.loads(listing.read_bytes()))

@@ -1,6 +1,5 @@
 """Runs one job: `python -m pipeline.flow.run RECIPE LOG RULE CORES`."""
 
-import errno
 import importlib
 import inspect
 import json
@@ -159,9 +158,11 @@ def main(recipe: str, log_file: str, rule: str, cores: str) -> int:
         with FileLock(SCRATCH / "locks" / _own_name(job)):
             execute(job)
     except (GazecapError, OSError) as error:
-        if getattr(error, "errno", None) == errno.ENOSPC:  # the log may have no room for this either
-            console.setLevel(logging.WARNING)
-        log.error("gazecap: %s", describe(error) if isinstance(error, OSError) else error)
+        log.error(message := f"gazecap: {describe(error) if isinstance(error, OSError) else error}")
+        if (
+            console.level > logging.ERROR and b" ERROR " not in Path(log_file).read_bytes()
+        ):  # the disk is full
+            print(message, file=sys.stderr)
         return 2
     except Exception:
         log.exception("gazecap: an unexpected fault in the rule %s", job.rule)

@@ -182,10 +182,21 @@ def test_a_lab_s_project_trains_nothing_and_follows_its_raw_files_and_unstated_s
     os.utime(gaze, (date, date))
     assert "word_gaze" in repro(study) and (study / "reports/study.json").read_text() != before
     with (study / "params.yaml").open("a") as file:
-        file.write("suspects: {long_word_s: 0.1}\n")  # which no stage names
+        file.write("suspects: {long_word_s: 5}\n")  # which no stage names
     assert "collect_words" in repro(study) and status(study) == {"sources"}
 
     with (study / ".gitignore").open("a") as file:
         file.write("/data/\n")
     sh(study, "git", "rm", "-rqf", "--cached", "data")
     assert "Git ignores 10 raw files" in sh(study, "dvc", "repro", ok=False)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(os.geteuid(), reason="needs root, to mount a small disk")
+@pytest.mark.parametrize("full", [".snakemake", ".gazecap", "artifacts/aligned", "logs"])
+def test_a_write_that_fails_gets_one_line(project, full):
+    write_stages(["table4"], project)
+    configure(project, {"suspects.long_word_s": 0.1})
+    fill = f"mount -t tmpfs -o size=8k tmpfs {full}; cat /dev/zero > {full}/fill 2>&-; dvc repro"
+    said = sh(project, "unshare", "--mount", "bash", "-c", fill, ok=False)
+    assert "Traceback" not in said and "No space left on device" in said
