@@ -20,7 +20,8 @@ def make_demo(folder: Path, images: int, speakers: int, changes: Mapping[str, An
     with atomic(folder / "demo") as partial:
         generate(partial, settings.screen, images, speakers)
         create(partial, settings)
-        write_stages(["study", *PAPER], partial)
+        possible = {"table1": speakers >= 4, "table3": "gaze-2seq" in settings.models}
+        write_stages(["study", *(name for name in PAPER if possible.get(name, True))], partial)
     # Moved in one by one, since the folder may be the shell's own; the mark of a whole demo comes last.
     for path in sorted((folder / "demo").iterdir(), key=lambda path: path.name == "GENERATED.txt"):
         path.rename(folder / path.name)

@@ -96,7 +96,7 @@ def test_each_stage_declares_the_settings_that_its_jobs_read(project, monkeypatc
     """Or an earlier stage does, whose new outputs then reach it."""
     monkeypatch.setenv("PATH", ENVIRONMENT["PATH"])
     monkeypatch.chdir(project)
-    stages, original = stages_for(["study", "table1", "table2"]), Path("params.yaml").read_text()
+    stages, original = stages_for(["study", "table2"]), Path("params.yaml").read_text()
     snakemake(project, *(targets := [target for name in stages for target in targets_of(name, stages)]))
     for setting, value in CHANGES.items():
         configure(project, {setting: value})
