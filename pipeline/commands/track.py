@@ -26,6 +26,7 @@ def run(args: Namespace) -> None:
     from pipeline.flow.records import FOLDER
     from pipeline.flow.stages import WATCHED, stages_for
     from pipeline.flow.verify import HANDWRITTEN, stale_reports
+    from pipeline.flow.watch import note_tracked
     from pipeline.layout import ARTIFACTS, AUDIT, REPORTS
 
     if not any(ARTIFACTS.glob(f"**/{FOLDER}")):
@@ -44,6 +45,7 @@ def run(args: Namespace) -> None:
         # An earlier version of a report must not be committed beside today's settings either.
         _dvc("remove", [pin for path in sorted(left_out) if (pin := Path(f"{path}.dvc")).exists()])
         _dvc("add", [path for path in built if path not in left_out])
+        note_tracked()
     for (name, *_), why in stale.items():
         if Path(name) != AUDIT:
             print(f"gazecap: {name} is out of date ({why}), so it is not versioned anew", file=sys.stderr)

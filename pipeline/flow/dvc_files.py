@@ -19,7 +19,10 @@ from pipeline.layout import PARAMS, REPORTS
 CHAIN_FILE, TABLES_FILE = Path("dvc.yaml"), REPORTS / "dvc.yaml"
 FIRST, LAST = "sources", "results"
 HEADER = "# `gazecap stages` writes gazecap's stages here, and keeps any that you add.\n"
-TRACK = "gazecap track"
+OUR_HEADERS = re.compile(
+    rf"\A({re.escape(HEADER)}|# Snakemake decides.*\n#.*\n#.*\n|# Every table by name.*\n)"
+)
+WATCH, TRACK = "gazecap watch", "gazecap track"
 CURVE = {"x": "epoch", "template": "reports/curves.vega.json"}
 PLOTS = {
     "Table 2, CIDEr": {"template": "scatter", "x": "cider", "y": {"reports/table2_seeds.csv": "model"}},
@@ -38,8 +41,9 @@ def _document(path: Path) -> Any:
 
 
 def _is_ours(name: str, entry: Any) -> bool:
+    command = str(entry.get("cmd"))
     known = name in (*CHAIN, *TABLES, FIRST, LAST, "data")
-    return known and str(entry.get("cmd")).startswith(("snakemake ", "gazecap "))
+    return known and (command.startswith("snakemake stage_") or command.endswith((WATCH, TRACK)))
 
 
 def declared_tables(folder: Path = Path()) -> list[str] | None:
@@ -73,7 +77,7 @@ def write_stages(tables: Collection[str], folder: Path = Path()) -> None:
     entries = {name: _entry(name, stages, stated) for name in stages}
     first = {
         "desc": "Watches what DVC cannot list, which is the raw files and the installed code",
-        "cmd": "gazecap watch",
+        "cmd": WATCH,
         "always_changed": True,
         "outs": [{str(WATCHED): {"persist": True}}],
     }
@@ -98,8 +102,7 @@ def write_stages(tables: Collection[str], folder: Path = Path()) -> None:
         (writer := YAML()).indent(sequence=4, offset=2)
         writer.width = 120
         writer.dump(document, text := io.StringIO())
-        # What stood above the stages described them, so it goes with them.
-        write_text(folder / path, HEADER + re.sub(r"\A(#.*\n)+", "", text.getvalue()))
+        write_text(folder / path, HEADER + OUR_HEADERS.sub("", text.getvalue()))
     outs = [out for stage in stages.values() for out in stage.outs]
     for out in outs:  # DVC lets a file have only one owner
         (folder / f"{out}.dvc").unlink(missing_ok=True)

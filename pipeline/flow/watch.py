@@ -6,10 +6,14 @@ Each later stage depends on a small file here, whose digest moves on whenever on
 from collections.abc import Iterable
 
 from pipeline.common.errors import GazecapError
-from pipeline.common.files import file_digest, value_digest, write_json
+from pipeline.common.files import file_digest, value_digest, write_json, write_text
+from pipeline.flow.dvc_files import LAST
 from pipeline.flow.plans import Plan, plan
+from pipeline.flow.records import all_records
 from pipeline.flow.stages import CHAIN, WATCHED, Stage, targets_of
-from pipeline.layout import AUDIT
+from pipeline.layout import AUDIT, SCRATCH
+
+TRACKED = SCRATCH / "tracked"
 
 
 def _behind(targets: Iterable[str], planned: Plan) -> set[str]:
@@ -39,7 +43,21 @@ def watch(stages: dict[str, Stage]) -> None:
         name for name, update in planned.updates.items() if name not in planned.reads and "pending" in update
     ]
     for name, own in jobs_by_stage(stages, planned).items():
-        reasons = sorted({planned.stale[file] for file in own & planned.stale.keys()}) + pending
-        if not (path := WATCHED / f"{name}.json").exists() or reasons:
-            before = file_digest(path) if path.exists() else ""
-            write_json(path, {"format": 1, "digest": value_digest([before, reasons])})
+        _move_on(name, sorted({planned.stale[file] for file in own & planned.stale.keys()}) + pending)
+    # Snakemake alone may have rebuilt a report that no stage owns, and DVC still pins the old one.
+    behind = TRACKED.exists() and TRACKED.read_bytes() != _built().encode()
+    _move_on(LAST, ["built since the last track"] * behind)
+
+
+def _move_on(stage: str, reasons: list[str]) -> None:
+    if not (path := WATCHED / f"{stage}.json").exists() or reasons:
+        before = file_digest(path) if path.exists() else ""
+        write_json(path, {"format": 1, "digest": value_digest([before, reasons])})
+
+
+def _built() -> str:
+    return value_digest([record for _, record in all_records() if str(AUDIT) not in record["outputs"]])
+
+
+def note_tracked() -> None:
+    write_text(TRACKED, _built())

@@ -185,6 +185,9 @@ def test_a_lab_s_project_trains_nothing_and_follows_its_raw_files_and_unstated_s
         file.write("suspects: {long_word_s: 5}\n")  # which no stage names
     assert "collect_words" in repro(study) and status(study) == {"sources"}
 
+    snakemake(study, "reports/table4.csv")
+    assert not repro(study) and (study / "reports/table4.csv.dvc").exists()
+
     with (study / ".gitignore").open("a") as file:
         file.write("/data/\n")
     sh(study, "git", "rm", "-rqf", "--cached", "data")
