@@ -76,11 +76,6 @@ def samples():
 
 
 @pytest.fixture(scope="session")
-def cases():
-    return real_folder("cases")
-
-
-@pytest.fixture(scope="session")
 def didec_data(mirror):
     return mirror / "didec-seq-gen/data_processing/data"
 

@@ -21,7 +21,14 @@ from pipeline.corpora.tokens import MAX_WORDS, require_speakable, spoken_words
 from pipeline.flow.records import read_record, record_path
 from pipeline.layout import ARTIFACTS, SCRATCH
 from pipeline.settings.project import Settings
-from pipeline.speech.textgrid import Span, corrected_files, file_stem, read_textgrid, textgrid_text
+from pipeline.speech.textgrid import (
+    UNKNOWN_WORD,
+    Span,
+    corrected_files,
+    file_stem,
+    read_textgrid,
+    textgrid_text,
+)
 
 Text = Annotated[str, Field(max_length=500)]
 Number = Annotated[float, Field(ge=-100_000, le=100_000)]
@@ -55,7 +62,7 @@ def _spans(words: list[tuple[str, float, float]], audio_s: float) -> list[Span]:
     """An emptied word goes, and one that became several shares its time among them."""
     spans: list[Span] = []
     for label, start, end in words:
-        if (parts := spoken_words(label)) and not 0 <= start < end:
+        if (parts := [label] if label == UNKNOWN_WORD else spoken_words(label)) and not 0 <= start < end:
             raise GazecapError(
                 f"{label!r} would run from {start:g} to {end:g} s; a word starts before it ends"
             )

@@ -20,6 +20,9 @@ SILENCE_PEAK = 10 ** (-70 / 20)
 STREAMED_SIZE = 0x7FFF0000  # a program that writes to a pipe leaves a huge size in the header
 # What libsndfile cannot read, by a mark near the file's start, and the FFmpeg format that can.
 CONTAINERS = {b"ftyp": "mp4", b"\x1a\x45\xdf\xa3": "matroska"}
+OPTIONS = {"wav": {"ignore_length": "1"}}
+UNKNOWN_FRAMES = 1 << 62
+LEAST_UNCOUNTED_BYTES = 2048
 UNPACKED_RATE = 16_000
 SPLICED_S = 0.02
 
@@ -38,12 +41,12 @@ class Clip(NamedTuple):
 
 @lru_cache(maxsize=1)
 def _unpacked(path: Path, container: str, changed_ns: int) -> IO[bytes]:
-    """An m4a or webm file as a temporary wav file, since only that can be cut to the sample."""
+    """What libsndfile cannot read as a temporary wav file, since only that can be cut to the sample."""
     import av
 
     copy = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the cache holds it)
     try:
-        with av.open(str(path.absolute()), format=container) as source:
+        with av.open(str(path.absolute()), format=container, options=OPTIONS.get(container)) as source:
             stream, mixer = source.streams.audio[0], av.AudioResampler("s16", "stereo", UNPACKED_RATE)
             # FFmpeg skips the encoder's lead-in that Apple's tag states, but goes on counting its time.
             lead_in = (source.start_time or 0) / av.time_base * ("iTunSMPB" in source.metadata)
@@ -69,18 +72,36 @@ def _unpacked(path: Path, container: str, changed_ns: int) -> IO[bytes]:
             promised = promised or (source.duration or 0) / av.time_base * (len(source.streams) == 1)
     except (av.FFmpegError, IndexError, ValueError) as error:
         raise TrialError("bad_audio", f"{path}: not readable as audio ({error})") from error
-    if seconds < promised - 0.5:
+    if seconds < promised - 0.5 and container != "wav":
         raise TrialError("bad_audio", f"{path}: cut off after {seconds:.2f} s; its header promises more")
     return copy
+
+
+def _is_unfinished_wav(stream: IO[bytes]) -> bool:
+    """Whether samples go on past the size in the header. A recorder that streams, or crashes, never mends that size."""
+    stream.seek(12)
+    while len(chunk := stream.read(8)) == 8:
+        size = int.from_bytes(chunk[4:], "little")
+        stream.seek(size + size % 2, os.SEEK_CUR)
+        if chunk[:4] == b"data":
+            rest = stream.read(LEAST_UNCOUNTED_BYTES)
+            return len(rest) == LEAST_UNCOUNTED_BYTES and not re.match(
+                rb"ID3|TAG|[A-Za-z_][\w ]{3}.{3}\0", rest, re.DOTALL
+            )
+    return False
 
 
 def _open(path: Path) -> soundfile.SoundFile:
     with path.open("rb") as stream:
         head = stream.read(8)
-    if container := CONTAINERS.get(head[4:], CONTAINERS.get(head[:4])):
-        (copy := _unpacked(path, container, path.stat().st_ctime_ns)).seek(0)
-        return soundfile.SoundFile(copy)
-    return soundfile.SoundFile(path)
+        container = CONTAINERS.get(head[4:], CONTAINERS.get(head[:4]))
+        container = "wav" if head[:4] == b"RIFF" and _is_unfinished_wav(stream) else container
+    if not container:
+        if (file := soundfile.SoundFile(path)).format != "FLAC" or 0 < file.frames < UNKNOWN_FRAMES:
+            return file
+        file.close()  # it was streamed too
+    (copy := _unpacked(path, container or "flac", path.stat().st_ctime_ns)).seek(0)
+    return soundfile.SoundFile(copy)
 
 
 def read_clip(name: str | Path, start_s: float = math.nan, end_s: float = math.nan) -> Clip:

@@ -19,6 +19,7 @@ from pipeline.corpora.tokens import spoken_words
 TIER = "words"
 # What aligners write for a pause or a noise. Marks in brackets go like any transcriber's.
 PAUSES = ("sil", "sp", "spn", "nsn", "pau", "h#", "sil_b", "sil_e", "#")
+UNKNOWN_WORD = "<unk>"  # an aligner heard a word here, but its dictionary lacks it
 # `speaker - words` is the Montreal Forced Aligner's. praatio numbers a name that comes again.
 WORD_TIER = re.compile(r"(?:(?:(?P<speaker>.*) - )?words?|ort-mau)(?:_\d+)?", re.IGNORECASE)
 # After a tier's class come its name, its start, its end, and its number of intervals.
@@ -48,7 +49,9 @@ def write_textgrid(path: Path, words: Iterable[Span], audio_s: float) -> None:
 
 
 def label_words(label: str) -> list[str]:
-    return [] if label.strip().lower() in PAUSES else spoken_words(label)
+    if (plain := label.strip().lower()) in (UNKNOWN_WORD, "<oov>", "<cutoff>"):
+        return [UNKNOWN_WORD]
+    return [] if plain in PAUSES else spoken_words(label)
 
 
 def _without_exponents(text: str) -> str:

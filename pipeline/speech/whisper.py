@@ -13,6 +13,17 @@ from pipeline.speech.audio import Clip
 RATE, WINDOW_S = 16_000, 30
 NO_SPEECH = 0.6  # Whisper's own limit for its chance that a window holds no speech
 
+# Longer audio is decoded window by window. By the rules of Whisper's paper, a silent window is skipped, and one whose
+# text is repetitive or unlikely is decoded again.
+LONG_FORM = {
+    "return_timestamps": True,
+    "condition_on_prev_tokens": False,
+    "temperature": (0.0, 0.2, 0.4, 0.6, 0.8, 1.0),
+    "compression_ratio_threshold": 1.35,
+    "logprob_threshold": -1.0,
+    "no_speech_threshold": NO_SPEECH,
+}
+
 
 class Whisper:
     def __init__(self, name: str, language: str, device: torch.device) -> None:
@@ -56,7 +67,8 @@ class Whisper:
         inputs = self._processor(
             samples, sampling_rate=RATE, return_tensors="pt", return_attention_mask=True, **whole
         )
+        torch.manual_seed(0)  # decoding again draws words at random
         ids = self._model.generate(
-            **inputs.to(self._model.device), return_timestamps=is_long, **self._options
+            **inputs.to(self._model.device), **self._options, **(LONG_FORM if is_long else {})
         )
         return " ".join(self._processor.batch_decode(ids, skip_special_tokens=True)[0].split())

@@ -13,6 +13,7 @@ from pipeline.common.usage import used
 from pipeline.common.userfiles import read_json
 from pipeline.corpora.tokens import require_speakable
 from pipeline.speech.aligner import Alignment, Word
+from pipeline.speech.respelling import respelled
 from pipeline.speech.textgrid import NAME_THE_SPEAKER, WORD_TIER, Span, label_words, read_textgrid
 from pipeline.speech.word_sheets import WordSheet
 
@@ -148,4 +149,4 @@ def read_word_file(trial: Any, cut: Any) -> Alignment:
         raise TrialError(
             "bad_words", f"{path}: its times look like milliseconds; name the columns start_ms and end_ms"
         )
-    return Alignment(words, math.nan, math.nan)
+    return Alignment(respelled(words, list(getattr(trial, "words", ()))), math.nan, math.nan)

@@ -1,5 +1,6 @@
 """Transcripts, recordings and word times as labs have them."""
 
+import io
 import json
 from pathlib import Path
 from types import SimpleNamespace
@@ -41,14 +42,10 @@ def test_only_what_was_spoken_becomes_words(text, words):
 
 def speak(parts, language):
     """GENERATED speech, part by part, with each part's onset."""
-    import io
-
     pieces, onsets = [np.zeros(RATE // 2)], []
     for part in parts:
-        sound = soundfile.read(io.BytesIO(espeak.run(espeak.Speaker(language), ["--stdout"], part)))[0]
-        loud = np.flatnonzero(np.abs(sound) > 0.01)
         onsets.append(sum(map(len, pieces)) / RATE)
-        pieces += [sound[loud[0] : loud[-1]], np.zeros(RATE // 20)]
+        pieces += [said_by_espeak(part, language), np.zeros(RATE // 20)]
     soundfile.write("a.wav", np.concatenate([*pieces, np.zeros(RATE // 2)]), RATE)
     return onsets
 
@@ -201,21 +198,103 @@ def test_a_textgrid_with_two_speakers_twin_tiers_and_no_pauses():
     assert words_in("a.TextGrid", text, speaker="child") == [("dog", 1.3, 1.6)]
 
 
-def test_apple_s_lead_in_is_not_counted(cases):
-    for path in (cases / "m4a-itunsmpb").glob("*.m4a"):
-        clip = read_clip(path)
-        assert np.argmax(np.abs(clip.samples) > 0.1) / clip.rate == pytest.approx(1, abs=0.002)
-
-
-def test_a_word_on_silence_is_flagged_and_a_poor_fit_is_aligned(cases):
-    words = gazecap.align(cases / "last-word-misplaced/audio.wav", "see the book", "en")
-    assert words.start[2] == pytest.approx(1.4, abs=0.1) or "misplaced_word" in words.attrs["flags"]
-    words = gazecap.align(
-        cases / "poor-fit-refused/audio.wav", (cases / "poor-fit-refused/text.txt").read_text(), "fr"
+@pytest.mark.parametrize(
+    ("timed", "said", "expected"),
+    [
+        ("the boys'ball is", "the boys' ball is", {"the": 1, "boys": 2, "ball": 2.5, "is": 3}),
+        ("the boys'ball is", "", {"the": 1, "boys": 2, "ball": 2.5, "is": 3}),
+        ("dog 's ice cream", "dog's ice-cream", {"dog's": 1, "ice-cream": 3}),
+        ("<unk> kicks <UNK>", "Zorbo kicks Blip", {"zorbo": 1, "kicks": 2, "blip": 3}),
+        ("<unk> o'clock [bracketed] s'il", "", {"<unk>": 1, "o'clock": 2, "s'il": 4}),
+        ("a <unk> cat", "a very big cat", {"a": 1, "<unk>": 2, "cat": 3}),
+        ("a dog", "a cat", {"a": 1, "dog": 2}),
+    ],
+)
+def test_an_aligner_s_joined_split_and_unknown_words(timed, said, expected):
+    entries = [[n, n + 1, word] for n, word in enumerate(timed.split(), 1)]
+    words = words_in(
+        "a.json", json.dumps({"tiers": {"words": {"entries": entries}}}), words=spoken_words(said)
     )
-    assert [words.start.min(), words.end.max()] == pytest.approx(
-        [0.25, 7.3], abs=0.1
-    ) and "low_score" in words.attrs["flags"]
+    assert {word.word: word.start_s for word in words} == expected and words[-1].end_s == len(entries) + 1
+
+
+def late_tone(rate):
+    time = np.arange(2 * rate) / rate
+    return (0.5 * np.sin(2 * np.pi * 440 * time) * (time >= 1)).astype("f4")
+
+
+def require_tone_at_one_second(path):
+    clip = read_clip(path)
+    assert np.argmax(np.abs(clip.samples) > 0.1) / clip.rate == pytest.approx(1, abs=0.002)
+    assert clip.end_s == pytest.approx(2, abs=0.1)
+
+
+@pytest.mark.parametrize("stated", [0, 8000, 0xFFFFFFFF])
+def test_a_wav_is_read_to_its_end_whatever_size_its_header_gives(stated):
+    soundfile.write(path := Path("a.wav"), late_tone(RATE), RATE, "PCM_16")
+    whole = path.read_bytes()
+    sizes = [min(size, 0xFFFFFFFF).to_bytes(4, "little") for size in (stated + 36, stated)]
+    path.write_bytes(whole[:4] + sizes[0] + whole[8:40] + sizes[1] + whole[44:])
+    require_tone_at_one_second(path)
+    path.write_bytes(whole + b"LIST" + (8000).to_bytes(4, "little") + bytes(8000))
+    assert len(read_clip(path).samples) == 2 * RATE
+
+
+def test_a_streamed_flac_has_no_length_either():
+    soundfile.write(path := Path("a.flac"), late_tone(RATE), RATE)
+    whole = path.read_bytes()
+    path.write_bytes(whole[:22] + bytes(20) + whole[42:])
+    require_tone_at_one_second(path)
+
+
+@pytest.mark.parametrize("rate", [16_000, 22_050, 48_000])
+def test_apple_s_lead_in_is_not_counted(rate):
+    """Apple's encoder puts 2,112 samples in front, and states them in a tag. FFmpeg's puts 1,024."""
+
+    def atom(kind, *parts):
+        return (8 + sum(map(len, parts))).to_bytes(4) + kind + b"".join(parts)
+
+    with av.open("a.m4a", "w", options={"use_editlist": "0"}) as file:
+        stream = file.add_stream("aac", rate, layout="mono")
+        samples = np.append(np.zeros(2112 - 1024, "f4"), late_tone(rate))
+        frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
+        frame.sample_rate = rate
+        file.mux([*stream.encode(frame), *stream.encode()])
+    tag = f" 00000000 {2112:08X} 00000000 {2 * rate:016X}".encode()
+    names = atom(b"mean", bytes(4), b"com.apple.iTunes"), atom(b"name", bytes(4), b"iTunSMPB")
+    tags = atom(b"ilst", atom(b"----", *names, atom(b"data", (1).to_bytes(4), bytes(4), tag)))
+    about = atom(b"udta", atom(b"meta", bytes(4), atom(b"hdlr", bytes(8), b"mdirappl", bytes(9)), tags))
+    before, _, movie = Path("a.m4a").read_bytes().rpartition(b"moov")
+    Path("a.m4a").write_bytes(before[:-4] + atom(b"moov", movie, about))
+    require_tone_at_one_second("a.m4a")
+
+
+def said_by_espeak(text, language):
+    sound = soundfile.read(io.BytesIO(espeak.run(espeak.Speaker(language), ["--stdout"], text)))[0]
+    loud = np.flatnonzero(np.abs(sound) > 0.01)
+    return sound[loud[0] : loud[-1]]
+
+
+def test_a_word_among_digital_silence_is_found_or_flagged():
+    sound = np.zeros(2 * RATE)
+    for word, start in (("see", 0.05), ("the", 0.8), ("book", 1.4)):
+        sound[int(start * RATE) :][: len(part)] = (part := said_by_espeak(word, "en"))
+    soundfile.write("a.wav", sound, RATE)
+    words = gazecap.align("a.wav", "see the book", "en")
+    assert words.start[2] == pytest.approx(1.4, abs=0.1) or "misplaced_word" in words.attrs["flags"]
+
+
+def test_a_poor_fit_is_aligned_and_flagged():
+    """A child's pitch, in a language that the acoustic model was not made for."""
+    text = (
+        "Sur cette image il y a un homme qui marche dans la rue avec son chien. Derrière lui on voit une grande maison "
+        "blanche et plusieurs voitures garées. Une femme attend le bus près de la fontaine, et deux enfants jouent au ballon."
+    )
+    sound = soxr.resample(said_by_espeak(text, "fr"), 1.25 * RATE, RATE)
+    soundfile.write("a.wav", np.pad(sound, RATE // 4), RATE)
+    words = gazecap.align("a.wav", text, "fr")
+    assert [words.start.min(), words.end.max()] == pytest.approx([0.25, 0.25 + len(sound) / RATE], abs=0.1)
+    assert "low_score" in words.attrs["flags"]
 
 
 @pytest.mark.parametrize(("name", "text"), [("See", "see the duck"), ("Whe", "where's the duck")])
