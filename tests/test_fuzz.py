@@ -19,7 +19,8 @@ from pipeline.corpora.captions import read_captions
 from pipeline.corpora.recordings import PLAIN
 from pipeline.corpora.sheet import inspect_sheet
 from pipeline.demo.tracker import smi_export
-from pipeline.gaze.formats import read_gaze, select
+from pipeline.gaze.choice import GazeFile
+from pipeline.gaze.formats import read_gaze
 from pipeline.gaze.windows import ANYWHERE, build_windows
 from pipeline.settings.corpus import Study
 from pipeline.settings.gaze import Detection, Screen
@@ -28,7 +29,10 @@ from pipeline.speech.textgrid import read_textgrid
 from pipeline.speech.word_files import read_word_file
 from pipeline.vision.bottom_up import read_bottom_up
 from tests.corpora.test_areas import COCO, IMAGES
+from tests.gaze.test_areas_and_browsers import GORILLA, as_cells, box, coded, gorilla, jspsych
+from tests.gaze.test_ownership import session
 from tests.gaze.test_trackers import STEADY
+from tests.gaze.test_units import IOHUB
 from tests.speech.test_speech_inputs import WHISPERX
 
 TOKENS = [
@@ -53,7 +57,7 @@ def gaze(path):
     trials = read_gaze(path, Screen(), Detection())
     for trial in trials:
         build_windows(trial, ANYWHERE, Screen(), Detection())
-    build_windows(select(trials, "", "a", path), ANYWHERE, Screen(), Detection())
+    build_windows(GazeFile(trials, path).select("", "a"), ANYWHERE, Screen(), Detection())
 
 
 def bids(path):
@@ -67,6 +71,11 @@ def bids(path):
     gaze(path.rename("a_physio.tsv"))
 
 
+BROWSER = {
+    "trial_index": 1,
+    "webgazer_data": jspsych()[1]["webgazer_data"][:4],
+    "webgazer_targets": {"#a": box(1, 2, 3, 4)},
+}
 SDK_ROW = "{};(0.5, 0.25);1\n"
 
 
@@ -95,11 +104,24 @@ PARSERS = {
         gaze,
         "fixation_id,start_timestamp,duration,norm_pos_x,norm_pos_y,on_surf\n0,9.1,200,.5,.5,True\n0,9.1,200,.5,.5,True\n1,9.4,90,.2,.2,True\n",
     ),
+    "jspsych": (gaze, json.dumps([BROWSER])),
+    "jspsych_csv": (gaze, as_cells([BROWSER]).to_csv(index=False)),
+    "gorilla": (gaze, "\n".join(gorilla(next(iter(GORILLA)))[:9])),
+    "iohub": (
+        gaze,
+        f"{IOHUB}gaze_x,gaze_y,status\n" + "".join(f"1,51,9,9,0.0{n},0,440,200,0\n" for n in range(6)),
+    ),
+    "coded": (
+        gaze,
+        "\n".join(coded("TrackLoss,Ball,Cake", ["p1"])[::3]).replace("ParticipantName,Trial", "a,b"),
+    ),
+    "named_areas": (gaze, "start,end,area,side\n0,200,a,x\n300,500,b,x\n"),
+    "opensesame": (gaze, "\n".join(session(["ball"], "start_trial", variable="var a {}")) + "\n"),
     "area_sheet": (
         areas("a.csv"),
         "image,label,shape,left,top,right,bottom,points,words\nscene,a,ellipse,1,2,3,4,,a b|c\nscene,b,,,,,,1 1 5 5 9 1,\n",
     ),
-    "ias": (areas("scene.ias"), "RECTANGLE 1 1 2 3 4 a\nFREEHAND 2 1,1 5,5 9,1 b\n"),
+    "ias": (areas("scene.ias"), "0 -9 IAREA RECTANGLE 1 1 2 3 4 a\nFREEHAND 2 1,1 5,5 9,1 b\n"),
     "coco_areas": (areas("a.json"), json.dumps(COCO)),
     "whisperx": (words("a.json"), json.dumps(WHISPERX)),
     "word_sheet": (words("a.csv"), "trial,word,start_ms,end\na,one two,100,0.5\nb,c,1,2\n"),
@@ -110,7 +132,7 @@ PARSERS = {
     "smi_events": (
         gaze,
         "Event Type,Trial,Number,Start,End,Duration,Location X,Location Y\nUserEvent,1,1,5,# Message: a.jpg\n"
-        "Fixation L,1,1,10,90,80,5.5,6\nFixation R,1,1,20,99,79,5,6\nBlink L,1,1,99,120,21\n",
+        "Fixation L,1,1,10,90000,80,5.5,6\nFixation R,1,1,20,99000,79,5,6\nBlink L,1,1,99000,120000,21\n",
     ),
     "eyelink": (
         gaze,
@@ -128,7 +150,10 @@ PARSERS = {
         + "".join(map(SDK_ROW.format, (0, 9000, 18000))),
     ),
     "bids": (bids, "0.0\t10\t20\n0.1\t11\t21\n0.2\tn/a\tn/a\n0.3\t12\t21\n"),
-    "samples": (gaze, "trial,time,x,y\n" + "".join(f"1,{10 * n},100,200\n" for n in range(8))),
+    "samples": (
+        gaze,
+        "subject,trial,time,x,y,side\n" + "".join(f"p,1,{10 * n},100,200,a\n" for n in range(8)),
+    ),
     "fixations": (gaze, "start;duration;x;y;event\n0,1;200;10;20;Fixation\n0,4;100;30;40;Saccade\n"),
     "sheet": (
         lambda path: inspect_sheet(Study(sheet=path)),

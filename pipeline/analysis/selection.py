@@ -3,21 +3,10 @@
 from collections.abc import Iterator
 from typing import get_args
 
-import numpy as np
 import pandas as pd
 
 from pipeline.analysis.design import among, column
 from pipeline.settings.analysis import Analysis, Doubt
-
-
-def track_loss(tracks: pd.DataFrame, start: pd.Series, end: pd.Series) -> pd.Series:
-    """The share of each trial's time between these bounds in which the gaze is lost. NaN if it has none there."""
-    start, end = np.maximum(start, tracks.start_s), np.minimum(end, tracks.end_s)
-    lost = [
-        (np.clip(last, low, high) - np.clip(first, low, high)).sum() / (high - low) if high > low else np.nan
-        for first, last, low, high in zip(tracks.lost_start_s, tracks.lost_end_s, start, end, strict=True)
-    ]
-    return pd.Series(lost, tracks.index, float)
 
 
 def _rules(

@@ -10,13 +10,14 @@ import pandas as pd
 
 from pipeline.analysis import curves, design, measures, zeros
 from pipeline.analysis.looks import Gaze
-from pipeline.analysis.selection import select, track_loss
+from pipeline.analysis.selection import select
 from pipeline.common import tables
 from pipeline.common.errors import GazecapError
 from pipeline.common.tables import INT, REAL, TEXT, schema
 from pipeline.corpora.areas import rows_by_trial
 from pipeline.corpora.corrections import listed_trials
 from pipeline.corpora.names import Target, targets_by_trial
+from pipeline.gaze.tracks import track_loss
 from pipeline.settings.analysis import Analysis
 
 MAX_ROWS, WHOLE = 10_000_000, "whole"
@@ -33,7 +34,8 @@ _TIMES = (
     "window_track_loss",
 )
 # `left_out` is the rule that removed the trial, or ''. The three tables after it have only the other trials.
-TRIAL_MEASURES = schema("trial_measures", **_IDS, **dict.fromkeys(_TIMES, REAL), left_out=TEXT)
+# `no_curve` says why one of those is missing from a curve, or is ''.
+TRIAL_MEASURES = schema("trial_measures", **_IDS, **dict.fromkeys(_TIMES, REAL), left_out=TEXT, no_curve=TEXT)
 AREA_MEASURES = schema(
     "area_measures",
     **_IDS,
@@ -151,20 +153,37 @@ class _Measured:
                     rows.add(trial, zero, [names[n] for n in areas], steps, values)
 
 
-def _trial_measures(trials: pd.DataFrame, at: pd.DataFrame, settings: Analysis) -> pd.DataFrame:
-    """The window is that of the first curve. It is the whole trial where each area has its own zero, or none has."""
-    zero, whole = settings.aligned_to[0], track_loss(trials, trials.start_s, trials.end_s)
+def _trial_measures(
+    trials: pd.DataFrame, at: pd.DataFrame, named: pd.DataFrame, settings: Analysis
+) -> pd.DataFrame:
+    """The window is the time of the first curve, or under `name` of any area's. Without one, it is the whole trial."""
+    zero, tracks = settings.aligned_to[0], trials[LIGHT[1:]].to_dict("index")
     first, last = zeros.bin_edges(settings, zero)[[0, -1]]
-    in_window = (
-        whole if zero == "name" else track_loss(trials, at[zero] + first, at[zero] + last).fillna(whole)
-    )
+    moments = named.groupby(["trial", "area"]).name_onset_s.min() if zero == "name" else at[zero]
+    own = moments.dropna().groupby(level=0).agg(list).to_dict()
+    whole = pd.Series(map(track_loss, tracks.values()), trials.index, float)
+    in_curve = [
+        track_loss(track, [(moment + first, moment + last) for moment in own.get(trial, ())])
+        for trial, track in tracks.items()
+    ]
     return trials.assign(
         duration_s=trials.end_s - trials.start_s,
         speech_latency_s=trials.speech_onset_s - trials.shown_s,
         speech_duration_s=trials.speech_offset_s - trials.speech_onset_s,
         track_loss=whole,
-        window_track_loss=in_window,
+        window_track_loss=pd.Series(in_curve, trials.index).fillna(whole),
     )
+
+
+def _without_curves(at: pd.DataFrame, with_areas: set[str], bins: pd.DataFrame) -> pd.Series:
+    """Why each trial of `at` adds nothing to the curves from some time zero, or ''."""
+    seen = bins[bins.fixation_s > 0].groupby("aligned_to").trial.unique()
+    found = {trial: [] if trial in with_areas else ["it has no areas"] for trial in at.index}
+    for zero, times in at.items():
+        for trial in with_areas.difference(seen.get(zero, ())):
+            lacks = "it lacks" if np.isnan(times[trial]) else "it has no gaze in the time around"
+            found[trial].append(f"{lacks} {zeros.in_words(zero)}")
+    return pd.Series({trial: "; ".join(causes) for trial, causes in found.items()}, dtype=object)
 
 
 def measure(
@@ -209,7 +228,7 @@ def measure(
     )
     table["shown_s"] = table.image_onset_s.fillna(table.offset_s)
     at = pd.DataFrame({zero: zeros.time_zeros(zero, table, own, named) for zero in settings.time_zeros})
-    table, source = _trial_measures(table, at, settings), _source(table, settings.source)
+    table, source = _trial_measures(table, at, named, settings), _source(table, settings.source)
     seen = {trial for trial, _ in listed_trials(checked, set(everyone.index))}
     flags = pd.Series(
         [() if trial in seen else own for trial, own in table["flags"].items()], table.index, object
@@ -246,9 +265,13 @@ def measure(
     by_target = named.merge(pd.DataFrame(found.areas, columns=["trial", "label", "role", *measures.COLUMNS]))
     by_target["name_latency_s"] = by_target.name_onset_s - by_target.trial.map(table.shown_s)
     ids = table[design.IDS[1:]]
+    curved = found.bins.table()
+    table["no_curve"] = _without_curves(at[used], set(onsets.index), curved).reindex(
+        table.index, fill_value=""
+    )
     tables.write_table(by_trial, table.reset_index(), TRIAL_MEASURES, **notes)
     tables.write_table(by_area, by_target.join(ids, on="trial"), AREA_MEASURES, **notes)
-    for path, rows, layout in ((bins, found.bins, BINS), (windows, found.windows, WINDOWS)):
-        long = rows.table().sort_values(["aligned_to", "trial"], kind="stable")
+    for path, rows, layout in ((bins, curved, BINS), (windows, found.windows.table(), WINDOWS)):
+        long = rows.sort_values(["aligned_to", "trial"], kind="stable")
         tables.write_table(path, long.join(ids, on="trial"), layout, **notes)
     tables.write_table(selection, removed, SELECTION)

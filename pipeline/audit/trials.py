@@ -54,8 +54,10 @@ class Aligned:
             self.trial_info, on="trial"
         )
         rows = rows.merge(self.gaze_quality, "left", "trial")
-        samples = rows.samples.where(rows.samples > 0)
-        shares = {"track_loss": (rows.lost + rows.blink) / samples, "off_image": rows.off_image / samples}
+        shares = {
+            "track_loss": rows.get("track_loss", np.nan),  # an earlier version did not store it
+            "off_image": rows.off_image / rows.samples.where(rows.samples > 0),
+        }
         return rows.assign(**shares, text=rows.words.map(" ".join))
 
     def ranked(self, targets: Mapping[str, list[Target]]) -> pd.DataFrame:

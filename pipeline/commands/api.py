@@ -2,10 +2,11 @@
 
 import difflib
 import logging
+import math
 from contextlib import chdir
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
@@ -37,7 +38,7 @@ def read_fixations(
 
     Times are seconds from the trial's first sample, and positions are screen pixels. `screen` is the width and the
     height in pixels. What is not given comes from the file or from ./params.yaml. Outside a project, a degree is
-    otherwise taken to be as on DIDEC's screen.
+    otherwise taken to be as on DIDEC's screen. Gaze that is coded by area has no x and y, but a column area.
     """
     from pipeline.gaze.formats import read_gaze
     from pipeline.gaze.windows import ANYWHERE, build_windows, labelled
@@ -62,7 +63,11 @@ def read_fixations(
         if not len(start):
             log.warning("%s: trial %s has no fixation", file, trial.name)
         times = {"start": start.round(6), "end": end.round(6)}
-        parts.append(pd.DataFrame({"trial": trial.name, **times, "x": x.round(3), "y": y.round(3)}))
+        place: dict[str, Any] = {"x": x.round(3), "y": y.round(3)}
+        if trial.coded:
+            names = ["|".join(a.label for a in trial.areas if a.left < at < a.right) for at in x]
+            place = {"x": math.nan, "y": math.nan, "area": names}
+        parts.append(pd.DataFrame({"trial": trial.name, **times, **place}))
     if noisy:
         log.warning(
             "%s: the gaze is too noisy for fixations in %d of %d trials, such as %s. Analyse its samples instead "

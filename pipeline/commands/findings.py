@@ -1,5 +1,6 @@
 """Every problem of a study that shows without aligning or training."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,9 +22,10 @@ from pipeline.corpora.study import copies, placement, transcript_of
 from pipeline.corpora.transcripts import is_draft
 from pipeline.flow.preflight import missing_inputs, unread_corrections
 from pipeline.flow.voices import keep_private, leaks
-from pipeline.gaze.agreement import in_every_trial, names_another_picture, require_overlap
-from pipeline.gaze.screen import stated_screen
+from pipeline.gaze.agreement import in_every_trial, judge_study, names_another_picture, require_overlap
+from pipeline.gaze.display import NO_AREAS
 from pipeline.gaze.steps import TrialGaze, WindowReader
+from pipeline.gaze.survey import agreed_units, stated_screen
 from pipeline.gaze.trial_info import joined_variables
 from pipeline.settings.gaze import UnknownScreenError
 from pipeline.settings.project import Settings
@@ -36,6 +38,9 @@ from pipeline.speech.word_files import read_word_file
 DOUBTS = {
     "off_image": "much of the gaze is off the image; check where it lies",
     "noisy_gaze": "the gaze is too noisy for fixations, so its samples are better to analyse",
+    "long_gaze": "the gaze lasts over ten times as long as the other trials' or as the audio, so the analysis leaves "
+    "it out until you have checked it",
+    "shared_gaze": "every row has the same gaze, so only the results of the words will mean anything",
 }
 EVERYWHERE = {"left_px": 0, "top_px": 0, "shown_width_px": 1e6, "shown_height_px": 1e6}
 
@@ -57,19 +62,19 @@ class Findings:
             self.problems.append(f"{place}: {error}" if place else str(error))
 
 
+def _gaze_files(entries: list[Entry]) -> list[str]:
+    return list(dict.fromkeys(entry.gaze for entry in entries if entry.gaze))
+
+
 def with_screen(settings: Settings, entries: list[Entry]) -> Settings:
-    if settings.screen.has_size and settings.screen.has_degrees:
-        return settings
-    files = dict.fromkeys(entry.gaze for entry in entries if entry.gaze)
-    screen = stated_screen(files, settings.screen, settings.detection, settings.trackers)
+    screen = stated_screen(_gaze_files(entries), settings.screen, settings.detection, settings.trackers)
     return settings.model_copy(update={"screen": screen})
 
 
-def gaze_reader(settings: Settings) -> WindowReader:
-    study = settings.study
-    return WindowReader(
-        settings.screen, settings.detection, settings.trackers, study.speech_after_s, study.has_tracker_areas
-    )
+def gaze_reader(settings: Settings, entries: list[Entry]) -> WindowReader:
+    study, common = settings.study, (settings.screen, settings.detection, settings.trackers)
+    units = agreed_units(_gaze_files(entries), *common)
+    return WindowReader(*common, study.speech_after_s, study.has_tracker_areas, units)
 
 
 def check_study(settings: Settings) -> Findings:
@@ -131,7 +136,7 @@ def _check_recordings(
     entries: list[Entry], images: dict[str, Any], settings: Settings, found: Findings
 ) -> dict[str, TrialGaze]:
     """Returns what is known of each trial's gaze, without its samples."""
-    read, known = gaze_reader(settings), {}
+    read, known, heard = gaze_reader(settings, entries), {}, {}
     for entry in tqdm(
         sorted(entries, key=lambda e: (e.gaze, e.audio)), "Checking", unit="trial", disable=None, leave=False
     ):
@@ -150,14 +155,27 @@ def _check_recordings(
             else:
                 clip = read_clip(entry.audio, cut.audio_start_s, cut.audio_end_s)
                 span, what = (clip.start_s, clip.end_s), "audio"
+            heard[entry.trial] = {
+                "audio_s": span[1] - span[0] if what == "audio" else math.nan,
+                "speech_end_s": span[1],
+            }
             if gaze and len(gaze.rows):
                 require_overlap((gaze.rows[:, 0].min(), gaze.rows[:, 1].max()), span, what)
-    _check_stimuli(
-        [entry for entry in entries if entry.trial in known],
-        {e.image.casefold() for e in entries},
-        known,
-        found,
-    )
+    usable = [entry for entry in entries if entry.trial in known]
+    _check_stimuli(usable, {e.image.casefold() for e in entries}, known, found)
+    if usable:
+        silent = dict.fromkeys(("audio_s", "speech_end_s"), math.nan)
+        rows = (
+            {"trial": e.trial, "participant": e.participant}
+            | known[e.trial].source
+            | heard.get(e.trial, silent)
+            for e in usable
+        )
+        faults, flags = judge_study(pd.DataFrame(rows))
+        found.problems += [
+            f"{entry.place}: {faults[entry.trial]}" for entry in usable if entry.trial in faults
+        ]
+        known = {trial: gaze._replace(flags=gaze.flags + flags[trial]) for trial, gaze in known.items()}
     for flag, cause in DOUBTS.items():
         if odd := [
             entry.place for entry in entries if entry.trial in known and flag in known[entry.trial].flags
@@ -194,9 +212,7 @@ def _check_areas(
     study, areas = settings.study, [area for own in gaze.values() for area in own.areas]
     if study.has_tracker_areas:
         if gaze and not areas:
-            raise GazecapError(
-                "study.boxes is tracker, but no trial of the gaze files has a message `!V IAREA`"
-            )
+            raise GazecapError(NO_AREAS)
         give_meanings(areas, study.area_roles)
     elif study.boxes and study.boxes.exists():
         areas, notes = read_areas(study.boxes, images, study.area_roles, entries)
@@ -228,7 +244,12 @@ def _check_analysis(
     for zero in analysis.time_zeros if not mistakes else ():
         if zero.startswith(("message:", "column:")):
             with found.at():
-                zeros.require_some(zero, zeros.time_zeros(zero, messages, own, pd.DataFrame()))
+                zeros.require_some(zero, times := zeros.time_zeros(zero, messages, own, pd.DataFrame()))
+                if lacking := [trial for trial in times.index[times.isna()] if trial in gaze]:
+                    found.notes.append(
+                        f"{lacking[0]}{f' and {len(lacking) - 1} more' * (len(lacking) > 1)}: lacks "
+                        f"{zeros.in_words(zero)}, and so will be in no curve from it"
+                    )
 
 
 def _check_words(entries: list[Entry], settings: Settings, found: Findings) -> None:

@@ -34,17 +34,17 @@ def run(args: Namespace) -> int:
     settings, found, done = load_settings(), Findings(), 0
     if settings.corpus != "study":
         raise GazecapError("params.yaml: transcribe is for `corpus: study`; DIDEC has its transcripts")
-    entries = read_entries(settings.study)
+    every = read_entries(settings.study)
     entries = [
         e
-        for e in entries
+        for e in every
         if e.transcript_file and not (e.words_file or e.wordless or Path(e.transcript_file).exists())
     ]
     entries = list({entry.transcript_file: entry for entry in entries}.values())
     if not entries:
         print("Every trial has a transcript already.")
         return 0
-    timing = gaze_reader(with_screen(settings, entries)).timing
+    timing = gaze_reader(with_screen(settings, every), every).timing
     with claim(settings.device) as device:
         whisper = Whisper(args.model, settings.language, device)
         for entry in tqdm(

@@ -305,14 +305,16 @@ def _split_quoted(lines: list[str], separator: str) -> Iterator[list[str]]:
             yield line.split(separator)
 
 
-def free_text_rows(path: Path, text: str, header: Header) -> list[tuple[int, list[str]]]:
+def free_text_rows(
+    path: Path, text: str, header: Header, longest_cell: int = 1 << 17
+) -> list[tuple[int, list[str]]]:
     """A sheet's rows under its header, with their lines. Here a quoted cell may span lines, and # is text."""
     separator, first = header.separator, header.line + 2
     text = "".join(text.split("\n", header.line + 1)[header.line + 1 :])
     reader = _reader(
         io.StringIO(re.sub(rf'" +(?=[{separator}]|$)', '"', text, flags=re.MULTILINE)), separator, True
     )
-    rows, number = [], first
+    rows, number, limit = [], first, csv.field_size_limit(longest_cell)
     try:
         for cells in reader:
             if separator == "\t" and any("\t" in cell and "\n" in cell for cell in cells):
@@ -324,4 +326,6 @@ def free_text_rows(path: Path, text: str, header: Header) -> list[tuple[int, lis
             raise _fault(f"{path}, line {number}", "a quote is not closed at the end of its cell") from error
         # Plain TSV has no quoting, so its quotes are part of the text.
         return [(n, line.split("\t")) for n, line in enumerate(text.split("\n"), first)]
+    finally:
+        csv.field_size_limit(limit)
     return rows

@@ -93,7 +93,23 @@ _CLOCKS = dict.fromkeys(("offset_s", "image_onset_s", "image_offset_s", "audio_s
 # On the audio's clock: the first gaze sample, the picture, and the trial's part of the audio. `pictures` are
 # those that the gaze file names for the trial, and `variables` is a JSON object of its TRIAL_VARs. `layers` is a
 # JSON list of the pictures that it says were drawn, each as [file, anchor, x, y, width, height].
-TIMING = schema("timing", trial=TEXT, **_CLOCKS, pictures=TEXTS, variables=TEXT, flags=TEXTS, layers=TEXT)
+# The gaze is that of `source`, a file's trial, between two times on the file's clock. The file calls its participant
+# `source_participant`. `coded` gaze came by area, and has no true positions.
+TIMING = schema(
+    "timing",
+    trial=TEXT,
+    **_CLOCKS,
+    pictures=TEXTS,
+    variables=TEXT,
+    flags=TEXTS,
+    layers=TEXT,
+    track_loss=REAL,
+    source=TEXT,
+    source_participant=TEXT,
+    source_from_s=REAL,
+    source_to_s=REAL,
+    coded=pa.bool_(),
+)
 # For each trial that is kept: those times, all its quality flags, and the variables of the sheet and the gaze file.
 # The speech's bounds are null where its first or last word has no time.
 TRIAL_INFO = schema(
@@ -105,6 +121,7 @@ TRIAL_INFO = schema(
     speech_onset_s=REAL,
     speech_offset_s=REAL,
     layers=TEXT,
+    track_loss=REAL,
 )
 # All of a trial's gaze from `start_s` to `end_s`, while its picture is shown: on the picture or beside it. A
 # fixation that is not to count for any area has no position. `sample_*` are the tracked samples, and `lost_*` the gaps.

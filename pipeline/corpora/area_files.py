@@ -2,9 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import combinations, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,9 @@ WHOSE = {
 PLACE: dict[str, list[str]] = {side: [f"{side}_px"] for side in SIDES}
 PLACE |= {name: [] for name in ("shape", "points", "x", "y", "width", "height")}
 LATE_MS = 100  # an area that starts no later than this after its message is there throughout
+IAS_TIMES = re.compile(
+    r"\s*(?:([+-]?\d{1,9})\s+(?:([+-]?\d{1,9})\s+)?)?(?:!V\s+)?(?:IAREA\s+)?", re.IGNORECASE
+)
 Images = Mapping[str, Mapping[str, Any]]
 
 
@@ -42,7 +45,8 @@ class Area:
     """`points` are x, y, x, y…: two opposite corners, or a polygon's, with a pair of NaNs between its pieces.
 
     They are in the image file's pixels, in those of a picture of `size`, or `on_screen`. An area with a `trial` or
-    a `participant` is only theirs. `others` are its row's further cells.
+    a `participant` is only theirs. `others` are its row's further cells. One with times is there for these
+    `seconds` after the message that names it.
     """
 
     place: str
@@ -57,6 +61,7 @@ class Area:
     trial: str = ""
     participant: str = ""
     others: Mapping[str, str] = field(default_factory=dict)
+    seconds: tuple[float, float] | None = None
 
 
 def _corners(text: str, place: str) -> list[float]:
@@ -98,14 +103,14 @@ def _from_row(row: Row) -> Area:
 
 
 def from_ias_line(line: str, place: str, image: str) -> tuple[str, Area]:
-    """The area's number, and the area. Experiment Builder starts the line with an offset in time."""
-    words = line.split()
-    if re.fullmatch(r"[+-]?\d{1,3}", words[0]) and abs(int(words[0])) <= LATE_MS and words[1:]:
-        words = words[1:]
-    if words[0].upper() not in ("RECTANGLE", "ELLIPSE", "FREEHAND"):
-        raise GazecapError(
-            f"{place}: expected RECTANGLE, ELLIPSE or FREEHAND; areas that change in time are not read"
-        )
+    """The area's number, and the area. The line may start with its times, as negative milliseconds."""
+    times = IAS_TIMES.match(line)
+    assert times
+    words, seconds = line[times.end() :].split(), None
+    if times[2] or abs(int(times[1] or 0)) > LATE_MS:
+        seconds = (abs(int(times[1])) / 1e3, abs(int(times[2] or 0)) / 1e3 or math.inf)
+    if "".join(words[:1]).upper() not in ("RECTANGLE", "ELLIPSE", "FREEHAND"):
+        raise GazecapError(f"{place}: expected RECTANGLE, ELLIPSE or FREEHAND, after at most two times")
     shape, rest = SHAPES[words[0].lower()], words[2:]
     given = list(takewhile(lambda word: "," in word, rest)) if shape == "polygon" else rest[:4]
     numbers = [part for pair in given for part in pair.split(",")] if shape == "polygon" else given
@@ -113,7 +118,34 @@ def from_ias_line(line: str, place: str, image: str) -> tuple[str, Area]:
         [parse_number(text, place) for text in numbers],
         " ".join(rest[len(given) :] or words[1:2]),
     )
-    return "".join(words[1:2]), Area(place, image, label, shape, points, on_screen=True)
+    return "".join(words[1:2]), Area(place, image, label, shape, points, on_screen=True, seconds=seconds)
+
+
+def _replaces(one: Area, other: Area) -> bool:
+    """Whether they share a place, but not a time."""
+    (first, last), (other_first, other_last) = (area.seconds or (0, math.inf) for area in (one, other))
+    axes = ((one.points[axis::2], other.points[axis::2]) for axis in (0, 1))
+    is_apart = min(last, other_last) <= max(first, other_first)
+    return is_apart and all(a and b and min(a) < max(b) and min(b) < max(a) for a, b in axes)
+
+
+def at_rest(numbered: Iterable[tuple[str, Area]]) -> list[tuple[str, Area]]:
+    """Each area with times once, however many spans it has. One that moves or takes another's place is refused."""
+    found, firsts = [], dict[str, Area]()
+    for number, area in numbered:
+        first = firsts.setdefault(number, area) if area.seconds else area
+        if (first.label, first.points) != (area.label, area.points):
+            raise GazecapError(
+                f"{area.place}: area {number} moves or changes, and only areas at rest are read"
+            )
+        found += [(number, area)] * (first is area)
+    for one, other in combinations(firsts.values(), 2):
+        if one.label != other.label and _replaces(one, other):
+            raise GazecapError(
+                f"{other.place}: {other.label} takes the place of {one.label} at another time. Set study.boxes to "
+                "tracker, with image_onset and image_offset for the screen that counts, or remove one"
+            )
+    return found
 
 
 def from_ias(path: Path, image: str) -> Iterator[tuple[str, Area]]:
@@ -201,7 +233,7 @@ def _from_coco(path: Path, images: Images) -> Iterator[Area]:
 def areas_in(path: Path, images: Images) -> Iterator[Area]:
     if path.is_dir() or path.suffix.lower() == ".ias":
         files = sorted(p for p in path.iterdir() if p.suffix.lower() == ".ias") if path.is_dir() else [path]
-        return (area for file in files for _, area in from_ias(file, file.stem))
+        return (area for file in files for _, area in at_rest(from_ias(file, file.stem)))
     if path.suffix.lower() == ".json":
         return _from_coco(path, images)
     return map(_from_row, read_sheet(path, {"label": ["object"]}, WHOSE | PLACE | MEANING))

@@ -24,7 +24,7 @@ STIMULUS = re.compile(r"(?:Message:\s*|[\t;,\\])(\d+)\.(?:jpe?g|png|bmp)\b", re.
 # A recording of one trial, whose audio starts with its gaze.
 PLAIN: dict[str, Any] = {
     **dict.fromkeys(("gaze_trial", "words_file", "image_onset", "image_offset", "audio_onset"), ""),
-    **dict.fromkeys(("audio", "item", "trial_number", "speaker"), ""),
+    **dict.fromkeys(("audio", "item", "trial_number", "speaker", "participant"), ""),
     **{
         "offset_s": 0.0,
         "audio_start_s": math.nan,
@@ -104,4 +104,6 @@ def locate_didec(
         "audio": [sounds.get(t, "") for t in corpus.trial],
         "gaze": [gaze.get(t, "") for t in corpus.trial],
     }
-    write_shards(corpus.assign(**PLAIN | located | PLACEMENT), shard_of, shards)
+    write_shards(
+        corpus.assign(**PLAIN | {"participant": corpus.participant} | located | PLACEMENT), shard_of, shards
+    )

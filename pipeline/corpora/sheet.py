@@ -6,7 +6,7 @@ import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path, PureWindowsPath
@@ -89,6 +89,16 @@ def shards_of(participants: Collection[str], max_jobs: int | None) -> dict[str, 
         return {participant: shard_name(participant) for participant in sorted(participants)}
     numbers = {p: int(hashlib.sha256(p.encode()).hexdigest(), 16) % max_jobs for p in sorted(participants)}
     return {participant: f"group-{number + 1}" for participant, number in numbers.items()}
+
+
+def joined_by_gaze(entries: Iterable[Entry], shard_of: Mapping[str, str]) -> dict[str, str]:
+    """For each shard, the first of those to which shared gaze files tie it."""
+    job_of, first_with = {shard: shard for shard in shard_of.values()}, dict[str, str]()
+    for gaze, shard in dict.fromkeys((e.gaze, shard_of[e.participant]) for e in entries if e.gaze):
+        kept, dropped = sorted((job_of[first_with.setdefault(gaze, shard)], job_of[shard]))
+        if kept != dropped:
+            job_of = {own: kept if job == dropped else job for own, job in job_of.items()}
+    return job_of
 
 
 def image_id(name: str) -> str:

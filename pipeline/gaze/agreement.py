@@ -1,13 +1,21 @@
-"""Whether a trial's gaze can belong to its picture and its audio. `gazecap check` and a run both ask."""
+"""Whether a trial's gaze can belong to its participant, its picture and its audio. `gazecap check` and a run both ask."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from pipeline.common.errors import TrialError
+from pipeline.common.sheets import match_id
 from pipeline.gaze.recording import GazeTrial, stimulus_name
 
 # Without audio, only the words say when the trial was, and people look for a while before and after them.
 AROUND_WORDS_S = 30.0
+# A trial that lasts so many times as long as the others, or as its audio, is in doubt, or cannot be one trial.
+ODD_RATIO, IMPOSSIBLE_RATIO = 10, 100
+ODD_EXCESS_S = 60.0  # a short sound may well be followed by a long look
 
 
 def named_pictures(row: Any, trial: GazeTrial) -> list[str]:
@@ -37,3 +45,70 @@ def require_overlap(gaze: tuple[float, float], audio: tuple[float, float], what:
         cause = f"the gaze runs from {gaze[0]:.1f} to {gaze[1]:.1f} s, "
         cause += f"and the {what} from {audio[0]:.1f} to {audio[1]:.1f} s"
         raise TrialError("outside_audio", f"{cause}; check offset_s, which is in seconds")
+
+
+def _is_stand_in(rows: pd.DataFrame) -> bool:
+    """One short file in every row, as when someone wants only the words. It is too short to be their session."""
+    seconds = (rows.source_to_s - rows.source_from_s).max()
+    is_one = len(rows) > 2 and len(rows.drop_duplicates(["source", "source_from_s"])) == 1
+    return bool(is_one and rows.speech_end_s.notna().all() and seconds < 2 * rows.speech_end_s.median())
+
+
+def _shared(rows: pd.DataFrame) -> Iterator[tuple[str, TrialError]]:
+    """Two trials that have more than half of the shorter one in common."""
+    twice = rows[rows.source.duplicated(keep=False)].sort_values(["source", "source_from_s", "source_to_s"])
+    longest = None
+    for before, row in pairwise(twice.itertuples()):
+        if longest is None or longest.source != before.source or longest.source_to_s <= before.source_to_s:
+            longest = before
+        common = min(longest.source_to_s, row.source_to_s) - row.source_from_s
+        shorter = min(each.source_to_s - each.source_from_s for each in (longest, row))
+        if longest.source == row.source and common >= shorter / 2:
+            for one, other in ((longest, row), (row, longest)):
+                remedy = (
+                    "give each its gaze_trial, or its image_onset and image_offset"
+                    if one.participant == other.participant
+                    else "give each their own file, or name the file's column of people participant"
+                )
+                yield (
+                    one.trial,
+                    TrialError("shared_gaze", f"{one.source} is also the gaze of {other.trial}; {remedy}"),
+                )
+
+
+def _of_another(rows: pd.DataFrame) -> Iterator[tuple[str, TrialError]]:
+    """A name that most people's files have is a program's default, and says nothing."""
+    people = set(rows.participant)
+    for name, own in rows[rows.source_participant != ""].groupby("source_participant"):
+        if (other := match_id(name, people)) and own.participant.nunique() <= len(people) / 2:
+            for row in own[own.participant != other].itertuples():
+                cause = f"the file calls its participant {name}, but the row has {row.participant}"
+                remedy = f"check gaze, or if that is right, put {name}/ in front of gaze_trial"
+                yield row.trial, TrialError("wrong_participant", f"{row.source}: {cause}; {remedy}")
+
+
+def judge_study(rows: pd.DataFrame) -> tuple[dict[str, TrialError], dict[str, list[str]]]:
+    """The trials whose gaze cannot be theirs, and the flags of those in doubt.
+
+    `rows` have the trial, its participant, the timing table's `source` columns, how long its audio is (`audio_s`) and
+    where its speech ends at the latest (`speech_end_s`). The last two may be NaN.
+    """
+    is_stand_in = bool(len(rows)) and _is_stand_in(rows)
+    faults = dict(() if is_stand_in else _shared(rows)) | dict(_of_another(rows))
+    flags = {trial: ["shared_gaze"] * is_stand_in for trial in rows.trial}
+    seconds = (rows.source_to_s - rows.source_from_s).to_numpy(float)
+    usual = np.full(len(rows), np.median(seconds) if len(rows) > 2 else np.nan)
+    for what, others in (("the study's typical trial", usual), ("its audio", rows.audio_s.to_numpy(float))):
+        is_long = (seconds > ODD_RATIO * others) & (seconds > others + ODD_EXCESS_S)
+        is_short = seconds * IMPOSSIBLE_RATIO < others
+        for n in np.flatnonzero(is_long | is_short):
+            row = rows.iloc[n]
+            if is_long[n] and seconds[n] < IMPOSSIBLE_RATIO * others[n]:
+                flags[row.trial].append("long_gaze")
+                continue
+            cause = f"{row.source}: its gaze lasts {seconds[n]:.3g} s, but {what} {others[n]:.3g} s"
+            remedy = "it may be a whole session" if is_long[n] else "it may have been cut short"
+            faults.setdefault(
+                row.trial, TrialError("wrong_length", f"{cause}; {remedy}, or its unit of time may be wrong")
+            )
+    return faults, flags

@@ -5,20 +5,29 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from pipeline.common.errors import TrialError
 
 UNLABELLED, FIXATION, SACCADE, BLINK = range(4)
-MAX_SECONDS, MAX_SAMPLES = 4 * 3600, 16_000_000
-SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+MAX_SAMPLES = 16_000_000
 MEDIA_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avi", ".mp4", ".wmv")
-PICTURE = re.compile(rf"[^\s\\/:]+(?:{'|'.join(map(re.escape, MEDIA_SUFFIXES))})\b", re.IGNORECASE)
-# Trackers round an event's end, and may close the last fixation after the last sample.
-OVERLAP_S, OVERRUN_S = 0.02, 0.5
+PICTURE = re.compile(
+    rf"""(?<![^\s\\/:"])[^\s\\/:"]+(?:{"|".join(map(re.escape, MEDIA_SUFFIXES))})\b""", re.IGNORECASE
+)
+# A sample stands for the time until the next, but for no longer than this many periods.
+LONGEST_PERIODS = 3.0
 Messages = tuple[tuple[float, str], ...]
+
+
+class Box(NamedTuple):
+    label: str
+    left: float
+    top: float
+    right: float
+    bottom: float
 
 
 def empty() -> np.ndarray:
@@ -42,6 +51,8 @@ class GazeTrial:
     `labels` are the tracker's, per sample. `fixations` are the tracker's own [start, end, x, y] rows, and
     `stimuli` says what came on screen when. `messages` are the trial's own. `session` has all the file's, on the
     file's clock, on which the trial starts at `zero`. A trial with a `fault` is listed but cannot be used.
+
+    Where a format counts its times from the screen's onset, they stand, and the gaze may `begin` at another time.
     """
 
     name: str
@@ -61,8 +72,18 @@ class GazeTrial:
     aliases: tuple[str, ...] = ()
     fault: str = ""
     on_picture: bool = False  # the positions are pixels of a reference image, and not of the screen
-    starts_late: bool = False  # the file does not say when its recording began, so zero is its first fixation
+    unknown_start: str = ""  # why the audio cannot be taken to start at the trial's zero
     noisy: bool = False  # too much so for the fixations that were detected in it
+    participant: str = ""  # as the file has it
+    cells: Mapping[str, str] = field(
+        default_factory=dict
+    )  # a table's further columns, which are variables too
+    areas: tuple[Box, ...] = ()
+    coded: Box | None = None  # the picture in which gaze that was coded by area has been given positions
+    begin: float = 0.0
+    unstated: Mapping[str, float] = field(
+        default_factory=dict
+    )  # the typical step of each column without a unit
 
     @cached_property
     def period(self) -> float:
@@ -71,7 +92,7 @@ class GazeTrial:
     @property
     def seconds(self) -> float:
         ends = empty() if self.fixations is None else self.fixations[:, 1]
-        return float(max(self.time[-1:].max(initial=0), ends.max(initial=0)))
+        return float(max(self.time[-1:].max(initial=self.begin), ends.max(initial=self.begin)))
 
     @property
     def pictures(self) -> list[str]:
@@ -80,6 +101,19 @@ class GazeTrial:
         named = [name for name, _ in self.stimuli if name]
         named += [name for text in texts for name in (*PICTURE.findall(text), *[text] * is_picture(text))]
         return list(dict.fromkeys(map(stimulus_name, named)))
+
+    def named(self, attempt: str, among_others: bool) -> Self:
+        """Called `who/name` in a file of several participants. `attempt` is #2 for the second of one name."""
+        own = [self.name + attempt, self.name]
+        full = [f"{self.participant}/{name}" for name in own] if self.participant else []
+        name, *aliases = dict.fromkeys([*full, *own] if among_others else [*own, *full])
+        return replace(self, name=name, aliases=tuple(aliases))
+
+    def sample_ends(self) -> np.ndarray:
+        following = np.append(self.time[1:], self.time[-1:] + self.period)
+        return np.where(
+            following - self.time > LONGEST_PERIODS * self.period, self.time + self.period, following
+        )
 
     def within(self, start: float, end: float) -> Self:
         """A part of the trial, on the same clock. A fixation that crosses a bound is cut there."""
@@ -109,6 +143,7 @@ class GazeTrial:
             stimuli=(),
             messages=messages,
             zero=self.zero + zero,
+            begin=0.0,
         )
 
 
@@ -119,20 +154,6 @@ def bad_gaze(place: object, cause: str) -> TrialError:
 def require_few_samples(path: Path, count: int) -> None:
     if count > MAX_SAMPLES:
         raise TrialError("too_long", f"{path}: has more than the limit of {MAX_SAMPLES:,} samples; split it")
-
-
-def unit_by_size(steps: np.ndarray, longest_s: float) -> str | None:
-    """The largest unit in which the typical step lasts at most so long."""
-    if not len(steps := steps[steps > 0]):
-        return None
-    return next(
-        (unit for unit, seconds in SECONDS_PER.items() if np.median(steps) * seconds <= longest_s), "ns"
-    )
-
-
-def part_repeats(time: np.ndarray) -> np.ndarray:
-    """At 2 kHz, whole milliseconds give two samples the same time."""
-    return time + np.append(0, 0.0005 * (time[1:] == time[:-1]))[: len(time)]
 
 
 def label_codes(names: list[str]) -> np.ndarray:
@@ -148,34 +169,3 @@ def labels_from_events(time: np.ndarray, events: dict[int, np.ndarray]) -> np.nd
         for start, end in zip(starts, ends, strict=True):
             labels[start:end] = kind
     return labels
-
-
-def _impossible(trial: GazeTrial, fixations: np.ndarray) -> str:
-    start, end = fixations[np.argsort(fixations[:, 0], kind="stable"), :2].T
-    if (wrong := end < start).any():
-        return f"the fixation at {start[wrong.argmax()]:g} s ends before it starts"
-    if (wrong := start[1:] < end[:-1] - max(OVERLAP_S, 1.5 * trial.period)).any():
-        first, second = start[wrong.argmax() :][:2]
-        return (
-            f"the fixations at {first:g} and {second:g} s overlap; check the units, and export only one eye"
-        )
-    if len(trial.time) and end.max(initial=0) > trial.time[-1] + max(OVERRUN_S, 3 * trial.period):
-        return f"a fixation ends at {end.max():g} s, but the samples at {trial.time[-1]:g} s; check the units"
-    return ""
-
-
-def checked(trial: GazeTrial, path: Path) -> GazeTrial:
-    """The net under all formats: what cannot be true makes the trial's `fault`."""
-    fixations = np.zeros((0, 4)) if trial.fixations is None else trial.fixations
-    times = np.concatenate([trial.time[:1], trial.time[-1:], fixations[:, :2].ravel()])
-    if not np.abs(times).max(initial=0) <= MAX_SECONDS:
-        raise TrialError(
-            "too_long",
-            f"{path}: trial {trial.name} runs past the limit of {MAX_SECONDS // 3600} hours from its start",
-        )
-    if len(trial.time) > 2 and (trial.time[1:] <= trial.time[:-1]).mean() > 0.5:
-        raise bad_gaze(
-            path, "most samples share their time with the next; a spreadsheet may have rounded the times"
-        )
-    cause = _impossible(trial, fixations) if len(fixations) else ""
-    return replace(trial, fault=trial.fault or f"{path}, trial {trial.name}: {cause}") if cause else trial

@@ -1,8 +1,9 @@
-"""The fixation-window job, for one participant."""
+"""The fixation-window job, for one participant, or for those who share a gaze file."""
 
 import json
 import math
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
@@ -16,10 +17,12 @@ from pipeline.common.errors import TrialError
 from pipeline.corpora.exclusions import exclusion
 from pipeline.gaze import display
 from pipeline.gaze.agreement import named_pictures
-from pipeline.gaze.formats import read_gaze, select
+from pipeline.gaze.choice import GazeFile
+from pipeline.gaze.formats import read_gaze
 from pipeline.gaze.recording import GazeTrial
-from pipeline.gaze.timing import Timing, trial_timing
-from pipeline.gaze.tracks import as_row, is_off_image, whole_track
+from pipeline.gaze.survey import units_in
+from pipeline.gaze.timing import SECONDS, Timing, trial_timing
+from pipeline.gaze.tracks import as_row, is_off_image, track_loss, whole_track
 from pipeline.gaze.windows import ANYWHERE, Area, build_windows, labelled
 from pipeline.settings.gaze import Detection, Screen
 from pipeline.settings.trackers import Layout
@@ -30,7 +33,8 @@ LEAD_S = 0.5  # before the picture, to see whether its first fixation had begun 
 class TrialGaze(NamedTuple):
     """`rows` are the windows as [start, end, duration, x, y], on the audio's clock and from the image's corner.
 
-    `track` is a row of the tracks table, and `areas` are rows of the boxes table.
+    `track` is a row of the tracks table, and `areas` are rows of the boxes table. `source` has the timing table's
+    columns that say where the gaze is from.
     """
 
     rows: np.ndarray
@@ -42,6 +46,7 @@ class TrialGaze(NamedTuple):
     flags: list[str]
     areas: list[dict[str, Any]]
     layers: list[list[Any]]
+    source: dict[str, Any]
 
     def require_fixations(self, file: object) -> Self:
         if not len(self.rows):
@@ -62,30 +67,25 @@ class WindowReader:
         trackers: list[Layout],
         speech_after_s: float = 0.0,
         tracker_areas: bool = False,
+        units: Mapping[str, str] | None = None,
     ) -> None:
         self._screen, self._detection, self._trackers = screen, detection, trackers
-        self._speech_after_s, self._tracker_areas = speech_after_s, tracker_areas
+        self._speech_after_s, self._tracker_areas, self._units = speech_after_s, tracker_areas, units
         self._cached = lru_cache(maxsize=1)(self._read)
 
-    def _read(self, path: Path) -> tuple[list[GazeTrial], dict[str, list[GazeTrial]]] | TrialError:
+    def _read(self, path: Path) -> GazeFile | TrialError:
         self._cached.cache_clear()  # or two sessions would be in memory at once
         try:
-            trials = read_gaze(path, self._screen, self._detection, self._trackers)
+            return GazeFile(read_gaze(path, self._screen, self._detection, self._trackers, self._units), path)
         except TrialError as error:
             return error
-        by_name: dict[str, list[GazeTrial]] = {}
-        for trial in trials:
-            by_name.setdefault(trial.name, []).append(trial)
-        return trials, by_name
 
     def trial(self, row: Any) -> GazeTrial:
         if not row.gaze:
             raise TrialError("missing_gaze", "no gaze file was named or found for it")
         if isinstance(content := self._cached(Path(row.gaze)), TrialError):
             raise content
-        trials, by_name = content
-        named = by_name.get(row.gaze_trial) if row.gaze_trial else None
-        trial = select(named or trials, row.gaze_trial, row.image, Path(row.gaze))
+        trial = content.select(row.gaze_trial, row.image, row.participant)
         screen = self._screen.size
         if trial.resolution and np.abs(np.subtract(trial.resolution, screen)).max() > 1:
             cause = "recorded on a screen of {}×{}, but the study's has {}×{}; set screen.width_px and screen.height_px"
@@ -101,10 +101,13 @@ class WindowReader:
 
     def __call__(self, row: Any, shift: tuple[float, float, float] = (0, 0, 0)) -> TrialGaze:
         """`shift` is the auditor's correction of the gaze: seconds later, pixels right, and pixels down."""
-        whole, (later, right, down), screen = self.trial(row), shift, self._screen
+        whole, screen = display.onto_picture(self.trial(row), row, self._tracker_areas), self._screen
+        later, right, down = (shift[0], 0, 0) if whole.coded else shift
         timing = trial_timing(whole, row, self._speech_after_s)
-        onset = round(timing.image_onset_s - timing.offset_s, 9) if row.image_onset else -math.inf
-        offset = round(timing.image_offset_s - timing.offset_s, 9) if row.image_offset else math.inf
+        onset, offset = (
+            bound if math.isnan(at) else round(at - timing.offset_s, 9)
+            for at, bound in ((timing.image_onset_s, -math.inf), (timing.image_offset_s, math.inf))
+        )
         drops = self._detection.first_fixation == "drop"
         left, top = row.left_px - right, row.top_px - down
         area = Area(left, top, left + row.shown_width_px, top + row.shown_height_px)
@@ -112,7 +115,15 @@ class WindowReader:
         rows, counts = build_windows(trial, area, screen, self._detection)
         rows = rows[rows[:, 0] >= onset - 1e-6]
         everywhere = build_windows(trial, ANYWHERE, screen, self._detection).rows[:, [0, 1, 3, 4]]
-        track = whole_track(trial, everywhere, (onset, offset), drops)
+        is_seen_to_go = bool(row.image_offset) and not SECONDS.fullmatch(row.image_offset)
+        track = whole_track(trial, everywhere, (onset, offset), drops, is_seen_to_go)
+        source = {
+            "source": f"{os.path.normpath(row.gaze)}, trial {whole.name}",
+            "source_participant": whole.participant,
+            "source_from_s": whole.zero + track["start_s"],
+            "source_to_s": whole.zero + track["end_s"],
+            "coded": bool(whole.coded),
+        }
         doubts = {"noisy_gaze": trial.noisy, "off_image": is_off_image(track, area)}
         zero = timing.offset_s + later
         timing = timing._replace(
@@ -125,11 +136,12 @@ class WindowReader:
             counts | {"windows": len(rows)},
             timing,
             named_pictures(row, whole),
-            dict(whole.variables),
+            {**whole.cells, **whole.variables},
             as_row(track, whole, zero, (left, top)) | {"noisy": trial.noisy},
             [name for name, holds in doubts.items() if holds],
             display.tracker_areas(whole, row, (onset, offset)) if self._tracker_areas else [],
             display.layers(whole, row, offset, screen.size),
+            source,
         )
         return found if len(track["fixation"]) or len(track["sample"]) else found.require_fixations(row.gaze)
 
@@ -160,23 +172,25 @@ def write_windows(
     exclusions: Path,
     tracks: Path,
     areas: Path,
-    shifts: Path | None = None,
+    shifts: Sequence[Path] = (),
     speech_after_s: float = 0.0,
     tracker_areas: bool = False,
     needs_fixations: bool = False,
     stated: Path | None = None,
+    sharing: Sequence[Path] = (),
 ) -> None:
     """Writes the trials' fixation `windows`, their sample counts (`quality`), their `timing` and all their gaze
-    (`tracks`), under the auditor's `shifts`.
+    (`tracks`), under the auditor's `shifts`. `sharing` are further recordings, which lie in the same gaze files.
 
     With `tracker_areas`, `areas` gets those that the gaze files name. A trial's audio may run `speech_after_s`
     past its picture. With `needs_fixations`, a trial without one on its picture is excluded, as in the paper.
     """
-    trials = tables.read_table(recordings)
-    read = WindowReader(screen.or_stated(stated), detection, trackers, speech_after_s, tracker_areas)
+    trials = tables.read_tables([recordings, *sharing], tables.RECORDINGS)
+    read = WindowReader(
+        screen.or_stated(stated), detection, trackers, speech_after_s, tracker_areas, units_in(stated)
+    )
     corrections = {
-        trial: tuple(shift)
-        for trial, *shift in tables.read_tables([shifts] if shifts else [], tables.SHIFTS).to_numpy()
+        trial: tuple(shift) for trial, *shift in tables.read_tables(shifts, tables.SHIFTS).to_numpy()
     }
     parts, counts, clocks, boxes, excluded = [np.zeros((0, 5))], [], [], [], []
 
@@ -194,9 +208,8 @@ def write_windows(
             counts.append(own | found.counts)
             boxes.extend(found.areas)
             texts = {"variables": json.dumps(found.variables), "layers": json.dumps(found.layers)}
-            clocks.append(
-                own | found.timing._asdict() | texts | {"pictures": found.pictures, "flags": found.flags}
-            )
+            facts = {"pictures": found.pictures, "flags": found.flags, "track_loss": track_loss(found.track)}
+            clocks.append(own | found.timing._asdict() | texts | facts | found.source)
             yield own | found.track
 
     tables.write_batches(tracks, tables.chunks(whole_tracks(), 32), tables.TRACKS)

@@ -6,9 +6,12 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from pipeline.common.errors import TrialError
+from pipeline.gaze.display import drawn_at
+from pipeline.gaze.readers.marks import MARKS
 from pipeline.gaze.recording import GazeTrial
 
 SECONDS = re.compile(r"([+-]?\d{1,9}(?:[.,]\d*)?(?:e-\d+)?)\s*(s?)")
+NUMBER = re.compile(r"#\d+$")
 NEARBY_S = 1.0  # a message may be sent just before the first sample or after the last
 
 
@@ -22,12 +25,14 @@ class Timing(NamedTuple):
     audio_end_s: float
 
 
+def _plain(text: str) -> str:
+    """Without the !V that opens a message to Data Viewer."""
+    return " ".join(text.casefold().split()).removeprefix("!v ")
+
+
 def message_times(messages: Iterable[tuple[float, str]], wanted: str) -> list[float]:
     """Of the messages that are this text, or else that start with it. `text#2` is the second of them."""
-    wanted, said = (
-        " ".join(wanted.casefold().split()),
-        [(at, " ".join(text.casefold().split())) for at, text in messages],
-    )
+    wanted, said = _plain(wanted), [(at, _plain(text)) for at, text in messages]
     start = re.compile(rf"{re.escape(wanted)}(?![\w-])")
     found = [at for at, text in said if text == wanted] or [at for at, text in said if start.match(text)]
     if not found and (numbered := re.fullmatch(r"(.+)#([1-9]\d{0,5})", wanted)):
@@ -66,26 +71,32 @@ def _speech_limit(trial: GazeTrial, row: Any, gone: float, after_s: float) -> fl
     """Speech may outlast the picture, but not run into the next picture, or without such a message the next trial."""
     later = [(at - trial.zero, text) for at, text in trial.session if 0 <= at - trial.zero - gone <= after_s]
     named = row.image_onset and not SECONDS.fullmatch(row.image_onset)
-    wanted = re.sub(r"#\d+$", "", row.image_onset) if named else "TRIALID"
-    return min(message_times(later, wanted), default=gone + after_s)
+    wanted = [NUMBER.sub("", row.image_onset)] if named else MARKS
+    return min((at for text in wanted for at in message_times(later, text)), default=gone + after_s)
 
 
 def trial_timing(trial: GazeTrial, row: Any, speech_after_s: float = 0.0) -> Timing:
     """`row` is a row of the recordings table."""
     onset, offset, place = math.nan, math.nan, f"{row.gaze}, trial {trial.name}"
-    if trial.starts_late and (row.audio or row.words_file) and not row.offset_s:
-        cause = "it does not say when its recording starts. Use the file of gaze, or give its first fixation's offset_s"
-        raise TrialError("bad_gaze", f"{place}: {cause}")
+    if trial.unknown_start and (row.audio or row.words_file):
+        is_cut_at_picture = row.image_onset and not math.isnan(row.audio_start_s)
+        if not (row.offset_s or row.audio_onset or is_cut_at_picture):
+            raise TrialError("bad_gaze", f"{place}: {trial.unknown_start}")
     near = (-NEARBY_S, trial.seconds + NEARBY_S)
     if row.image_onset:
         onset, *more = _candidates(trial, row, "image_onset", near)
         if more:
             cause = f"{len(more) + 1} messages are {row.image_onset!r}; choose one, as in {row.image_onset}#2"
             raise TrialError("bad_message", f"{place}: {cause}")
+    else:
+        onset = drawn_at(trial, row)
     shown = 0.0 if math.isnan(onset) else onset
     if row.image_offset:
         offset = next((at for at in _candidates(trial, row, "image_offset", near) if at > shown), -math.inf)
-    if offset <= shown or shown > trial.seconds:
+    elif NUMBER.search(row.image_onset):  # one of several pictures, which stays until the next
+        onsets = message_times(trial.messages, NUMBER.sub("", row.image_onset))
+        offset = next((at for at in onsets if at > shown), math.nan)
+    if offset <= shown or (row.image_onset and shown > trial.seconds):
         cause = f"image_onset is at {shown:g} s, which is not before image_offset and the gaze's end at {trial.seconds:g} s"
         raise TrialError("bad_message", f"{place}: {cause}")
 

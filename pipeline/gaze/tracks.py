@@ -1,14 +1,15 @@
 """All of a trial's gaze while its picture is shown, on it or beside it: what the curves and measures rest on."""
 
+import math
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
+from pipeline.gaze.readers.marks import variable_in
 from pipeline.gaze.recording import BLINK, GazeTrial
 from pipeline.gaze.windows import Area
 
-# A sample stands for the time until the next, but for no longer than this many periods.
-LONGEST_PERIODS = 3.0
 LONGEST_SACCADE_S = 0.15  # in a table of fixations, a longer gap is lost gaze
 POOR_SHARE = 0.3
 COLUMNS = ("start_s", "end_s", "x_px", "y_px")
@@ -19,10 +20,7 @@ def _samples(trial: GazeTrial, end: float) -> np.ndarray:
     tracked = np.isfinite(trial.x) & np.isfinite(trial.y)
     if trial.labels is not None:
         tracked &= trial.labels != BLINK
-    following = np.append(trial.time[1:], trial.time[-1:] + trial.period)
-    is_late = following - trial.time > LONGEST_PERIODS * trial.period
-    ends = np.minimum(np.where(is_late, trial.time + trial.period, following), end)
-    return np.column_stack([trial.time, ends, trial.x, trial.y])[tracked]
+    return np.column_stack([trial.time, np.minimum(trial.sample_ends(), end), trial.x, trial.y])[tracked]
 
 
 def _gaps(spans: np.ndarray, start: float, end: float, shortest_s: float) -> np.ndarray:
@@ -31,14 +29,20 @@ def _gaps(spans: np.ndarray, start: float, end: float, shortest_s: float) -> np.
 
 
 def whole_track(
-    trial: GazeTrial, fixations: np.ndarray, shown: tuple[float, float], drops_first: bool
+    trial: GazeTrial,
+    fixations: np.ndarray,
+    shown: tuple[float, float],
+    drops_first: bool,
+    is_seen_to_go: bool = False,
 ) -> dict[str, Any]:
     """On the gaze's clock and the screen. `fixations` are [start, end, x, y], and `shown` bounds the picture's time.
 
     The fixation that began before the picture is gaze like any other, but with `drops_first` it is on no area.
+    If the picture `is_seen_to_go`, by a message, the trial lasts until then even if its rows stop earlier.
     """
-    start = shown[0] if np.isfinite(shown[0]) else min(fixations[:, 0].min(initial=0), 0)
-    end = max(min(shown[1], trial.seconds + trial.period), start)
+    start = shown[0] if np.isfinite(shown[0]) else fixations[:, 0].min(initial=trial.begin)
+    last = (trial.time[-1:] + trial.period).max(initial=trial.seconds)
+    end = max(shown[1] if is_seen_to_go else min(shown[1], last), start)
     fixations = fixations[np.argsort(fixations[:, 0], kind="stable")]
     fixations = fixations[(fixations[:, 1] > start) | (fixations[:, 0] >= start)]
     if drops_first:
@@ -51,6 +55,25 @@ def whole_track(
     )
     spans = {"fixation": fixations, "sample": samples, "lost": lost}
     return {"start_s": start, "end_s": end, "has_samples": has_samples, **spans}
+
+
+def track_loss(
+    track: Mapping[str, Any], spans: Iterable[tuple[float, float]] = ((-math.inf, math.inf),)
+) -> float:
+    """The share of a trial's time without gaze, within any of these `spans`. NaN if the trial has no time there.
+
+    `track` is a row of the tracks table. This is the only measure of track loss, for flags, tables and pages alike.
+    """
+    lost = total = 0.0
+    reached = track["start_s"]
+    for first, last in sorted(spans):
+        first, last = max(first, reached), min(last, track["end_s"])
+        if last > first:
+            lost += (
+                np.clip(track["lost_end_s"], first, last) - np.clip(track["lost_start_s"], first, last)
+            ).sum()
+            total, reached = total + last - first, last
+    return float(lost / total) if total else math.nan
 
 
 def is_off_image(found: dict[str, Any], area: Area) -> bool:
@@ -76,6 +99,8 @@ def as_row(
             COLUMNS, found[kind].T, (zero, zero, -corner[0], -corner[1]), strict=False
         ):
             row[f"{kind}_{name}"] = (values + shift).round(6)
-    said = [(at + zero, text) for at, text in trial.messages if not text.startswith("!V")]
+    said = [
+        (at + zero, text) for at, text in trial.messages if not (text.startswith("!V") or variable_in(text))
+    ]
     said += [(at + zero, name) for name, at in trial.stimuli]
     return row | {"message_s": [at for at, _ in said], "message": [text for _, text in said]}

@@ -12,7 +12,7 @@ import pandas as pd
 
 from pipeline.common.errors import TrialError
 from pipeline.corpora.exclusions import exclusion
-from pipeline.gaze.agreement import in_every_trial, names_another_picture, require_overlap
+from pipeline.gaze.agreement import in_every_trial, judge_study, names_another_picture, require_overlap
 from pipeline.gaze.timing import Timing
 from pipeline.gaze.tracks import POOR_SHARE
 
@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 TOUCHING_S = 0.03
 WARNINGS = {
     "noisy_gaze": "the gaze is too noisy for fixations, so word_gaze.csv is unreliable",
+    "shared_gaze": "the gaze is that of one file for all, so only the results of the words mean anything",
     "only_one_word": "the words_file has one word, which is taken for all the speech. Set study.timed_words to "
     "all if that is so, or else to some",
 }
@@ -80,10 +81,16 @@ def describe_trials(
     common = in_every_trial(named.image, named.pictures)
     # A few participants may look beside a picture. If most do, it is not where the settings say.
     misplaced = (counts.windows == 0).mean() > 0.5
+    heard = rows.assign(
+        audio_s=rows.audio_s - rows.audio_start_s.fillna(0), speech_end_s=rows.audio_s.fillna(rows.words_to)
+    )
+    faults, study_flags = judge_study(heard.dropna(subset="source"))
     for row in rows.itertuples():
         own = timed.get(row.trial, [])
         layers = json.loads(row.layers) if isinstance(row.layers, str) else []
         try:
+            if row.trial in faults:
+                raise faults[row.trial]
             # A display that is put together from several pictures is named after none of them.
             other = (
                 isinstance(row.pictures, np.ndarray)
@@ -105,7 +112,7 @@ def describe_trials(
             continue
         is_cut = not math.isnan(row.audio_end_s) and row.origin != "corrected"
         doubts = {
-            "track_loss": row.lost + row.blink > POOR_SHARE * row.samples,
+            "track_loss": row.track_loss > POOR_SHARE,
             "off_image": row.off_image > POOR_SHARE * row.samples,
             "no_fixations": row.windows == 0,
             "other_stimulus": other,
@@ -117,8 +124,10 @@ def describe_trials(
             "speech_cut_off": is_cut and row.words_to > row.audio_end_s - TOUCHING_S,
         }
         earlier = (flags for flags in (row.flags, row.gaze_flags) if isinstance(flags, np.ndarray))
-        flags = list(dict.fromkeys(chain(*earlier, filter(doubts.get, doubts))))
-        times = {name: getattr(row, name) for name in Timing._fields}
+        flags = list(
+            dict.fromkeys(chain(*earlier, study_flags.get(row.trial, ()), filter(doubts.get, doubts)))
+        )
+        times = {name: getattr(row, name) for name in (*Timing._fields, "track_loss")}
         times["speech_onset_s"], times["speech_offset_s"] = _speech(row, own, timed_words)
         info[row.trial] = {name: None if math.isnan(at) else round(at, 6) for name, at in times.items()}
         info[row.trial] |= {"trial": row.trial, "flags": flags, "variables": _variables(row)}

@@ -13,6 +13,7 @@ from pipeline.common.tables import chunks
 from pipeline.corpora.areas import give_meanings, rows_by_trial
 from pipeline.corpora.exclusions import STAGES, check_share, excluded_by_user
 from pipeline.gaze.areas import holders
+from pipeline.gaze.display import NO_AREAS, never_looked_at
 from pipeline.gaze.trial_info import describe_trials
 from pipeline.gaze.windows import word_positions
 
@@ -58,7 +59,11 @@ def join_words_and_gaze(
         tables.read_tables(windows, tables.WINDOWS),
         tables.read_tables(window_counts, tables.GAZE_QUALITY),
     )
-    sources = [tables.read_table(word_quality), counts, tables.read_tables(timing, tables.TIMING)]
+    clocks = tables.read_tables(timing, tables.TIMING)
+    sources, coded = (
+        [tables.read_table(word_quality), counts, clocks],
+        set(clocks.trial[clocks.coded.eq(True)]),
+    )
     sheet = tables.read_tables([sheet_info] if sheet_info else [], tables.SHEET_INFO)
     info, disagreeing = describe_trials(corpus, spoken, fixations, [*sources, sheet], timed_words)
     excluded = pd.concat([excluded, pd.DataFrame([*disagreeing, *excluded_by_user(exclude, known)])])
@@ -72,7 +77,7 @@ def join_words_and_gaze(
 
     final_words = spoken.groupby("trial").word.agg(list).to_dict()
     kept = kept.assign(words=[final_words.get(trial, []) for trial in kept.trial])
-    areas = _shown_boxes(boxes, tracker_areas, role_sheet)
+    areas = _shown_boxes(boxes, tracker_areas, role_sheet, kept[kept.trial.isin(coded)])
     tables.write_table(shown_boxes, areas, tables.BOXES)
     kept = kept.assign(transcript=kept.transcript.where(kept.transcript != "", kept.words.map(" ".join)))
     if object_gaze and imported_words:
@@ -80,7 +85,10 @@ def join_words_and_gaze(
         gaze = _follow_words(tables.read_table(object_gaze), before, kept)
         tables.write_table(word_gaze, gaze, tables.WORD_GAZE)
     else:
-        rows = _assign(kept, spoken, fixations, areas)
+        rows = (
+            row | {"x_px": None, "y_px": None} if row["trial"] in coded else row
+            for row in _assign(kept, spoken, fixations, areas)
+        )
         tables.write_batches(word_gaze, chunks(rows, 50_000), tables.WORD_GAZE)
     tables.write_table(trials, kept, tables.TRIALS)
     tables.write_table(gaze_quality, counts, tables.GAZE_QUALITY)
@@ -88,11 +96,14 @@ def join_words_and_gaze(
     tables.write_table(exclusions, excluded.sort_values("trial"), tables.EXCLUSIONS)
 
 
-def _shown_boxes(boxes: Path, tracker_areas: list[Path], role_sheet: Path | None) -> pd.DataFrame:
+def _shown_boxes(
+    boxes: Path, tracker_areas: list[Path], role_sheet: Path | None, coded: pd.DataFrame
+) -> pd.DataFrame:
     if not tracker_areas:
         return tables.read_tables([boxes], tables.BOXES)
     if not (rows := [row for path in tracker_areas for row in tables.open_table(path).read().to_pylist()]):
-        raise GazecapError("study.boxes is tracker, but no trial of the gaze files has a message `!V IAREA`")
+        raise GazecapError(NO_AREAS)
+    rows += never_looked_at(rows, coded)
     give_meanings(rows, role_sheet)
     return tables.to_arrow(rows, tables.BOXES).to_pandas()
 

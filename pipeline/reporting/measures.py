@@ -8,6 +8,7 @@ from pipeline.analysis.curves import over_units
 from pipeline.analysis.design import IDS
 from pipeline.common import tables
 from pipeline.common.exports import write_csv
+from pipeline.common.wording import count_of
 from pipeline.reporting.render import write_report
 from pipeline.reporting.time_course import read_measured, share_in_words
 from pipeline.reporting.trial_columns import with_trial_columns
@@ -47,6 +48,11 @@ def write_trial_measures(
         "trial_measures.csv gives each trial's rule.",
         *["A flagged trial comes back once you have checked or corrected it: run gazecap audit --edit."]
         * any(rule.startswith("the flag") for rule in rules.rule),
+        *(
+            f"Not in every curve: {count_of(len(own), 'trial')}, such as {own.iloc[0]}, because {cause}. The column "
+            "no_curve of trial_measures.csv lists them."
+            for cause, own in trials[trials.no_curve != ""].groupby("no_curve").trial
+        ),
     ]
     write_report(
         report,

@@ -1,5 +1,6 @@
 """How a tracker's table is laid out. gaze/readers/layouts.yaml has the built-in ones, and params.yaml may add more."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, model_validator
@@ -20,6 +21,7 @@ class Eye(Section):
     x: Names
     y: Names  # the same column as x if it holds both, as "(x, y)"
     valid: Names = []
+    invalid: list[float] = []  # the values of `valid` that mean lost, in place of the layout's valid_range
     event: Names = []  # Fixation, Saccade or Blink
     in_saccade: Names = []  # 1 or 0, in place of an event column
     in_blink: Names = []
@@ -38,6 +40,18 @@ class Fixations(Section):
     valid: Names = []  # 0 in a row that is in no fixation
 
 
+class Zones(Section):
+    """Rows without gaze that each give an area's box, in the units of the gaze."""
+
+    name: Names
+    x: Names
+    y: Names
+    width: Names
+    height: Names
+    y_is: Literal["least", "most"] = "least"  # which of the box's two values of y is given
+    skip: list[str] = []  # names of zones that are no areas
+
+
 class Layout(Section):
     name: str
     needs: list[Names] = []  # further columns by which it is recognised
@@ -52,15 +66,22 @@ class Layout(Section):
     origin: Literal["top-left", "bottom-left", "centre"] = "top-left"  # from the last two, y runs up
     event: Names = []
     fixations: Fixations = Fixations()
+    participant: Names = []
     trial: list[Names] = []  # a trial is one value of each of these
     showing: Names = []  # tells apart trials of one name
     trial_start: str = ""  # a row without gaze that begins a trial, by its first or second cell
     stimulus: Names = []
     resolution: list[Names] = []  # the screen's width and height, in one column or two
     message: list[Names] = []  # their cells, joined, are a message at the row's time
+    message_separator: str = ""  # between the messages of one row
+    variables: str = ""  # a pattern for the further columns that become trial variables
+    zones: Zones | None = None
+    area: Names = []  # in place of eyes: the name of the area that is looked at, or a column for each
+    track_loss: Names = []  # true where such gaze is lost
     samples: dict[str, Names] = {}  # a column, and the values that it has in the rows with gaze
     message_after: Names = []  # in the other rows, the message is the cell after this column
     restarts: bool = False  # a start that goes back begins a new trial
+    from_zero: bool = False  # the samples' times count from the trial's onset, and stand as given
     from_first: bool = False  # the starts are on the computer's clock, so a trial counts from its first
     frame: Names = []  # or from frame 0, by these columns with the number and the time of a video's frame
     frame_time: Names = []
@@ -85,9 +106,13 @@ class Layout(Section):
     @model_validator(mode="after")
     def check_it_has_gaze(self) -> Self:
         own = self.fixations
+        try:
+            re.compile(self.variables)
+        except re.error as error:
+            raise ValueError(f"variables is no regular expression ({error}); .* is every column") from None
         if not (
             (self.time or (own.start and (own.end or own.duration)))
-            and (self.eyes or self.both_eyes or own.x)
+            and (self.eyes or self.both_eyes or own.x or self.area)
         ):
             raise ValueError(
                 "a layout needs time and eyes, or fixations with start, end or duration, x and y"

@@ -13,7 +13,8 @@ from pydantic_core import to_jsonable_python
 import gazecap
 from pipeline.common.errors import GazecapError
 from pipeline.corpora.recordings import PLAIN
-from pipeline.gaze.formats import read_gaze, select
+from pipeline.gaze.choice import GazeFile
+from pipeline.gaze.formats import read_gaze
 from pipeline.gaze.readers import edf
 from pipeline.gaze.steps import WindowReader
 from pipeline.settings.gaze import Detection, Screen
@@ -162,6 +163,7 @@ def test_neon_s_fixations(columns, place, is_raw):
             name="own",
             fixations={"start": start, "end": start.replace("start", "end"), **names},
             from_first=True,
+            position="pixels" if "reference" in columns else "shares",
         )
         assert read([header, *rows], trackers=[own])[0].seconds == pytest.approx(20.396, abs=1e-5)
 
@@ -181,7 +183,7 @@ def test_pro_lab_s_screen_and_each_recording_s_messages():
             f"{at}\tEye Tracker\t{who}\t1920\t1080\t\t500\t400\t{'cross' if at < 200 else who + 'cat'}"
             for at in range(100, 400, 20)
         ]
-    trial = select(read([header, *rows]), "P2cat", "", Path())
+    trial = GazeFile(read([header, *rows]), Path()).select("P2cat", "")
     assert trial.resolution == (1920, 1080) and [
         (round(at - trial.zero, 3), text) for at, text in trial.session
     ] == [(-0.13, "AUDIO_START")]

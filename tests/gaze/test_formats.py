@@ -10,8 +10,9 @@ from scipy.io import loadmat
 
 from pipeline.common.errors import TrialError
 from pipeline.demo.tracker import smi_export
+from pipeline.gaze.choice import GazeFile
 from pipeline.gaze.detection import detect
-from pipeline.gaze.formats import read_gaze, select
+from pipeline.gaze.formats import read_gaze
 from pipeline.gaze.recording import FIXATION
 from pipeline.settings.gaze import Detection, Screen
 from tests.helpers import gazecap, printed_table
@@ -128,10 +129,10 @@ def test_real_smi_without_events_and_with_events_only(samples):
     assert len(trial.time) == 16_183 and np.isnan(trial.x[0]) and (trial.x[7], trial.y[7]) == (246.19, 642)
     lines = path.read_text().splitlines()
     first, following = [number for number, line in enumerate(lines) if "\tMSG\t" in line][2:4]
-    showing = select([trial], "", lines[first].split()[-1], path)
+    showing = GazeFile([trial], path).select("", lines[first].split()[-1])
     assert (len(showing.time), showing.time[0]) == (following - first - 1, 0)
     with pytest.raises(TrialError, match="2 of its trials and stimuli match"):
-        select([trial], "validation.jpg", "", path)
+        GazeFile([trial], path).select("validation.jpg", "")
     (events,) = read(samples / "gaze/smi-events/SMI_Sample_67_Events.txt")
     np.testing.assert_allclose(events.fixations[0], [0.091654, 0.33344, 951.83, 791.4])
     assert len(events.fixations) == pytest.approx(5271, abs=10)

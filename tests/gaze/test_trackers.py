@@ -14,10 +14,11 @@ import pytest
 
 from gazecap import GazecapError, read_fixations
 from pipeline.common import userfiles
+from pipeline.gaze.choice import GazeFile
 from pipeline.gaze.detection import detect
-from pipeline.gaze.formats import read_gaze, select
+from pipeline.gaze.formats import read_gaze
 from pipeline.gaze.recording import FIXATION, GazeTrial
-from pipeline.gaze.screen import stated_screen
+from pipeline.gaze.survey import stated_screen
 from pipeline.gaze.timing import trial_timing
 from pipeline.gaze.windows import ANYWHERE, build_windows, labelled
 from pipeline.settings.gaze import Detection, Screen
@@ -70,8 +71,11 @@ def test_a_block_without_end_costs_only_its_trial(caplog):
 def test_a_redone_trial_must_be_chosen_even_if_the_clock_restarts():
     assert [row[0] for row in found(trial(1, 90_000, 100) + trial(1, 1000, 200))] == ["1#1", "1#2"]
     with pytest.raises(GazecapError, match="set gaze_trial to 1#1 or 1#2"):
-        select(read("gaze.txt"), "1", "a", Path("gaze.txt"))
-    assert [select(read("gaze.txt"), name, "a", Path()).x[0] for name in ("1#2", "block 2")] == [200, 200]
+        GazeFile(read("gaze.txt"), Path("gaze.txt")).select("1", "a")
+    assert [GazeFile(read("gaze.txt"), Path()).select(name, "a").x[0] for name in ("1#2", "block 2")] == [
+        200,
+        200,
+    ]
 
 
 def rows(header, line, count=40, step=10):

@@ -1,5 +1,7 @@
 """From recordings to words, fixation windows, and the gaze of each word."""
 
+from pipeline.corpora.sheet import joined_by_gaze
+
 LEXICON = "artifacts/corpus/lexicon.parquet"
 TRIALS = "artifacts/aligned/trials.parquet"
 WORDS = "artifacts/aligned/words.parquet"
@@ -16,6 +18,8 @@ TRACKER_AREAS = S.corpus == "study" and S.study.has_tracker_areas
 CUTS_AUDIO = any(entry.audio_onset for entry in ENTRIES)
 SHARED = "shared-audio"  # the job that aligns what several participants hear
 SPEAKING = sorted({SHARED if e.shared else SHARD_OF[e.participant] for e in ENTRIES if not e.wordless}) if ENTRIES else SHARDS
+# Shards that have a gaze file in common are one job, named after the first, so that the file is read once.
+GAZE_JOB_OF = joined_by_gaze(ENTRIES, SHARD_OF)
 # With word times from elsewhere, a trial's words are known only once they have been cut to its time.
 TEXT_TRIALS = TRIALS if any(entry.words_file for entry in ENTRIES) else CORPUS_TRIALS
 
@@ -28,12 +32,20 @@ def aligned(table):
     return when(COMPUTED, expand(shard_of(table), shard=SPEAKING))
 
 
-def raw_files(*columns):
+def gazed(table):
+    return when(SAMPLES, expand(shard_of(table), shard=sorted(set(GAZE_JOB_OF.values()))))
+
+
+def members(job):
+    return [shard for shard in SHARDS if GAZE_JOB_OF[shard] == job] or [job]
+
+
+def raw_files(*columns, jobs=lambda shard: [shard]):
     files = {}
     for entry in ENTRIES:
         for shard in (SHARD_OF[entry.participant], *when(entry.shared, [SHARED])):
             files.setdefault(shard, set()).update(getattr(entry, c) for c in columns)
-    return made_by_you(lambda w: sorted(files.get(w.shard, ())))
+    return made_by_you(lambda w: sorted({name for shard in jobs(w.shard) for name in files.get(shard, ())}))
 
 
 rule lexicon:
@@ -59,7 +71,7 @@ rule align:
     input:
         recordings=lambda w: SHARED_AUDIO if w.shard == SHARED else RECORDINGS.format(**w),
         lexicon=lambda w: when(HAS_LEXICON, LEXICON if w.shard == SHARED else shard_of("lexicons").format(**w)),
-        timing=lambda w: when(CUTS_AUDIO and w.shard != SHARED, shard_of("timing").format(**w)),
+        timing=lambda w: when(CUTS_AUDIO and w.shard != SHARED, shard_of("timing").format(shard=GAZE_JOB_OF.get(w.shard))),
         raw=raw_files("audio", "words_file"),
         recipe=recipe("align"),
     output:
@@ -115,9 +127,10 @@ rule gaze_shifts:
 rule windows:
     input:
         recordings=RECORDINGS,
-        shifts=shard_of("shifts"),
-        stated=STATED,
-        raw=raw_files("gaze"),
+        sharing=lambda w: expand(RECORDINGS, shard=members(w.shard)[1:]),
+        shifts=lambda w: expand(shard_of("shifts"), shard=members(w.shard)),
+        stated=when(S.corpus == "study", str(STATED_SCREEN)),
+        raw=raw_files("gaze", jobs=members),
         recipe=recipe("windows"),
     output:
         windows=shard_of("windows"),
@@ -145,12 +158,12 @@ rule word_gaze:
         words=WORDS,
         word_quality=ALIGNMENT_QUALITY,
         boxes=BOXES,
-        dropped=[NOT_INGESTED, *aligned("not_aligned"), *when(SAMPLES, shards(shard_of("no_windows")))],
-        windows=when(SAMPLES, shards(shard_of("windows"))),
-        window_counts=when(SAMPLES, shards(shard_of("window_counts"))),
-        timing=when(SAMPLES, shards(shard_of("timing"))),
+        dropped=[NOT_INGESTED, *aligned("not_aligned"), *gazed("no_windows")],
+        windows=gazed("windows"),
+        window_counts=gazed("window_counts"),
+        timing=gazed("timing"),
         sheet_info=SHEET_INFO,
-        tracker_areas=when(TRACKER_AREAS, shards(shard_of("tracker_areas"))),
+        tracker_areas=when(TRACKER_AREAS, gazed("tracker_areas")),
         role_sheet=literal(S.study.area_roles if TRACKER_AREAS else None),
         object_gaze=when(not SAMPLES, OBJECT_GAZE),
         imported_words=when(not SAMPLES, IMPORTED_WORDS),

@@ -26,7 +26,7 @@ rule measure:
         trial_info=TRIAL_INFO,
         words=WORDS,
         boxes=SHOWN_BOXES,
-        tracks=when(SAMPLES, shards(shard_of("tracks"))),
+        tracks=gazed("tracks"),
         exclusions=EXCLUSIONS,
         sheet_info=SHEET_INFO,
         raw=made_by_you([S.corrections.checked]),

@@ -79,7 +79,7 @@ else:
         output:
             stated=str(STATED_SCREEN),
         params:
-            call=steps.gaze.screen.write_screen,
+            call=steps.gaze.survey.write_survey,
             files=literal(GAZE_FILES),
             screen=S.screen,
             detection=S.detection,

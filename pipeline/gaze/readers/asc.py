@@ -10,9 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.common.delimited import Header, Table
+from pipeline.gaze.clocks import part_repeats
 from pipeline.gaze.eyes import mean_of_eyes
 from pipeline.gaze.readers.eyelink import Block, message, split_session
-from pipeline.gaze.recording import BLINK, SACCADE, GazeTrial, bad_gaze, part_repeats, require_few_samples
+from pipeline.gaze.recording import BLINK, SACCADE, GazeTrial, bad_gaze, require_few_samples
 
 # Every file is searched for this, and a pattern that starts with \n is far faster than one with ^.
 SIGNATURE = re.compile(r"\n(?:START\s+\d+[.,]?\d*\s+(?:LEFT|RIGHT)|\*\* (?:CONVERTED FROM|TYPE: EDF))")

@@ -1,4 +1,4 @@
-"""BIDS eye tracking: `*_physio.tsv.gz`, its JSON sidecars, and `*_physioevents.tsv.gz` if there is one."""
+"""BIDS eye tracking: `*_physio.tsv.gz`, its JSON sidecars, and its `*_physioevents` and `*_events` if there are any."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -9,22 +9,30 @@ from typing import Any
 import numpy as np
 
 from pipeline.common.delimited import Header, Table
+from pipeline.common.sheets import read_sheet
 from pipeline.common.usage import matching, used
 from pipeline.common.userfiles import read_json, read_text
+from pipeline.gaze.clocks import (
+    FIXATIONS,
+    SAMPLES,
+    SECONDS_PER,
+    part_repeats,
+    typical_step,
+    unit_by_size,
+    without_bursts,
+)
 from pipeline.gaze.eyes import mean_of_eyes
 from pipeline.gaze.readers.eyelink import message
 from pipeline.gaze.recording import (
     BLINK,
     FIXATION,
     SACCADE,
-    SECONDS_PER,
     GazeTrial,
     bad_gaze,
+    is_picture,
     label_codes,
     labels_from_events,
-    part_repeats,
     require_few_samples,
-    unit_by_size,
 )
 from pipeline.settings.gaze import Screen
 
@@ -37,16 +45,17 @@ UNITS = SECONDS_PER | {
     "microsecond": 1e-6,
 }
 GAZE = ["timestamp", "x_coordinate", "y_coordinate"]
+RUN_START = "RUN_START"
 Metadata = dict[str, Any]
 
 
-def _sidecars(path: Path, suffix: str) -> list[Path]:
+def _sidecars(path: Path, suffix: str, ending: str = "json") -> list[Path]:
     """Those that apply by BIDS's inheritance, the most general first: their names' parts are all in the file's name."""
     parts, places = set(path.name.split("_")[:-1]), [path.parent.joinpath(*[".."] * n) for n in range(4)]
     usual = sum(part.startswith(("sub-", "ses-")) for part in path.absolute().parts[-4:-2]) + 1
     top = next((n for n, place in enumerate(places) if matching(place, "dataset_description.json")), usual)
     found = (
-        sorted(matching(place, f"*{suffix}.json"), key=lambda f: len(f.name)) for place in places[top::-1]
+        sorted(matching(place, f"*{suffix}.{ending}"), key=lambda f: len(f.name)) for place in places[top::-1]
     )
     names = ((file, file.stem.split("_")) for files in found for file in files)
     return [file for file, (*own, kind) in names if kind == suffix and set(own) <= parts]
@@ -89,8 +98,8 @@ def _clock_scale(path: Path, about: Metadata, clock: np.ndarray) -> float:
     rate, unit = about.get("SamplingFrequency"), _unit(about, "timestamp")
     steps = np.diff(clock[:100_000])
     if not (isinstance(rate, int | float) and 0 < rate < 1e6 and steps.any()):
-        return _seconds_per(path, unit or unit_by_size(steps, 0.2) or "s")
-    implied = 1 / rate / float(np.median(steps[steps > 0]))
+        return _seconds_per(path, unit or unit_by_size(steps, SAMPLES) or "s")
+    implied = 1 / rate / (typical_step(steps) or 1.0)
     scale = _seconds_per(path, unit) if unit else min(UNITS.values(), key=lambda s: abs(np.log(s / implied)))
     if not unit and abs(np.median(steps) - 1) < 1e-9 and not 0.45 < scale / implied < 2.2:
         return implied  # the timestamps count the samples
@@ -123,10 +132,10 @@ def _placed(path: Path, trial: GazeTrial, about: Metadata, screen: Screen) -> Ga
             across, down = length * width / metres[0], length * height / metres[1]
         elif unit not in ("pixel", "pixels", "px"):
             raise ValueError(f"positions are in {unit!r}, not in pixel, m, cm or mm")
-        distance = shown.get("ScreenDistance")
+        distance = shown.get("ScreenDistance", "n/a")  # a number, or x, y and z to the screen's centre
         px_per_degree = (
-            float(distance * np.tan(np.radians(1)) * width / metres[0])
-            if metres and isinstance(distance, int | float)
+            float(np.linalg.norm(np.array(distance, float)) * np.tan(np.radians(1)) * width / metres[0])
+            if metres and distance not in ("n/a", None)
             else None
         )
     except (AttributeError, TypeError, ValueError, IndexError, ArithmeticError) as error:
@@ -165,7 +174,7 @@ def _with_events(
     codes, names = events.categories(kind or 0)
     kinds, lengths = label_codes(names)[codes], np.nan_to_num(events.numbers(duration or 0))
     # BIDS asks for seconds, but its own example has the clock's milliseconds.
-    unit = _unit(about, "duration") or unit_by_size(lengths[kinds == FIXATION], 20.0) or "s"
+    unit = _unit(about, "duration") or unit_by_size(lengths[kinds == FIXATION], FIXATIONS) or "s"
     ends = starts + lengths * _seconds_per(path, unit)
     spans = {k: np.column_stack([starts, ends])[kinds == k] for k in (SACCADE, FIXATION, BLINK)}
     if len(spans[FIXATION]) and not ((spans[FIXATION][:, 1] > 0) & (spans[FIXATION][:, 0] < time[-1])).any():
@@ -184,6 +193,31 @@ def _with_events(
         if fixations
         else trial
     )
+
+
+def _with_run(path: Path, trial: GazeTrial, about: Metadata) -> GazeTrial:
+    """The run's start and its `*_events.tsv` as messages. StartTime is the first sample's time on their clock."""
+    start = about.get("StartTime", 0)
+    if isinstance(start, bool) or not (isinstance(start, int | float) and abs(start) < 1e15):
+        raise bad_gaze(path, f"its StartTime is {start!r}, and not a number of seconds")
+    messages, files = [(0.0 - start, RUN_START)] * ("StartTime" in about), _sidecars(path, "events", "tsv")
+    names: dict[str, list[str]] = {"duration": [], "trial_type": [], "stim_file": []}
+    for row in read_sheet(files[-1], {"onset": []}, names) if files else ():
+        for text in (
+            row[name]
+            for name in ("trial_type", "stim_file")
+            if "n/a" not in (row["onset"], row[name] or "n/a")
+        ):
+            at, text = row.number("onset") - start, text.rpartition("/")[2] if is_picture(text) else text
+            messages.append((at, text))
+            if row["duration"] not in ("", "n/a") and (seconds := row.number("duration")) > 0:
+                messages.append((at + seconds, f"end of {text}"))
+    said = tuple(sorted([*trial.messages, *messages], key=lambda message: message[0]))
+    doubt = (
+        f"its StartTime says that the gaze began {start:g} s into the run. Set audio_onset to {RUN_START} if the "
+        "audio starts with the run, or to 0 if it starts with the gaze"
+    )
+    return replace(trial, messages=said, session=said, unknown_start=doubt * (start != 0))
 
 
 def read_bids(path: Path, texts: Iterable[str], screen: Screen) -> Iterator[GazeTrial]:
@@ -206,6 +240,7 @@ def read_bids(path: Path, texts: Iterable[str], screen: Screen) -> Iterator[Gaze
     scale, x, y = _clock_scale(path, about, clock), values["x_coordinate"], values["y_coordinate"]
     x, y = mean_of_eyes([(np.where((x == -1) & (y == -1), np.nan, x), y)])
     time = (clock - clock[0]) * scale
-    time = part_repeats(time) if about.get("SamplingFrequency") == 2000 else time
+    time = part_repeats(time) if about.get("SamplingFrequency") == 2000 else without_bursts(time)
     trial = _placed(path, GazeTrial("1", time, x, y), about, screen)
-    yield _with_events(path, events, trial, values.get(source), scale) if events else trial
+    trial = _with_events(path, events, trial, values.get(source), scale) if events else trial
+    yield _with_run(path, trial, about)

@@ -11,9 +11,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.common.delimited import Header, Table
+from pipeline.common.delimited import MISSING, Header, Table
 from pipeline.common.yaml_text import parse_yaml
-from pipeline.gaze.recording import SECONDS_PER, bad_gaze, label_codes, require_few_samples
+from pipeline.gaze.clocks import SECONDS_PER
+from pipeline.gaze.readers.variables import Variables
+from pipeline.gaze.recording import bad_gaze, label_codes, require_few_samples
 from pipeline.settings.trackers import Layout
 
 log = logging.getLogger(__name__)
@@ -22,8 +24,14 @@ UNIT_NAMES = {"": None, "sec": "s", "seconds": "s", "msec": "ms", "µs": "us"} |
 }
 TIMES = ("time", "start", "end", "duration")
 SUMMARIES = ("total", "sum", "mean", "average")
-SHOWING = "trialS"  # the trial column that is no part of a name
-TRUTHS = {"true": 1, "valid": 1, "false": 0, "invalid": 0}
+WHO, SHOWING = "trialP", "trialS"  # the columns that tell trials apart, but are no part of their names
+AREA_COLUMN, ZONE = "on ", ("x", "y", "width", "height")
+# As R, Python, trackers and spreadsheets in several languages write them.
+TRUTHS = (
+    dict.fromkeys(("true", "t", "1", "1.0", "1,0", "yes", "valid", "wahr", "waar", "vrai"), 1.0)
+    | dict.fromkeys(("false", "f", "0", "0.0", "0,0", "no", "invalid", "falsch", "onwaar", "faux"), 0.0)
+    | dict.fromkeys(MISSING.to_pylist(), np.nan)
+)
 # Plain arrays by role: on a file of one trial, a DataFrame costs more than the reading.
 Rows = dict[str, np.ndarray]
 
@@ -34,6 +42,10 @@ def built_in_layouts() -> list[Layout]:
     return [Layout(**entry) for entry in parse_yaml(text, "the layouts")]
 
 
+def participant_names() -> list[str]:
+    return next(layout.participant for layout in built_in_layouts() if layout.by_hand)
+
+
 @dataclass
 class Columns:
     """Where each of a layout's roles is in a header: time, x0, y0, valid0, start, trial0 and so on."""
@@ -42,6 +54,7 @@ class Columns:
     header: Header
     at: dict[str, int] = field(default_factory=dict)
     units: dict[str, str | None] = field(default_factory=dict)
+    invalid: dict[str, list[float]] = field(default_factory=dict)  # by the role of an eye's x
 
     def add(self, role: str, names: list[str]) -> None:
         for name in names:
@@ -70,12 +83,18 @@ def find_columns(layout: Layout, header: Header) -> Columns | None:
     for number, eye in enumerate(eyes):
         if None not in (header.find(*eye.x), header.find(*eye.y)):
             for role, names in eye:
-                found.add(f"{role}{number}", names)
+                if role == "invalid":
+                    found.invalid[f"x{number}"] = names
+                else:
+                    found.add(f"{role}{number}", names)
     roles = {
         "time": layout.time,
         "spare": layout.time[:0:-1],  # another clock, for the messages that lack the first
         "event": layout.event,
         "stimulus": layout.stimulus,
+        "area": layout.area,
+        "track_loss": layout.track_loss,
+        WHO: layout.participant,
     }
     roles |= {"start": own.start, "end": own.end, "duration": own.duration}
     roles |= {"id": own.id, "own_x": own.x, "own_y": own.y, "in_fixation": own.valid}
@@ -88,7 +107,7 @@ def find_columns(layout: Layout, header: Header) -> Columns | None:
         found.at[SHOWING] = 0
     has = found.at.keys()
     is_timed = "time" in has or ("start" in has and not has.isdisjoint(["end", "duration"]))
-    return found if is_timed and (found.all("x") or {"own_x", "own_y"} <= has) else None
+    return found if is_timed and (found.all("x") or {"own_x", "own_y"} <= has or layout.area) else None
 
 
 def _texts(rows: Table, columns: list[int]) -> pa.Array:
@@ -115,7 +134,8 @@ def _sample_rows(table: Table, found: Columns) -> np.ndarray:
             wanted, (codes, kinds) = {value.lower() for value in values}, table.categories(column)
             is_sample &= np.array([kind.lower() in wanted for kind in kinds], bool)[codes]
             unknown = np.array([kind.lower() not in {*wanted, "msg"} for kind in kinds], bool)[codes]
-            _refuse_garbled(table.rows(unknown), found, column, values[0])
+            if not found.layout.zones:  # their rows have a gaze of 0, 0
+                _refuse_garbled(table.rows(unknown), found, column, values[0])
             is_sample |= table.widths <= column  # cut short, which is an error
     if found.layout.message_after and not found.layout.samples:
         is_sample &= table.widths > 2
@@ -127,14 +147,60 @@ def _sample_rows(table: Table, found: Columns) -> np.ndarray:
     return is_sample
 
 
+def _truths(rows: Table, column: int) -> np.ndarray:
+    codes, names = rows.categories(column)
+    for number, name in enumerate(names):
+        if name.casefold() not in TRUTHS:
+            cause = f"{rows.header.names[column]} is {name[:40]!r}, and not true or false"
+            raise bad_gaze(rows.place((codes == number).argmax()), cause)
+    return np.array([TRUTHS[name.casefold()] for name in names], np.float32)[codes]
+
+
+def _zones(others: Table, found: Columns) -> tuple[Table, Rows]:
+    """The rows that give an area's box, with its name and its numbers."""
+    zones = found.layout.zones
+    assert zones
+    columns = {part: found.header.find(*getattr(zones, part)) for part in ("name", *ZONE)}
+    if None in columns.values():
+        return others.rows(np.zeros(0, int)), {}
+    names = others.text(columns["name"] or 0).to_numpy(False)
+    is_area = np.array([name.casefold() not in ("", "na", *zones.skip) for name in names], bool)
+    rows = others.rows(is_area)
+    return rows, {"text": names[is_area]} | {part: rows.numbers(columns[part] or 0) for part in ZONE}
+
+
+def _messages(table: Table, is_sample: np.ndarray, found: Columns) -> tuple[Table, Rows]:
+    """The rows that hold a message, with its text."""
+    after = found.header.find(*found.layout.message_after)
+    holders, columns = (table, [found.at[role] for role in found.all("message")])
+    if after is not None:
+        holders, columns = table.rows(~is_sample), [after + 1]
+    if not (columns and len(holders)):
+        return holders, {}
+    cells = _texts(holders, columns)
+    is_new = ~pc.is_in(cells, pa.array(["", "."], cells.type)).to_numpy(False)
+    if after is None:  # a sample's message may stand in every row until the next one
+        others = [holders.text(found.at[WHO])] if WHO in found.at else []
+        is_new[1:] &= np.any([pc.not_equal(c[1:], c[:-1]).to_numpy(False) for c in (cells, *others)], axis=0)
+    return holders.rows(is_new), {"text": cells.filter(is_new).to_numpy(False)}
+
+
+def _begins_trial(cells: list[str], mark: str) -> bool:
+    """The mark may be followed by the trial's name."""
+    return any(f"{cell.strip()} ".startswith(f"{mark} ") for cell in cells[:2])
+
+
 def _numbers(rows: Table, role: str, found: Columns) -> np.ndarray:
     column = found.at[role]
     if role[:-1] in ("x", "y") and found.at[f"x{role[-1]}"] == found.at[f"y{role[-1]}"]:
         inner, other = pc.utf8_trim(rows.text(column), "()[] "), r"\s*,.*" if role[0] == "x" else r"^.*?,\s*"
         return rows.numbers(column, pc.replace_substring_regex(inner, other, ""))
-    if role.startswith("valid") and len(rows) and rows.text(column)[0].as_py().lower() in TRUTHS:
+    if role.startswith((AREA_COLUMN, "track_loss")):
+        return _truths(rows, column)
+    first = rows.text(column)[0].as_py().lower() if role.startswith("valid") and len(rows) else ""
+    if first.isalpha() and TRUTHS.get(first) in (0, 1):
         codes, names = rows.categories(column)
-        return np.array([TRUTHS.get(name.lower(), 0) for name in names])[codes]
+        return np.array([TRUTHS.get(name.lower()) == 1 for name in names], float)[codes]
     if found.layout.by_hand:
         rows.refuse_thousands(
             column, [n for own, n in found.at.items() if own in TIMES or own[:-1] in ("x", "y")]
@@ -147,10 +213,10 @@ def _numbers(rows: Table, role: str, found: Columns) -> np.ndarray:
     return values
 
 
-def read_columns(tables: Iterable[Table], found: Columns) -> tuple[Rows, Rows, list[str]]:
-    """The rows with gaze, by role; the messages; and the texts for which the trial and stimulus columns hold numbers."""
+def read_columns(tables: Iterable[Table], found: Columns) -> tuple[Rows, Rows, list[str], Variables]:
+    """The rows with gaze, by role; the messages; the texts for which columns hold numbers; and the further columns."""
     at, layout, numbers_of = found.at, found.layout, dict[str, int]()
-    named = [role for role in at if role == "stimulus" or role.startswith(("trial", "screen"))]
+    named = [role for role in at if role in ("stimulus", "area") or role.startswith(("trial", "screen"))]
     needed = [
         column for role, column in at.items() if role[:-1] in ("x", "y", "valid", "trial") or role in TIMES
     ]
@@ -159,6 +225,8 @@ def read_columns(tables: Iterable[Table], found: Columns) -> tuple[Rows, Rows, l
     }
     messages: list[Rows] = []
     trial_starts: list[int] = []
+    taken = {column for role, column in at.items() if not role.startswith(AREA_COLUMN)}
+    variables = Variables(found.header, layout.variables, taken)
 
     def coded(rows: Table, role: str) -> np.ndarray:
         if role == SHOWING and layout.trial_start:
@@ -181,9 +249,7 @@ def read_columns(tables: Iterable[Table], found: Columns) -> tuple[Rows, Rows, l
         rows = table.rows(is_sample)
         if layout.trial_start:
             others = table.rows(~is_sample)
-            starts = (
-                n for n in range(len(others)) if layout.trial_start in map(str.strip, others.row(n)[:2])
-            )
+            starts = (n for n in range(len(others)) if _begins_trial(others.row(n), layout.trial_start))
             trial_starts += others.lines[list(starts)].tolist()
         if len(rows):
             rows.require_whole_rows(needed)
@@ -197,21 +263,19 @@ def read_columns(tables: Iterable[Table], found: Columns) -> tuple[Rows, Rows, l
                 values.append(coded(rows, role) if role in named else _numbers(rows, role, found))
         require_few_samples(table.path, sum(map(len, parts["line"])))
 
-        after = found.header.find(*layout.message_after)
-        holders, columns = (table, [at[role] for role in found.all("message")])
-        if after is not None:
-            holders, columns = table.rows(~is_sample), [after + 1]
-        if columns and len(holders):
-            texts = _texts(holders, columns).to_numpy(False)
-            # A sample's message may stand in every row until the next one.
-            is_new = np.append(True, texts[1:] != texts[:-1]) | (after is not None)
-            is_new &= (texts != "") & (texts != ".")
-            holders, texts = holders.rows(is_new), texts[is_new]
+        if variables and len(rows):
+            is_new = [np.diff(parts[role][-1]) != 0 for role in found.all("trial")]
+            is_new.append(np.diff(parts["time" if "time" in at else "start"][-1]) < 0)
+            variables.add(rows, int(np.any(is_new, axis=0).sum()) + 1)
+        holders, said = (
+            _zones(table.rows(~is_sample), found) if layout.zones else _messages(table, is_sample, found)
+        )
+        if said:
             times = {role: holders.numbers(at[role]) for role in ("time", "spare", "start") if role in at}
             trials = {role: coded(holders, role) for role in found.all("trial")}
-            messages.append({"text": texts} | times | trials)
+            messages.append(said | times | trials | {"line": holders.lines})
     if not sum(map(len, parts["line"])):
         raise bad_gaze(table.path, "a header, but no rows with gaze")
     columns_by_role = {role: np.concatenate(parts.pop(role)) for role in list(parts)}
     said = {role: np.concatenate([part[role] for part in messages]) for role in next(iter(messages), ())}
-    return columns_by_role, said, list(numbers_of)
+    return columns_by_role, said, list(numbers_of), variables

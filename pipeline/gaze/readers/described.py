@@ -2,65 +2,89 @@
 trials, and gives each trial its gaze, its messages and its stimuli."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from pipeline.common.delimited import Table
+from pipeline.gaze.clocks import SECONDS_PER, part_repeats, without_bursts
 from pipeline.gaze.eyes import agreed_labels, mean_of_eyes
-from pipeline.gaze.readers.columns import SHOWING, SUMMARIES, Columns, Rows, read_columns
-from pipeline.gaze.readers.units import to_pixels, to_seconds
+from pipeline.gaze.readers import parts
+from pipeline.gaze.readers.coded import Strips
+from pipeline.gaze.readers.columns import SUMMARIES, WHO, ZONE, Columns, Rows, read_columns
+from pipeline.gaze.readers.marks import variable_in
+from pipeline.gaze.readers.units import on_screen, to_pixels, to_seconds
 from pipeline.gaze.recording import (
     BLINK,
     FIXATION,
     SACCADE,
-    SECONDS_PER,
     UNLABELLED,
+    Box,
     GazeTrial,
     Messages,
     bad_gaze,
     is_picture,
-    part_repeats,
 )
 from pipeline.settings.gaze import Detection, Screen
 
 MESSAGE_PREFIX = re.compile(r"(?i)^#\s*Message:\s*")
 RAW_FILTER_SHARE = 0.9  # a tracker's raw filter calls every sample a fixation of its own
+NO_START = (
+    "it does not say when its recording starts. Use the file of gaze, or give its first fixation's offset_s"
+)
 
 
 def read_described(
-    path: Path, tables: Iterable[Table], found: Columns, screen: Screen, detection: Detection
+    path: Path,
+    screen: Screen,
+    detection: Detection,
+    units: Mapping[str, str],
+    tables: Iterable[Table],
+    found: Columns,
 ) -> Iterator[GazeTrial]:
     layout = found.layout
     _require_readable(found, path)
-    everything, said, texts = read_columns(tables, found)
-    clock = to_seconds(everything, found, detection.time_unit, path)
-    to_pixels(everything, found, screen, path)
+    everything, said, texts, variables = read_columns(tables, found)
+    clock, unstated = to_seconds(everything, found, detection.time_unit, units, path)
     said = _with_times(said, found, clock)
-    # Only where time never starts again is a message of another trial on this trial's clock.
-    one_clock = "time" in everything and (layout.unordered or not (np.diff(everything["time"]) < 0).any())
-    shared = _messages(said, {}) if one_clock else None
+    own_parts = parts.split(everything, said, found, texts)
+    strips = Strips(everything, found, texts, [part.rows for part in own_parts]) if layout.area else None
+    if not strips:
+        to_pixels(everything, found, screen, path)
+    sessions = _sessions(everything, said, found, own_parts)
+    cells = variables.by_trial([everything["line"][part.rows] for part in own_parts])
+    begin = float(everything["time"].min()) if layout.from_zero and "time" in everything else 0.0
 
-    for name, alias, key, chosen in _split(everything, found, texts):
-        rows = _in_order({role: values[chosen] for role, values in everything.items()}, found, path)
-        if layout.by_hand and name.lower() in SUMMARIES:
-            raise bad_gaze(
-                f"{path}, line {rows['line'][0]}", f"{name!r} is a summary and not a trial; remove that row"
-            )
-        trial, own = _gaze(name, rows, found, detection), _messages(said, key)
+    for part, own_cells in zip(own_parts, cells, strict=True):
+        rows = {role: values[part.rows] for role, values in everything.items()}
+        if layout.by_hand and part.name.lower() in SUMMARIES:
+            cause = f"{part.name!r} is a summary and not a trial; remove that row"
+            raise bad_gaze(f"{path}, line {rows['line'][0]}", cause)
+        if fault := _put_in_order(rows, found, path):
+            trial = GazeTrial(part.name, fault=fault, participant=part.participant)
+            yield trial.named(part.attempt, len(sessions) > 1)
+            continue
+        trial, own = _gaze(part.name, rows, found, detection), _messages(said, part.said, found)
         trial = replace(trial, messages=tuple((at - trial.zero, text) for at, text in own))
-        yield replace(
+        session = sessions[part.participant]
+        trial = replace(
             trial,
-            aliases=(alias,) * (alias != name),
-            session=own if shared is None else shared,
+            session=own if session is None else session,
             stimuli=_stimuli(trial, rows, found, texts),
             resolution=resolution_in(" ".join(texts[rows[role][0]] for role in found.all("screen"))),
+            areas=_areas(said, part.said, found, screen),
+            participant=part.participant,
+            cells=own_cells,
+            begin=begin,
+            unstated=unstated,
         )
+        if layout.trial_start:
+            trial = _as_marked(trial, layout.trial_start)
+        trial = strips.with_areas(trial) if strips else trial
+        yield trial.named(part.attempt, len(sessions) > 1) if not layout.trial_start else trial
 
 
 def _require_readable(found: Columns, path: Path) -> None:
@@ -71,58 +95,22 @@ def _require_readable(found: Columns, path: Path) -> None:
         raise bad_gaze(f"{path}, line {header.line + 1}", f"two columns are named {twice[0]!r}; rename one")
 
 
-class _Part(NamedTuple):
-    """One trial of the file. `key` is its value in each trial column, and `alias` the name that repeats share."""
-
-    name: str
-    alias: str
-    key: dict[str, int]
-    rows: np.ndarray | slice
-
-
-def _groups(rows: Rows, found: Columns) -> Iterator[np.ndarray]:
-    """The rows of each trial, in the order in which the trials begin."""
-    groups = [np.arange(len(rows["line"]))]
-    if varying := [role for role in found.all("trial") if np.ptp(rows[role])]:
-        keys = pd.DataFrame({role: rows[role] for role in varying})
-        groups = sorted(keys.groupby(varying).indices.values(), key=lambda chosen: chosen[0])
-    for chosen in groups:
-        if found.layout.restarts:
-            yield from np.split(chosen, np.flatnonzero(np.diff(rows["start"][chosen]) < 0) + 1)
-        else:
-            yield chosen
-
-
-def _split(rows: Rows, found: Columns, texts: list[str]) -> Iterator[_Part]:
-    """A trial is named by the last trial column and by those that vary. Trials of one name are numbered."""
-    roles, last = found.all("trial"), f"trial{len(found.layout.trial) - 1}"
-    naming = [role for role in roles if role == last or (role != SHOWING and np.ptp(rows[role]))]
-    groups = list(_groups(rows, found))
-    names = ["/".join(texts[rows[role][chosen[0]]] for role in naming) for chosen in groups]
-    times, seen = Counter(names), Counter[str]()
-    for name, chosen in zip(names, groups, strict=True):
-        seen[name] += 1
-        if not name or (found.layout.restarts and last not in roles):
-            numbered = alias = f"{name}/{seen[name]}".lstrip("/")
-        else:
-            numbered, alias = f"{name}#{seen[name]}" if times[name] > 1 else name, name
-        in_one_piece = chosen[-1] - chosen[0] + 1 == len(chosen)  # a slice spares the copy of a long session
-        key = {role: rows[role][chosen[0]] for role in roles}
-        yield _Part(numbered, alias, key, slice(chosen[0], chosen[-1] + 1) if in_one_piece else chosen)
-
-
-def _in_order(rows: Rows, found: Columns, path: Path) -> Rows:
+def _put_in_order(rows: Rows, found: Columns, path: Path) -> str:
+    """Mends the rows' times in place, and returns their fault."""
     clock = rows["time" if "time" in rows else "start"]
     if found.layout.unordered:
-        return {role: values[np.argsort(clock, kind="stable")] for role, values in rows.items()}
-    if (backwards := np.diff(clock) < 0).any():
-        raise bad_gaze(f"{path}, line {rows['line'][backwards.argmax() + 1]}", "time runs backwards")
-    return rows | {"time": part_repeats(clock)} if found.layout.whole_ms and "time" in rows else rows
+        order = np.argsort(clock, kind="stable")
+        rows |= {role: values[order] for role, values in rows.items()}
+    elif (backwards := np.diff(clock) < 0).any():
+        return f"{path}, line {rows['line'][backwards.argmax() + 1]}: time runs backwards"
+    if "time" in rows:
+        rows["time"] = part_repeats(rows["time"]) if found.layout.whole_ms else without_bursts(rows["time"])
+    return ""
 
 
 def _gaze(name: str, rows: Rows, found: Columns, detection: Detection) -> GazeTrial:
     """A trial's samples and the tracker's fixations, as far as the table has each, counted from its time zero."""
-    eyes = [(rows[role], rows[f"y{role[1]}"]) for role in found.all("x")]
+    eyes = [(values, rows[f"y{role[1]}"]) for role, values in rows.items() if role[:-1] == "x"]
     x, y = mean_of_eyes(eyes or [(rows["own_x"], rows["own_y"])])
     labels, fixations, has_samples = _labels(rows, found, detection), None, "time" in rows
     if "id" in rows or "end" in rows:
@@ -134,13 +122,17 @@ def _gaze(name: str, rows: Rows, found: Columns, detection: Detection) -> GazeTr
             fixations = labels = None
         if labels is None and fixations is not None:
             labels = np.where(inside, FIXATION, UNLABELLED).astype(np.int8)
-    began = rows["time"][0] if has_samples else _recording_start(rows, found)
+    began = rows["time"][0] if has_samples and not found.layout.from_zero else _recording_start(rows, found)
     zero = float(rows["start"].min()) if began is None else began
     if fixations is not None:
         fixations[:, :2] -= zero
         fixations[:, 0] = fixations[:, 0].clip(0 if has_samples else -np.inf)
     trial = GazeTrial(
-        name, fixations=fixations, zero=zero, on_picture=found.layout.on_picture, starts_late=began is None
+        name,
+        fixations=fixations,
+        zero=zero,
+        on_picture=found.layout.on_picture,
+        unknown_start=NO_START * (began is None),
     )
     return replace(trial, time=rows["time"] - zero, x=x, y=y, labels=labels) if has_samples else trial
 
@@ -210,24 +202,56 @@ def _with_times(said: Rows, found: Columns, clock: float) -> Rows:
         return said
     at = said["time" if "time" in said else "start"] * clock
     spare = said.get("spare", np.nan) * SECONDS_PER.get(found.units.get("spare") or "", clock)
-    at = np.where(np.isnan(at), spare, at)
+    at = np.where(np.isnan(at), 0 if found.layout.zones else spare, at)
     return {role: values[~np.isnan(at)] for role, values in (said | {"at": at}).items()}
 
 
-def _messages(said: Rows, key: dict[str, int]) -> Messages:
-    """Those of the trial with this key, on the file's clock."""
-    if not said:
+def _messages(said: Rows, own: np.ndarray, found: Columns) -> Messages:
+    """Those with these numbers, on the file's clock."""
+    if not len(own) or found.layout.zones:
         return ()
-    own = np.ones(len(said["at"]), bool)
-    for role, value in key.items():
-        own &= said[role] == value
+    separator = found.layout.message_separator
     return tuple(
-        zip(
-            said["at"][own].tolist(),
-            (MESSAGE_PREFIX.sub("", text) for text in said["text"][own]),
-            strict=True,
-        )
+        (at, MESSAGE_PREFIX.sub("", text.strip()))
+        for at, cell in zip(said["at"][own].tolist(), said["text"][own], strict=True)
+        for text in (cell.split(separator) if separator else [cell])
+        if text.strip()
     )
+
+
+def _sessions(rows: Rows, said: Rows, found: Columns, own: list[parts.Part]) -> dict[str, Messages | None]:
+    """All of each participant's messages. Only where time never starts again are they on each trial's clock."""
+    people: dict[str, list[parts.Part]] = {}
+    for part in own:
+        people.setdefault(part.participant, []).append(part)
+    sessions: dict[str, Messages | None] = dict.fromkeys(people)
+    for who, theirs in people.items() if said and "time" in rows else ():
+        ends = np.array([rows["time"][p.rows][[0, -1]] for p in theirs if p.name != parts.BETWEEN_TRIALS])
+        if found.layout.unordered or not (np.diff(ends.ravel()) < 0).any():
+            # A message before the first trial, or between two, may be in no trial.
+            codes = rows.get(WHO)
+            is_theirs = (
+                np.ones(len(said["at"]), bool) if codes is None else said[WHO] == codes[theirs[0].rows][0]
+            )
+            sessions[who] = _messages(said, np.flatnonzero(is_theirs), found)
+    return sessions
+
+
+def _areas(said: Rows, own: np.ndarray, found: Columns, screen: Screen) -> tuple[Box, ...]:
+    if not (len(own) and (zones := found.layout.zones)):
+        return ()
+    x, y, width, height = (said[part][own] for part in ZONE)
+    other = y + height if zones.y_is == "least" else y - height
+    (left, one), (right, two) = on_screen(x, y, found, screen), on_screen(x + width, other, found, screen)
+    boxes = map(Box, said["text"][own], left, np.minimum(one, two), right, np.maximum(one, two))
+    return tuple(dict.fromkeys(box for box in boxes if box.left < box.right and box.top < box.bottom))
+
+
+def _as_marked(trial: GazeTrial, mark: str) -> GazeTrial:
+    """With the name that follows its first message, if one does, and with the variables that its messages give."""
+    texts = [text for _, text in trial.messages]
+    name = next((text.removeprefix(mark).strip() for text in texts if text.startswith(mark)), "")
+    return replace(trial, name=name or trial.name, variables=dict(filter(None, map(variable_in, texts))))
 
 
 def _stimuli(trial: GazeTrial, rows: Rows, found: Columns, texts: list[str]) -> tuple[tuple[str, float], ...]:

@@ -1,4 +1,4 @@
-"""An EyeLink session as trials, each from its TRIALID message to its TRIAL_RESULT."""
+"""An EyeLink session as trials, each from the message that starts it to the one that ends it."""
 
 import re
 from bisect import bisect_left
@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from pipeline.gaze.eyes import shared_fixations
+from pipeline.gaze.readers.marks import MARKS, Span, first_word, owners, variable_in
 from pipeline.gaze.recording import BLINK, FIXATION, SACCADE, GazeTrial, labels_from_events
 
 OFFSET = re.compile(r"([+-]?\d{1,6})\s+(\S.*)")
@@ -34,19 +36,65 @@ def message(at: float, text: str) -> tuple[float, str]:
     return (at - int(match[1]) / 1e3, match[2]) if match else (at, text)
 
 
-def _spans(
-    messages: list[tuple[float, str]],
-) -> Iterator[tuple[str, float, float, bool, list[tuple[float, str]]]]:
-    """Each trial's name, start and end, whether it has a TRIAL_RESULT, and its messages up to the next trial."""
-    firsts = [number for number, (_, text) in enumerate(messages) if text.split()[:1] == ["TRIALID"]]
-    for first, following in zip(firsts, [*firsts[1:], len(messages)], strict=False):
-        own, limit = (
-            messages[first:following],
-            messages[following][0] if following < len(messages) else np.inf,
-        )
-        result = next((at for at, text in own if text.split()[:1] == ["TRIAL_RESULT"]), None)
-        end = limit if result is None else min(result + 1e-6, limit)
-        yield " ".join(own[0][1].split()[1:]), own[0][0], end, result is not None, own
+class _Found(NamedTuple):
+    """A trial before its gaze is cut out. `said` and `blocks` are numbers of the session's."""
+
+    name: str
+    start: float
+    end: float
+    is_whole: bool
+    said: list[int]
+    blocks: range
+    fault: str = ""
+
+
+def _marked(messages: list[tuple[float, str]], blocks: list[Block]) -> list[_Found]:
+    """The trials that messages mark, also those that were never recorded. A mark without a name counts from 1."""
+    words = [first_word(text) for _, text in messages]
+    mark = next((mark for mark in MARKS if mark in words), None)
+    firsts = [number for number, word in enumerate(words) if word == mark]
+    starts, ends = [block.start for block in blocks], [block.end for block in blocks]
+    spans, found = [], []
+    for count, (first, following) in enumerate(zip(firsts, [*firsts[1:], len(words)], strict=False), 1):
+        start, limit = messages[first][0], messages[following][0] if following < len(words) else np.inf
+        last = next((n for n in range(first, following) if words[n] == MARKS[words[first]]), None)
+        end = limit if last is None else min(messages[last][0] + 1e-6, limit)
+        numbers = range(bisect_left(ends, start + 1e-9), bisect_left(starts, end))
+        if last is not None:
+            spans.append(Span((start, first), (messages[last][0], last), True))
+        else:
+            stop = min(ends[numbers[-1]], limit) if numbers and not blocks[numbers[-1]].fault else limit
+            spans.append(Span((start, first), (stop, following), False))
+        said = [n for n in range(first, following) if messages[n][0] <= max(spans[-1].end[0], end)]
+        name = " ".join(messages[first][1].split()[1:]) or str(count) * (mark != "TRIALID")
+        found.append(_Found(name, start, end, last is not None, said, numbers))
+    return _with_their_own(found, messages, spans)
+
+
+def _unmarked(messages: list[tuple[float, str]], blocks: list[Block]) -> list[_Found]:
+    """Each recording as a trial. It has the messages before it, and those up to a TRIAL_RESULT after it."""
+    results = sorted((at, n) for n, (at, text) in enumerate(messages) if first_word(text) in MARKS.values())
+    spans = []
+    for block, limit in zip(blocks, [*(b.start for b in blocks[1:]), np.inf], strict=True):
+        result = next(iter(results[bisect_left(results, (block.end, -1)) :][:1]), None)
+        is_marked = bool(result and result[0] < limit)
+        end = result if result and is_marked else (block.end, np.inf)
+        spans.append(Span((block.start, -1), end, is_marked))
+    ends, said = [span.end for span in spans], [list[int]() for _ in range(len(blocks) + 1)]
+    for number, (at, _) in enumerate(messages):
+        said[bisect_left(ends, (at, number))].append(number)
+    found = [_Found("", b.start, b.end + 1e-6, False, said[n], range(n, n + 1)) for n, b in enumerate(blocks)]
+    return _with_their_own(found, messages, spans)
+
+
+def _with_their_own(
+    found: list[_Found], messages: list[tuple[float, str]], spans: list[Span]
+) -> list[_Found]:
+    own, taken, fault = owners(messages, spans)
+    return [
+        trial._replace(said=sorted([*numbers, *(n for n in trial.said if n not in taken)]), fault=fault)
+        for trial, numbers in zip(found, own, strict=True)
+    ]
 
 
 def _on_display(trial: GazeTrial, stated: list[tuple[float, re.Match[str]]], end: float) -> GazeTrial:
@@ -73,17 +121,16 @@ def _on_display(trial: GazeTrial, stated: list[tuple[float, re.Match[str]]], end
 
 
 def _variables(texts: list[str], labels: list[str]) -> tuple[dict[str, str], str]:
-    """Each is a TRIAL_VAR, or all are one TRIAL_VAR_DATA under the `labels` of TRIAL_VAR_LABELS. And their fault."""
+    """Each has a message, or all are one TRIAL_VAR_DATA under the `labels` of TRIAL_VAR_LABELS. And their fault."""
     found, fault = {}, ""
-    for kind, *words in (
-        text.split()[1:] for text in texts if re.match(r"!V\s+TRIAL_VAR(_DATA)?\s+\S", text)
-    ):
-        if kind == "TRIAL_VAR":
-            found[words[0]] = " ".join(words[1:])
-        elif len(words) == len(labels):
-            found |= zip(labels, words, strict=True)
-        else:
-            fault = f"TRIAL_VAR_DATA has {len(words)} values for {len(labels)} TRIAL_VAR_LABELS"
+    for text in texts:
+        if variable := variable_in(text):
+            found[variable[0]] = variable[1]
+        elif re.match(r"!V\s+TRIAL_VAR_DATA\s", text):
+            if len(words := text.split()[2:]) == len(labels):
+                found |= zip(labels, words, strict=True)
+            else:
+                fault = f"TRIAL_VAR_DATA has {len(words)} values for {len(labels)} TRIAL_VAR_LABELS"
     return found, fault
 
 
@@ -97,26 +144,25 @@ def split_session(
     one_eye_is_enough: bool,
 ) -> Iterator[GazeTrial]:
     """All on the file's clock. `fixations` has each eye's. A block outside all trials is a trial, named by its number."""
-    spans, starts, ends = list(_spans(messages)), [b.start for b in blocks], [b.end for b in blocks]
-    covering = [
-        range(bisect_left(ends, start + 1e-9), bisect_left(starts, end)) for _, start, end, _, _ in spans
-    ]
-    found = [(*span, numbers) for span, numbers in zip(spans, covering, strict=True) if numbers]
-    for n in set(range(len(blocks))) - {n for numbers in covering for n in numbers}:
-        own = [(at, text) for at, text in messages if (ends[n - 1] if n else -np.inf) < at <= ends[n]]
-        found.append(("", starts[n], ends[n] + 1e-6, False, own, range(n, n + 1)))
-    for _, start, *_, numbers in found[:1] if spans else []:
-        # What was recorded before the first TRIALID, if the tracker found a fixation there.
-        first = starts[numbers[0]]
+    starts, ends = [block.start for block in blocks], [block.end for block in blocks]
+    found = [trial for trial in _marked(messages, blocks) if trial.blocks]
+    if found:
+        # What was recorded before the first mark, if the tracker found a fixation there.
+        first, start, numbers = starts[found[0].blocks[0]], found[0].start, found[0].blocks[:1]
         if any(((eye[:, 0] >= first) & (eye[:, 1] <= start)).any() for eye in fixations):
-            found.append(("", first, start, True, [m for m in messages if m[0] < start], numbers[:1]))
+            found.append(
+                _Found("", first, start, True, [n for n, m in enumerate(messages) if m[0] < start], numbers)
+            )
+    if len(covered := {n for trial in found for n in trial.blocks}) < len(blocks):
+        found += [trial for trial in _unmarked(messages, blocks) if trial.blocks[0] not in covered]
     session, stated = tuple(messages), [(at, match) for at, text in messages if (match := COORDS.match(text))]
     stated = [
         next(same) for _, same in groupby(stated, lambda each: each[1][0])
     ]  # every recording repeats them
     labels = [(at, text.partition("_LABELS")[2].split()) for at, text in messages if LABELS.match(text)]
     attempts, seen = Counter(name for name, *_ in found), Counter[str]()
-    for name, start, end, is_whole, own, numbers in sorted(found, key=lambda trial: trial[1]):
+    for name, start, end, is_whole, said, numbers, doubt in sorted(found, key=lambda trial: trial.start):
+        own = [messages[number] for number in said]
         start, end = max(start, starts[numbers[0]]), min(end, ends[numbers[-1]] + 1e-6)
         # Block by block, since one may have been recorded with fewer eyes.
         edges = [(max(starts[n], start) - 1e-9, min(ends[n] + 1e-6, end)) for n in numbers]
@@ -132,17 +178,16 @@ def split_session(
         seen[name] += 1
         aliases = tuple(f"block {n + 1}" for n in numbers)
         names = next((names for at, names in reversed(labels) if at <= own[-1][0]), []) if own else []
-        result = next((at for at, text in own if text.startswith("TRIAL_RESULT")), np.inf)
         variables, fault = _variables([text for _, text in own], names)
         is_cut = not is_whole and end >= ends[numbers[-1]]
         yield replace(
             _on_display(trial, stated, end),
             name=f"{name}#{seen[name]}" if name and attempts[name] > 1 else name or aliases[0],
             aliases=(*aliases, *[name] * bool(name)),
-            messages=tuple((at - trial.zero, text) for at, text in own if at <= max(result, end)),
+            messages=tuple((at - trial.zero, text) for at, text in own),
             session=session,
             variables=variables,
             own_px_per_degree=blocks[numbers[-1]].px_per_degree,
             fault=(blocks[numbers[-1]].fault if is_cut else "")
-            or (fault and f"{path}, trial {name}: {fault}"),
+            or ((fault or doubt) and f"{path}, trial {name or aliases[0]}: {fault or doubt}"),
         )

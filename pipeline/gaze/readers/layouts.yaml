@@ -20,7 +20,8 @@
     - {x: "Point of Regard Right X [px]", y: "Point of Regard Right Y [px]", event: Category Right}
   both_eyes: {x: "Point of Regard Binocular X [px]", y: "Point of Regard Binocular Y [px]"}
   event: [Category Binocular, Category]
-  trial: [Participant, Trial]
+  participant: Participant
+  trial: [Trial]
   stimulus: Stimulus
   samples: {Category Group: Eye}
   message: [Annotation Name, Content]
@@ -77,7 +78,8 @@
   valid_range: [0, 1]
   event: GazeEventType
   fixations: {id: FixationIndex}
-  trial: [ParticipantName, RecordingName]
+  participant: ParticipantName
+  trial: [RecordingName]
   stimulus: MediaName
   resolution: [RecordingResolution]
   message: [StudioEvent, StudioEventData, ExternalEventValue]
@@ -94,7 +96,8 @@
     id: Eye movement type index
     x: [Fixation point X, "Fixation point X [DACS px]"]
     y: [Fixation point Y, "Fixation point Y [DACS px]"]
-  trial: [Participant name, Recording name]
+  participant: Participant name
+  trial: [Recording name]
   stimulus: [Presented Stimulus name, Presented Media name]
   samples: {Sensor: Eye Tracker}
   message: [Event, Event value]
@@ -139,7 +142,10 @@
     duration_unit: ms
     x: CURRENT_FIX_X
     y: CURRENT_FIX_Y
-  trial: [RECORDING_SESSION_LABEL, [TRIAL_INDEX, TRIAL_LABEL]]
+  <<: &viewer
+    participant: [RECORDING_SESSION_LABEL, DATA_FILE]
+    trial: [[TRIAL_INDEX, TRIAL_LABEL]]
+    variables: "(?!(current|next|previous|sample|resolution|video|ip|eye)_|(left|right|average)_(gaze|pupil|in|fix|saccade|velocity|acceleration|interest)_).*"
   restarts: true
 
 - name: EyeLink Data Viewer sample report
@@ -151,24 +157,70 @@
     - {x: LEFT_GAZE_X, y: LEFT_GAZE_Y, in_saccade: LEFT_IN_SACCADE, in_blink: LEFT_IN_BLINK}
     - {x: RIGHT_GAZE_X, y: RIGHT_GAZE_Y, in_saccade: RIGHT_IN_SACCADE, in_blink: RIGHT_IN_BLINK}
   both_eyes: {x: AVERAGE_GAZE_X, y: AVERAGE_GAZE_Y, in_saccade: AVERAGE_IN_SACCADE, in_blink: AVERAGE_IN_BLINK}
-  trial: [RECORDING_SESSION_LABEL, [TRIAL_INDEX, TRIAL_LABEL]]
+  <<: *viewer
   message: [SAMPLE_MESSAGE]
+  message_separator: ;
+
+# Its positions are in the units of PsychoPy's window. A status of 20 is a lost left eye, and one of 2 a lost right eye.
+- name: PsychoPy's ioHub
+  needs: [[device_time, logged_time, confidence_interval, filter_id]]
+  time: [time, logged_time]
+  time_unit: s
+  eyes:
+    - {x: left_gaze_x, y: left_gaze_y, valid: status, invalid: [20, 22]}
+    - {x: right_gaze_x, y: right_gaze_y, valid: status, invalid: [2, 22]}
+  both_eyes: {x: gaze_x, y: gaze_y, valid: status, invalid: [2, 20, 22]}
+  origin: centre
+  lost: [0]
+  any_units: true
+  trial: [session_id, TRIAL_INDEX]
+
+# The normalised positions are shares of Gorilla's stage, which has the same layout in every participant's window.
+- name: Gorilla Task Builder 1
+  time: time_elapsed
+  eyes: [{x: x_pred_normalised, y: y_pred_normalised, valid: face_conf}]
+  trial: [spreadsheet_row]
+  zones: {name: zone_name, x: zone_x_normalised, y: zone_y_normalised, width: zone_width_normalised, height: zone_height_normalised, skip: &stage [screen, gorilla, stage]}
+  participant: [participant_id, Participant Private ID]
+  showing: screen_index
+  <<: &gorilla
+    time_unit: ms
+    from_zero: true
+    valid_range: [0.5, 1]
+    position: shares
+    origin: bottom-left
+    samples: {type: prediction}
+    variables: "(?!zone|[xy].pred|predicted|convergence|face|type$|time.?stamp).*"
+
+- name: Gorilla Task Builder 2
+  time: Elapsed
+  eyes: [{x: Predicted Gaze X Normalised, y: Predicted Gaze Y Normalised}]
+  trial: [Trial Number]
+  showing: [Screen Index, Screen Counter, Screen]
+  zones: {name: Zone Name, x: Zone X Normalised, y: Zone Y Normalised, width: Zone W Normalised, height: Zone H Normalised, y_is: most, skip: *stage}
+  participant: [Participant Private ID, Participant Public ID]
+  <<: *gorilla
 
 # Pupil Cloud's exports: mapped to a surface that is the screen, mapped to a reference image, or not mapped.
 - name: Pupil Neon gaze on a surface
-  <<: &neon_gaze {time: "timestamp [ns]", fixations: {id: fixation id}, trial: [recording id], showing: section id}
-  eyes: [{x: "gaze position on surface x [normalized]", y: "gaze position on surface y [normalized]"}]
+  <<: &neon_gaze
+    time: "timestamp [ns]"
+    fixations: {id: fixation id}
+    trial: [recording id]
+    showing: section id
+    valid_range: [-1, -1]  # so a row with any blink id is lost
+  eyes: [{x: "gaze position on surface x [normalized]", y: "gaze position on surface y [normalized]", valid: blink id}]
   position: shares
 
 - name: Pupil Neon gaze in a reference image
   <<: *neon_gaze
-  eyes: [{x: "gaze position in reference image x [px]", y: "gaze position in reference image y [px]"}]
+  eyes: [{x: "gaze position in reference image x [px]", y: "gaze position in reference image y [px]", valid: blink id}]
   on_picture: true
 
 - name: Pupil Neon gaze
   <<: *neon_gaze
   needs: [recording id]
-  eyes: [{x: "gaze x [px]", y: "gaze y [px]", valid: worn}]
+  eyes: [{x: "gaze x [px]", y: "gaze y [px]"}]
   refusal: &scene_camera its positions are pixels of the scene camera, which moves with the head; export it from the Marker Mapper or the Reference Image Mapper
 
 - name: Pupil Neon fixations on a surface
@@ -223,9 +275,12 @@
         y: [y, y px, gaze y, gaze y px, fixation y, fixation y px, pos y, pos y px, y pos, y pos px, y coordinate, y coordinate px]
     lost: [0, -1, -999, -9999, 9999, -32768]
     event: [event, event_type, label]
-    trial: [[trial, trial_id]]
-    message: [[message, stimulus, image]]
-    by_hand: true
+    <<: &by_hand
+      participant: [participant, participant_id, participant_name, participant_number, subject, subject_id, subject_nr, subject_number, subj, sub, pp, pid, prolific_pid, run_id, RECORDING_SESSION_LABEL]
+      trial: [[trial, trial_id, trial_number, trial_nr, trial_num, trial_index]]
+      message: [[message, stimulus, image]]
+      variables: .*
+      by_hand: true
 
 - name: a table of samples
   time: [time, timestamp, t]
@@ -242,3 +297,20 @@
 - name: a table of samples of two eyes
   time: [time, timestamp, t]
   <<: *two
+
+# Gaze that is coded by area. coded.py finds the columns of single areas.
+- name: a table of looks at areas
+  fixations: {start: [start, start_time, onset], end: [end, end_time, offset], duration: duration}
+  <<: &coded
+    <<: *by_hand
+    area: [area, aoi, roi, area_name, aoi_name, aoi_label, area_of_interest, interest_area, interest_area_label, look, RIGHT_INTEREST_AREA_LABEL, LEFT_INTEREST_AREA_LABEL]
+    track_loss: [track_loss, lost, missing, blink, RIGHT_IN_BLINK, LEFT_IN_BLINK]
+
+- name: a table of areas, timed from each trial's onset
+  time: [time_from_trial_onset, time_in_trial, trial_time, t_norm]
+  from_zero: true
+  <<: *coded
+
+- name: a table of areas
+  time: [time, timestamp, t]
+  <<: *coded

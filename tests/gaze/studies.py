@@ -1,0 +1,102 @@
+"""GENERATED studies of two areas, a ball on the left and a cake on the right, built without Snakemake."""
+
+from pathlib import Path
+from types import SimpleNamespace
+
+import pandas as pd
+
+from pipeline.analysis.steps import measure
+from pipeline.commands.findings import check_study
+from pipeline.common import tables
+from pipeline.corpora.sheet import read_entries
+from pipeline.corpora.study import ingest
+from pipeline.gaze.formats import read_gaze
+from pipeline.gaze.steps import write_windows
+from pipeline.gaze.survey import write_survey
+from pipeline.gaze.word_gaze import join_words_and_gaze
+from pipeline.settings.gaze import Detection, Screen
+from pipeline.settings.load import build, preset
+from pipeline.speech.collect import collect_words
+from pipeline.speech.steps import align_participant
+
+X = {"ball": 400, "cake": 1280}
+SETTINGS = {
+    "language": "en", "study.boxes": "areas.csv", "study.image_width_px": 1680, "study.image_height_px": 1050,
+    "max_excluded_share": 0.99, **{f"screen.{name}": value for name, value in Screen()},
+}  # fmt: skip
+
+
+def write(name, *lines):
+    Path(name).write_text(
+        "\n".join(line for part in lines for line in ([part] if isinstance(part, str) else part)) + "\n"
+    )
+    return Path(name)
+
+
+def read(name, *lines):
+    return read_gaze(write(name, *lines) if lines else Path(name), Screen(), Detection())
+
+
+def look(area, start_ms=0, ms=1000, step=10, before=""):
+    return [f"{before}{at},{X[area]},525" for at in range(start_ms, start_ms + ms, step)]
+
+
+def study(*sheet, **changes):
+    """Runs `gazecap check` and the jobs up to the measures. A setting's dot is written as two underscores."""
+    images = sorted(set(pd.read_csv(write("samples.csv", *sheet), dtype=str).image))
+    if not Path("areas.csv").exists():
+        boxes = [f"{image},{label},{x - 200},325,{x + 200},725" for image in images for label, x in X.items()]
+        write("areas.csv", "image,label,left,top,right,bottom", boxes)
+    s = build(preset("study") | SETTINGS | {k.replace("__", "."): v for k, v in changes.items()}, "the test")
+    entries, found = read_entries(s.study), check_study(s)
+
+    def at(*names):
+        return {name: Path(f"out/{name}.parquet") for name in names}
+
+    def one(name):
+        return at(name)[name]
+
+    gaze, stated = (s.screen, s.detection, s.trackers), Path("out/stated.json")
+    write_survey(list(dict.fromkeys(e.gaze for e in entries)), *gaze, stated)
+    ingest(
+        s.study.sheet, s.study, s.screen, dict.fromkeys((e.participant for e in entries), "all"),
+        *at("corpus", "images", "boxes", "not_ingested", "sheet").values(), [one("all")], s.study.box_file,
+    )  # fmt: skip
+    write_windows(
+        one("all"), *gaze, *at("windows", "counts", "timing", "no_windows", "tracks", "areas").values(),
+        tracker_areas=s.study.has_tracker_areas, stated=stated,
+    )  # fmt: skip
+    align_participant(one("all"), "en", s.speech, *at("spoken", "scores", "not_aligned").values())
+    collect_words(
+        one("corpus"),
+        [one("spoken")],
+        [one("scores")],
+        Path("none"),
+        s.suspects,
+        one("words"),
+        one("quality"),
+    )
+    join_words_and_gaze(
+        *at("corpus", "words", "quality", "boxes").values(), list(at("no_windows", "not_aligned").values()),
+        [one("windows")], [one("counts")], [one("timing")], Path("none"), s.max_excluded_share,
+        **at("trials", "word_gaze", "gaze_quality", "exclusions", "trial_info", "shown_boxes"),
+        tracker_areas=[one("areas")] * s.study.has_tracker_areas, role_sheet=s.study.area_roles, sheet_info=one("sheet"),
+    )  # fmt: skip
+    measure(
+        *at("trials", "trial_info", "words", "shown_boxes").values(), [one("tracks")], one("exclusions"), "en",
+        s.analysis.without_words() if all(e.wordless for e in entries) else s.analysis, Path("none"),
+        **at("by_trial", "by_area", "bins"), windows=one("amounts"), selection=one("selection"),
+    )  # fmt: skip
+    read_back = {
+        name: tables.read_table(path)
+        for name, path in at("by_trial", "trial_info", "exclusions", "by_area").items()
+    }
+    return SimpleNamespace(
+        problems=found.problems,
+        notes=found.notes,
+        trials=read_back["by_trial"].set_index("trial"),
+        info=read_back["trial_info"].set_index("trial"),
+        excluded=read_back["exclusions"].set_index("trial"),
+        dwell=read_back["by_area"].set_index(["trial", "label"]).dwell_s.round(1).unstack(),
+        table=lambda name: tables.read_table(one(name)),
+    )
