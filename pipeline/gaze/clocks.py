@@ -1,5 +1,6 @@
 """A tracker's timestamps: their unit where nothing states it, and stamps that are not the samples' true times."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -18,7 +19,16 @@ class Pace(NamedTuple):
     usual_s: float
 
 
-SAMPLES, FIXATIONS = Pace(0.00015, 1.0, 0.4), Pace(0.002, 60.0, 20.0)
+class Steps(NamedTuple):
+    """A file's typical step in its own unit, and how many of them a trial has."""
+
+    size: float
+    per_trial: float = math.inf
+
+
+# Real webcams fall below 1 Hz on a slow computer.
+SAMPLES, FIXATIONS = Pace(0.00015, 5.0, 0.4), Pace(0.002, 60.0, 20.0)
+SHORTEST_TRIAL_S = 0.05
 
 
 def typical_step(steps: np.ndarray) -> float | None:
@@ -29,19 +39,23 @@ def typical_step(steps: np.ndarray) -> float | None:
     return float(max(np.median(steps[steps > 0]), usual.mean()))
 
 
-def likeliest_unit(steps: Sequence[float], pace: Pace) -> str:
-    """The unit in which most of these files' typical steps are possible, and of two such the more usual one."""
-    own = [next((u for u, s in SECONDS_PER.items() if step * s <= pace.usual_s), "ns") for step in steps]
+def likeliest_unit(files: Sequence[Steps], pace: Pace) -> str:
+    """The unit in which most of these files are possible, and of two such the more usual one."""
+    own = [next((u for u, s in SECONDS_PER.items() if size * s <= pace.usual_s), "ns") for size, _ in files]
+
+    def is_possible(steps: Steps, seconds: float) -> bool:
+        # Six steps of 500 are a slow webcam's milliseconds, and not a fast tracker's microseconds.
+        is_brief = seconds < 1e-3 and steps.size * seconds * steps.per_trial < SHORTEST_TRIAL_S
+        return pace.shortest_s <= steps.size * seconds < pace.longest_s and not is_brief
 
     def support(unit: str) -> tuple[int, int]:
-        possible = (pace.shortest_s <= step * SECONDS_PER[unit] < pace.longest_s for step in steps)
-        return sum(possible), own.count(unit)
+        return sum(is_possible(steps, SECONDS_PER[unit]) for steps in files), own.count(unit)
 
     return max(SECONDS_PER, key=support)
 
 
 def unit_by_size(steps: np.ndarray, pace: Pace) -> str | None:
-    return likeliest_unit([step], pace) if (step := typical_step(steps)) else None
+    return likeliest_unit([Steps(step)], pace) if (step := typical_step(steps)) else None
 
 
 def part_repeats(time: np.ndarray) -> np.ndarray:

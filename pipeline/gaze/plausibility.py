@@ -19,7 +19,7 @@ OVERLAP_S, OVERRUN_S = 0.02, 0.5
 NEARLY_ALL = 0.9
 # From the centre, three quarters of the screen have a negative x or y.
 NEGATIVE_SHARE = 0.4
-POINTS_A_TRIAL = 200
+POINTS_A_TRIAL, MANY = 200, 100
 
 
 def _pace(steps: np.ndarray, pace: Pace, what: str) -> str:
@@ -28,8 +28,11 @@ def _pace(steps: np.ndarray, pace: Pace, what: str) -> str:
     if np.count_nonzero(steps >= pace.shortest_s) < (1 - NEARLY_ALL) * count:
         cause = "Save the times without a thousands separator, and check their unit"
         return f"nearly all {what} under {pace.shortest_s * 1000:g} ms, which cannot be. {cause}"
-    if count > 2 and np.count_nonzero(steps >= pace.longest_s) > NEARLY_ALL * count:
-        return f"nearly all {what} {pace.longest_s:g} s or more, which cannot be. Check the unit of time"
+    longest_s = pace.longest_s / (
+        5 if count > MANY else 1
+    )  # 1000 Hz in milliseconds looks like 1 Hz in seconds
+    if count > 2 and np.count_nonzero(steps >= longest_s - 1e-6) > NEARLY_ALL * count:
+        return f"nearly all {what} {longest_s:g} s or more, which cannot be. Check the unit of time"
     return ""
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from pipeline.common.errors import TrialError
+from pipeline.gaze.clocks import Steps
 
 UNLABELLED, FIXATION, SACCADE, BLINK = range(4)
 MAX_SAMPLES = 16_000_000
@@ -81,7 +82,7 @@ class GazeTrial:
     areas: tuple[Box, ...] = ()
     coded: Box | None = None  # the picture in which gaze that was coded by area has been given positions
     begin: float = 0.0
-    unstated: Mapping[str, float] = field(
+    unstated: Mapping[str, Steps] = field(
         default_factory=dict
     )  # the typical step of each column without a unit
 

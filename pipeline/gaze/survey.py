@@ -11,7 +11,7 @@ import numpy as np
 
 from pipeline.common.errors import TrialError
 from pipeline.common.files import write_json
-from pipeline.gaze.clocks import likeliest_unit
+from pipeline.gaze.clocks import Steps, likeliest_unit
 from pipeline.gaze.formats import read_gaze
 from pipeline.gaze.readers.units import pace_of
 from pipeline.settings.gaze import Detection, Screen
@@ -50,11 +50,11 @@ def _spread(files: Sequence[str]) -> Iterator[str]:
 def agreed_units(
     files: Sequence[str], screen: Screen, detection: Detection, trackers: list[Layout]
 ) -> dict[str, str]:
-    """For each layout's columns of time that state no unit. Alone, a webcam at 2 Hz looks like a tracker at 2 kHz."""
+    """For each layout's columns of time that state no unit."""
     kinds: dict[str, list[str]] = {}
     for file in files:
         kinds.setdefault(Path(file.lower().removesuffix(".gz")).suffix, []).append(file)
-    steps: dict[str, list[float]] = {}
+    steps: dict[str, list[Steps]] = {}
 
     def is_settled(column: str) -> bool:
         (_, most), *others = Counter(

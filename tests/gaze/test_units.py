@@ -23,10 +23,11 @@ IOHUB = "session_id,type,device_time,logged_time,time,confidence_interval,"
 
 def test_a_slow_webcam_has_the_unit_of_the_study_s_other_files():
     for who, step in enumerate((40, 250, 500)):
-        write(f"{who}.csv", "t,x,y", look("ball", step=step), look("cake", 1000, 2000, step))
+        write(f"{who}.csv", "t,x,y", look("ball", step=step), look("cake", 1000, 59_000, step))
     assert [read(f"{who}.csv")[0].period for who in range(3)] == pytest.approx([0.04, 0.25, 0.0005])
+    assert read("short.csv", "t,x,y", look("ball", ms=6000, step=1500))[0].period == 1.5
     found = study(SHEET, [f"p{who},a,{who}.csv" for who in range(3)], analysis__source="samples")
-    assert found.dwell.to_numpy().tolist() == [[1, 2]] * 3 and not found.problems
+    assert found.dwell.to_numpy().tolist() == [[1, 59]] * 3 and not found.problems
 
 
 def test_a_file_in_another_unit_than_the_study_s_is_refused():
@@ -41,7 +42,7 @@ def test_a_file_in_another_unit_than_the_study_s_is_refused():
 @pytest.mark.parametrize(
     ("header", "row", "cause"),
     [
-        ("time_s,x,y", lambda n: f"{10 * n},400,500", "1 s or more"),
+        ("time_s,x,y", lambda n: f"{10 * n},400,500", "5 s or more"),
         ("time_ms,x,y", lambda n: f"{n / 100},400,500", "under 0.15 ms"),
         ("start_s,end_s,x,y", lambda n: f"{300 * n},{300 * n + 250},400,500", "fixations last 60 s or more"),
         ("time_ms,x,y", lambda n: f"{10 * n},{440 * (-1) ** (n // 10)},200", "count from the centre"),
@@ -58,6 +59,11 @@ def test_a_file_in_another_unit_than_the_study_s_is_refused():
 def test_what_cannot_be_true_is_refused_with_its_cause(header, row, cause):
     with pytest.raises(GazecapError, match=cause):
         read("g.csv", header, map(row, range(40)))
+
+
+def test_a_fast_tracker_s_milliseconds_are_no_slow_webcam_s_seconds():
+    with pytest.raises(GazecapError, match="1 s or more"):
+        read("g.csv", "time_s,x,y", look("ball", step=1))
 
 
 def test_looking_away_for_a_whole_trial_can_be_true():

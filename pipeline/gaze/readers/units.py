@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.gaze.clocks import FIXATIONS, SAMPLES, SECONDS_PER, Pace, likeliest_unit, typical_step
+from pipeline.gaze.clocks import FIXATIONS, SAMPLES, SECONDS_PER, Pace, Steps, likeliest_unit, typical_step
 from pipeline.gaze.readers.columns import Columns, Rows
 from pipeline.gaze.recording import bad_gaze
 from pipeline.settings.gaze import Screen
@@ -28,7 +28,7 @@ def _steps(rows: Rows, found: Columns, role: str) -> np.ndarray:
 
 def to_seconds(
     rows: Rows, found: Columns, default: str | None, agreed: Mapping[str, str], path: Path
-) -> tuple[float, dict[str, float]]:
+) -> tuple[float, dict[str, Steps]]:
     """Returns the seconds in a unit of the file's clock, and the typical step of each column whose unit is not stated.
 
     For those, the study's `agreed` units stand, or else the file's own likeliest.
@@ -45,8 +45,10 @@ def to_seconds(
                 rows["end"] - rows[role] if role == "start" and "end" in rows else _steps(rows, found, role)
             )
         if step := typical_step(steps):
-            unstated[column := f"{layout.name}: {role}"] = step
-            return SECONDS_PER[agreed.get(column) or likeliest_unit([step], pace_of(column))]
+            trials = len(rows[role]) - len(steps)
+            own = Steps(step, len(rows[role]) / trials) if role == "time" else Steps(step)
+            unstated[column := f"{layout.name}: {role}"] = own
+            return SECONDS_PER[agreed.get(column) or likeliest_unit([own], pace_of(column))]
         raise bad_gaze(path, "too short to tell its unit of time; name the column like time_ms")
 
     if "time" in rows:
