@@ -33,6 +33,14 @@ class _Named:
                 if name and stimulus_name(name) == stimulus:
                     yield replace(trial.between(start, end), stimuli=((name, 0.0),))
 
+    def _called(self, image: str) -> list[GazeTrial]:
+        """By their name, or by a table's column of images. A number could as well be the trial's place in the order."""
+        if image.isdecimal():
+            return []
+        return self._alike.get(image) or [
+            t for t in self.trials if any(m.casefold() == image for _, m in t.messages)
+        ]
+
     def _all(self, wanted: str, image: str) -> list[GazeTrial]:
         trials, stimulus = self.trials, stimulus_name(wanted or image)
         if not wanted and len(trials) == 1 and len({name for name, _ in trials[0].stimuli if name}) <= 1:
@@ -44,6 +52,7 @@ class _Named:
             or alike
             or list(self._showings(stimulus))
             or [trial for trial in trials if not trial.stimuli and stimulus in trial.pictures]
+            or ([] if wanted else self._called(stimulus))
         )
 
     def matching(self, wanted: str, image: str) -> list[GazeTrial]:

@@ -3,7 +3,7 @@
 import json
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,8 +19,7 @@ from pipeline.settings.trackers import Layout
 
 log = logging.getLogger(__name__)
 STATE_THEIR_UNITS = (".asc", ".edf", ".mat", ".json")
-# Files are read until one unit leads by so many, or until there are so many.
-LEAD, MOST_FILES = 3, 15
+LEAD = 3  # files are read until one unit leads by so many
 
 
 def stated_screen(
@@ -38,13 +37,10 @@ def stated_screen(
     return screen
 
 
-def _spread(files: Sequence[str]) -> Iterator[str]:
-    """Some from all over the sheet, since neighbours are often one participant's."""
-    count = min(len(files), MOST_FILES)
-    return (
-        files[(2 * n + 1) * len(files) // (2 * count)]
-        for n in (*range(0, count, 5), *(n for n in range(count) if n % 5))
-    )
+def _spread(files: Sequence[str]) -> list[str]:
+    """Up to 15 from all over the sheet, since neighbours are often one participant's."""
+    halving = (int(f"{n:04b}"[::-1], 2) / 16 for n in range(1, 16))  # 1/2, 1/4, 3/4, 1/8 and so on
+    return list(dict.fromkeys(files[int(share * len(files))] for share in halving))
 
 
 def agreed_units(
@@ -86,5 +82,5 @@ def write_survey(
     log.info("The screen has %d×%d pixels", *found.size)
     units = agreed_units(files, found, detection, trackers)
     for column, unit in units.items():
-        log.info("In %s is taken to be in %s", column, unit)
+        log.info("%s is taken to be in %s", column, unit)
     write_json(stated, {"format": 1, "screen": found.model_dump(), "units": units})

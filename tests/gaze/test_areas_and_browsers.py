@@ -112,6 +112,12 @@ def test_gorilla_counts_upwards_and_its_zones_are_areas(header):
     assert (trials[0].time[0], trials[0].x[0], trials[0].y[0]) == pytest.approx((0.1, 420, 210))
     found = study(SHEET, "123,a,g.csv,3#2", "123,b,g.csv,4", **OWN_AREAS)
     assert found.dwell.to_dict("list") == {"lower": [0.5, 0.5], "upper": [1, 1]}
+    for old, new, cause in (
+        ("100,prediction", "100,prediction.", "holds gaze"),
+        ("1100,", '"1,100",', "ambiguous"),
+    ):
+        with pytest.raises(GazecapError, match=cause):
+            read("g.csv", [line.replace(old, new) for line in gorilla(header)])
 
 
 LOOKS = {"p1": ["ball"] * 10 + ["lost"] * 5 + ["other"] * 2 + ["cake"] * 3, "p2": ["ball"] * 20}

@@ -224,3 +224,25 @@ def test_data_viewer_s_joined_messages_and_its_variables_and_a_trial_without_tim
     ]
     assert any("p_s3: lacks the message NOUN" in note for note in found.notes)
     assert np.array_equal(found.table("bins").query("fixation_s > 0").trial.unique(), ["p_s1", "p_s2"])
+
+
+def test_a_column_is_a_variable_if_it_holds_for_whole_trials():
+    rows = [
+        f"{trial},{10 * n},400,525,{'Easy.' if (trial, n) == (1, 3) else kind},{f'w{trial}' * (n == 0 and trial != 2)},{n // 10},{n}"
+        for trial, kind in enumerate(("easy", "hard", "easy"), 1)
+        for n in range(20)
+    ]
+    assert [trial.cells for trial in read("g.csv", "trial,time_ms,x,y,condition,word,phase,pupil", rows)] == [
+        {"condition": "easy", "word": "w1"},
+        {"condition": "hard"},
+        {"condition": "easy", "word": "w3"},
+    ]
+
+
+@pytest.mark.parametrize("column", ["trial", "image"])
+def test_a_trial_that_is_called_like_its_image_needs_no_gaze_trial(column):
+    file = GazeFile(
+        read("g.csv", f"{column},time_ms,x,y", look("ball", before="Zoo,"), look("cake", before="farm,")),
+        Path(),
+    )
+    assert [file.select("", image).x[0] for image in ("zoo", "farm")] == [400, 1280]

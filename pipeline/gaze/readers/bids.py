@@ -202,7 +202,7 @@ def _with_run(path: Path, trial: GazeTrial, about: Metadata) -> GazeTrial:
         raise bad_gaze(path, f"its StartTime is {start!r}, and not a number of seconds")
     messages, files = [(0.0 - start, RUN_START)] * ("StartTime" in about), _sidecars(path, "events", "tsv")
     names: dict[str, list[str]] = {"duration": [], "trial_type": [], "stim_file": []}
-    for row in read_sheet(files[-1], {"onset": []}, names) if files else ():
+    for row in read_sheet(files[-1], {"onset": []}, names) if files and read_text(files[-1]).strip() else ():
         for text in (
             row[name]
             for name in ("trial_type", "stim_file")

@@ -4,8 +4,10 @@ import logging
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -43,7 +45,7 @@ def built_in_layouts() -> list[Layout]:
 
 
 def participant_names() -> list[str]:
-    return next(layout.participant for layout in built_in_layouts() if layout.by_hand)
+    return next(layout.participant for layout in built_in_layouts() if layout.name == "a table of samples")
 
 
 @dataclass
@@ -133,9 +135,14 @@ def _sample_rows(table: Table, found: Columns) -> np.ndarray:
         if (column := found.header.find(name)) is not None:
             wanted, (codes, kinds) = {value.lower() for value in values}, table.categories(column)
             is_sample &= np.array([kind.lower() in wanted for kind in kinds], bool)[codes]
-            unknown = np.array([kind.lower() not in {*wanted, "msg"} for kind in kinds], bool)[codes]
-            if not found.layout.zones:  # their rows have a gaze of 0, 0
-                _refuse_garbled(table.rows(unknown), found, column, values[0])
+            unknown = {kind for kind in kinds if kind.lower() not in {*wanted, "msg"}}
+            if found.layout.zones:  # every kind of row has a gaze there, if only 0, 0
+                unknown = {
+                    k for k in unknown if get_close_matches(normalize("NFKC", k).lower(), wanted, 1, 0.8)
+                }
+            _refuse_garbled(
+                table.rows(np.array([k in unknown for k in kinds], bool)[codes]), found, column, values[0]
+            )
             is_sample |= table.widths <= column  # cut short, which is an error
     if found.layout.message_after and not found.layout.samples:
         is_sample &= table.widths > 2

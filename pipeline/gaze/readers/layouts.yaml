@@ -186,6 +186,7 @@
   <<: &gorilla
     time_unit: ms
     from_zero: true
+    by_hand: true
     valid_range: [0.5, 1]
     position: shares
     origin: bottom-left

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -36,10 +36,13 @@ def _by_key(rows: Rows, roles: list[str]) -> dict[tuple, np.ndarray]:
 def _starts_again(clock: np.ndarray, has_samples: bool) -> bool:
     """Whether each step back is a fresh start, and not a row out of order or a wrong time."""
     pieces = np.split(clock, np.flatnonzero(np.diff(clock) < 0) + 1)
-    return min(map(len, pieces)) > 1 and all(
-        new[0] <= old[0] + (old[-1] - old[0]) / 4 and not (has_samples and new[1] - new[0] > old[-1] - new[0])
-        for old, new in pairwise(pieces)
-    )
+
+    def follows(old: np.ndarray, new: np.ndarray) -> bool:
+        steps = [np.ptp(piece) / (len(piece) - 1) for piece in (old, new)]
+        is_steady = new[1] - new[0] <= old[-1] - new[0] and max(steps) < 100 * min(steps)
+        return bool(new[0] <= old[0] + np.ptp(old) / 4 and (is_steady or not has_samples))
+
+    return min(map(len, pieces)) > 1 and all(starmap(follows, pairwise(pieces)))
 
 
 def _interruptions(rows: Rows, groups: list[np.ndarray]) -> list[np.ndarray]:

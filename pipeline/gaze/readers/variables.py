@@ -9,6 +9,8 @@ import pyarrow.compute as pc
 
 from pipeline.common.delimited import Header, Table
 
+MOST = 0.9  # of a trial's rows have its value
+
 
 class Variables:
     """Keeps only the rows at which a column changes, and gives up a column that changes far more often than the trial."""
@@ -29,7 +31,7 @@ class Variables:
         for column in list(self._runs):
             cells = rows.text(column)
             changes = np.flatnonzero(np.append(True, pc.not_equal(cells[1:], cells[:-1]).to_numpy(False)))
-            if len(changes) > 3 * trials:
+            if len(changes) > 3 * trials + 2:
                 del self._runs[column]
             else:
                 self._runs[column].append((rows.lines[changes], cells.take(changes)))
@@ -47,7 +49,11 @@ class Variables:
             codes = codes[np.searchsorted(np.concatenate([own for own, _ in runs]), every, "right") - 1]
             high = np.maximum.reduceat(codes, firsts)
             is_steady = np.minimum.reduceat(np.where(codes < 0, len(values), codes), firsts) >= high
-            if is_steady.mean() > 0.5:
+            for number in np.flatnonzero(~is_steady).tolist():  # but for a stray cell
+                own = codes[firsts[number] :][: len(lines[number])]
+                counts = np.bincount(own[own >= 0])
+                is_steady[number], high[number] = counts.max() >= MOST * counts.sum(), counts.argmax()
+            if is_steady.mean() >= 0.5:
                 for number in np.flatnonzero(is_steady & (high >= 0)):
                     found[number].setdefault(self._names[column], values[high[number]])
         return found
