@@ -38,8 +38,8 @@ from pipeline.speech.word_files import read_word_file
 DOUBTS = {
     "off_image": "much of the gaze is off the image; check where it lies",
     "noisy_gaze": "the gaze is too noisy for fixations, so its samples are better to analyse",
-    "long_gaze": "the gaze lasts over ten times as long as the other trials' or as the audio, so the analysis leaves "
-    "it out until you have checked it",
+    "odd_length": "the gaze is over ten times longer or shorter than the other trials' or than the audio, so the "
+    "analysis leaves it out until you have checked it",
     "shared_gaze": "every row has the same gaze, so only the results of the words will mean anything",
 }
 EVERYWHERE = {"left_px": 0, "top_px": 0, "shown_width_px": 1e6, "shown_height_px": 1e6}

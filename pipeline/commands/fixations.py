@@ -13,7 +13,7 @@ def _resolution(text: str) -> tuple[int, int]:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, help="an SMI, EyeLink, Tobii or BIDS export, or a plain table")
+    parser.add_argument("file", type=Path, help="an eye tracker's or a browser's export, or a plain table")
     parser.add_argument("--screen", type=_resolution, metavar="WxH", help="the screen in pixels")
     parser.add_argument("--width-cm", type=float, help="the screen's width, for detecting fixations")
     parser.add_argument("--distance-cm", type=float, help="the viewing distance, for the same")

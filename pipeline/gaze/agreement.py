@@ -13,7 +13,7 @@ from pipeline.gaze.recording import GazeTrial, stimulus_name
 
 # Without audio, only the words say when the trial was, and people look for a while before and after them.
 AROUND_WORDS_S = 30.0
-# A trial that lasts so many times as long as the others, or as its audio, is in doubt, or cannot be one trial.
+# A trial that is so many times longer or shorter than the others, or than its audio, is in doubt, or cannot be one trial.
 ODD_RATIO, IMPOSSIBLE_RATIO = 10, 100
 ODD_EXCESS_S = 60.0  # a short sound may well be followed by a long look
 
@@ -99,16 +99,13 @@ def judge_study(rows: pd.DataFrame) -> tuple[dict[str, TrialError], dict[str, li
     seconds = (rows.source_to_s - rows.source_from_s).to_numpy(float)
     usual = np.full(len(rows), np.median(seconds) if len(rows) > 2 else np.nan)
     for what, others in (("the study's typical trial", usual), ("its audio", rows.audio_s.to_numpy(float))):
-        is_long = (seconds > ODD_RATIO * others) & (seconds > others + ODD_EXCESS_S)
-        is_short = seconds * IMPOSSIBLE_RATIO < others
-        for n in np.flatnonzero(is_long | is_short):
-            row = rows.iloc[n]
-            if is_long[n] and seconds[n] < IMPOSSIBLE_RATIO * others[n]:
-                flags[row.trial].append("long_gaze")
-                continue
-            cause = f"{row.source}: its gaze lasts {seconds[n]:.3g} s, but {what} {others[n]:.3g} s"
-            remedy = "it may be a whole session" if is_long[n] else "it may have been cut short"
-            faults.setdefault(
-                row.trial, TrialError("wrong_length", f"{cause}; {remedy}, or its unit of time may be wrong")
-            )
+        longer, shorter = np.maximum(seconds, others), np.minimum(seconds, others)
+        is_odd = (longer > ODD_RATIO * shorter) & (longer > shorter + ODD_EXCESS_S)
+        is_impossible = (longer > IMPOSSIBLE_RATIO * shorter) & (is_odd | (seconds < others))
+        for trial in rows.trial[is_odd]:
+            flags[trial] = list(dict.fromkeys([*flags[trial], "odd_length"]))
+        for n in np.flatnonzero(is_impossible):
+            cause = f"{rows.source.iloc[n]}: its gaze lasts {seconds[n]:.3g} s, but {what} {others[n]:.3g} s"
+            likely = "one of them may be a whole session or cut short, or the unit of time may be wrong"
+            faults.setdefault(rows.trial.iloc[n], TrialError("wrong_length", f"{cause}; {likely}"))
     return faults, flags

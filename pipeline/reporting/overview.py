@@ -18,7 +18,7 @@ MEANINGS = {
     "misplaced_word": "A word lies on silence",
     "track_loss": "The gaze is lost for over 30% of the trial",
     "off_image": "Over 30% of the gaze lies beside the picture",
-    "long_gaze": "The gaze lasts over ten times as long as the other trials' or as the audio",
+    "odd_length": "The gaze is over ten times longer or shorter than the other trials' or than the audio",
     "shared_gaze": "Every trial has the same gaze",
     "no_fixations": "No fixation lies on the picture",
     "noisy_gaze": "The gaze is too noisy to find fixations in",

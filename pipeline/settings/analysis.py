@@ -37,7 +37,7 @@ Span = Annotated[tuple[float, float], AfterValidator(_forwards)]
 # The flags that put a trial's identity, or the times of its words, in doubt.
 Doubt = Literal[
     "other_stimulus",
-    "long_gaze",
+    "odd_length",
     "draft_transcript",
     "low_score",
     "misplaced_word",

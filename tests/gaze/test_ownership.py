@@ -246,3 +246,30 @@ def test_a_trial_that_is_called_like_its_image_needs_no_gaze_trial(column):
         Path(),
     )
     assert [file.select("", image).x[0] for image in ("zoo", "farm")] == [400, 1280]
+
+
+def test_gaze_trial_may_name_the_file_s_participant():
+    file = GazeFile(
+        read("g.csv", "subject,time_ms,x,y", look("ball", before="A,"), look("cake", before="B,")), Path()
+    )
+    assert [file.select(*cells).x[0] for cells in (("B", "", "b"), ("B", "", "p2"), ("A/1", "", "B"))] == [
+        1280,
+        1280,
+        400,
+    ]
+    with pytest.raises(GazecapError, match="none of A's trials"):
+        file.select("B", "", "A")
+
+
+@pytest.mark.parametrize("sent_ms", [-5, 5, 295])
+def test_variables_in_one_recording_without_marks_of_the_end(sent_ms):
+    lines = [(at, f"{at} {100 + at // 300} 525 900") for at in range(1200, 2100, 20)]
+    lines += [
+        (at + shift, f"MSG {at + shift} {text} {at // 300}")
+        for at in (1200, 1500, 1800)
+        for shift, text in ((-0.5, "TRIALID"), (sent_ms, "!V TRIAL_VAR n"))
+    ]
+    trials = read("g.asc", "START 1100 LEFT", [text for _, text in sorted(lines)], "END 2100")
+    assert [(trial.x[0], trial.variables) for trial in trials] == [
+        (100 + n, {"n": str(n)}) for n in (4, 5, 6)
+    ]

@@ -77,7 +77,8 @@ def test_looking_away_for_a_whole_trial_can_be_true():
     ("seconds", "audio_s", "expected"),
     [
         (50, 50, []),
-        (90, np.nan, ["long_gaze"]),
+        (90, np.nan, ["odd_length"]),
+        (5, 200, ["odd_length"]),
         (600, np.nan, "session"),
         (0.004, np.nan, "cut short"),
         (5, 590, "audio 590"),

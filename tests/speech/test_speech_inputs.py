@@ -342,3 +342,19 @@ def test_other_scripts_score_as_pycocoevalcap_does_on_their_units(said, expected
         *({n: [" ".join(split(text))] for n, text in enumerate(texts)} for texts in (expected, said))
     )[0]
     assert ours["cider"] == pytest.approx(100 * theirs) and ("+char" in ours["signature"]) == (split is list)
+
+
+@pytest.mark.slow
+def test_whisper_invents_no_word_in_a_long_recording_s_silence(samples):
+    import torch
+
+    from pipeline.speech.audio import Clip
+    from pipeline.speech.whisper import Whisper
+
+    said = read_clip(next(samples.glob("speech/timit/**/sa2.wav"))).samples
+    sound = np.concatenate([np.zeros(35 * 16_000), said, np.zeros(35 * 16_000)])
+    sound += np.random.default_rng(0).normal(0, 3e-4, len(sound))
+    words = spoken_words(
+        Whisper("openai/whisper-base", "en", torch.device("cpu")).transcribe(Clip(sound, 16_000, 0))
+    )
+    assert words[-2:] == ["like", "that"] and words[0] in ("don't", "ask")

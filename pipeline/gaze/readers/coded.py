@@ -54,7 +54,7 @@ class Strips:
         self, rows: Rows, found: Columns, texts: list[str], trials: Sequence[np.ndarray | slice]
     ) -> None:
         columns, count = _own_columns(rows, found, trials), len(rows["line"])
-        names = ["" if column_key(text) in {"", *LOST, *ELSEWHERE} else text for text in texts]
+        names = ["" if column_key(text) in {"", *LOST, *ELSEWHERE} else text.lower() for text in texts]
         named = rows.get("area", np.full(count, -1))
         lost = rows.get("track_loss", np.zeros(count)) == 1
         if "area" in rows:
@@ -66,15 +66,10 @@ class Strips:
         for values in columns.values():
             strip = np.unique(2 * strip + (values == 1), return_inverse=True)[1]
         _, firsts, strip = np.unique(strip, return_index=True, return_inverse=True)
-        self._columns = list(columns)
-        self._labels = [
-            {
-                *(name for name, values in columns.items() if values[row] == 1),
-                *[names[named[row]] if named[row] >= 0 else ""],
-            }
-            - {""}
-            for row in firsts
-        ]
+        self._columns = {name.lower() for name in columns}
+        self._labels = [{name.lower() for name, on in columns.items() if on[row] == 1} for row in firsts]
+        for labels, code in zip(self._labels, named[firsts], strict=True):
+            labels.update([names[code]] if code >= 0 and names[code] else [])
         rows["x0"], rows["y0"] = np.where(lost, np.nan, strip + 0.5), np.full(count, 0.5)
 
     def with_areas(self, trial: GazeTrial) -> GazeTrial:
@@ -89,7 +84,7 @@ class Strips:
             trial = replace(trial, labels=np.where(tracked, FIXATION, UNLABELLED).astype(np.int8))
         seen = np.unique(looks[:, 2]).astype(int).tolist() if looks is not None else []
         areas = [Box(label, n, 0, n + 1, 1) for n in seen for label in sorted(self._labels[n])]
-        unseen = sorted(set(self._columns) - {area.label for area in areas})
+        unseen = sorted(self._columns - {area.label for area in areas})
         width = len(self._labels)
         areas += [Box(label, width, 0, width + 1, 1) for label in unseen]
         return replace(trial, fixations=looks, areas=tuple(areas), coded=Box("", 0, 0, width + 1, 1))

@@ -54,6 +54,6 @@ class Variables:
                 counts = np.bincount(own[own >= 0])
                 is_steady[number], high[number] = counts.max() >= MOST * counts.sum(), counts.argmax()
             if is_steady.mean() >= 0.5:
-                for number in np.flatnonzero(is_steady & (high >= 0)):
+                for number in np.flatnonzero(is_steady & (high >= 0)).tolist():
                     found[number].setdefault(self._names[column], values[high[number]])
         return found
