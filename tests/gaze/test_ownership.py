@@ -273,3 +273,13 @@ def test_variables_in_one_recording_without_marks_of_the_end(sent_ms):
     assert [(trial.x[0], trial.variables) for trial in trials] == [
         (100 + n, {"n": str(n)}) for n in (4, 5, 6)
     ]
+
+
+def test_a_rare_variable_is_sent_like_the_others_and_one_before_all_trials_is_the_session_s():
+    more = [(5, "MSG 5 !V TRIAL_VAR group old"), (15_901, "MSG 15901 !V TRIAL_VAR error 1")]
+    trials = read("g.asc", session(["ball", "cake", "ball"], sent_ms=2900, more=more))
+    assert [(t.variables["group"], t.variables.get("error")) for t in trials] == [
+        ("old", "1"),
+        ("old", None),
+        ("old", None),
+    ]

@@ -63,29 +63,31 @@ def owners(
     for number, (at, text) in enumerate(messages):
         if spans and (subject := _subject(text)):
             subjects.setdefault(subject, []).append((bisect_right(starts, (at, number)) - 1, (at, number)))
+    outside = {
+        subject: [n < 0 or moment > spans[n].end for n, moment in sent] for subject, sent in subjects.items()
+    }
     leads = {subject: _by_the_ends(sent, spans) for subject, sent in subjects.items()}
+    usual = {leads[s] for s, sent in subjects.items() if sent[-1][0] >= 0 and any(outside[s])} - {None}
     found: list[list[int]] = [[] for _ in spans]
-    fault = ""
+    taken, fault = set[int](), ""
     for subject, sent in subjects.items():
-        is_within = [n >= 0 and moment <= spans[n].end for n, moment in sent]
-        is_display, is_leading = subject in ("IAREA", "IMGLOAD"), leads[subject]
-        if is_display and any(is_within):  # the others are of a screen between the trials
-            sent = [
-                each
-                for each, within in zip(sent, is_within, strict=True)
-                if within or not spans[each[0]].is_marked
-            ]
-            is_leading = False
+        is_leading = leads[subject]
+        if subject in ("IAREA", "IMGLOAD") and (is_leading is None or not all(outside[subject])):
+            continue  # those outside the trials may be of a screen between them
+        taken.update(int(number) for _, (_, number) in sent)
+        if (
+            sent[-1][0] < 0 and True not in usual and subject.startswith("the variable")
+        ):  # it is the session's
+            for own in found:
+                own.append(int(sent[-1][1][1]))
+            continue
+        if is_leading is None and sent[0][0] >= 0 and len(usual) == 1:
+            (is_leading,) = usual  # one that only some trials have is sent as the others are
         if is_leading is None and (is_leading := _by_nearness(sent, spans)) is None:
-            # One that only some trials have is sent as the others are.
-            usual = set(leads.values()) - {None}
-            is_leading = usual.pop() if len(usual) == 1 and sent[0][0] >= 0 else None
-        if is_leading is None:
             fault = f"{subject} is sent between the trials, and may belong to the one before or the one after"
             fault += ". Move it inside them, or remove the one before the first trial or after the last"
-        for n, moment in sent:
-            n += bool(is_leading) and (n < 0 or moment > spans[n].end or not spans[n].is_marked)
+        for (n, (_, place)), is_outside in zip(sent, outside[subject], strict=True):
+            n += bool(is_leading) and (is_outside or not spans[n].is_marked)
             if 0 <= n < len(spans):
-                found[n].append(int(moment[1]))
-    taken = {int(number) for sent in subjects.values() for _, (_, number) in sent}
+                found[n].append(int(place))
     return list(map(sorted, found)), taken, fault
