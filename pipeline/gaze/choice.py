@@ -82,7 +82,7 @@ class GazeFile:
         person = match_id(participant, self._people)
         among = self._everyone if person is None else self._people[person]
         found = among.matching(wanted, image)
-        if (named := match_id(wanted, self._people)) and not found and person in (None, named):
+        if not found and (named := match_id(wanted, self._people)) and person in (None, named):
             return self.select("", image, named)
         if person is None and self._people and len({trial.participant for trial in found}) != 1:
             first = self._everyone.trials[0]
