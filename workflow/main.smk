@@ -80,7 +80,8 @@ def before_the_jobs():
     RECIPES.forget_unused()
     guard.remove_reports(UNWANTED, RECIPES.planned_records())
     if SHARDS:
-        guard.remove_departed([*SHARDS, SHARED])
+        folders = [Path(output).parent.name for output in rules.windows.output]
+        guard.remove_departed([*SHARDS, SHARED], dict.fromkeys(folders, set(GAZE_JOB_OF.values())))
 
 
 @plain_errors()

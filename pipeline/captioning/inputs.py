@@ -11,6 +11,7 @@ import pandas as pd
 
 from pipeline.captioning.batches import BLACK, RegionSource
 from pipeline.common import tables
+from pipeline.common.errors import GazecapError
 from pipeline.settings.kinds import Control
 from pipeline.settings.learning import Timing
 from pipeline.vision.detections import REGION_COUNT, SYMBOLIC_SIZE
@@ -79,6 +80,10 @@ class Gaze:
 
     @classmethod
     def load(cls, vectors: Path, word_maps: Path, image_maps: Path, views: Path | None = None) -> Self:
+        if "coded" in tables.read_notes(word_maps):
+            raise GazecapError(
+                "This study's gaze is coded by area, and has no positions for a model to learn from"
+            )
         features, words, images = read_features(vectors), *map(tables.read_table, (word_maps, image_maps))
         by_word: dict[str, dict[int, int]] = {}
         for trial, position, row in zip(

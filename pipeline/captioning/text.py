@@ -70,8 +70,8 @@ def prepare_fold(
     spoken = Counter(chain.from_iterable(corpus.words[corpus.image.map(split_of) == "train"]))
     written = Counter(chain.from_iterable(translated.words[translated.split == "train"]))
     counts = spoken + written
-    known = (word for word in counts if spoken[word] >= min_spoken_count or written[word] >= min_word_count)
-    words = [*SPECIALS, *sorted(known, key=lambda word: (-counts[word], word))]
+    known = {word for word in counts if spoken[word] >= min_spoken_count or written[word] >= min_word_count}
+    words = [*SPECIALS, *sorted(known.difference(SPECIALS), key=lambda word: (-counts[word], word))]
     tables.write_table(vocabulary, {"word": words, "count": [counts[w] for w in words]}, tables.VOCABULARY)
 
 

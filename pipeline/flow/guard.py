@@ -1,7 +1,7 @@
 """One run at a time in a project's folder, and a clean start after a killed one."""
 
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -50,12 +50,13 @@ def take_folder() -> FileLock:
     return lock
 
 
-def remove_departed(shards: Collection[str]) -> None:
-    """The tables of participants who have left the study. Readers take such a folder for one table.
+def remove_departed(shards: Collection[str], of_gaze: Mapping[str, Collection[str]]) -> None:
+    """The tables of participants who have left the study, or in the folders `of_gaze`, whose job has another name now.
 
-    Only what a record shows to be ours goes.
+    Readers take such a folder for one table. Only what a record shows to be ours goes.
     """
-    if strays := [path for path in ARTIFACTS.glob("corpus/*/*.parquet") if path.stem not in shards]:
+    there = ARTIFACTS.glob("corpus/*/*.parquet")
+    if strays := [path for path in there if path.stem not in of_gaze.get(path.parent.name, shards)]:
         records = filter(None, map(read_record, (ARTIFACTS / "corpus").rglob(f"{FOLDER}/*.json")))
         ours = {made for record in records for made in record["outputs"].items()}
         for path in strays:

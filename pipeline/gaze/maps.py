@@ -116,8 +116,12 @@ def write_maps(
             drawn[key] = rows | {"group": number}
             yield group
 
+    # Object-level gaze has no times either, and its boxes do lie on the picture.
+    notes = {"coded": "by area"} if (gaze.x_px.isna() & gaze.duration_s.notna()).any() else {}
     tables.write_batches(maps, rasters(), tables.MAPS)
-    tables.write_table(word_maps, [row for rows in drawn.values() for row in rows["words"]], tables.WORD_MAPS)
+    tables.write_table(
+        word_maps, [row for rows in drawn.values() for row in rows["words"]], tables.WORD_MAPS, **notes
+    )
     tables.write_table(image_maps, [rows["image"] for rows in drawn.values()], tables.IMAGE_MAPS)
     shutil.rmtree(cache, ignore_errors=True)
     write_json(cache / f"{file_digest(maps)}.json", drawn)

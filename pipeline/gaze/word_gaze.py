@@ -1,6 +1,5 @@
 """Joins words and gaze: the trials that are left, and the table of which fixation belongs to which word."""
 
-import logging
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -17,8 +16,6 @@ from pipeline.gaze.areas import holders
 from pipeline.gaze.display import NO_AREAS, never_looked_at
 from pipeline.gaze.trial_info import describe_trials
 from pipeline.gaze.windows import word_positions
-
-log = logging.getLogger(__name__)
 
 
 def join_words_and_gaze(
@@ -78,10 +75,6 @@ def join_words_and_gaze(
     kept = corpus[~corpus.trial.isin(excluded.trial)]
     check_share(excluded, len(kept) + len(excluded), max_excluded_share)
 
-    if coded and len(spoken):
-        log.warning(
-            "gazecap: gaze that is coded by area has no positions, so a model can learn nothing from it"
-        )
     final_words = spoken.groupby("trial").word.agg(list).to_dict()
     kept = kept.assign(words=[final_words.get(trial, []) for trial in kept.trial])
     areas = _shown_boxes(boxes, tracker_areas, role_sheet, kept[kept.trial.isin(coded)])

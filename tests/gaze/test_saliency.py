@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 from scipy.ndimage import gaussian_filter, map_coordinates
 
 from pipeline.benchmarks import plain
@@ -102,3 +103,17 @@ def test_a_corrected_trial_redraws_only_its_image_and_gives_the_same_bytes(didec
     assert drawn == [images.image[1]] and second == written("fresh", corrected) != first
     Path("kept/m.parquet").write_bytes(first[0])  # as `dvc checkout` would
     assert written("kept", corrected) == second and len(drawn) == 3
+
+
+def test_no_model_is_trained_on_gaze_that_is_coded_by_area(didec):
+    from pipeline.captioning.inputs import Gaze
+    from pipeline.common.errors import GazecapError
+
+    tables.write_table(Path("i.parquet"), pd.read_parquet(didec.images).head(1), tables.IMAGES)
+    tables.write_table(
+        Path("g.parquet"), pd.read_parquet(didec.object_gaze).assign(duration_s=0.2), tables.WORD_GAZE
+    )
+    files = [Path(name) for name in ("m.parquet", "w.parquet", "a.parquet")]
+    write_maps(Path("g.parquet"), Path("i.parquet"), didec.boxes, 44, *files, Path("cache"))
+    with pytest.raises(GazecapError, match="coded by area"):
+        Gaze.load(*files)

@@ -33,7 +33,8 @@ NAMES = class_words("nl")
 SHRUNK = {
     "backbone.architecture": "mobilenetv3_small_100",
     "backbone.weights": "timm/mobilenetv3_small_100.lamb_in1k",
-    "model.hidden": 128, "model.embedding": 128, "model.attention": 48, "model.projection": 96,
+    "model.hidden": 128, "model.embedding": 100, "model.attention": 48, "model.projection": 96,
+    "model.tie_weights": True, "model.init_from_vectors": True,  # or so few steps teach it only the commonest words
     "pretraining.epochs": 2, "pretraining.learning_rate": 0.005, "pretraining.threads": 1,
     "training.epochs": 4, "training.learning_rate": 0.004, "training.threads": 1,
     "seeds": [1], "effect.folds": 3, "vectors.file": None,

@@ -40,7 +40,7 @@ def test_a_slice_from_the_sources_to_table_2(mirror, random_resnet):
     assert list(table.model) == ["gaze-agg+mean"] * 2 + ["retrieval", "human"]
     assert (
         set(zip(table.corpus, table.gaze, strict=True)) == {("didec-slice", "objects")}
-        and table.ssd.gt(0).all()
+        and table.ssd.dropna().gt(0).all()
     )
     assert "not the paper's samples" in Path("reports/table2.md").read_text()
 

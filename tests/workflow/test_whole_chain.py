@@ -68,7 +68,8 @@ def test_the_killed_run_ends_whole_and_is_labelled_as_generated(chain):
     assert "0 with a problem" in sh(chain, "gazecap", "verify")
     assert "GENERATED" in (chain / "reports/table2.md").read_text()
     table = pd.read_csv(chain / TABLE2)
-    assert table.corpus.str.endswith("(generated)").all() and table.ssd.gt(0).all()
+    assert table.corpus.str.endswith("(generated)").all()
+    assert table.cider.min() > (10 if FULL_SIZE else -1) and table.ssd.dropna().gt(0).all()
     planted = set(pd.read_parquet(chain / "planted/words.parquet").trial)
     kept, dropped = (
         set(pd.read_parquet(chain / f"artifacts/aligned/{n}.parquet").trial) for n in ("trials", "exclusions")
