@@ -11,7 +11,7 @@ def run(args: Namespace) -> None:
     from pipeline.common.errors import GazecapError
     from pipeline.common.wording import count_of
     from pipeline.corpora.sheet import require_sheet
-    from pipeline.flow.dvc_files import declared_tables
+    from pipeline.flow.dvc_files import declared_tables, restate_listed
     from pipeline.flow.ignoring import unversioned
     from pipeline.flow.stages import stages_for
     from pipeline.flow.watch import watch
@@ -20,6 +20,8 @@ def run(args: Namespace) -> None:
     settings = load_settings()
     if not (tables := declared_tables()):
         raise GazecapError("reports/dvc.yaml has no table to watch for; run `gazecap stages`")
+    if lost := restate_listed(settings):
+        print(f"params.yaml lists {', '.join(lost)} again, with their defaults, since DVC's stages name them")
     watch(stages_for(tables))
     if settings.corpus == "study" and settings.study.sheet.exists():
         entries = require_sheet(settings.study).entries

@@ -11,16 +11,17 @@ from ruamel.yaml import YAML
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import write_text
 from pipeline.common.userfiles import read_text
-from pipeline.common.yaml_text import parse_yaml
+from pipeline.common.yaml_text import inline, parse_yaml
 from pipeline.flow.ignoring import ensure_lines
 from pipeline.flow.stages import CHAIN, TABLES, WATCHED, Stage, stages_for, targets_of
 from pipeline.layout import PARAMS, REPORTS
+from pipeline.settings.project import Settings
 
 CHAIN_FILE, TABLES_FILE = Path("dvc.yaml"), REPORTS / "dvc.yaml"
 FIRST, LAST = "sources", "results"
 HEADER = "# `gazecap stages` writes gazecap's stages here, and keeps any that you add.\n"
 OUR_HEADERS = re.compile(
-    rf"\A({re.escape(HEADER)}|# Snakemake decides.*\n#.*\n#.*\n|# Every table by name.*\n)"
+    rf"\A({re.escape(HEADER)}|# Snakemake decides.*\n(#.*\n){1, 2}|# Every table by name.*\n|# Every report but.*\n#.*\n)"
 )
 WATCH, TRACK = "gazecap watch", "gazecap track"
 CURVE = {"x": "epoch", "template": "reports/curves.vega.json"}
@@ -43,7 +44,8 @@ def _document(path: Path) -> Any:
 def _is_ours(name: str, entry: Any) -> bool:
     command = str(entry.get("cmd"))
     known = name in (*CHAIN, *TABLES, FIRST, LAST, "data")
-    return known and (command.startswith("snakemake stage_") or command.endswith((WATCH, TRACK)))
+    is_of_1_0 = "snakemake -j8 " in command and bool(entry.get("always_changed"))
+    return known and (command.startswith("snakemake stage_") or command.endswith((WATCH, TRACK)) or is_of_1_0)
 
 
 def declared_tables(folder: Path = Path()) -> list[str] | None:
@@ -108,6 +110,24 @@ def write_stages(tables: Collection[str], folder: Path = Path()) -> None:
         (folder / f"{out}.dvc").unlink(missing_ok=True)
     in_git = [f"!/{out}" for stage in stages.values() if stage.in_git for out in stage.outs]
     ensure_lines(folder / ".gitignore", "# Small tables, whose changes a diff should show.", in_git)
+
+
+def restate_listed(settings: Settings) -> list[str]:
+    """DVC fails on a setting that a stage lists and params.yaml has lost. Those come back, with the same meaning."""
+    entries = (item for path in (CHAIN_FILE, TABLES_FILE) for item in _document(path)["stages"].items())
+    listed = [key for name, entry in entries if _is_ours(name, entry) for key in entry.get("params", ())]
+    stated = parse_yaml(text := read_text(PARAMS), PARAMS) or {}
+    if lost := [key for key in Settings.model_fields if key in listed and key not in stated]:
+        # An empty setting has its default, unless null is one of its values.
+        nullable = {
+            key: f" {inline(getattr(settings, key))}"
+            for key in lost
+            if Settings.model_fields[key].default is None
+        }
+        text = "\n".join([text.rstrip(), *(f"{key}:{nullable.get(key, '')}" for key in lost), ""])
+        parse_yaml(text, f"{PARAMS} with the settings that dvc.yaml lists (run `gazecap stages`)")
+        write_text(PARAMS, text)
+    return lost
 
 
 def _keep_listed(document: Any, key: str, ours: list[Any], wanted: bool) -> None:

@@ -9,10 +9,11 @@ from pathlib import Path
 import pytest
 
 from pipeline.common.yaml_text import parse_yaml
-from pipeline.flow.dvc_files import declared_tables, write_stages
+from pipeline.flow.dvc_files import declared_tables, restate_listed, write_stages
 from pipeline.flow.plans import plan
 from pipeline.flow.stages import CHAIN, PAPER, TABLES, stages_for, targets_of
 from pipeline.flow.watch import jobs_by_stage
+from pipeline.settings.load import load_settings
 from tests.helpers import ENVIRONMENT, ROOT, TABLE2, configure, gazecap, sh, snakemake, worked
 
 
@@ -203,3 +204,14 @@ def test_a_write_that_fails_gets_one_line(project, full):
     fill = f"mount -t tmpfs -o size=8k tmpfs {full}; cat /dev/zero > {full}/fill 2>&-; dvc repro"
     said = sh(project, "unshare", "--mount", "bash", "-c", fill, ok=False)
     assert "Traceback" not in said and "No space left on device" in said
+
+
+def test_a_listed_setting_that_was_deleted_comes_back_with_its_meaning():
+    Path("params.yaml").write_text("preset: protocol\nfolds: 4\nseeds: [7]\ntraining: {epochs: 1}\n")
+    write_stages(["table2"])
+    Path("params.yaml").write_text("preset: protocol  # mine")
+    before = load_settings()
+    assert set(restate_listed(before)) == {"folds", "seeds", "training"} and not restate_listed(before)
+    assert load_settings() == before and Path("params.yaml").read_text().startswith(
+        "preset: protocol  # mine\n"
+    )

@@ -54,5 +54,6 @@ def test_an_installed_package_works_outside_the_checkout(wheel, unbuilt, tmp_pat
     for name in ("samples.csv", "params.yaml", "boxes.csv", "images", "audio", "gaze"):
         sh(tmp_path, "cp", "-r", unbuilt / name, "new")
     sh(tmp_path / "new", "snakemake", "-j8", TABLE2, env=only)
+    sh(tmp_path / "new", "gazecap", "stages", "table2", env=only)
     assert "Nothing to be done" in sh(tmp_path / "new", "dvc", "repro", env=only)
     assert (tmp_path / "new/dvc.lock").exists()

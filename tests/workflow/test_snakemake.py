@@ -212,8 +212,7 @@ def test_a_project_of_the_release_goes_on_with_its_own_files(released, random_re
 
     # The manual's upgrade step.
     sh(tmp_path, "gazecap", "init", new := tmp_path / "new")
-    for name in ("dvc.yaml", "reports/dvc.yaml"):
-        shutil.copy(new / name, old / name)
+    sh(old, "gazecap", "stages", "table2")
     shutil.copytree(new / "profiles", old / "profiles", dirs_exist_ok=True)
     (old / "dvc.lock").unlink()
     sh(old, "snakemake", "reports/words.csv")
