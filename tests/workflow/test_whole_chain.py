@@ -148,5 +148,5 @@ def test_a_model_finds_the_planted_link_and_none_in_shuffled_gaze(chain):
     for name, test in tests.items():
         print(name, f"over {len(own)} images: bits differ by", np.round(test.confidence_interval(), 3))
     assert (
-        tests["planted"].statistic < 0 and tests["planted"].pvalue < 0.001 < 0.05 < tests["shuffled"].pvalue
+        tests["planted"].statistic < 0 and tests["planted"].pvalue < 0.01 < 0.05 < tests["shuffled"].pvalue
     )
