@@ -82,7 +82,7 @@ CHAIN = {
         "models",
     ),
 }
-FOLDED = {"text": "stage_text_of_folds"}
+FOLDED, TESTED = {"text": "stage_text_of_folds"}, {"features": "stage_features_of_tests"}
 TABLES = {
     "study": Stage(
         "All that needs no training",
@@ -110,9 +110,15 @@ TABLES = {
         "significance", "Table 2's differences", "train", "statistics", "table2.png curves.png"
     ),
     "controls": table(
-        "controls", "A model with altered gaze", TRAINED, f"control_model seeds statistics {LEARNING}"
+        "controls",
+        "A model with altered gaze",
+        TRAINED,
+        f"control_model seeds statistics {LEARNING}",
+        **TESTED,
     ),
-    "gaze_effect": table("gaze_effect", "The test of gaze", TRAINED, f"effect {LEARNING}", **FOLDED),
+    "gaze_effect": table(
+        "gaze_effect", "The test of gaze", TRAINED, f"effect {LEARNING}", **FOLDED, **TESTED
+    ),
     "claims": table(
         "claims",
         "The paper's claims",

@@ -35,18 +35,24 @@ def jobs_by_stage(stages: dict[str, Stage], planned: Plan) -> dict[str, set[str]
     return found
 
 
-def watch(stages: dict[str, Stage]) -> None:
+def watch(stages: dict[str, Stage]) -> list[str]:
+    """Returns the stages that are whole and up to date."""
     if isinstance(planned := plan([target for name in stages for target in targets_of(name, stages)]), str):
         raise GazecapError(planned)
     # The user's own rules have no records. What they make may be any job's raw file.
     pending = [
         name for name, update in planned.updates.items() if name not in planned.reads and "pending" in update
     ]
+    fresh: list[str] = []
     for name, own in jobs_by_stage(stages, planned).items():
-        _move_on(name, sorted({planned.stale[file] for file in own & planned.stale.keys()}) + pending)
+        _move_on(
+            name, reasons := sorted({planned.stale[file] for file in own & planned.stale.keys()}) + pending
+        )
+        fresh += [name] * (not reasons and set(stages[name].after.split()) <= set(fresh))
     # Snakemake alone may have rebuilt a report that no stage owns, and DVC still pins the old one.
     behind = TRACKED.exists() and TRACKED.read_bytes() != _built().encode()
     _move_on(LAST, ["built since the last track"] * behind)
+    return fresh
 
 
 def _move_on(stage: str, reasons: list[str]) -> None:

@@ -75,7 +75,7 @@ def test_your_own_handlers_files_and_directory(project, tmp_path):
         ("--until a", {"whole": False}),
         ("--report a.html", {"report": True}),
         ("--rerun-triggers mtime", {"all_triggers": True}),  # as asked, and not by a profile
-        ("--executor slurm", {"local": False, "limits": {}}),
+        ("--executor slurm", {"local": False, "limits": {"_cores": sys.maxsize}}),
         ("--mode subprocess", {"worker": True}),
         ("-j1 --resources mem_mb=5", {"limits": {"cpu": 1, "mem_mb": 5}}),
     ],

@@ -147,6 +147,4 @@ def test_a_model_finds_the_planted_link_and_none_in_shuffled_gaze(chain):
     tests = {"planted": stats.ttest_rel(own, other), "shuffled": stats.ttest_rel(other, third)}
     for name, test in tests.items():
         print(name, f"over {len(own)} images: bits differ by", np.round(test.confidence_interval(), 3))
-    assert (
-        tests["planted"].statistic < 0 and tests["planted"].pvalue < 0.01 < 0.05 < tests["shuffled"].pvalue
-    )
+    assert tests["planted"].statistic < 0 and tests["planted"].pvalue < 0.01 < 0.05 < tests["shuffled"].pvalue

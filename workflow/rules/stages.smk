@@ -54,3 +54,9 @@ rule stage_train_of_table3:
     localrule: True
     input:
         rules.table3.input.hypotheses,
+
+
+rule stage_features_of_tests:
+    localrule: True
+    input:
+        read_by_runs([*S.effect.models, GAZE_AGG.name, S.control_model]),
