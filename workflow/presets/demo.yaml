@@ -10,5 +10,5 @@ coco: {source: files, train: [captions/train.csv], val: [captions/val.csv], imag
 vectors: {dimensions: 32, epochs: 20}
 model: {hidden: 64, embedding: 32, attention: 16, projection: 32, tie_weights: false, init_from_vectors: false}
 pretraining: {regions: images, images_per_class: null, epochs: 20, patience: 20, batch_size: 16, learning_rate: 0.02, dropout: 0.0}
-training: {epochs: 6, patience: 6, batch_size: 8, learning_rate: 0.02, dropout: 0.1}
+training: {epochs: 14, patience: 14, batch_size: 8, learning_rate: 0.02, dropout: 0.1}
 decoding: {beam: 3, max_steps: 16, word_bonus: 0.0, block_repeats: false}
