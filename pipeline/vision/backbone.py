@@ -73,8 +73,21 @@ def load_resnet(settings: Backbone) -> Any:
     return network.eval().requires_grad_(False)
 
 
+class Pointwise(nn.Module):
+    """A 1×1 convolution as a matrix product. PyTorch would choose its way by the number of threads, and the ways
+    round differently, so that a machine with more cores would get other results.
+    """
+
+    def __init__(self, conv: nn.Conv2d) -> None:
+        super().__init__()
+        self.weight, self.bias = nn.Parameter(conv.weight.flatten(1), False), conv.bias
+
+    def forward(self, maps: Tensor) -> Tensor:
+        return F.linear(maps.permute(0, 2, 3, 1).contiguous(), self.weight, self.bias).permute(0, 3, 1, 2)
+
+
 def with_norms_folded(network: Any) -> Any:
-    """Each batch norm becomes part of the convolution before it."""
+    """Each batch norm becomes part of the convolution before it, and each 1×1 convolution a matrix product."""
     for module in list(network.modules()):
         for (_, conv), (name, norm) in pairwise(list(module.named_children())):
             if isinstance(conv, nn.Conv2d) and hasattr(norm, "running_var"):
@@ -83,6 +96,9 @@ def with_norms_folded(network: Any) -> Any:
                     conv.weight, conv.bias, *statistics, norm.weight, norm.bias
                 )
                 setattr(module, name, nn.Identity())
+        for name, conv in list(module.named_children()):
+            if isinstance(conv, nn.Conv2d) and conv.kernel_size == conv.stride == (1, 1):
+                setattr(module, name, Pointwise(conv))
     return network
 
 

@@ -208,3 +208,21 @@ def test_bottom_up_features_from_a_tsv_or_its_zip():
     Path("f.tsv").write_text("".join(lines)[:-50])
     with pytest.raises(GazecapError, match=r"f\.tsv, line 3: the features are cut short"):
         list(read_bottom_up(Path("f.tsv"), {"2"}))
+
+
+def test_features_do_not_depend_on_the_number_of_threads():
+    from torchvision.models.resnet import Bottleneck
+
+    from pipeline.vision.backbone import with_norms_folded
+
+    torch.manual_seed(0)
+    block, before = Bottleneck(512, 128).eval().requires_grad_(False), torch.get_num_threads()
+    maps = torch.rand(2, 512, 14, 14).contiguous(memory_format=torch.channels_last)
+    plain, found = block(maps), []
+    with_norms_folded(block)
+    for threads in (1, 2):
+        torch.set_num_threads(threads)
+        found.append(block(maps))
+    torch.set_num_threads(before)
+    torch.testing.assert_close(found[0], plain)
+    assert torch.equal(*found)

@@ -1,0 +1,54 @@
+"""The figures in the README and the manual are those of the tables in reports/, whose bytes DVC's lock pins."""
+
+import hashlib
+import io
+import subprocess
+
+import pandas as pd
+import pytest
+
+from pipeline.common.yaml_text import parse_yaml
+from tests.helpers import ROOT
+
+
+def committed(name):
+    """As Git has it, since a run in this folder writes over the file."""
+    done = subprocess.run(["git", "show", f":{name}"], cwd=ROOT, capture_output=True, check=False)
+    return done.stdout if done.returncode == 0 else (ROOT / name).read_bytes()
+
+
+def table(name):
+    return pd.read_csv(io.BytesIO(committed(f"reports/{name}.csv")))
+
+
+def test_the_lock_pins_the_committed_tables():
+    stages = parse_yaml(committed("reports/dvc.lock").decode(), "the lock")["stages"]
+    pinned = {out["path"]: out["md5"] for stage in stages.values() for out in stage["outs"]}
+    del pinned["reports/table3.csv"]  # which quotes speakers
+    assert "reports/table2.csv" in pinned
+    assert {name: hashlib.md5(committed(name)).hexdigest() for name in pinned} == pinned
+
+
+@pytest.mark.parametrize("model", ["no-gaze", "gaze-agg", "gaze-seq", "gaze-2seq", "gaze-regions"])
+def test_table_2_is_the_readme_s_and_the_manual_s(model):
+    rows = table("table2").set_index(["model", "selected_by"])
+    ssd, cider = rows.loc[model, "ssd"], rows.loc[model, "cider"]
+    (line,) = (
+        line for line in (ROOT / "README.md").read_text().splitlines() if line.startswith(f"| `{model}`")
+    )
+    assert f"| {ssd.ssd:.2f} ± {ssd.ssd_std:.2f} | {cider.cider:.1f} ± {cider.cider_std:.1f} |" in line
+    assert f"| `{model}` | {ssd.ssd:.2f} / {cider.cider:.1f} |" in (ROOT / "docs/results.md").read_text()
+
+
+def test_the_reference_rows_are_the_readme_s():
+    rows, readme = table("table2").set_index("model"), (ROOT / "README.md").read_text()
+    assert f"| {rows.ssd.retrieval:.2f} | {rows.cider.retrieval:.1f} |" in readme
+    assert f"| `human` | | | {rows.cider.human:.1f} |" in readme
+
+
+def test_the_page_of_claims_and_their_count_are_the_table_s():
+    claims, page = table("claims"), (ROOT / "docs/claims.md").read_text()
+    assert all(f"{row.claim} | {row.verdict} |" in page for row in claims.itertuples())
+    counts = claims.verdict.value_counts()
+    sentence = f"{counts['held']} held, {counts['did not hold']} did not hold, and {counts['not shown']} are not shown"
+    assert f"Of the {len(claims)} claims, {sentence}" in (ROOT / "docs/results.md").read_text()
