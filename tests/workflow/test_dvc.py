@@ -84,8 +84,8 @@ def test_each_stage_declares_the_folders_that_its_jobs_read_and_write(which, stu
 
 CHANGES = {
     "language": "en", "max_excluded_share": 0.5, "seeds": [2], "models": ["no-gaze"], "folds": 3, "min_word_count": 2,
-    "min_spoken_count": 1, "neighbours": 2, "device": "cpu", "study.held_out_share": 0.3, "speech.phone_map": "arpabet",
-    "suspects.long_word_s": 3, "screen.width_cm": 33, "detection.first_fixation": "drop", "saliency.sigma_deg": 2,
+    "min_spoken_count": 3, "neighbours": 2, "device": "cpu", "study.held_out_share": 0.3, "speech.phone_map": "arpabet",
+    "suspects.long_word_s": 3, "screen.width_cm": 33, "detection.first_fixation": "trim", "saliency.sigma_deg": 2,
     "analysis.bin_s": 0.1, "backbone.precision": "float32", "regions.detector": "other", "coco.val_images": 5,
     "vectors.epochs": 2, "model.hidden": 8, "training.learning_rate": 0.1, "decoding.beam": 2,
     "scoring.conventions": "authors", "statistics.seed": 3,
