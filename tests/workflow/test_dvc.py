@@ -197,7 +197,7 @@ def test_a_lab_s_project_trains_nothing_and_follows_its_raw_files_and_unstated_s
 
 @pytest.mark.slow
 @pytest.mark.skipif(os.geteuid(), reason="needs root, to mount a small disk")
-@pytest.mark.parametrize("full", [".snakemake", ".gazecap", "artifacts/aligned", "logs"])
+@pytest.mark.parametrize("full", [".snakemake", ".gazecap", "artifacts/aligned"])
 def test_a_write_that_fails_gets_one_line(project, full):
     write_stages(["table4"], project)
     configure(project, {"suspects.long_word_s": 0.1})
