@@ -160,7 +160,8 @@ class Console:
     def _finished(self, job: Any, began: float) -> None:
         logs = job.log if job.rule_name in self._ours else []
         self._due -= Counter([job.rule_name])
-        if self._computes(job):
+        if not any(line.endswith("outputs stand") for line in _logged(logs, "INFO")):
+            self._computing.add(job.jobid)
             self._took.setdefault(job.rule_name, []).append(time.monotonic() - began)
         for warning in _logged(logs, "WARNING"):
             self._say(warning)
