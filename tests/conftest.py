@@ -14,10 +14,11 @@ from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 from pipeline.captioning import text
-from pipeline.common import encodings
-from pipeline.corpora import coco, sources
-from pipeline.corpora import didec as didec_corpus
 from pipeline.demo.project import make_demo
+from pipeline.public import didec as didec_corpus
+from pipeline.public import sources
+from pipeline.reading import encodings
+from pipeline.translated import coco
 from tests.helpers import ROOT, TABLE2, snakemake
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests run side by side

@@ -2,7 +2,7 @@
 
 import re
 
-from pipeline.common.yaml_text import parse_yaml
+from pipeline.reading.yaml_text import parse_yaml
 from pipeline.settings.load import flat
 from tests.helpers import ROOT
 

@@ -4,8 +4,8 @@ import sys
 from pathlib import Path
 
 from pipeline.common.errors import GazecapError
-from pipeline.corpora.download import download
-from pipeline.corpora.sources import manifest, obtain
+from pipeline.public.download import download
+from pipeline.public.sources import manifest, obtain
 
 # What the tests compare with, beyond the files that the workflow needs.
 EXTRAS = ("data_processing/data/oov2cmu.txt", "data_processing/data/mapping_symbols.txt")

@@ -14,26 +14,26 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pipeline.common.errors import GazecapError
-from pipeline.corpora.areas import read_areas
-from pipeline.corpora.captions import read_captions
-from pipeline.corpora.recordings import PLAIN
-from pipeline.corpora.sheet import inspect_sheet
 from pipeline.demo.tracker import smi_export
 from pipeline.gaze.choice import GazeFile
 from pipeline.gaze.formats import read_gaze
 from pipeline.gaze.windows import ANYWHERE, build_windows
+from pipeline.public.didec_files import PLAIN
 from pipeline.settings.corpus import Study
 from pipeline.settings.gaze import Detection, Screen
 from pipeline.settings.load import load_settings
 from pipeline.speech.textgrid import read_textgrid
 from pipeline.speech.word_files import read_word_file
+from pipeline.study.areas import read_areas
+from pipeline.study.sheet import inspect_sheet
+from pipeline.translated.captions import read_captions
 from pipeline.vision.bottom_up import read_bottom_up
-from tests.corpora.test_areas import COCO, IMAGES
 from tests.gaze.test_areas_and_browsers import GORILLA, as_cells, box, coded, gorilla, jspsych
 from tests.gaze.test_ownership import session
 from tests.gaze.test_trackers import STEADY
 from tests.gaze.test_units import IOHUB
 from tests.speech.test_speech_inputs import WHISPERX
+from tests.study.test_areas import COCO, IMAGES
 
 TOKENS = [
     *b'\t ,;"\n\r.-#()[]{}:&*\0\xff\xe909e',

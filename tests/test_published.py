@@ -7,7 +7,7 @@ import subprocess
 import pandas as pd
 import pytest
 
-from pipeline.common.yaml_text import parse_yaml
+from pipeline.reading.yaml_text import parse_yaml
 from tests.helpers import ROOT
 
 

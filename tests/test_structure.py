@@ -6,13 +6,14 @@ import re
 import pytest
 
 from pipeline.common.errors import GazecapError
-from pipeline.flow import code
 from pipeline.flow import steps as steps_module
-from pipeline.flow.source import summary
 from pipeline.flow.steps import check_arguments, steps
+from pipeline.records import code
+from pipeline.records.source import summary
 from tests.helpers import ROOT
 
-LAYERS = "layout common settings corpora speech gaze analysis vision metrics captioning flow reporting audit demo benchmarks commands"
+LAYERS = """layout common tables reading hardware settings corpus public records writing translated study speech gaze metrics
+analysis vision captioning paper versioning flow audit demo benchmarks commands"""
 RULES = "".join(path.read_text() for path in (ROOT / "workflow").rglob("*.smk"))
 
 

@@ -5,7 +5,7 @@ import logging
 import sys
 from pathlib import Path
 
-from pipeline.common.machine import WINDOWS_ADVICE
+from pipeline.hardware.machine import WINDOWS_ADVICE
 
 if sys.platform == "win32":
     sys.exit(f"gazecap: {WINDOWS_ADVICE}")

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import stdtrit  # scipy.stats takes a second longer to import, in every report
 
 from pipeline.analysis.looks import Gaze
-from pipeline.corpora.names import Target
+from pipeline.corpus.names import Target
 
 # `fixation_s` is the share's denominator, and `on_label_s` the mean over a role's labels. The last is NaN for fixations.
 AMOUNTS = ["on_area_s", "on_label_s", "fixation_s", "is_on_area", "is_fixating", "has_ended", "period_s"]

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Mapping
 
 import pandas as pd
 
-from pipeline.common.delimited import column_key
-from pipeline.common.sheets import loosely, match_id
+from pipeline.reading.delimited import column_key
+from pipeline.reading.sheets import loosely, match_id
 from pipeline.settings.analysis import Analysis
 
 ALL, EMPTY = "all", "(empty)"

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from pipeline.corpora.names import Target
+from pipeline.corpus.names import Target
 from pipeline.gaze.areas import holds
 from pipeline.gaze.tracks import COLUMNS
 

@@ -8,17 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pipeline import tables
 from pipeline.analysis import curves, design, measures, zeros
 from pipeline.analysis.looks import Gaze
 from pipeline.analysis.selection import select
-from pipeline.common import tables
 from pipeline.common.errors import GazecapError
-from pipeline.common.tables import INT, REAL, TEXT, schema
-from pipeline.corpora.areas import rows_by_trial
-from pipeline.corpora.corrections import listed_trials
-from pipeline.corpora.names import Target, targets_by_trial
+from pipeline.corpus.corrections import listed_trials
+from pipeline.corpus.names import Target, rows_by_trial, targets_by_trial
 from pipeline.gaze.tracks import track_loss
 from pipeline.settings.analysis import Analysis
+from pipeline.tables import INT, REAL, TEXT, schema
 
 MAX_ROWS, WHOLE = 10_000_000, "whole"
 LIGHT = [name for name in tables.TRACKS.names if not name.startswith(("fixation_", "sample_"))]

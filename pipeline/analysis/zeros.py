@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from pipeline.analysis.design import NO_VALUE, column
-from pipeline.common.delimited import column_key
 from pipeline.common.errors import GazecapError
-from pipeline.common.userfiles import parse_number
-from pipeline.corpora.names import Target
+from pipeline.corpus.names import Target
 from pipeline.gaze.timing import message_times
+from pipeline.reading.delimited import column_key
+from pipeline.reading.userfiles import parse_number
 from pipeline.settings.analysis import Analysis
 
 WORDING = {

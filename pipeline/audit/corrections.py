@@ -10,16 +10,16 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from pipeline import tables
 from pipeline.audit.saved import SHEETS, marks
-from pipeline.common import tables
+from pipeline.audit.sheet_edits import edited
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import atomic, value_digest
-from pipeline.common.sheet_edits import edited
-from pipeline.common.sheets import match_id, read_sheet
-from pipeline.corpora.corrections import NO_SHIFT, SHIFTS, Shift, listed_trials, read_shifts
-from pipeline.corpora.tokens import MAX_WORDS, require_speakable, spoken_words
-from pipeline.flow.records import read_record, record_path
+from pipeline.corpus.corrections import NO_SHIFT, SHIFTS, Shift, listed_trials, read_shifts
+from pipeline.corpus.tokens import MAX_WORDS, require_speakable, spoken_words
 from pipeline.layout import ARTIFACTS, SCRATCH
+from pipeline.reading.sheets import match_id, read_sheet
+from pipeline.records.record import read_record, record_path
 from pipeline.settings.project import Settings
 from pipeline.speech.textgrid import (
     UNKNOWN_WORD,

@@ -10,7 +10,7 @@ from PIL import Image
 
 from pipeline.common.errors import GazecapError
 from pipeline.common.usage import used
-from pipeline.corpora.images import decode, read_picture
+from pipeline.corpus.images import decode, read_picture
 from pipeline.gaze.display import places_for
 
 BLANK, LONGEST_SIDE = (225, 228, 232), 2000

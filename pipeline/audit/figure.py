@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from pipeline import tables
 from pipeline.audit.displays import shown
 from pipeline.audit.trials import Aligned
-from pipeline.common import tables
 from pipeline.common.errors import GazecapError
-from pipeline.corpora.areas import rows_by_trial
-from pipeline.corpora.images import stored_images
+from pipeline.corpus.images import stored_images
+from pipeline.corpus.names import rows_by_trial
 from pipeline.gaze.saliency import SIZE, from_cells
-from pipeline.reporting.render import figure
 from pipeline.settings.label import Label
+from pipeline.writing.figures import figure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -8,23 +8,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pipeline import tables
+from pipeline.analysis.reports.overview import MEANINGS
 from pipeline.audit.displays import shown
 from pipeline.audit.saved import SHEETS, marks, sheet_layout
 from pipeline.audit.trials import Aligned, map_picture, plain, sound_clip, titled
-from pipeline.common import tables
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import atomic, value_digest
 from pipeline.common.usage import matching, used
-from pipeline.corpora.areas import rows_by_trial
-from pipeline.corpora.corrections import Shifts, read_shifts
-from pipeline.corpora.images import as_jpeg, stored_images
-from pipeline.corpora.names import targets_by_trial
+from pipeline.corpus.corrections import Shifts, read_shifts
+from pipeline.corpus.images import as_jpeg, stored_images
+from pipeline.corpus.names import rows_by_trial, targets_by_trial
 from pipeline.gaze.saliency import EDGES
-from pipeline.reporting.overview import MEANINGS
-from pipeline.reporting.render import write_script
 from pipeline.settings.corpus import Corrections
 from pipeline.settings.label import Label
 from pipeline.speech.textgrid import file_stem
+from pipeline.writing.pages import write_script
 
 PICTURE_SIDE = 900
 IDS = ["trial", "participant", "image"]

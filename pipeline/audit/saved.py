@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pipeline.common.delimited import column_key
-from pipeline.common.sheet_edits import header_of
-from pipeline.common.sheets import Columns, find_columns
+from pipeline.audit.sheet_edits import header_of
 from pipeline.common.usage import used
-from pipeline.common.userfiles import read_text
-from pipeline.common.workbooks import is_workbook
-from pipeline.corpora.corrections import SHIFTS, listed_trials, read_shifts
+from pipeline.corpus.corrections import SHIFTS, listed_trials, read_shifts
+from pipeline.reading.delimited import column_key
+from pipeline.reading.sheets import Columns, find_columns
+from pipeline.reading.userfiles import read_text
+from pipeline.reading.workbooks import is_workbook
 from pipeline.settings.corpus import Corrections
 from pipeline.speech.textgrid import corrected_files
 

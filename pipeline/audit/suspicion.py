@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import cKDTree
 
-from pipeline.corpora.names import Target
+from pipeline.corpus.names import Target
 
 FLAG_BONUS, WORTH_SAYING = 3.0, 2.5
 # For each measure: what a high value suggests, and the least spread to assume, where nearly all trials are alike.

@@ -14,10 +14,10 @@ import soundfile
 import soxr
 from PIL import Image
 
+from pipeline import tables
 from pipeline.audit.suspicion import suspicion
-from pipeline.common import tables
-from pipeline.corpora.exclusions import STAGES
-from pipeline.corpora.names import Target
+from pipeline.corpus.exclusions import STAGES
+from pipeline.corpus.names import Target
 from pipeline.gaze.saliency import from_cells
 from pipeline.speech.audio import read_clip
 

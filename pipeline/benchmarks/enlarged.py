@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 import soundfile
 
-from pipeline.common import tables
-from pipeline.common.exports import write_csv
-from pipeline.corpora.images import stored_images
-from pipeline.corpora.recordings import PLAIN
+from pipeline import tables
+from pipeline.corpus.images import stored_images
 from pipeline.demo import scenes, voices
 from pipeline.demo.tracker import smi_export
+from pipeline.public.didec_files import PLAIN
 from pipeline.vision.detections import APPEARANCE_SIZE, REGION_COUNT, SYMBOLIC_SIZE
 from pipeline.vision.store import feature_rows
+from pipeline.writing.exports import write_csv
 
 FIXATION_STARTS = np.arange(35) * 0.3
 FIXATION_S = 0.26

@@ -8,6 +8,7 @@ from itertools import chain, islice
 import numpy as np
 import torch
 
+from pipeline import tables
 from pipeline.benchmarks.plain_decoder import PlainDecoder
 from pipeline.benchmarks.timing import Inputs, Row, require_agreement, timed
 from pipeline.captioning.adam import Adam
@@ -17,8 +18,7 @@ from pipeline.captioning.inputs import region_source
 from pipeline.captioning.model import Captioner, Shape
 from pipeline.captioning.trainer import train_step
 from pipeline.captioning.vocabulary import SPECIALS, Vocabulary
-from pipeline.common import tables
-from pipeline.common.devices import available, has_bfloat16
+from pipeline.hardware.devices import available, has_bfloat16
 from pipeline.settings.kinds import KINDS
 from pipeline.settings.load import build, preset
 from pipeline.vision.backbone import Encoder, load_resnet, normalised

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pipeline.benchmarks.timing import Inputs, Row, timed
 from pipeline.common.errors import GazecapError
-from pipeline.reporting.render import write_script
+from pipeline.writing.pages import write_script
 
 TRIALS, STEPS = 5000, 15
 PAINTED = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"

@@ -10,9 +10,9 @@ import pandas as pd
 
 from pipeline.benchmarks.timing import Inputs, Row, in_fresh_process
 from pipeline.common.errors import GazecapError
-from pipeline.common.machine import cores
-from pipeline.reporting.render import write_report
+from pipeline.hardware.machine import cores
 from pipeline.settings.learning import Backbone
+from pipeline.writing.summaries import write_report
 
 log = logging.getLogger(__name__)
 COLUMNS = ["stage", "baseline", "ours", "theirs", "unit", "ratio", "peak_mb"]
@@ -38,7 +38,7 @@ def write_benchmarks(
     from pipeline.benchmarks import data_stages as data
     from pipeline.benchmarks import network_stages as network
     from pipeline.benchmarks import pages
-    from pipeline.common.devices import available
+    from pipeline.hardware.devices import available
 
     inputs, rows = Inputs(trials, images, maps, word_maps, vectors, audit, backbone, device), list[Row]()
     stages: list[Callable[[Inputs], list[Row]]] = [data.gaze_read, data.saliency, network.features]

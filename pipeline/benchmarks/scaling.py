@@ -12,23 +12,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pipeline import tables
 from pipeline.benchmarks.enlarged import at, enlarge
 from pipeline.benchmarks.timing import in_fresh_process
-from pipeline.common import tables
 from pipeline.common.files import PARTIAL_PREFIX
-from pipeline.common.machine import peak_memory_mb
+from pipeline.hardware.machine import peak_memory_mb
 from pipeline.layout import SCRATCH
-from pipeline.reporting.render import write_report
 from pipeline.settings.kinds import KINDS, Control
 from pipeline.settings.learning import Backbone
 from pipeline.settings.load import build, preset
+from pipeline.writing.summaries import write_report
 
 log = logging.getLogger(__name__)
 GROWTH = 10
 # A function's argument gets the value of the same name, or else the table of that name. After the function
 # stand the exceptions, as argument=name, and the optional arguments that it is given.
 STAGES = {
-    "ingest": "corpora.study:ingest boxes=unused",
+    "ingest": "study.ingest:ingest boxes=unused",
     "lexicon": "speech.steps:write_lexicon recordings=everyone shards=lexicons",
     "align": "speech.steps:align_participant recordings=participant lexicon",
     "windows": "gaze.steps:write_windows recordings=participant",
@@ -43,8 +43,8 @@ STAGES = {
     "train": "captioning.steps:train settings=training regions=detections gaze=looks "
     "hypotheses by_ssd by_cider",
     "score": "captioning.scores:score_runs vectors=word_vectors hypotheses=runs neighbours pictures",
-    "table1": "reporting.table1:write_table1 vectors=word_vectors images=unused",
-    "word_gaze_table": "reporting.word_gaze:export_word_gaze",
+    "table1": "paper.table1:write_table1 vectors=word_vectors images=unused",
+    "word_gaze_table": "analysis.reports.word_gaze:export_word_gaze",
     "audit_pages": "audit.pages:write_audit recordings=none",
 }
 

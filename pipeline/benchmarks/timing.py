@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from pipeline.common.errors import GazecapError
-from pipeline.common.machine import peak_memory_mb
+from pipeline.hardware.machine import peak_memory_mb
 from pipeline.settings.learning import Backbone
 
 Result = TypeVar("Result")

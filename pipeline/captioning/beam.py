@@ -7,7 +7,7 @@ from torch.nn.utils import parametrize
 from pipeline.captioning.batches import Batch, Examples, on_device
 from pipeline.captioning.model import Captioner, State
 from pipeline.captioning.vocabulary import END, START
-from pipeline.common.devices import mixed_precision
+from pipeline.hardware.devices import mixed_precision
 from pipeline.settings.learning import Decoding
 
 ROWS_AT_ONCE = 640

@@ -12,12 +12,12 @@ from pipeline.captioning.batches import BLACK, Examples
 from pipeline.captioning.beam import decode
 from pipeline.captioning.checkpoint import Checkpoint
 from pipeline.captioning.inputs import NO_GAZE, filled, map_sequence
-from pipeline.common.devices import claim
 from pipeline.common.errors import GazecapError
-from pipeline.common.sheets import match_id, read_sheet
-from pipeline.common.userfiles import parse_number
-from pipeline.corpora.tokens import MAX_WORDS
+from pipeline.corpus.tokens import MAX_WORDS
 from pipeline.gaze.saliency import SIZE, Canvas, from_cells, scaled, to_cells
+from pipeline.hardware.devices import claim
+from pipeline.reading.sheets import match_id, read_sheet
+from pipeline.reading.userfiles import parse_number
 from pipeline.settings.learning import Backbone, Decoding, Regions, Timing
 from pipeline.vision.backbone import Encoder, resized
 from pipeline.vision.region_weights import region_weights

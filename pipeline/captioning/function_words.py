@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 
+from pipeline import tables
 from pipeline.captioning.text import in_split
-from pipeline.common import tables
 
 MIN_GAZE_SHARE = 0.25
 MIN_LIFT = 2.0

@@ -9,8 +9,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from pipeline import tables
 from pipeline.captioning.batches import BLACK, RegionSource
-from pipeline.common import tables
 from pipeline.common.errors import GazecapError
 from pipeline.settings.kinds import Control
 from pipeline.settings.learning import Timing

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from pipeline.common import tables
+from pipeline import tables
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import write_json
-from pipeline.common.sheets import match_id
-from pipeline.corpora.captions import read_captions
-from pipeline.corpora.sheet import image_id
-from pipeline.corpora.tokens import MAX_WORDS, tokenize
+from pipeline.corpus.tokens import MAX_WORDS, tokenize
+from pipeline.reading.sheets import match_id
+from pipeline.study.sheet import image_id
+from pipeline.translated.captions import read_captions
 
 
 def captions_for(test: pd.DataFrame, path: Path) -> list[str]:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import torch
 
+from pipeline import tables
 from pipeline.captioning.batches import Examples, RegionSource
 from pipeline.captioning.beam import decode
 from pipeline.captioning.checkpoint import Checkpoint, save_checkpoint
@@ -18,9 +19,8 @@ from pipeline.captioning.standins import StandIns, balanced
 from pipeline.captioning.start import new_model
 from pipeline.captioning.trainer import fit, gpu_memory_mb
 from pipeline.captioning.vocabulary import Vocabulary
-from pipeline.common import tables
-from pipeline.common.devices import claim
 from pipeline.common.errors import GazecapError
+from pipeline.hardware.devices import claim
 from pipeline.metrics.scorer import Scorer
 from pipeline.metrics.vectors import WordVectors
 from pipeline.settings.kinds import GAZE_REGIONS, NO_GAZE

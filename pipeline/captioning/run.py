@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import torch
 
+from pipeline import tables
 from pipeline.captioning.batches import Examples
 from pipeline.captioning.beam import decode
 from pipeline.captioning.inputs import NO_GAZE, Gaze, region_source
@@ -16,7 +17,6 @@ from pipeline.captioning.start import new_model, project_like_regions, start_fro
 from pipeline.captioning.surprisal import content_bits
 from pipeline.captioning.text import in_split
 from pipeline.captioning.vocabulary import Vocabulary
-from pipeline.common import tables
 from pipeline.common.errors import GazecapError
 from pipeline.metrics.scorer import Scorer, consensus
 from pipeline.metrics.vectors import WordVectors

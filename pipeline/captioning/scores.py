@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from pipeline import tables
 from pipeline.captioning.own_captions import captions_for
 from pipeline.captioning.text import in_split
-from pipeline.common import tables
 from pipeline.metrics.scorer import Scorer, consensus
 from pipeline.metrics.vectors import WordVectors
 from pipeline.settings.scoring import Scoring

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from pipeline.corpora.categories import CLASS_COUNT, class_words
+from pipeline.corpus.categories import CLASS_COUNT, class_words
 from pipeline.vision.detections import detection_boxes
 
 NO_FIXATION = 0.2  # about the share of DIDEC's content words without one

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from pipeline.corpora.categories import CLASS_COUNT, class_words
-from pipeline.corpora.splits import shuffled
+from pipeline.corpus.categories import CLASS_COUNT, class_words
+from pipeline.corpus.splits import shuffled
 from pipeline.vision.detections import REGION_COUNT, describe_detections
 
 MAX_CLUTTER = 12

@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
+from pipeline import tables
 from pipeline.captioning.checkpoint import Checkpoint, save_checkpoint
 from pipeline.captioning.run import Run
 from pipeline.captioning.trainer import fit, gpu_memory_mb
-from pipeline.common import tables
-from pipeline.common.devices import claim, device_name
+from pipeline.hardware.devices import claim, device_name
 from pipeline.metrics.scorer import corpus_scores
 from pipeline.settings.kinds import Control, Kind, run_name
 from pipeline.settings.learning import Decoding, Model, Training

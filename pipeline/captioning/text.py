@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from pipeline import tables
 from pipeline.captioning.vocabulary import SPECIALS
-from pipeline.common import tables
 from pipeline.common.errors import GazecapError
 from pipeline.common.wording import count_of
-from pipeline.corpora.splits import PRETRAINING, originals, shuffled, split_for_fold
+from pipeline.corpus.splits import PRETRAINING, originals, shuffled, split_for_fold
 from pipeline.metrics.examples import PAPER_EXAMPLES
 from pipeline.metrics.vectors import read_vectors, train_vectors
 from pipeline.settings.scoring import Vectors

@@ -16,8 +16,8 @@ from pipeline.captioning.batches import Batch, Examples, on_device
 from pipeline.captioning.checkpoint import load_tensors, save_tensors
 from pipeline.captioning.dropout import Dropout
 from pipeline.captioning.model import Captioner
-from pipeline.common.devices import mixed_precision
 from pipeline.common.errors import GazecapError
+from pipeline.hardware.devices import mixed_precision
 from pipeline.settings.learning import Fitting
 
 log = logging.getLogger(__name__)

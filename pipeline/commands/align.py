@@ -21,8 +21,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     from pipeline.commands.api import align
     from pipeline.common.errors import GazecapError
-    from pipeline.common.exports import csv_text
     from pipeline.speech.textgrid import write_textgrid
+    from pipeline.writing.exports import csv_text
 
     if args.textgrid and args.textgrid.resolve() == args.audio.resolve():
         raise GazecapError(f"{args.textgrid}: --textgrid would overwrite the recording")

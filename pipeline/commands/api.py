@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
-from pipeline.common import tables
+from pipeline import tables
 from pipeline.common.errors import GazecapError
 from pipeline.layout import ARTIFACTS, REPORTS
 from pipeline.metrics.corpus import score
@@ -90,7 +90,7 @@ def align(
     `language` is an eSpeak NG code, such as en or nl. `model` is a Sphinx model's folder, and `pronunciations` a
     sheet of overrides. The result's `attrs` hold the `flags` that make it suspect, and the `audio_s`.
     """
-    from pipeline.corpora.tokens import require_speakable, spoken_words
+    from pipeline.corpus.tokens import require_speakable, spoken_words
     from pipeline.speech.acoustic import AcousticModel
     from pipeline.speech.aligner import Aligner
     from pipeline.speech.lexicon import build_lexicon

@@ -19,11 +19,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from pipeline.common.errors import GazecapError
-    from pipeline.corpora.images import read_picture
-    from pipeline.corpora.study import placement
+    from pipeline.corpus.images import read_picture
     from pipeline.gaze.saliency import Canvas
     from pipeline.layout import STATED_SCREEN
     from pipeline.settings.load import settings_for_command
+    from pipeline.study.ingest import placement
 
     settings, picture = settings_for_command({}), read_picture(args.image)
     model, fold = "gaze-2seq" if args.gaze else "no-gaze", "1" if settings.folds else "main"
@@ -57,11 +57,11 @@ def _read_gaze(args: Namespace, shown: dict[str, float], settings: Any) -> Any:
     from types import SimpleNamespace
 
     from pipeline.captioning.describe import pace, read_word_gaze
-    from pipeline.common.delimited import headers
-    from pipeline.common.userfiles import text_blocks
-    from pipeline.corpora.recordings import PLAIN
     from pipeline.gaze.formats import MAX_BYTES
     from pipeline.gaze.steps import WindowReader
+    from pipeline.public.didec_files import PLAIN
+    from pipeline.reading.delimited import headers
+    from pipeline.reading.userfiles import text_blocks
 
     if args.gaze.suffix.lower() not in (".mat", ".edf", ".xlsx", ".xlsm"):
         head = next(text_blocks(args.gaze, MAX_BYTES), "")

@@ -10,8 +10,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     from pipeline.commands.findings import check_study
     from pipeline.common.wording import count_of
-    from pipeline.corpora.sheet_columns import also_read
     from pipeline.settings.load import load_settings
+    from pipeline.study.sheet_columns import also_read
 
     settings = load_settings()
     found = check_study(settings)

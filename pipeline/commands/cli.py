@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from pipeline import __version__
 from pipeline.common.errors import GazecapError, describe
-from pipeline.common.machine import require_unix
+from pipeline.hardware.machine import require_unix
 
 # Each is a module of pipeline.commands with `add_arguments(parser)` and `run(args)`, imported on use.
 COMMANDS = {

@@ -76,9 +76,9 @@ def _weights() -> list[str]:
 
 
 def _notes() -> list[str]:
-    from pipeline.common import machine
-    from pipeline.common.devices import usable_gpus
-    from pipeline.common.hub import REVISIONS, downloaded
+    from pipeline.hardware import machine
+    from pipeline.hardware.devices import usable_gpus
+    from pipeline.public.hub import REVISIONS, downloaded
 
     gpus, problem = usable_gpus()
     notes = [f"{machine.cores()} cores, {machine.memory_mb() >> 10} GB of memory, {len(gpus)} usable GPUs"]

@@ -12,16 +12,10 @@ from tqdm import tqdm
 
 from pipeline.analysis import design, zeros
 from pipeline.common.errors import GazecapError
-from pipeline.corpora.areas import give_meanings, read_areas
-from pipeline.corpora.coco import coco_id
-from pipeline.corpora.corrections import listed_trials, read_shifts
-from pipeline.corpora.exclusions import excluded_by_user
-from pipeline.corpora.images import image_row
-from pipeline.corpora.sheet import Entry, inspect_sheet
-from pipeline.corpora.study import copies, placement, transcript_of
-from pipeline.corpora.transcripts import is_draft
+from pipeline.corpus.corrections import listed_trials, read_shifts
+from pipeline.corpus.exclusions import excluded_by_user
+from pipeline.corpus.images import coco_id, image_row
 from pipeline.flow.preflight import missing_inputs, unread_corrections
-from pipeline.flow.voices import keep_private, leaks
 from pipeline.gaze.agreement import in_every_trial, judge_study, names_another_picture, require_overlap
 from pipeline.gaze.display import NO_AREAS
 from pipeline.gaze.steps import TrialGaze, WindowReader
@@ -34,6 +28,11 @@ from pipeline.speech.audio import read_clip
 from pipeline.speech.lexicon import build_lexicon
 from pipeline.speech.textgrid import read_corrections
 from pipeline.speech.word_files import read_word_file
+from pipeline.study.areas import give_meanings, read_areas
+from pipeline.study.ingest import copies, placement, transcript_of
+from pipeline.study.sheet import Entry, inspect_sheet
+from pipeline.study.transcripts import is_draft
+from pipeline.versioning.voices import keep_private, leaks
 
 DOUBTS = {
     "off_image": "much of the gaze is off the image; check where it lies",

@@ -27,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from pipeline.commands.api import read_fixations
-    from pipeline.common.exports import csv_text
+    from pipeline.writing.exports import csv_text
 
     geometry = {name: getattr(args, name) for name in ("screen", "width_cm", "distance_cm", "time_unit")}
     sys.stdout.write(csv_text(read_fixations(args.file, **geometry)))

@@ -21,8 +21,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from pipeline.common.errors import GazecapError
-    from pipeline.corpora.captions import read_captions
     from pipeline.metrics.corpus import score
+    from pipeline.translated.captions import read_captions
 
     hypotheses, references = read_captions([args.hypotheses]), dict[str, list[str]]()
     for image, text in read_captions([args.references]):

@@ -11,9 +11,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from pipeline.common.errors import GazecapError
-    from pipeline.flow.dvc_files import declared_tables, write_stages
-    from pipeline.flow.stages import TABLES, usual_tables
     from pipeline.settings.load import load_settings
+    from pipeline.versioning.dvc_files import declared_tables, write_stages
+    from pipeline.versioning.stages import TABLES, usual_tables
 
     if unknown := [name for name in args.tables if name not in TABLES]:
         raise GazecapError(f"{unknown[0]} is not a table; choose from {', '.join(TABLES)}")

@@ -22,15 +22,15 @@ def _dvc(action: str, files: Sequence[Path | str], *options: str) -> None:
 
 def run(args: Namespace) -> None:
     from pipeline.common.errors import GazecapError
-    from pipeline.flow.dvc_files import FIRST, TABLES_FILE, declared_tables, restate_listed
     from pipeline.flow.guard import take_folder
-    from pipeline.flow.ignoring import git_files
-    from pipeline.flow.records import FOLDER
-    from pipeline.flow.stages import CHAIN, WATCHED, stages_for
     from pipeline.flow.verify import HANDWRITTEN, stale_reports
     from pipeline.flow.watch import note_tracked, watch
     from pipeline.layout import ARTIFACTS, AUDIT, REPORTS
+    from pipeline.records.record import FOLDER
     from pipeline.settings.load import load_settings
+    from pipeline.versioning.dvc_files import FIRST, TABLES_FILE, declared_tables, restate_listed
+    from pipeline.versioning.ignoring import git_files
+    from pipeline.versioning.stages import CHAIN, WATCHED, stages_for
 
     if not any(ARTIFACTS.glob(f"**/{FOLDER}")):
         raise GazecapError("Nothing has been built in this folder; run `snakemake` first")

@@ -22,14 +22,14 @@ def run(args: Namespace) -> int:
     from tqdm import tqdm
 
     from pipeline.commands.findings import Findings, gaze_reader, with_screen
-    from pipeline.common.devices import claim
     from pipeline.common.errors import GazecapError
     from pipeline.common.files import write_text
-    from pipeline.corpora.sheet import read_entries
-    from pipeline.corpora.transcripts import DRAFT_LINE
+    from pipeline.hardware.devices import claim
     from pipeline.settings.load import load_settings
     from pipeline.speech.audio import read_clip
     from pipeline.speech.whisper import Whisper
+    from pipeline.study.sheet import read_entries
+    from pipeline.study.transcripts import DRAFT_LINE
 
     settings, found, done = load_settings(), Findings(), 0
     if settings.corpus != "study":

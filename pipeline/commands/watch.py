@@ -10,12 +10,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     from pipeline.common.errors import GazecapError
     from pipeline.common.wording import count_of
-    from pipeline.corpora.sheet import require_sheet
-    from pipeline.flow.dvc_files import declared_tables, restate_listed
-    from pipeline.flow.ignoring import unversioned
-    from pipeline.flow.stages import stages_for
     from pipeline.flow.watch import watch
     from pipeline.settings.load import load_settings
+    from pipeline.study.sheet import require_sheet
+    from pipeline.versioning.dvc_files import declared_tables, restate_listed
+    from pipeline.versioning.ignoring import unversioned
+    from pipeline.versioning.stages import stages_for
 
     settings = load_settings()
     if not (tables := declared_tables()):

@@ -1,1 +1,1 @@
-"""Plumbing that every stage uses: errors, files, tables and devices."""
+"""What all the other packages use: the error type, atomic writes, and noting which files a job reads."""

@@ -15,7 +15,7 @@ from pipeline.layout import PACKAGE
 LISTING = "//"
 _listeners: list[Callable[[str], None]] = []
 _pinned = {PACKAGE}  # its data files count as code
-# What this process has relied on, by names that flow/tools.py knows; and the sound files among those that it used.
+# What this process has relied on, by names that records/tools.py knows; and the sound files among those that it used.
 TOOLS: set[str] = set()
 RECORDINGS: set[str] = set()
 NO_RECORDINGS = "GAZECAP_NO_RECORDINGS"  # the workflow sets it if the project has none of them

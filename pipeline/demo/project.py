@@ -7,10 +7,10 @@ from typing import Any
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import atomic
 from pipeline.demo.corpus import generate
-from pipeline.flow.dvc_files import write_stages
 from pipeline.flow.folder import create, start_git
-from pipeline.flow.stages import PAPER
 from pipeline.settings.load import build, preset
+from pipeline.versioning.dvc_files import write_stages
+from pipeline.versioning.stages import PAPER
 
 
 def make_demo(folder: Path, images: int, speakers: int, changes: Mapping[str, Any]) -> None:

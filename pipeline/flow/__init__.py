@@ -1,1 +1,1 @@
-"""Runs Snakemake's jobs and records what each was made from."""
+"""What Snakemake needs to plan and run the jobs."""

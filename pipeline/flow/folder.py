@@ -8,15 +8,15 @@ from pathlib import Path
 
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import write_text
-from pipeline.common.machine import cores
-from pipeline.corpora.sheet_columns import NEW_SHEET
-from pipeline.corpora.sources import manifest
-from pipeline.flow.dvc_files import write_stages
-from pipeline.flow.stages import usual_tables
-from pipeline.flow.voices import keep_private
+from pipeline.hardware.machine import cores
 from pipeline.layout import DOWNLOADS, PARAMS, WORKFLOW
+from pipeline.public.sources import manifest
 from pipeline.settings.project import Settings
 from pipeline.settings.writing import params_text
+from pipeline.study.sheet_columns import NEW_SHEET
+from pipeline.versioning.dvc_files import write_stages
+from pipeline.versioning.stages import usual_tables
+from pipeline.versioning.voices import keep_private
 
 SNAKEMAKE = (sys.executable, "-P", "-m", "snakemake")
 

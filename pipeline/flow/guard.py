@@ -8,8 +8,8 @@ from filelock import FileLock, Timeout
 
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import PARTIAL_PREFIX, file_digest
-from pipeline.flow.records import FOLDER, read_record, record_path
 from pipeline.layout import ARTIFACTS, REPORTS, SCRATCH
+from pipeline.records.record import FOLDER, read_record, record_path
 
 SNAKEMAKE_LOCKS, BACKUPS = Path(".snakemake/locks"), Path(".snakemake/backups")
 BUSY = "Another run is at work"

@@ -13,8 +13,8 @@ from contextlib import redirect_stderr
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pipeline.common import machine
 from pipeline.common.errors import GazecapError
+from pipeline.hardware import machine
 
 # Jobs inherit the environment, also on a cluster, where their own Snakemake is always told to force.
 FORCED, EVERYTHING = "GAZECAP_FORCED", "*"

@@ -20,13 +20,13 @@ from pydantic_core import to_jsonable_python
 
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import value_digest, write_json, write_text
-from pipeline.flow.checksums import Checksums
-from pipeline.flow.code import Code
-from pipeline.flow.lineage import OTHER_HISTORY, Lineage
-from pipeline.flow.reasons import in_order
-from pipeline.flow.records import NO_RECORD, NOT_ARGUMENTS, Job, listed
 from pipeline.flow.steps import check_arguments
 from pipeline.layout import SCRATCH
+from pipeline.records.checksums import Checksums
+from pipeline.records.code import Code
+from pipeline.records.lineage import OTHER_HISTORY, Lineage
+from pipeline.records.reasons import in_order
+from pipeline.records.record import NO_RECORD, NOT_ARGUMENTS, Job, listed
 from pipeline.settings.load import setting_name
 
 RECIPES = SCRATCH / "recipes"

@@ -19,17 +19,17 @@ from filelock import FileLock
 from pipeline import __version__
 from pipeline.common.errors import GazecapError, describe
 from pipeline.common.files import value_digest, write_json
-from pipeline.common.machine import peak_memory_mb, processor
 from pipeline.common.plugins import PLUGINS, REFERENCE, load_plugin
 from pipeline.common.usage import RECORDINGS, TOOLS, watching
-from pipeline.flow.checksums import Checksums
-from pipeline.flow.code import Code, as_recorded, loaded_modules
 from pipeline.flow.invocation import is_forced
-from pipeline.flow.lineage import Lineage
-from pipeline.flow.records import FORMAT_VERSION, NOT_ARGUMENTS, Job, Record, listed
-from pipeline.flow.tools import version_of
-from pipeline.flow.witness import Witness, code_as_loaded, names_written
+from pipeline.hardware.machine import peak_memory_mb, processor
 from pipeline.layout import REPORTS, SCRATCH
+from pipeline.records.checksums import Checksums
+from pipeline.records.code import Code, as_recorded, loaded_modules
+from pipeline.records.lineage import Lineage
+from pipeline.records.record import FORMAT_VERSION, NOT_ARGUMENTS, Job, Record, listed
+from pipeline.records.tools import version_of
+from pipeline.records.witness import Witness, code_as_loaded, names_written
 
 log = logging.getLogger("pipeline.flow")
 STARTED_NS = time.time_ns() - 20_000_000  # a file's change time can lag the clock by a tick
@@ -127,7 +127,7 @@ def _weights(job: Job) -> dict[str, str]:
     paths = [Path(path) for path in listed(job.outputs) if path.endswith(".parquet")]
     if not paths:
         return {}
-    from pipeline.common.tables import read_notes
+    from pipeline.tables import read_notes
 
     notes = read_notes(paths[0])
     return {key: notes[key] for key in ("weights_sha256", "precision", "device", "vectors") if key in notes}

@@ -1,13 +1,13 @@
 """The parts of Snakemake's `workflow` object that we need and its manual does not promise.
 
-pyproject.toml pins the minor version, and tests/workflow/test_snakemake.py and test_limits.py fail if they change.
+pyproject.toml pins the minor version, and tests/flow/test_snakemake.py and test_limits.py fail if they change.
 """
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from pipeline.common.yaml_text import parse_yaml
+from pipeline.reading.yaml_text import parse_yaml
 from pipeline.settings.load import flat, read_values
 
 

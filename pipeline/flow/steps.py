@@ -2,7 +2,7 @@
 
 Arguments that mean the same in every step are explained here, and a step's docstring explains its others.
 
-- Tables of that name in common/tables.py: `trials`, `images`, `boxes`, `recordings`, `words`, `word_gaze`,
+- Tables of that name in tables.py: `trials`, `images`, `boxes`, `recordings`, `words`, `word_gaze`,
   `trial_info`, `exclusions`, `maps`, `word_maps`, `splits`, `vocabulary`, `vectors`, `scores` and `curves`.
 - Settings of that name: `language`, `device`, `study`, `screen`, `detection`, `trackers`, `speech`, `suspects`,
   `corrections`, `backbone`, `model`, `decoding`, `scoring`, `seed` and `resamples`.
@@ -18,8 +18,8 @@ from functools import cache
 from typing import Any
 
 from pipeline.common.errors import GazecapError
-from pipeline.flow.code import source_file
-from pipeline.flow.source import summary
+from pipeline.records.code import source_file
+from pipeline.records.source import summary
 
 # The runner gives these to a function that asks for them.
 PROVIDED = {"resume", "cache"}

@@ -6,11 +6,11 @@ from functools import cache
 from pathlib import Path
 
 from pipeline.common.errors import GazecapError
-from pipeline.flow.checksums import Checksums
 from pipeline.flow.plans import Plan, plan
-from pipeline.flow.records import FOLDER, NO_RECORD, all_records
-from pipeline.flow.stages import WATCHED
 from pipeline.layout import ARTIFACTS, REPORTS
+from pipeline.records.checksums import Checksums
+from pipeline.records.record import FOLDER, NO_RECORD, all_records
+from pipeline.versioning.stages import WATCHED
 
 # What a project keeps under reports/ that no rule makes.
 HANDWRITTEN = {"dvc.yaml", "dvc.lock", "curves.vega.json"}

@@ -7,11 +7,11 @@ from collections.abc import Iterable
 
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import file_digest, value_digest, write_json, write_text
-from pipeline.flow.dvc_files import LAST
 from pipeline.flow.plans import Plan, plan
-from pipeline.flow.records import all_records
-from pipeline.flow.stages import CHAIN, WATCHED, Stage, targets_of
 from pipeline.layout import AUDIT, SCRATCH
+from pipeline.records.record import all_records
+from pipeline.versioning.dvc_files import LAST
+from pipeline.versioning.stages import CHAIN, WATCHED, Stage, targets_of
 
 TRACKED = SCRATCH / "tracked"
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from pipeline.common.errors import TrialError
-from pipeline.common.sheets import match_id
 from pipeline.gaze.recording import GazeTrial, stimulus_name
+from pipeline.reading.sheets import match_id
 
 # Without audio, only the words say when the trial was, and people look for a while before and after them.
 AROUND_WORDS_S = 30.0

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from pipeline.common.errors import TrialError
-from pipeline.common.sheets import loosely, match_id
 from pipeline.gaze.recording import GazeTrial, bad_gaze, stimulus_name
+from pipeline.reading.sheets import loosely, match_id
 
 LISTED = 12
 

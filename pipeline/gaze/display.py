@@ -13,11 +13,11 @@ import pandas as pd
 
 from pipeline.common.errors import GazecapError, TrialError
 from pipeline.common.usage import used
-from pipeline.common.userfiles import read_text
-from pipeline.corpora.area_files import Area, at_rest, from_ias, from_ias_line
-from pipeline.corpora.areas import Box, placed
 from pipeline.gaze.recording import Box as Rectangle
 from pipeline.gaze.recording import GazeTrial, stimulus_name
+from pipeline.reading.userfiles import read_text
+from pipeline.study.area_files import Area, at_rest, from_ias, from_ias_line
+from pipeline.study.areas import Box, placed
 
 IAREA = re.compile(r"!V\s+IAREA\s+(FILE\s+)?(\S.*)", re.IGNORECASE)
 IMGLOAD = re.compile(

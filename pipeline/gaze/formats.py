@@ -7,16 +7,16 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from pipeline.common.delimited import Header, Table, headers
 from pipeline.common.errors import GazecapError, TrialError
 from pipeline.common.usage import used
-from pipeline.common.userfiles import MB, enclosing_zip, read_text, text_blocks
-from pipeline.common.workbooks import is_workbook, worksheet_headers
 from pipeline.gaze.plausibility import checked
 from pipeline.gaze.readers import asc, bids, coded, edf, jspsych, lund, smi
 from pipeline.gaze.readers.columns import Columns, built_in_layouts, find_columns
 from pipeline.gaze.readers.described import read_described, resolution_in
 from pipeline.gaze.recording import GazeTrial, bad_gaze
+from pipeline.reading.delimited import Header, Table, headers
+from pipeline.reading.userfiles import MB, enclosing_zip, read_text, text_blocks
+from pipeline.reading.workbooks import is_workbook, worksheet_headers
 from pipeline.settings.gaze import Detection, Screen, UnknownScreenError
 from pipeline.settings.trackers import Layout
 

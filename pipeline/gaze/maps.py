@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pipeline.common import tables
+from pipeline import tables
 from pipeline.common.files import file_digest, value_digest, write_json
 from pipeline.gaze.saliency import EDGES, SIZE, Canvas, aggregated, scaled, to_cells
 from pipeline.settings.gaze import Screen

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.common import tables
+from pipeline import tables
 from pipeline.common.errors import GazecapError
-from pipeline.corpora.areas import rows_by_trial
-from pipeline.corpora.categories import names_of_labels
+from pipeline.corpus.categories import names_of_labels
+from pipeline.corpus.names import rows_by_trial
 from pipeline.gaze.saliency import EDGES
 
 

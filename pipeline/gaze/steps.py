@@ -12,9 +12,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from pipeline.common import tables
+from pipeline import tables
 from pipeline.common.errors import TrialError
-from pipeline.corpora.exclusions import exclusion
+from pipeline.corpus.exclusions import exclusion
 from pipeline.gaze import display
 from pipeline.gaze.agreement import named_pictures
 from pipeline.gaze.choice import GazeFile

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.common.errors import TrialError
-from pipeline.corpora.exclusions import exclusion
+from pipeline.corpus.exclusions import exclusion
 from pipeline.gaze.agreement import in_every_trial, judge_study, names_another_picture, require_overlap
 from pipeline.gaze.timing import Timing
 from pipeline.gaze.tracks import POOR_SHARE

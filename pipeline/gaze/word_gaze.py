@@ -7,15 +7,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pipeline.common import tables
+from pipeline import tables
 from pipeline.common.errors import GazecapError
-from pipeline.common.tables import chunks
-from pipeline.corpora.areas import give_meanings, rows_by_trial
-from pipeline.corpora.exclusions import STAGES, check_share, excluded_by_user
+from pipeline.corpus.exclusions import STAGES, check_share, excluded_by_user
+from pipeline.corpus.names import rows_by_trial
 from pipeline.gaze.areas import holders
 from pipeline.gaze.display import NO_AREAS, never_looked_at
 from pipeline.gaze.trial_info import describe_trials
 from pipeline.gaze.windows import word_positions
+from pipeline.study.areas import give_meanings
+from pipeline.tables import chunks
 
 
 def join_words_and_gaze(

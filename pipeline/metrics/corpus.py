@@ -8,7 +8,7 @@ import numpy as np
 
 from pipeline import __version__
 from pipeline.common.errors import GazecapError
-from pipeline.corpora.tokens import MAX_WORDS, by_character, tokenize
+from pipeline.corpus.tokens import MAX_WORDS, by_character, tokenize
 from pipeline.metrics.ngrams import Comparison, bleu
 from pipeline.metrics.ssd import to_references
 from pipeline.metrics.vectors import read_vectors

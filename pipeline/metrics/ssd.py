@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pipeline.common.tables import chunks
 from pipeline.metrics.subsequence import Sentences
 from pipeline.metrics.vectors import WordVectors
+from pipeline.tables import chunks
 
 WORST_COST = 2.0
 # A word's match is the least (cosine distance, gap in position). Both go into one integer, the distance in

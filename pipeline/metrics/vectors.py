@@ -13,7 +13,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from pipeline.common import tables
+from pipeline import tables
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import PARTIAL_PREFIX, file_digest
 from pipeline.settings.scoring import Vectors

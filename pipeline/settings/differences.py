@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from pipeline.common.yaml_text import inline
+from pipeline.reading.yaml_text import inline
 from pipeline.settings.load import build, flat, preset
 from pipeline.settings.project import Settings
 

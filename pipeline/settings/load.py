@@ -9,11 +9,11 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
-from pipeline.common.encodings import expect_text
 from pipeline.common.errors import GazecapError
-from pipeline.common.userfiles import MB, read_text
-from pipeline.common.yaml_text import parse_yaml, with_numbers
 from pipeline.layout import PARAMS, WORKFLOW
+from pipeline.reading.encodings import expect_text
+from pipeline.reading.userfiles import MB, read_text
+from pipeline.reading.yaml_text import parse_yaml, with_numbers
 from pipeline.settings import older
 from pipeline.settings.project import Settings
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
 
-from pipeline.common.encodings import known_encoding
+from pipeline.reading.encodings import known_encoding
 from pipeline.settings.analysis import Analysis
 from pipeline.settings.corpus import Coco, Corrections, Didec, Study
 from pipeline.settings.gaze import Detection, Saliency, Screen

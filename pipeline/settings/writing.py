@@ -1,6 +1,6 @@
 """Writing params.yaml. What is written there stands against a preset, so a file says no more than it has to."""
 
-from pipeline.common.yaml_text import inline
+from pipeline.reading.yaml_text import inline
 from pipeline.settings.load import beneath, build, fields, flat
 from pipeline.settings.project import Settings
 from pipeline.settings.section import RETIRED

@@ -9,7 +9,7 @@ from pocketsphinx import get_model_path
 
 from pipeline.common.errors import GazecapError
 from pipeline.common.usage import pinned, used
-from pipeline.common.userfiles import read_text
+from pipeline.reading.userfiles import read_text
 from pipeline.settings.speech import Speech
 from pipeline.speech.phonemap import PhoneMap
 

@@ -12,7 +12,7 @@ import numpy as np
 from pocketsphinx import Decoder
 
 from pipeline.common.errors import GazecapError, TrialError
-from pipeline.corpora.tokens import FILLERS, require_speakable
+from pipeline.corpus.tokens import FILLERS, require_speakable
 from pipeline.speech.acoustic import AcousticModel
 from pipeline.speech.audio import read_clip, to_pcm
 from pipeline.speech.lexicon import Pronunciation, sphinx_dictionary

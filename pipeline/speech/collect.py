@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pipeline.common import tables
+from pipeline import tables
 from pipeline.common.files import atomic
 from pipeline.settings.speech import Suspects
 from pipeline.speech.quality import flags

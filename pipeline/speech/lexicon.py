@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pipeline.common.errors import GazecapError, TrialError
-from pipeline.common.sheets import Columns, read_sheet, refuse_misnamed
-from pipeline.corpora.tokens import spoken_words
+from pipeline.corpus.tokens import spoken_words
+from pipeline.reading.sheets import Columns, read_sheet, refuse_misnamed
 from pipeline.speech.acoustic import AcousticModel
 from pipeline.speech.espeak import to_ipa
 

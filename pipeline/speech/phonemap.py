@@ -4,7 +4,7 @@ import unicodedata
 from pathlib import Path
 
 from pipeline.common.errors import GazecapError, TrialError
-from pipeline.common.userfiles import MB, read_text
+from pipeline.reading.userfiles import MB, read_text
 
 BUILT_IN = Path(__file__).with_name("phones")
 # eSpeak writes tones as digits, and some marks as ASCII.

@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from pipeline.common import tables
+from pipeline import tables
 from pipeline.common.errors import TrialError
 from pipeline.common.files import write_text
 from pipeline.common.usage import used
-from pipeline.corpora.exclusions import exclusion
+from pipeline.corpus.exclusions import exclusion
 from pipeline.settings.speech import Speech
 from pipeline.speech.acoustic import AcousticModel
 from pipeline.speech.aligner import Aligner, Alignment

@@ -11,10 +11,10 @@ from praatio.utilities.constants import Interval
 
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import write_text
-from pipeline.common.sheets import match_id
 from pipeline.common.usage import used
-from pipeline.common.userfiles import MB, read_text
-from pipeline.corpora.tokens import spoken_words
+from pipeline.corpus.tokens import spoken_words
+from pipeline.reading.sheets import match_id
+from pipeline.reading.userfiles import MB, read_text
 
 TIER = "words"
 # What aligners write for a pause or a noise. Marks in brackets go like any transcriber's.

@@ -7,7 +7,7 @@ import soxr
 import torch
 
 from pipeline.common.errors import GazecapError, TrialError
-from pipeline.common.hub import loading
+from pipeline.public.hub import loading
 from pipeline.speech.audio import Clip
 
 RATE, WINDOW_S = 16_000, 30

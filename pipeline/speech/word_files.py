@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.common.errors import GazecapError, TrialError
-from pipeline.common.sheets import match_id
 from pipeline.common.usage import used
-from pipeline.common.userfiles import read_json
-from pipeline.corpora.tokens import require_speakable
+from pipeline.corpus.tokens import require_speakable
+from pipeline.reading.sheets import match_id
+from pipeline.reading.userfiles import read_json
 from pipeline.speech.aligner import Alignment, Word
 from pipeline.speech.respelling import respelled
 from pipeline.speech.textgrid import NAME_THE_SPEAKER, WORD_TIER, Span, label_words, read_textgrid

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.common.errors import GazecapError, TrialError
-from pipeline.common.sheets import Row, loosely, read_sheet
-from pipeline.corpora.area_files import WHOSE
-from pipeline.corpora.sheet import image_id
+from pipeline.reading.sheets import Row, loosely, read_sheet
+from pipeline.study.area_files import WHOSE
+from pipeline.study.sheet import image_id
 
 TIMES = {
     "start": ["start_s", "onset", "onset_s", "begin", "xmin", "tmin", "start_ms", "onset_ms"],

@@ -14,11 +14,11 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils.fusion import fuse_conv_bn_weights
 
-from pipeline.common.devices import has_bfloat16
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import file_digest
-from pipeline.common.hub import weights_file
 from pipeline.gaze.saliency import SIZE
+from pipeline.hardware.devices import has_bfloat16
+from pipeline.public.hub import weights_file
 from pipeline.settings.learning import Backbone
 from pipeline.vision.timm_backbone import TimmBackbone, default_weights
 

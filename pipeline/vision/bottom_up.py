@@ -11,7 +11,7 @@ from typing import IO
 import numpy as np
 
 from pipeline.common.errors import GazecapError
-from pipeline.corpora.coco import coco_id
+from pipeline.corpus.images import coco_id
 from pipeline.vision.detections import REGION_COUNT
 
 MAX_LINE_BYTES = 4 << 20

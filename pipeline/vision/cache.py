@@ -8,10 +8,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from pipeline.common import tables
+from pipeline import tables
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import file_digest, value_digest
-from pipeline.common.tables import chunks
+from pipeline.tables import chunks
 from pipeline.vision.store import feature_rows, read_features
 
 log = logging.getLogger(__name__)

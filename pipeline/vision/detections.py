@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pipeline.corpora.categories import CLASS_COUNT
+from pipeline.corpus.categories import CLASS_COUNT
 
 REGION_COUNT = 36
 # Class scores, class scores × size, then the box's centre, width and height × the score. Appearance follows.

@@ -10,8 +10,8 @@ from PIL import Image
 
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import file_digest
-from pipeline.common.hub import loading, weights_file
-from pipeline.corpora.categories import CLASS_COUNT
+from pipeline.corpus.categories import CLASS_COUNT
+from pipeline.public.hub import loading, weights_file
 from pipeline.vision.backbone import normalised, resized, with_norms_folded
 from pipeline.vision.detections import REGION_COUNT, describe_detections
 

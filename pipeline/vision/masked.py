@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from pipeline.common import tables
-from pipeline.common.devices import claim
-from pipeline.common.tables import chunks
-from pipeline.corpora.images import decode, stored_images
+from pipeline import tables
+from pipeline.corpus.images import decode, stored_images
 from pipeline.gaze.saliency import SIZE, from_cells
+from pipeline.hardware.devices import claim
 from pipeline.settings.learning import Backbone
+from pipeline.tables import chunks
 from pipeline.vision.backbone import Encoder, masked, masked_cells, resized
 from pipeline.vision.cache import FeatureCache
 from pipeline.vision.store import BLACK_KEY, feature_rows

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from pipeline.common import tables
-from pipeline.common.devices import claim
+from pipeline import tables
 from pipeline.common.errors import GazecapError
-from pipeline.corpora.images import decode, stored_images
+from pipeline.corpus.images import decode, stored_images
 from pipeline.gaze.saliency import from_cells
+from pipeline.hardware.devices import claim
 from pipeline.settings.learning import PRIOR_MIN_COUNT
 from pipeline.vision.cache import FeatureCache
 from pipeline.vision.siglip import Siglip

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from pipeline.common import tables
+from pipeline import tables
 from pipeline.common.errors import GazecapError
 from pipeline.gaze.saliency import SIZE, from_cells
 from pipeline.vision.detections import BOX_COLUMNS, REGION_COUNT

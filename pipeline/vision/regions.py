@@ -9,15 +9,14 @@ import pandas as pd
 import torch
 from PIL import Image
 
-from pipeline.common import tables
-from pipeline.common.devices import claim
+from pipeline import tables
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import file_digest
-from pipeline.common.tables import chunks
 from pipeline.common.usage import used
-from pipeline.corpora.coco import coco_id
-from pipeline.corpora.images import decode, read_picture, stored_images
+from pipeline.corpus.images import coco_id, decode, read_picture, stored_images
+from pipeline.hardware.devices import claim
 from pipeline.settings.learning import Backbone, Regions
+from pipeline.tables import chunks
 from pipeline.vision.backbone import Encoder, resized
 from pipeline.vision.bottom_up import read_bottom_up, read_with_boxes
 from pipeline.vision.cache import FeatureCache

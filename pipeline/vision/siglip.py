@@ -10,7 +10,7 @@ from torch.nn import functional as F
 
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import file_digest
-from pipeline.common.hub import loading, weights_file
+from pipeline.public.hub import loading, weights_file
 from pipeline.vision.padding import MEASURED, PROBES, SteadyPadding
 
 SETTING = "prior.model"

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from pipeline.common import tables
+from pipeline import tables
 from pipeline.common.files import atomic
 
 BLACK_KEY = "black"

@@ -8,8 +8,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from pipeline.common.errors import GazecapError
-from pipeline.common.hub import config_file, weights_file
-from pipeline.common.userfiles import read_json
+from pipeline.public.hub import config_file, weights_file
+from pipeline.reading.userfiles import read_json
 
 SETTING = "backbone.weights"
 

@@ -120,7 +120,7 @@ def test_the_mixed_model_in_r(design, count, bounds):
         window = late[["on_area_s", "fixation_s"]].sum().reset_index().assign(window="late", period_s=np.nan)
         values[seed] = trial_values(window, contrast).assign(contrast=f"study {seed}", corpus="generated")
     pd.concat(values).to_csv("contrast_trials.csv", index=False)
-    shutil.copy(ROOT / "pipeline/reporting/mixed_model.R", Path())
+    shutil.copy(ROOT / "pipeline/analysis/reports/mixed_model.R", Path())
     subprocess.run(["Rscript", "mixed_model.R", "results.csv"], check=True, capture_output=True)
     results = pd.read_csv("results.csv")
     print((results.p < 0.05).mean(), set(results.formula))

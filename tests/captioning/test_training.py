@@ -14,8 +14,8 @@ from pipeline.captioning.scores import retrieve
 from pipeline.captioning.standins import StandIns, balanced
 from pipeline.captioning.trainer import fit
 from pipeline.captioning.vocabulary import Vocabulary
-from pipeline.common.devices import available, mixed_precision
 from pipeline.common.errors import GazecapError
+from pipeline.hardware.devices import available, mixed_precision
 from pipeline.settings.learning import Decoding, Fitting
 from tests.captioning.toy import toy
 

@@ -5,11 +5,9 @@ from types import SimpleNamespace
 
 import pandas as pd
 
+from pipeline import tables
 from pipeline.analysis.steps import measure
 from pipeline.commands.findings import check_study
-from pipeline.common import tables
-from pipeline.corpora.sheet import read_entries
-from pipeline.corpora.study import ingest
 from pipeline.gaze.formats import read_gaze
 from pipeline.gaze.steps import write_windows
 from pipeline.gaze.survey import write_survey
@@ -18,6 +16,8 @@ from pipeline.settings.gaze import Detection, Screen
 from pipeline.settings.load import build, preset
 from pipeline.speech.collect import collect_words
 from pipeline.speech.steps import align_participant
+from pipeline.study.ingest import ingest
+from pipeline.study.sheet import read_entries
 
 X = {"ball": 400, "cake": 1280}
 SETTINGS = {

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from gazecap import GazecapError, read_fixations
-from pipeline.corpora.area_files import areas_in
+from pipeline.study.area_files import areas_in
 from tests.gaze.studies import X, read, study, write
 
 SHEET = "participant,image,gaze,gaze_trial"

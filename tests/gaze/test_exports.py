@@ -12,11 +12,11 @@ from pydantic_core import to_jsonable_python
 
 import gazecap
 from pipeline.common.errors import GazecapError
-from pipeline.corpora.recordings import PLAIN
 from pipeline.gaze.choice import GazeFile
 from pipeline.gaze.formats import read_gaze
 from pipeline.gaze.readers import edf
 from pipeline.gaze.steps import WindowReader
+from pipeline.public.didec_files import PLAIN
 from pipeline.settings.gaze import Detection, Screen
 from pipeline.settings.trackers import Layout
 

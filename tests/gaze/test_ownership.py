@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gazecap import GazecapError
-from pipeline.corpora.sheet import joined_by_gaze
 from pipeline.gaze import formats
 from pipeline.gaze.choice import GazeFile
+from pipeline.study.sheet import joined_by_gaze
 from tests.gaze.studies import X, look, read, study, write
 
 MARKS = {"TRIALID": "TRIAL_RESULT 0", "start_trial": "stop_trial"}

@@ -13,7 +13,6 @@ import pandas as pd
 import pytest
 
 from gazecap import GazecapError, read_fixations
-from pipeline.common import userfiles
 from pipeline.gaze.choice import GazeFile
 from pipeline.gaze.detection import detect
 from pipeline.gaze.formats import read_gaze
@@ -21,6 +20,7 @@ from pipeline.gaze.recording import FIXATION, GazeTrial
 from pipeline.gaze.survey import stated_screen
 from pipeline.gaze.timing import trial_timing
 from pipeline.gaze.windows import ANYWHERE, build_windows, labelled
+from pipeline.reading import userfiles
 from pipeline.settings.gaze import Detection, Screen
 from pipeline.settings.project import Settings
 from tests.documents import settings_in
@@ -317,7 +317,7 @@ def test_two_hours_of_both_eyes_at_1000_hz_take_under_2_gb(layout):
                 f"{n}000\tSMP\t1\t{n // 300 % 900}.1\t400.2\t{n // 300 % 900}.3\t401.0\n"
                 for n in range(7_200_000)
             )
-    script = "import gazecap, pipeline.common.machine as m; print(gazecap.read_fixations('a.txt').end.max(), m.peak_memory_mb())"
+    script = "import gazecap, pipeline.hardware.machine as m; print(gazecap.read_fixations('a.txt').end.max(), m.peak_memory_mb())"
     end, peak_mb = map(float, sh(Path(), sys.executable, "-c", script).split()[-2:])
     print(f"{layout}: {peak_mb} MB")
     assert end == pytest.approx(7200, abs=0.01) and peak_mb < 2000

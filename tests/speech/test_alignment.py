@@ -7,7 +7,7 @@ import soundfile
 import soxr
 
 from pipeline.common.errors import GazecapError, TrialError
-from pipeline.corpora.didec import read_alignment
+from pipeline.public.didec import read_alignment
 from pipeline.settings.speech import Speech, Suspects
 from pipeline.speech import aligner
 from pipeline.speech.acoustic import AcousticModel
@@ -205,7 +205,7 @@ def test_the_beams_widen_before_a_trial_is_given_up(english, monkeypatch):
 def test_whisper_s_word_error_rate(request, name, language, most):
     import torch
 
-    from pipeline.corpora.tokens import spoken_words
+    from pipeline.corpus.tokens import spoken_words
     from pipeline.speech.whisper import Whisper
 
     corpus, whisper, errors = (

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from pipeline.common.errors import GazecapError
-from pipeline.corpora.tokens import tokenize
+from pipeline.corpus.tokens import tokenize
 from pipeline.settings.speech import Speech
 from pipeline.speech.acoustic import AcousticModel
 from pipeline.speech.espeak import to_ipa

@@ -13,8 +13,8 @@ import soxr
 
 import gazecap
 from pipeline.common.errors import TrialError
-from pipeline.corpora.recordings import PLAIN
-from pipeline.corpora.tokens import spoken_words, tokenize
+from pipeline.corpus.tokens import spoken_words, tokenize
+from pipeline.public.didec_files import PLAIN
 from pipeline.speech import espeak
 from pipeline.speech.audio import read_clip
 from pipeline.speech.textgrid import read_textgrid, write_textgrid

@@ -9,10 +9,10 @@ import torch
 from PIL import Image
 from torchvision.transforms.functional import normalize, resize, to_tensor
 
-from pipeline.common.devices import available
 from pipeline.common.errors import GazecapError
-from pipeline.corpora.images import read_picture
+from pipeline.corpus.images import read_picture
 from pipeline.gaze.saliency import Canvas, from_cells, scaled, to_cells
+from pipeline.hardware.devices import available
 from pipeline.settings.learning import Backbone, Regions
 from pipeline.vision.backbone import MEAN, STD, Encoder, load_resnet, masked, resized, weights_name
 from pipeline.vision.bottom_up import read_bottom_up, read_with_boxes

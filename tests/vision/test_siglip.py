@@ -9,7 +9,7 @@ import torch
 from PIL import Image
 
 from pipeline.common.errors import GazecapError
-from pipeline.corpora.images import decode
+from pipeline.corpus.images import decode
 from pipeline.settings.learning import Prior
 from pipeline.vision.siglip import UNSEEN, Siglip
 

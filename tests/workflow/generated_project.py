@@ -16,14 +16,15 @@ import numpy as np
 import pandas as pd
 import soundfile
 
-from pipeline.corpora.captions import read_captions
-from pipeline.corpora.categories import CLASS_COUNT, class_words
-from pipeline.corpora.coco import SAMPLE, coco_id
-from pipeline.corpora.tokens import tokenize
+from pipeline.corpus.categories import CLASS_COUNT, class_words
+from pipeline.corpus.images import coco_id
+from pipeline.corpus.tokens import tokenize
 from pipeline.demo import voices
 from pipeline.demo.tracker import RATE, smi_export
 from pipeline.flow.folder import create
 from pipeline.settings.load import build, preset
+from pipeline.translated.captions import read_captions
+from pipeline.translated.coco import SAMPLE
 
 CORNER, SHOWN, ANNOTATED = np.array([206, 50]), np.array([1267, 950]), np.array([640, 480])
 LEAD_S = 1.3  # a speaker looks at an object for so long before naming it

@@ -46,8 +46,8 @@ def test_a_slice_from_the_sources_to_table_2(mirror, random_resnet):
 
 
 def test_an_archive_s_files_are_found_and_read(didec):
-    from pipeline.corpora.recordings import locate_didec
     from pipeline.gaze.steps import write_windows
+    from pipeline.public.didec_files import locate_didec
     from pipeline.settings.gaze import Detection, Screen
 
     own = pd.read_parquet(didec.trials).query("participant == '106'")
@@ -178,7 +178,7 @@ def test_memory_does_not_grow_with_the_number_of_region_images():
     script = """
 import sys, numpy as np
 from pathlib import Path
-from pipeline.common.machine import peak_memory_mb
+from pipeline.hardware.machine import peak_memory_mb
 from pipeline.vision.bottom_up import read_bottom_up
 from pipeline.vision.store import MappedArray, write_array
 count, files = int(sys.argv[1]), (Path("a.f16"), Path("a.parquet"))

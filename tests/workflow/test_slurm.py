@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from huggingface_hub import snapshot_download
 
-from pipeline.common.hub import REVISIONS
+from pipeline.public.hub import REVISIONS
 from pipeline.settings.learning import Backbone, Prior, Regions
 from pipeline.vision.backbone import weights_name
 from tests.helpers import ROOT, TABLE2, sh, snakemake

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from pipeline.demo.corpus import generate
-from pipeline.flow.source import summarise
+from pipeline.records.source import summarise
 from pipeline.settings.load import changed, load_settings
 from pipeline.settings.project import Settings
 from pipeline.settings.variants import pretraining_arguments, training_arguments
@@ -50,10 +50,10 @@ def test_code_counts_and_comments_do_not(project, tmp_path):
     assert not worked(project, TABLE2)
     for name, old, new in (
         ("speech/aligner.py", "\n\nclass", "  # a comment\n\nclass"),
-        ("common/tables.py", "SPLITS =", 'UNUSED = schema("unused", a=TEXT)\nSPLITS ='),
+        ("tables.py", "SPLITS =", 'UNUSED = schema("unused", a=TEXT)\nSPLITS ='),
         ("settings/analysis.py", "The width of its bins", "How wide a bin is"),
         ("settings/scoring.py", 'description="', 'description="Reworded: '),
-        ("reporting/time_course.py", "MAX_DRAWN = 6", "MAX_DRAWN = 7"),
+        ("analysis/reports/time_course.py", "MAX_DRAWN = 6", "MAX_DRAWN = 7"),
     ):
         text = (package / name).read_text()
         assert old in text

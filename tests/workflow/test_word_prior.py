@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from pipeline.common.machine import processor
+from pipeline.hardware.machine import processor
 from tests.helpers import TABLE2, configure, gazecap, planned, read_json, snakemake
 
 FIRST = "artifacts/models/main/gaze-seq/seed1"

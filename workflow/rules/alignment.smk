@@ -1,6 +1,6 @@
 """From recordings to words, fixation windows, and the gaze of each word."""
 
-from pipeline.corpora.sheet import joined_by_gaze
+from pipeline.study.sheet import joined_by_gaze
 
 LEXICON = "artifacts/corpus/lexicon.parquet"
 TRIALS = "artifacts/aligned/trials.parquet"
@@ -117,7 +117,7 @@ rule gaze_shifts:
     output:
         shards=shards(shard_of("shifts")),
     params:
-        call=steps.corpora.corrections.write_shifts,
+        call=steps.corpus.corrections.write_shifts,
         corrections=S.corrections.gaze,
     log: "logs/gaze_shifts.log"
     resources: **needs()

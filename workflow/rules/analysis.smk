@@ -57,7 +57,7 @@ rule overview:
         recorded=study_table("recorded", True),
         report=study_table("trials", True),
     params:
-        call=steps.reporting.overview.write_overview,
+        call=steps.analysis.reports.overview.write_overview,
         by=literal(ANALYSIS.by),
         label=LABEL,
     log: "logs/reports/overview.log"
@@ -75,7 +75,7 @@ rule trial_measures:
         table=export("trial_measures.csv", "Each trial's speech latency and track loss, and why it was left out", SAMPLES),
         report=study_table("selection", SAMPLES),
     params:
-        call=steps.reporting.measures.write_trial_measures,
+        call=steps.analysis.reports.measures.write_trial_measures,
         label=LABEL,
     log: "logs/reports/trial_measures.log"
     resources: **needs()
@@ -94,7 +94,7 @@ rule time_course:
         picture=study_figure("time_course", CURVED),
         area_report=study_table("areas", NAMED),
     params:
-        call=steps.reporting.time_course.write_time_course,
+        call=steps.analysis.reports.time_course.write_time_course,
         settings=ANALYSIS,
         label=LABEL,
     log: "logs/reports/time_course.log"
@@ -116,7 +116,7 @@ rule contrasts:
         values=export("contrast_trials.csv", "Each trial's value in each contrast and window", TESTED),
         script=export("mixed_model.R", "An R script that fits a mixed model to those values", TESTED),
     params:
-        call=steps.reporting.contrasts.write_contrasts,
+        call=steps.analysis.reports.contrasts.write_contrasts,
         settings=ANALYSIS,
         **RESAMPLING,
     log: "logs/reports/contrasts.log"
@@ -134,7 +134,7 @@ rule window_means:
         by_trial=export("window_trials.csv", "Each trial's gaze on each area in each window", CURVED),
         by_participant=export("window_participants.csv", "The same for each participant", CURVED),
     params:
-        call=steps.reporting.windows.write_windows,
+        call=steps.analysis.reports.windows.write_windows,
         settings=ANALYSIS,
         label=LABEL,
     log: "logs/reports/window_means.log"
@@ -151,7 +151,7 @@ rule area_measures:
         table=export("area_measures.csv", "Each trial's fixations, dwell and looks on each area", CURVED),
         report=study_table("area_means", CURVED),
     params:
-        call=steps.reporting.measures.write_area_measures,
+        call=steps.analysis.reports.measures.write_area_measures,
         settings=ANALYSIS,
         label=LABEL,
     log: "logs/reports/area_measures.log"
@@ -170,7 +170,7 @@ rule eye_voice:
         namings=export("eye_voice_namings.csv", "The eye–voice span of each naming", NAMED),
         picture=study_figure("eye_voice", NAMED),
     params:
-        call=steps.reporting.eye_voice.write_eye_voice,
+        call=steps.analysis.reports.eye_voice.write_eye_voice,
         by=literal(ANALYSIS.by),
         label=LABEL,
     log: "logs/reports/eye_voice.log"
@@ -189,7 +189,7 @@ rule naming:
         report=study_table("naming", HAS_BOXES and HAS_WORDS),
         picture=study_figure("naming", HAS_BOXES and HAS_WORDS),
     params:
-        call=steps.reporting.naming.write_naming,
+        call=steps.analysis.reports.naming.write_naming,
         language=S.language,
         **RESAMPLING,
     log: "logs/reports/naming.log"
@@ -207,7 +207,7 @@ rule words_table:
     output:
         table=export("words.csv", "Every word, with its times", HAS_WORDS),
     params:
-        call=steps.reporting.word_gaze.export_words,
+        call=steps.analysis.reports.word_gaze.export_words,
         label=LABEL,
     log: "logs/reports/words_table.log"
     resources: **needs(2000)
@@ -226,7 +226,7 @@ rule word_gaze_table:
         table=export("word_gaze.csv", "Every fixation on the picture, with the word that follows it"),
         dropped=export("exclusions.csv", "Each trial that is not usable, with its reason"),
     params:
-        call=steps.reporting.word_gaze.export_word_gaze,
+        call=steps.analysis.reports.word_gaze.export_word_gaze,
         label=LABEL,
     log: "logs/reports/word_gaze.log"
     resources: **needs(3000)

@@ -38,7 +38,7 @@ rule claims:
     output:
         report=report_files("claims"),
     params:
-        call=steps.reporting.claims.write_claims,
+        call=steps.paper.claims.write_claims,
         language=S.language,
         pretrained=AREAS["claims"].pretraining.regions != "none",
         label=LABEL.model_copy(update={"prior": bool(AREAS["claims"].prior.model)}),
@@ -66,7 +66,7 @@ rule table2_spread:
     output:
         report=report_files("table2_spread"),
     params:
-        call=steps.reporting.spread.write_spread,
+        call=steps.paper.spread.write_spread,
         folds=len(FOLDS),
         label=MODEL_LABEL,
     log: "logs/reports/table2_spread.log"

@@ -8,18 +8,18 @@ from functools import cache
 
 from snakemake.utils import min_version
 
-from pipeline.common import machine
+from pipeline.hardware import machine
 from pipeline.common.errors import GazecapError, describe
 from pipeline.common.usage import NO_RECORDINGS
-from pipeline.corpora.sheet import Inspection, require_sheet, shards_of
-from pipeline.corpora.sources import manifest
-from pipeline.corpora.transcripts import is_draft
+from pipeline.study.sheet import Inspection, require_sheet, shards_of
+from pipeline.public.sources import manifest
+from pipeline.study.transcripts import is_draft
 from pipeline.flow.invocation import LIST_PLAN, read_invocation, refuse_respelled_ids
 from pipeline.flow.preflight import require_inputs
 from pipeline.flow.recipes import Recipes
 from pipeline.flow.snakemake_hooks import add_handler, as_typed, limit_resources
 from pipeline.flow.steps import steps
-from pipeline.flow.voices import keep_private
+from pipeline.versioning.voices import keep_private
 from pipeline.layout import PARAMS
 from pipeline.settings.load import load_settings
 

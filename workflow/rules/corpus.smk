@@ -1,6 +1,6 @@
 """Public sources, and a corpus as tables."""
 
-from pipeline.corpora.sheet import respelled
+from pipeline.study.sheet import respelled
 from pipeline.layout import STATED_SCREEN
 
 CORPUS_TRIALS = "artifacts/corpus/trials.parquet"
@@ -22,7 +22,7 @@ rule fetch:
     output:
         receipt="artifacts/{area,corpus|text|judgments}/sources/{source,[a-z0-9-]+}.json",
     params:
-        call=steps.corpora.sources.fetch,
+        call=steps.public.sources.fetch,
         source="{source}",
         checksums=lambda w: manifest()[w.source].files,
         mirrors=S.mirrors,
@@ -46,7 +46,7 @@ if S.corpus == "didec":
             words=IMPORTED_WORDS,
             object_gaze=OBJECT_GAZE,
         params:
-            call=steps.corpora.didec.ingest,
+            call=steps.public.didec.ingest,
             images_per_split=S.didec.images_per_split,
             use_aligned_words=S.alignments == "imported",
         log: "logs/ingest.log"
@@ -62,7 +62,7 @@ if S.corpus == "didec":
         output:
             shards=shards(RECORDINGS),
         params:
-            call=steps.corpora.recordings.locate_didec,
+            call=steps.public.didec_files.locate_didec,
             shard_of=SHARD_OF,
             gaze_archive=S.didec.gaze_archive if S.gaze == "samples" else None,
             audio=S.didec.audio,
@@ -106,7 +106,7 @@ else:
             shared_audio=SHARED_AUDIO,
             shards=shards(RECORDINGS),
         params:
-            call=steps.corpora.study.ingest,
+            call=steps.study.ingest.ingest,
             study=S.study,
             screen=S.screen,
             shard_of=SHARD_OF,

@@ -64,7 +64,7 @@ rule gaze_effect:
     wildcard_constraints:
         check="|_planted|_shuffled",
     params:
-        call=steps.reporting.gaze_effect.write_gaze_effect,
+        call=steps.captioning.reports.gaze_effect.write_gaze_effect,
         models=S.effect.models,
         shuffled=lambda w: w.check == "_shuffled",
         filled=S.fills_gaps,

@@ -13,7 +13,7 @@ rule table1:
         report=report_files("table1", HAS_BOXES),
         images="reports/table1_images.csv",
     params:
-        call=steps.reporting.table1.write_table1,
+        call=steps.paper.table1.write_table1,
         seed=S.statistics.seed,
         permutations=S.statistics.permutations,
         label=LABEL,
@@ -34,7 +34,7 @@ rule table2:
         curve_table="reports/curves.csv",
         audit_captions="reports/captions.js",
     params:
-        call=steps.reporting.table2.write_table2,
+        call=steps.paper.table2.write_table2,
         label=MODEL_LABEL,
         differences=literal(differences(S)),
         pretrained=S.pretraining.regions != "none",
@@ -51,7 +51,7 @@ rule table2_plot:
     output:
         picture=figure_files("table2", True),
     params:
-        call=steps.reporting.plots.draw_table2,
+        call=steps.paper.plots.draw_table2,
         **RESAMPLING | {"label": MODEL_LABEL},
     log: "logs/reports/table2_plot.log"
     resources: **needs()
@@ -65,7 +65,7 @@ rule curves_plot:
     output:
         picture=figure_files("curves", True),
     params:
-        call=steps.reporting.plots.draw_curves,
+        call=steps.paper.plots.draw_curves,
         label=MODEL_LABEL,
     log: "logs/reports/curves_plot.log"
     resources: **needs()
@@ -79,7 +79,7 @@ rule significance:
     output:
         report=report_files("significance", HAS_BASELINE),
     params:
-        call=steps.reporting.comparisons.write_significance,
+        call=steps.captioning.reports.comparisons.write_significance,
         **RESAMPLING | {"label": MODEL_LABEL},
     log: "logs/reports/significance.log"
     resources: **needs()
@@ -93,7 +93,7 @@ rule controls:
     output:
         report=report_files("controls", HAS_BASELINE and S.control_model in S.all_models),
     params:
-        call=steps.reporting.comparisons.write_controls,
+        call=steps.captioning.reports.comparisons.write_controls,
         model=S.control_model,
         filled=S.fills_gaps,
         **RESAMPLING | {"label": MODEL_LABEL},
@@ -111,7 +111,7 @@ rule table3:
     output:
         report=report_files("table3", "gaze-2seq" in S.all_models),
     params:
-        call=steps.reporting.table3.write_table3,
+        call=steps.paper.table3.write_table3,
         label=MODEL_LABEL,
     log: "logs/reports/table3.log"
     resources: **needs()
@@ -126,7 +126,7 @@ rule ssd_pair:
     output:
         picture=figure_files("ssd_pair", True),
     params:
-        call=steps.reporting.table3.draw_ssd,
+        call=steps.paper.table3.draw_ssd,
         pair=lambda _: S.ssd_pair,
         label=LABEL,
     log: "logs/reports/ssd_pair.log"
@@ -147,7 +147,7 @@ rule split_table:
     wildcard_constraints:
         number="4|5",
     params:
-        call=steps.reporting.splits.write_split_table,
+        call=steps.paper.splits.write_split_table,
         number="{number}",
         label=LABEL,
     log: "logs/reports/table{number}.log"
@@ -163,7 +163,7 @@ rule analysis:
     output:
         report=report_files("analysis", True),
     params:
-        call=steps.reporting.analysis.write_analysis,
+        call=steps.paper.captions.write_analysis,
         label=MODEL_LABEL,
     log: "logs/reports/analysis.log"
     resources: **needs()
@@ -181,7 +181,7 @@ rule gallery:
     output:
         page="reports/gallery.html",
     params:
-        call=steps.reporting.gallery.write_gallery,
+        call=steps.captioning.reports.gallery.write_gallery,
         by_speaker=[*(name for name in S.all_models if S.kinds[name].sequential), *S.own_captions],
         label=MODEL_LABEL,
     log: "logs/reports/gallery.log"
@@ -200,7 +200,7 @@ if S.corpus == "didec" and COMPUTED:
             report=report_files("alignments", True),
             by_trial="reports/alignments_by_trial.csv",
         params:
-            call=steps.reporting.alignments.compare_alignments,
+            call=steps.paper.alignments.compare_alignments,
             label=LABEL,
         log: "logs/reports/alignments.log"
         resources: **needs()
@@ -218,7 +218,7 @@ rule green:
         systems_report=report_files("green_systems", S.corpus == "didec"),
         picture=figure_files("green_references", S.corpus == "didec"),
     params:
-        call=steps.reporting.green.write_green,
+        call=steps.metrics.green_study.write_green,
         weights=list(S.scoring.green_weights),
         draws=S.green.draws,
         seed=S.statistics.seed,

@@ -1,4 +1,4 @@
-"""What each of DVC's stages builds. Each has all that later stages read from its folders; see flow/stages.py."""
+"""What each of DVC's stages builds. Each has all that later stages read from its folders; see versioning/stages.py."""
 
 PRETRAINS = S.pretraining.regions != "none"
 

@@ -88,7 +88,7 @@ rule rank_variants:
     wildcard_constraints:
         study="sweep|ablation",
     params:
-        call=steps.reporting.variants.rank_variants,
+        call=steps.captioning.reports.variants.rank_variants,
         study="{study}",
         variants=lambda w: [variant.columns for variant in STUDIES[w.study]],
         label=MODEL_LABEL,

@@ -9,7 +9,7 @@ rule index:
     output:
         page="reports/index.html",
     params:
-        call=steps.reporting.pages.write_index,
+        call=steps.writing.pages.write_index,
         contents=literal(list(EXPORTS.values())),
         trains=True,
         label=LABEL,
@@ -40,7 +40,7 @@ rule study_metrics:
     output:
         metrics="reports/study.json",
     params:
-        call=steps.reporting.study_metrics.write_study_metrics,
+        call=steps.analysis.reports.study_metrics.write_study_metrics,
         by=literal(ANALYSIS.by),
     log: "logs/reports/study_metrics.log"
     resources: **needs()

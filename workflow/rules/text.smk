@@ -28,7 +28,7 @@ rule translate:
     output:
         translated="artifacts/text/translated_{part,train|val}.json",
     params:
-        call=steps.corpora.translation.translate_captions,
+        call=steps.translated.translation.translate_captions,
         translator=literal(S.coco.translator),
         prefix=literal(S.coco.translator_prefix),
         device=S.device,
@@ -48,7 +48,7 @@ rule ingest_coco:
         captions=CAPTIONS,
         dropped="artifacts/text/dropped_captions.csv",
     params:
-        call=steps.corpora.coco.ingest,
+        call=steps.translated.coco.ingest,
         language=S.language,
     log: "logs/ingest_coco.log"
     priority: 3

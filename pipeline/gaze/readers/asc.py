@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.common.delimited import Header, Table
 from pipeline.gaze.clocks import part_repeats
 from pipeline.gaze.eyes import mean_of_eyes
 from pipeline.gaze.readers.eyelink import Block, message, split_session
 from pipeline.gaze.recording import BLINK, SACCADE, GazeTrial, bad_gaze, require_few_samples
+from pipeline.reading.delimited import Header, Table
 
 # Every file is searched for this, and a pattern that starts with \n is far faster than one with ^.
 SIGNATURE = re.compile(r"\n(?:START\s+\d+[.,]?\d*\s+(?:LEFT|RIGHT)|\*\* (?:CONVERTED FROM|TYPE: EDF))")

@@ -8,10 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.common.delimited import Header, Table
-from pipeline.common.sheets import read_sheet
 from pipeline.common.usage import matching, used
-from pipeline.common.userfiles import read_json, read_text
 from pipeline.gaze.clocks import (
     FIXATIONS,
     SAMPLES,
@@ -34,6 +31,9 @@ from pipeline.gaze.recording import (
     labels_from_events,
     require_few_samples,
 )
+from pipeline.reading.delimited import Header, Table
+from pipeline.reading.sheets import read_sheet
+from pipeline.reading.userfiles import read_json, read_text
 from pipeline.settings.gaze import Screen
 
 NAME = re.compile(r"(.*)_physio\.tsv(\.gz)?", re.IGNORECASE)

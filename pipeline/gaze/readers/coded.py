@@ -11,9 +11,9 @@ from itertools import combinations
 
 import numpy as np
 
-from pipeline.common.delimited import Table, column_key
 from pipeline.gaze.readers.columns import AREA_COLUMN, TRUTHS, Columns, Rows
 from pipeline.gaze.recording import FIXATION, UNLABELLED, Box, GazeTrial
+from pipeline.reading.delimited import Table, column_key
 
 LOST = {"na", "nan", "null", "missing", "trackloss", "lost", "blink"}
 ELSEWHERE = {"other", "none", "outside", "elsewhere", "away", "off", "offscreen", "nonaoi", "noaoi"}

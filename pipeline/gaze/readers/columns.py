@@ -13,11 +13,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.common.delimited import MISSING, Header, Table
-from pipeline.common.yaml_text import parse_yaml
 from pipeline.gaze.clocks import SECONDS_PER
 from pipeline.gaze.readers.variables import Variables
 from pipeline.gaze.recording import bad_gaze, label_codes, require_few_samples
+from pipeline.reading.delimited import MISSING, Header, Table
+from pipeline.reading.yaml_text import parse_yaml
 from pipeline.settings.trackers import Layout
 
 log = logging.getLogger(__name__)

@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pipeline.common.delimited import Table
 from pipeline.gaze.clocks import SECONDS_PER, part_repeats, without_bursts
 from pipeline.gaze.eyes import agreed_labels, mean_of_eyes
 from pipeline.gaze.readers import parts
@@ -28,6 +27,7 @@ from pipeline.gaze.recording import (
     bad_gaze,
     is_picture,
 )
+from pipeline.reading.delimited import Table
 from pipeline.settings.gaze import Detection, Screen
 
 MESSAGE_PREFIX = re.compile(r"(?i)^#\s*Message:\s*")

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.common.delimited import Header, column_key, free_text_rows
 from pipeline.gaze.clocks import without_bursts
 from pipeline.gaze.readers.columns import participant_names
 from pipeline.gaze.recording import PICTURE, Box, GazeTrial, bad_gaze, is_picture, require_few_samples
+from pipeline.reading.delimited import Header, column_key, free_text_rows
 
 SAMPLES, TARGETS = "webgazerdata", "webgazertargets"
 OWN_COLUMNS = (SAMPLES, TARGETS, "trialindex", "timeelapsed", "internalnodeid", "pluginversion")

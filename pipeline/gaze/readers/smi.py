@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.common.delimited import Header, Table
 from pipeline.gaze.eyes import shared_fixations
 from pipeline.gaze.recording import GazeTrial, bad_gaze, is_picture
+from pipeline.reading.delimited import Header, Table
 
 MICROSECONDS = 1e6
 # The columns that each word of `## Format:` adds for each eye, before the point of regard.

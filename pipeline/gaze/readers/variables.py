@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.common.delimited import Header, Table
+from pipeline.reading.delimited import Header, Table
 
 MOST = 0.9  # of a trial's rows have its value
 

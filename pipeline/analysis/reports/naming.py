@@ -1,0 +1,169 @@
+"""Do speakers look at an object before they name it? This needs no model."""
+
+from collections.abc import Iterator, Mapping
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pipeline import tables
+from pipeline.corpus.names import forms, targets_by_trial
+from pipeline.metrics.significance import Estimate, bootstrap, holm
+from pipeline.settings.label import Label
+from pipeline.writing.figures import figure
+from pipeline.writing.summaries import write_report
+
+REACH = 2
+OFFSETS = range(-REACH, REACH + 1)
+NOTES = [
+    "The table shows whether speakers look at an object more than usual just before they name it.",
+    "A naming is a word that has fixations and names exactly one class of object in its image, in an image with two "
+    "classes or more. share is the part of the word's fixations that lie on that class. With timed gaze, it "
+    "is the part of the fixation time since the last naming began.",
+    "Only words with fixations are counted. If the naming is a speaker's third such word, the other speakers' "
+    "share is that of their third (or their last), and the word before is the speaker's own second.",
+    "Every image weighs the same. The 95% interval is that of the difference, over images. The corrected p "
+    "allows for all the rows.",
+]
+READING = (
+    "Where the blue line lies above the grey one, a speaker who is about to name an object looks at it more than "
+    "other speakers do at the same point of their own descriptions."
+)
+
+
+def namings(
+    gaze: pd.DataFrame, boxes: pd.DataFrame, named: Mapping[str, set[str]]
+) -> Iterator[dict[str, Any]]:
+    """For each naming, the shares of gaze on its class: `own-1` at the word before, `others+0` and so on."""
+    classes = boxes.groupby("image").label.agg(set)
+    trials: dict[str, dict[str, list[tuple[str, np.ndarray]]]] = {}
+    words, labels, weights = gaze.word.to_numpy(), gaze.labels.map(set).to_numpy(), gaze.weight.to_numpy()
+    for (image, trial, _), rows in sorted(gaze.groupby(["image", "trial", "position"]).indices.items()):
+        if pd.notna(words[rows[0]]):
+            trials.setdefault(image, {}).setdefault(trial, []).append((words[rows[0]], rows))
+    for image, speakers in trials.items():
+        present = classes.get(image, set())
+        shares = {
+            name: {
+                t: [
+                    sum(weights[n] for n in rows if name in labels[n]) / weights[rows].sum()
+                    for _, rows in said
+                ]
+                for t, said in speakers.items()
+            }
+            for name in (present if len(present) > 1 else ())
+        }
+        for trial, said in speakers.items() if shares else ():
+            for k, (word, _) in enumerate(said):
+                if len(names := named.get(word, set()) & present) == 1:
+                    yield {"image": image, "first": k == 0} | _around(shares[names.pop()], trial, k)
+
+
+def _around(shares: dict[str, list[float]], trial: str, k: int) -> dict[str, float]:
+    row = {}
+    for offset in OFFSETS:
+        if 0 <= k + offset < len(shares[trial]):
+            others = [own[min(k + offset, len(own) - 1)] for other, own in shares.items() if other != trial]
+            row[f"own{offset:+}"] = shares[trial][k + offset]
+            row[f"others{offset:+}"] = sum(others) / len(others) if others else np.nan
+    return row
+
+
+def by_time(gaze: pd.DataFrame, words: pd.DataFrame, named: Mapping[str, set[str]]) -> pd.DataFrame:
+    """A naming gets the gaze since the last one began, and so does each word after the last.
+
+    A fixation that goes on through an onset has a row on each side, whose `weight` is its seconds there.
+    """
+    words, parts = words.sort_values(["trial", "position"]), [np.zeros((3, 0))]
+    onsets, is_name = words.start_s.to_numpy(), np.array([bool(named.get(word)) for word in words.word], bool)
+    spans, word_rows = gaze[["start_s", "end_s"]].to_numpy(float), words.groupby("trial").indices
+    for trial, looks in gaze.groupby("trial").indices.items():
+        said = word_rows.get(trial, np.zeros(0, int))
+        said = said[is_name[said] | (said > said[is_name[said]].max(initial=-1))]
+        start, end = spans[looks].T[..., None]
+        seconds = np.minimum(end, onsets[said]) - np.maximum(start, np.append(-np.inf, onsets[said])[:-1])
+        look, word = np.nonzero(seconds > 1e-9)
+        parts.append(np.array([looks[look], said[word], seconds[look, word]]))
+    look, word, weight = np.hstack(parts)
+    own = words.iloc[word.astype(int)]
+    return gaze.iloc[look.astype(int)].assign(
+        position=own.position.to_numpy(), word=own.word.to_numpy(), weight=weight
+    )
+
+
+def write_naming(
+    word_gaze: Path,
+    words: Path,
+    boxes: Path,
+    language: str,
+    resamples: int,
+    seed: int,
+    label: Label,
+    report: list[Path],
+    picture: list[Path],
+    by_trial: Path | None = None,
+) -> None:
+    """Sets each naming's gaze against other speakers' and against the neighbouring words'. `by_trial` says which
+    trials are left out.
+    """
+    gaze = tables.read_table(word_gaze, ["trial", "image", "position", "word", "labels", "start_s", "end_s"])
+    if by_trial:
+        gaze = gaze[gaze.trial.isin(tables.read_table(by_trial).query("left_out == ''").trial)]
+    columns = ["image", "first", *(f"{whose}{offset:+}" for whose in ("own", "others") for offset in OFFSETS)]
+    areas, named = tables.read_table(boxes), dict[str, set[str]]()
+    for target in chain.from_iterable(
+        targets_by_trial(areas, gaze.drop_duplicates("trial"), language).values()
+    ):
+        for phrase in target.names:
+            named.setdefault(phrase[-1], set()).add(target.label)
+    spoken = tables.read_table(words) if label.gaze == "samples" else gaze
+    named |= {
+        w: {name for form in forms(w) for name in named.get(form, ())} for w in set(spoken.word.dropna())
+    }
+    gaze = by_time(gaze, spoken, named) if label.gaze == "samples" else gaze.assign(weight=1.0)
+    found = pd.DataFrame(namings(gaze, areas, named), columns=columns)
+
+    def over_images(values: pd.Series) -> Estimate:
+        means = values.astype(float).groupby(found.image).mean().dropna().to_numpy()
+        if not len(means):
+            return Estimate(np.nan, np.nan, np.nan, np.nan)
+        return bootstrap(means[:, None], np.ones(len(means)), resamples, np.random.default_rng(seed))
+
+    rows, first = [], found["first"].astype(bool)
+    for against, column, which, chosen in (
+        ("other speakers", "others+0", "all", found),
+        ("other speakers", "others+0", "first", found[first]),
+        ("other speakers", "others+0", "later", found[~first]),
+        ("the word before", "own-1", "all", found),
+        ("the word after", "own+1", "all", found),
+    ):
+        pairs = chosen[chosen[column].notna()]
+        own, other, difference = (
+            over_images(v) for v in (pairs["own+0"], pairs[column], pairs["own+0"] - pairs[column])
+        )
+        row = {"against": against, "words": which, "share": own.mean, "against_share": other.mean}
+        counts = {"namings": len(pairs), "images": pairs.image.nunique()}
+        rows.append(row | {"difference": difference.mean} | difference._asdict() | counts)
+    table = pd.DataFrame(rows).drop(columns="mean")
+    table = table.round(dict.fromkeys(["share", "against_share", "difference", "low", "high"], 3))
+    table.insert(table.columns.get_loc("p") + 1, "p_holm", holm(table.p.to_numpy()))
+    notes = NOTES + ["No word names an object: give each area the words that name it."] * found.empty
+    title = f"Speakers' gaze on the object that they are about to name ({label.caption})"
+    write_report(report, table.assign(**label.columns), title, notes, table)
+
+    caption = f"{label.caption}. Bands: 95% intervals over images."
+    with figure(picture, caption, (7, 3.8), "Gaze around the naming of an object", READING) as canvas:
+        axes = canvas.subplots()
+        for whose, name, colour in (
+            ("own", "the speaker who names it", "C0"),
+            ("others", "other speakers", "0.5"),
+        ):
+            mean, low, high, _ = np.array([over_images(found[f"{whose}{offset:+}"]) for offset in OFFSETS]).T
+            axes.plot(OFFSETS, mean, "o-", color=colour, label=name)
+            axes.fill_between(OFFSETS, low, high, color=colour, alpha=0.2, linewidth=0)
+        ticks = [f"{abs(n)} {'before' if n < 0 else 'after'}" if n else "the naming" for n in OFFSETS]
+        axes.set_xticks(OFFSETS, ticks)
+        axes.set(xlabel="Word that the fixations lead up to", ylabel="Share of gaze on the named object")
+        axes.legend(frameon=False)

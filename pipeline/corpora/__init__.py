@@ -1,1 +1,0 @@
-"""Sources and corpora, turned into one set of tables."""

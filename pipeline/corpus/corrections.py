@@ -1,0 +1,74 @@
+"""The auditor's sheets that list trials: gaze to shift, and trials that have been checked."""
+
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from pipeline import tables
+from pipeline.common.errors import GazecapError
+from pipeline.common.usage import used
+from pipeline.reading.sheets import Columns, Row, match_id, read_sheet, refuse_misnamed
+
+SHIFTS = {"shift_s": ["shift_ms"], "shift_x_px": ["shift_x"], "shift_y_px": ["shift_y"]}
+LIKE_A_SHIFT = r"shift|offset|drift|delay|^(d|delta)?[\W_]*[xyt]([\W_]|px|$)"
+Shift = tuple[float, float, float]  # seconds later, pixels right, and pixels down
+NO_SHIFT = (0.0, 0.0, 0.0)
+
+
+class Shifts(NamedTuple):
+    trials: dict[str, Shift]
+    participants: dict[str, Shift]
+
+    def of(self, trial: str, participant: str) -> Shift:
+        """A trial's own shift adds to its participant's."""
+        own, shared = self.trials.get(trial, NO_SHIFT), self.participants.get(participant, NO_SHIFT)
+        return own[0] + shared[0], own[1] + shared[1], own[2] + shared[2]
+
+
+def _known(row: Row, column: str, known: Collection[str]) -> str:
+    if (name := match_id(row[column], known)) is None:
+        hint = "; ids are <participant>_<image>" * (column == "trial")
+        raise GazecapError(f"{row.place}: there is no {column} {row[column]!r}{hint}")
+    return name
+
+
+def listed_trials(
+    path: Path, trials: Collection[str], columns: Columns | None = None
+) -> Iterator[tuple[str, Row]]:
+    rows = read_sheet(path, {"trial": []}, columns) if used(path).exists() else []
+    refuse_misnamed(rows, columns or {})
+    return ((_known(row, "trial", trials), row) for row in rows)
+
+
+def read_shifts(path: Path, participant_of: Mapping[str, str]) -> Shifts:
+    """A row without a trial is for all the trials of its participant."""
+    rows = read_sheet(path, {"trial": []}, SHIFTS | {"participant": []}) if used(path).exists() else []
+    refuse_misnamed(rows, SHIFTS | {"participant": []}, LIKE_A_SHIFT)
+    found, participants = Shifts({}, {}), set(participant_of.values())
+    for row in rows:
+        if row["participant"] and not row["trial"]:
+            shifts, name = found.participants, _known(row, "participant", participants)
+        else:
+            shifts, name = found.trials, _known(row, "trial", participant_of)
+        if name in shifts or not row.cells.keys() & SHIFTS.keys():
+            raise GazecapError(
+                f"{row.place}: {name} may have one row, under the columns trial, {', '.join(SHIFTS)}"
+            )
+        later, right, down = (row.seconds(column) if row[column] else 0.0 for column in SHIFTS)
+        shifts[name] = (later, right, down)
+    return found
+
+
+def write_shifts(recordings: list[Path], dropped: Path, corrections: Path, shards: list[Path]) -> None:
+    """Deals the sheet `corrections` out into `shards`, so that a change reruns one participant. It may name
+    `dropped` trials.
+    """
+    *own, others = (
+        tables.read_table(path, ["trial", "participant"]).to_numpy() for path in (*recordings, dropped)
+    )
+    shifts = read_shifts(corrections, {trial: who for ids in (*own, others) for trial, who in ids})
+    for ids, shard in zip(own, shards, strict=True):
+        rows = [(trial, *shift) for trial, who in ids if any(shift := shifts.of(trial, who))]
+        tables.write_table(shard, pd.DataFrame(rows, columns=tables.SHIFTS.names), tables.SHIFTS)

@@ -1,0 +1,45 @@
+"""Trials that are left out, each with its reason."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pipeline.common.errors import GazecapError, TrialError
+from pipeline.corpus.corrections import listed_trials
+
+log = logging.getLogger(__name__)
+AUDIT = "audit"
+STAGES = ("ingest", "alignment", "gaze", AUDIT)
+
+
+def exclusion(trial: Any, stage: str, error: TrialError) -> dict[str, str]:
+    """A row of the exclusions table, for a row of the trials or recordings table."""
+    log.info("Excluded %s: %s", trial.trial, error)
+    ids = {"trial": trial.trial, "participant": trial.participant, "image": trial.image}
+    return ids | {"stage": stage, "reason": error.reason, "detail": str(error)}
+
+
+def excluded_by_user(path: Path, known: pd.DataFrame) -> list[dict[str, str]]:
+    trials = {row.trial: row for row in known.itertuples()}
+    rows = listed_trials(path, trials, {"reason": []})
+    return [
+        exclusion(trials[trial], AUDIT, TrialError("excluded_by_user", row["reason"])) for trial, row in rows
+    ]
+
+
+def check_share(excluded: pd.DataFrame, total: int, limit: float) -> None:
+    """The user's own exclusions are meant, so they do not count."""
+    faults = excluded[excluded.stage != AUDIT]
+    if len(faults) > limit * total or len(excluded) == total:
+        for row in excluded.itertuples():
+            log.info("%s, %s: %s", row.trial, row.reason, row.detail)
+        summary = [
+            f"  {len(rows)} × {reason}, such as {rows.trial.iloc[0]}: {rows.detail.iloc[0]}"
+            for reason, rows in excluded.groupby("reason")
+        ]
+        raise GazecapError(
+            f"{len(excluded)} of {total} trials are excluded, and max_excluded_share is {limit:g}. "
+            "Mend them or raise it; this job's log lists them all.\n" + "\n".join(summary)
+        )

@@ -1,0 +1,89 @@
+"""Reading pictures, from files and from the images table."""
+
+import hashlib
+import io
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from pipeline.common.errors import GazecapError, TrialError
+from pipeline.reading.userfiles import MB, read_bytes
+from pipeline.tables import open_table
+
+MAX_IMAGE_BYTES = 64 * MB
+MAX_PIXELS = 50_000_000
+
+
+def decode(content: bytes | None, name: object = "an image") -> Image.Image:
+    """As a viewer shows it: upright, in RGB, and on white where it is transparent."""
+    if content is None:
+        raise GazecapError("The models need each picture's file. `snakemake study` builds all that does not")
+    try:
+        picture: Image.Image = Image.open(
+            io.BytesIO(content), formats=["JPEG", "PNG", "BMP", "TIFF", "WEBP", "GIF"]
+        )
+        if picture.width * picture.height > MAX_PIXELS:
+            raise ValueError(f"more than the limit of {MAX_PIXELS:,} pixels")
+        picture = ImageOps.exif_transpose(picture)
+        if picture.mode.startswith(("I", "F")):  # converting more than 8 bits of grey would clip it to white
+            full = (
+                1
+                if picture.mode == "F" and np.asarray(picture).max() <= 1
+                else 255
+                if picture.mode == "F"
+                else 65535
+            )
+            picture = Image.fromarray(
+                (np.asarray(picture, "f4") * (255 / full)).round().clip(0, 255).astype("u1")
+            )
+        if picture.has_transparency_data:
+            picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
+        return picture.convert("RGB")
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        cause = "not JPEG, PNG, BMP, TIFF, WebP or GIF" if "identify" in str(error) else error
+        raise TrialError("bad_image", f"{name}: not a readable image ({cause})") from error
+
+
+def read_picture(path: Path) -> Image.Image:
+    return decode(read_bytes(path, MAX_IMAGE_BYTES), path)
+
+
+def image_row(path: Path, size_px: tuple[int, int] | None = None) -> dict[str, Any]:
+    """The columns of the images table that a file alone decides. `size_px` stands in for a file that is not there."""
+    try:
+        content = read_bytes(path, MAX_IMAGE_BYTES)
+    except GazecapError as error:
+        if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
+            raise TrialError("bad_image", str(error)) from error
+        if not size_px:
+            remedy = "for a picture without a file, give image_width_px and image_height_px"
+            raise TrialError("missing_image", f"{error}; {remedy}") from error
+        digest = hashlib.sha256(f"{path.name} {size_px}".encode()).hexdigest()
+        return {"width_px": size_px[0], "height_px": size_px[1], "sha256": digest, "content": None}
+    width, height = decode(content, path).size
+    digest = hashlib.sha256(content).hexdigest()
+    return {"width_px": width, "height_px": height, "sha256": digest, "content": content}
+
+
+def stored_images(table: Path) -> Iterator[dict[str, Any]]:
+    """The rows of an images table, a few in memory at a time."""
+    for batch in open_table(table).iter_batches(batch_size=16):
+        yield from batch.to_pylist()
+
+
+def as_jpeg(picture: Image.Image, longest_side: int) -> bytes:
+    stream = io.BytesIO()
+    picture.thumbnail((longest_side, longest_side))
+    picture.save(stream, "JPEG", quality=80)
+    return stream.getvalue()
+
+
+def coco_id(name: str) -> str:
+    """`139`, `000000000139.jpg` and `COCO_val2014_000000000139.jpg` are one image."""
+    match = re.fullmatch(r"(?:COCO_[a-z]+\d+_)?0*(\d+)(?:\.0|\.jpe?g|\.png)?", name, re.IGNORECASE)
+    return match[1] if match else name

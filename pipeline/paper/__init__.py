@@ -1,0 +1,1 @@
+"""The tables and the claims of Takmaz et al. (2020)."""

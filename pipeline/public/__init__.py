@@ -1,0 +1,1 @@
+"""Public inputs: where each is found, and how it becomes our tables."""

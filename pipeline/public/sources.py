@@ -1,0 +1,120 @@
+"""Finds each public input in a mirror, or downloads it, and checks it against the manifest."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path, PurePosixPath
+
+from filelock import FileLock
+
+from pipeline.common.errors import GazecapError
+from pipeline.common.files import file_digest, value_digest, write_json
+from pipeline.common.usage import pinned
+from pipeline.layout import DOWNLOADS
+from pipeline.public.download import download, unpack
+from pipeline.reading.userfiles import read_json
+from pipeline.reading.yaml_text import parse_yaml
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Source:
+    """`url` is a repository's archive, or, ending in a slash, the address under which `files` lie."""
+
+    folder: str
+    url: str
+    files: dict[str, str]
+    participants: list[str] = field(default_factory=list)
+
+    @property
+    def addresses(self) -> list[str]:
+        return [self.url + name for name in self.files] if self.url.endswith("/") else [self.url]
+
+
+@cache
+def manifest() -> dict[str, Source]:
+    entries = parse_yaml(Path(__file__).with_name("sources.yaml").read_text(encoding="utf-8"), "the sources")
+    return {name: Source(**entry) for name, entry in entries.items()}
+
+
+def checksum(root: Path, pattern: str, algorithm: str = "sha256") -> str | None:
+    """Of one file, or of the names and contents of all that a pattern matches. None if there are none."""
+    digests = {path.name: file_digest(path, algorithm) for path in root.glob(pattern) if path.is_file()}
+    if not digests:
+        return None
+    return f"{algorithm}:{value_digest(digests) if '*' in pattern else next(iter(digests.values()))}"
+
+
+def fault(source: Source, root: Path) -> str | None:
+    for pattern, expected in source.files.items():
+        found = checksum(root, pattern, expected.partition(":")[0])
+        if found != expected:
+            return f"{root / pattern} " + (
+                f"has the checksum {found}, not {expected}" if found else "is missing"
+            )
+    return None
+
+
+def obtain(source: Source, mirrors: Sequence[Path], downloads: Path = DOWNLOADS) -> Path:
+    """The folder that holds the source's files, verified."""
+    for root in (mirror / source.folder for mirror in mirrors):
+        if root.is_dir():
+            if not (problem := fault(source, root)):
+                return root
+            log.warning("Skipping a mirror: %s", problem)
+    root = downloads / source.folder
+    downloads.mkdir(parents=True, exist_ok=True)
+    with FileLock(downloads / f".{source.folder}.lock"):  # two sources can share one archive
+        if fault(source, root):
+            try:
+                _download(source, root)
+            except GazecapError as error:
+                raise GazecapError(f"Could not download {error}. {instructions(source, root)}") from error
+    return root
+
+
+def instructions(source: Source, root: Path) -> str:
+    return (
+        f"Download {', '.join(source.addresses)} and put {', '.join(source.files)} under {root}, "
+        f"or list a folder that holds {source.folder}/ under `mirrors` in params.yaml."
+    )
+
+
+def _download(source: Source, root: Path) -> None:
+    def place(path: PurePosixPath) -> PurePosixPath | None:
+        inner = PurePosixPath(*path.parts[1:])  # a repository's archive has one folder at its top
+        return inner if any(PurePosixPath("/", inner).match(f"/{name}") for name in source.files) else None
+
+    archive = root.with_name(f"{root.name}.archive")
+    if source.url.endswith("/"):
+        for name, address in zip(source.files, source.addresses, strict=True):
+            download(address, root / name)
+    else:
+        if not archive.exists():
+            download(source.url, archive)
+        try:
+            unpack(archive, root, place)
+        except GazecapError:
+            archive.unlink()
+            raise
+    if problem := fault(source, root):
+        archive.unlink(missing_ok=True)
+        raise GazecapError(f"{source.url} intact: {problem}")
+
+
+def fetch(source: str, checksums: dict[str, str], mirrors: list[Path], receipt: Path) -> None:
+    """Finds the `source` with these `checksums` in one of the `mirrors`, or downloads it, and writes a
+    `receipt`.
+    """
+    entry = replace(manifest()[source], files=checksums)
+    log.info("%s is in %s", source, obtain(entry, mirrors))
+    content = {"source": source, "url": entry.url, "files": entry.files, "mirrors": list(map(str, mirrors))}
+    write_json(receipt, {"format": 1, **content})
+
+
+def source_folder(receipt: Path) -> Path:
+    """Where a fetched source lies now: after `dvc pull` on another machine it may have to be fetched again."""
+    content = read_json(receipt)
+    return pinned(obtain(manifest()[content["source"]], [Path(mirror) for mirror in content["mirrors"]]))

@@ -1,0 +1,1 @@
+"""Users' files as text, sheets and YAML, however they were saved."""

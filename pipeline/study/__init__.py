@@ -1,0 +1,1 @@
+"""A lab's own study: its sample sheet, transcripts and areas of interest."""

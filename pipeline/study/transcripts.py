@@ -1,0 +1,38 @@
+"""Transcripts in files of their own, and the line that marks one as a draft."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from pipeline.common.errors import GazecapError, TrialError
+from pipeline.common.usage import used
+from pipeline.reading.userfiles import MB, read_text
+
+DRAFT = "# DRAFT"
+DRAFT_LINE = (
+    DRAFT + " by {model}, which drops hesitations such as uh. Correct the text, then delete this line.\n"
+)
+
+
+def is_draft(path: str) -> bool:
+    """Quick, since the Snakefile asks it of every trial. Without the zero bytes, UTF-16 looks the same."""
+    if not path:
+        return False
+    with suppress(OSError), used(Path(path)).open("rb") as stream:
+        return DRAFT.encode() in stream.read(64).replace(b"\0", b"")
+    return False
+
+
+def read_transcript(path: Path) -> str:
+    """Lines that start with # are comments."""
+    if not used(path).is_file():
+        cause = f"there is no transcript in the sheet or in {path}; `gazecap transcribe` drafts one"
+        raise TrialError("empty_transcript", cause)
+    try:
+        lines = read_text(path, MB).splitlines()
+    except GazecapError as error:
+        raise TrialError("bad_transcript", str(error)) from error
+    if lines and lines[0].startswith(("File type", "WEBVTT", "{")):
+        raise TrialError(
+            "bad_transcript", f"{path}: holds times, and not only text; name word times under words_file"
+        )
+    return "\n".join(line for line in lines if not line.startswith("#")).strip()

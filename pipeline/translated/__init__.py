@@ -1,0 +1,1 @@
+"""The translated captions that the models are pre-trained on."""

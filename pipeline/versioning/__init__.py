@@ -1,0 +1,1 @@
+"""What DVC and Git see of a project."""

@@ -1,0 +1,1 @@
+"""How any report is written: tables, figures and pages."""

@@ -1,0 +1,127 @@
+"""The verdicts, on generated runs in which the truth is known."""
+
+from math import inf, nan
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pipeline.metrics.significance import Estimate
+from pipeline.paper import evidence
+from pipeline.paper.claims import GAZE, Claim, caption_claims, coordination_claims, score_claims
+from pipeline.paper.evidence import Runs
+from pipeline.paper.spread import spread
+from pipeline.paper.table1 import NO_IMAGES, STRICTEST, correlations
+from tests.helpers import random_vectors
+
+MODELS = ["no-gaze", *GAZE, *(f"{model}+mean" for model in GAZE)]
+
+
+def generated(rng, gains=None, caption=lambda model, image, speaker: "een hond", images=60):
+    rows = pd.DataFrame(
+        (model, by, str(image % 5), str(image), f"{image}-{speaker}", caption(model, image, speaker))
+        for model in MODELS
+        for by in ("ssd", "cider")
+        for image in range(images)
+        for speaker in range(4)
+    ).set_axis(["model", "selected_by", "fold", "image", "trial", "caption"], axis=1)
+    level = rows.image.astype(int) + rows.model.map(gains or {}).fillna(0)
+    return rows.assign(ssd=level + rng.normal(size=len(rows)), cider=level + rng.normal(size=len(rows)))
+
+
+@pytest.mark.parametrize(
+    ("interval", "above", "below", "verdict"),
+    [
+        ((1, 2), 0, inf, "held"),
+        ((-1, 2), 0, inf, "not shown"),
+        ((-2, -1), 0, inf, "did not hold"),
+        ((0, 0), 0, inf, "did not hold"),
+        ((-0.5, 0.5), -1, 1, "held"),
+        ((-2, 2), -1, 1, "not shown"),
+        ((1.5, 2), -1, 1, "did not hold"),
+        ((nan, nan), 0, inf, "not tested"),
+    ],
+)
+def test_the_rule(interval, above, below, verdict):
+    assert Claim("", "", Estimate(0, *interval, 0), above=above, below=below).verdict == verdict
+
+
+def test_planted_differences_in_the_scores_get_their_verdicts():
+    rng = np.random.default_rng(0)
+    runs = Runs(generated(rng, {"gaze-agg": 3, "gaze-2seq": 1} | dict.fromkeys(MODELS[4:], 5)))
+    claims = list(score_claims(runs, Runs(generated(rng, {"no-gaze": -20}))))
+    assert [claim.verdict for claim in claims] == [
+        "held",
+        "held",
+        "did not hold",
+        "held",
+        "did not hold",
+        "held",
+    ]
+    assert [claim.found.mean for claim in claims] == pytest.approx([3, 2.5, 1, -2.5, 5 - 4 / 3, 20], abs=0.3)
+    assert [claim.paper for claim in claims[:4]] == pytest.approx([3.29, 2.475, -0.05, -0.115])
+    assert list(score_claims(runs, None))[-1].verdict == "not tested"
+
+
+def test_models_that_do_not_differ_seldom_get_a_verdict():
+    rng, decided = np.random.default_rng(1), []
+    runs = Runs(generated(rng))
+    for _ in range(150):
+        runs.ssd, runs.cider = (table * 0 + rng.normal(size=table.shape) for table in (runs.ssd, runs.cider))
+        decided += [claim.verdict != "not shown" for claim in list(score_claims(runs, None))[:4]]
+    assert 0.01 < np.mean(decided) < 0.065
+
+
+@pytest.mark.filterwarnings("ignore:Precision loss")  # one group's values are all the same
+def test_planted_differences_in_the_captions_get_their_verdicts():
+    def caption(model, image, speaker):
+        varied = f"uh twee vogels {speaker % (4 if image < 20 else 2 + image % 2)}"
+        return {"gaze-2seq": varied, "no-gaze": "een bus en bus"}.get(model, "een bus met bus")
+
+    runs = Runs(generated(np.random.default_rng(0), caption=caption))
+    shown = pd.DataFrame({"image": list(map(str, range(60))), "shown_width_px": 100, "shown_height_px": 50})
+    boxes = pd.DataFrame(
+        [("bus", 0, 0, 80, 50), ("bus", 0, 0, 5, 5), ("bird", 10, 10, 20, 20)],
+        columns=["label", "left_px", "top_px", "right_px", "bottom_px"],
+    ).merge(shown[["image"]], how="cross")
+    sizes = evidence.named_sizes(runs.words, boxes, shown, "nl")
+    assert sizes[["no-gaze", "gaze-2seq"]].drop_duplicates().to_numpy().tolist() == [[80, 2]]
+    claims = list(caption_claims(runs, set(map(str, range(20))), sizes))
+    assert [claim.found.mean for claim in claims] == pytest.approx([0, 3, 37.5, 4, -39, 50, 100, 0])
+    assert [claim.verdict for claim in claims] == ["held"] * 7 + ["did not hold"]
+
+
+def test_without_areas_the_claims_on_coordination_are_not_tested():
+    assert {claim.verdict for claim in coordination_claims(NO_IMAGES)} == {"not tested"}
+
+
+@pytest.mark.parametrize("gaze", ["on what is named", "anywhere", "anywhere, and lingering"])
+def test_the_control_of_table_1_tells_content_from_length(gaze):
+    """In every case, long descriptions have long scanpaths."""
+    rng, names, rows = np.random.default_rng(3), list("abcdef"), []
+    looks = {
+        "on what is named": lambda words: np.repeat(words, 2),
+        "anywhere": lambda words: rng.choice(names, 2 * len(words)),
+        "anywhere, and lingering": lambda words: rng.choice(names, len(words)).repeat(2),
+    }[gaze]
+    for image in range(40):
+        sentences = [rng.choice(names, rng.integers(3, 15)).tolist() for _ in range(10)]
+        paths = [looks(words).tolist() for words in sentences]
+        found = correlations(sentences, paths, random_vectors(names, size=30), 1, rng)
+        rows += [row | {"image": image} for row in found]
+    images = pd.DataFrame(rows)
+    assert images.rho[images.condition == "sequential"].mean() > 0.1
+    for condition in ("sequential", STRICTEST):
+        gain = evidence.gain_over_shuffled(images, condition)
+        assert (gain.low > 0) == (gaze == "on what is named")
+        assert (
+            gain.high > 0 or "lingering" in gaze
+        )  # which the shuffle breaks up, so that it errs on the safe side
+
+
+def test_the_spread_s_interval_holds_another_pre_training_95_times_in_100():
+    rng, models = np.random.default_rng(0), pd.DataFrame({"model": range(2000), "selected_by": "cider"})
+    *repeats, another = (models.assign(cider=rng.normal(50, 2, 2000), ssd=0.0) for _ in range(6))
+    table = spread(repeats)
+    assert list(table.table2) == list(repeats[0].cider)
+    assert another.cider.between(table.low, table.high).mean() == pytest.approx(0.95, abs=0.015)

@@ -1,0 +1,140 @@
+"""A job's record says what it really used, whatever happens while it runs."""
+
+import json
+import shutil
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+
+from pipeline.public.hub import REVISIONS
+from pipeline.records.checksums import Checksums
+from pipeline.records.code import Code
+from pipeline.records.record import Job
+from tests.helpers import ENVIRONMENT, ROOT, read_json, sh
+
+STEP = """
+import os
+from pathlib import Path
+
+from pipeline.common.plugins import load_plugin
+from pipeline.common.usage import used
+from pipeline.reading.userfiles import read_text
+from pipeline.gaze.readers.bids import _metadata
+
+UNUSED = 1
+GREETING = "hello"
+
+
+def step(out: Path, meanwhile: str = "", plugin: str = "") -> None:
+    found = [GREETING, read_text(Path("raw/a.txt")), os.listdir(used(Path("folder")))]
+    found += [_metadata(Path("bids/sub-1/func/sub-1_physio.tsv"), "physio"), plugin and load_plugin(plugin, "")()]
+    os.system(meanwhile)
+    out.write_text(str(found))
+"""
+
+
+@pytest.fixture
+def package(tmp_path, monkeypatch):
+    """A copy of the code with one more step, and the files that this step reads."""
+    copy = shutil.copytree(
+        ROOT / "pipeline", tmp_path / "code/pipeline", ignore=shutil.ignore_patterns("audit")
+    )
+    (copy / "probe.py").write_text(STEP)
+    monkeypatch.setattr("pipeline.records.code.PACKAGE", copy)
+    sh(
+        tmp_path,
+        "bash",
+        "-ec",
+        "mkdir -p raw folder reports bids/sub-1/func; echo a >raw/a.txt; touch folder/one; sleep 0.05",
+    )
+    return copy
+
+
+def job_with(**settings):
+    return Job("probe", "pipeline.probe:step", settings, {}, {"out": "reports/out.txt"})
+
+
+def run(job, *path):
+    Path("recipe.json").write_text(json.dumps({"job": asdict(job)}))
+    search = {"PYTHONPATH": ":".join(map(str, [Path("code").resolve(), *path]))}
+    sh(Path(), sys.executable, "-P", "-m", "pipeline.flow.run", "recipe.json", "log", "probe", 1, env=search)
+    return stale(job)
+
+
+def stale(job):
+    return job.why_stale(Checksums(), Code())
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "mended"),
+    [
+        ("rm raw/a.txt", "echo a >raw/a.txt"),
+        ("echo b >raw/a.txt; echo a >raw/a.txt", ""),
+        ("mv folder old; mkdir folder; touch folder/two", ""),
+        ("sed -i s/hello/goodbye/ code/pipeline/probe.py", ""),
+    ],
+)
+def test_a_change_during_the_job_makes_it_stale_once(package, meanwhile, mended):
+    job = job_with(meanwhile=f"test -e done || {{ {meanwhile}; touch done; }}")
+    assert run(job)
+    sh(Path(), "bash", "-c", f"{mended or 'true'}; sleep 0.05")
+    assert not run(job)
+
+
+def test_the_record_has_the_code_that_ran_and_only_what_that_reaches(package):
+    (probe := package / "probe.py").write_text(STEP.replace("hello", "edited after the planning"))
+    sh(Path(), "sleep", "0.05")
+    assert not run(job := job_with())
+    probe.write_text(probe.read_text().replace("UNUSED = 1", "UNUSED = 2  # a comment"))
+    assert not stale(job)
+    probe.write_text(STEP)
+    assert stale(job) == ["the code changed in pipeline.probe"]
+
+
+def test_a_sidecar_that_is_added_higher_up(package):
+    assert not run(job := job_with())
+    Path("bids/physio.json").write_text("{}")
+    assert "physio.json" in stale(job)[0]
+
+
+@pytest.mark.parametrize("edited", ["mine/__init__.py", "mine/late.py", "mine/table.txt", "helper.py"])
+def test_a_plug_in_outside_the_project(package, tmp_path_factory, monkeypatch, edited):
+    (outside := tmp_path_factory.mktemp("outside")).joinpath("mine").mkdir()
+    (outside / "mine/__init__.py").write_text(
+        "import importlib\ndef f():\n    return importlib.import_module('mine.' + 'late').DATA\n"
+    )
+    (outside / "mine/late.py").write_text("import helper\nDATA = 'table.txt'\n")
+    sh(outside, "bash", "-c", "touch helper.py mine/table.txt; sleep 0.05")
+    monkeypatch.syspath_prepend(outside)
+    assert not run(job := job_with(plugin="mine:f"), outside)
+    assert str(outside) not in job.record.read_text()
+    (outside / edited).write_text((outside / edited).read_text() + "X = 1\n")
+    assert "the code changed" in stale(job)[0]
+
+
+def test_outputs_that_are_kept_keep_their_libraries(package):
+    run(job := job_with())
+    assert read_json(job.record)["made_from"]["libraries"]["numpy"] == __import__("numpy").__version__
+    job.record.write_text(older := job.record.read_text().replace(__import__("numpy").__version__, "0.1"))
+    assert not run(job) and job.record.read_text() == older
+
+
+def test_downloaded_weights_are_pinned_and_watched(package, tmp_path, monkeypatch):
+    name, cache = "timm/resnet18.a1_in1k", tmp_path / "hub"
+    (snapshot := cache / f"models--{name.replace('/', '--')}/snapshots" / REVISIONS[name]).mkdir(parents=True)
+    (weights := snapshot / "model.safetensors").write_text("generated")
+    (package / "probe.py").write_text(
+        "from pathlib import Path\nfrom pipeline.public.hub import weights_file\n"
+        f"def step(out: Path) -> None:\n    out.write_bytes(weights_file({name!r}, '').read_bytes())\n"
+    )
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(cache))
+    monkeypatch.setitem(ENVIRONMENT, "HF_HUB_CACHE", str(cache))
+    sh(Path(), "sleep", "0.05")
+    assert not run(job := job_with()) and Path("reports/out.txt").read_text() == "generated"
+    assert REVISIONS[name] in job.record.read_text() and str(cache) not in job.record.read_text()
+    weights.write_text("other")
+    assert stale(job)[0].startswith(f"weights {name}")
+    weights.unlink()  # as on a machine that has only pulled the results
+    assert not stale(job)

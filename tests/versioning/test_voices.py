@@ -1,0 +1,98 @@
+"""No recording, nor a copy of one, reaches Git or DVC's remote, and no record names this machine's folders."""
+
+import io
+import shutil
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+
+from pipeline.versioning.voices import keep_private
+from tests.documents import blocks
+from tests.helpers import RELEASES, ROOT, TABLE2, gazecap, sh, snakemake, worked
+
+ALIGNED = "artifacts/aligned/word_gaze.parquet"
+
+
+def voices_in(folder):
+    """By content, since DVC's remote has no names: a FLAC file, or the audit pages' copy of a sound."""
+    contents = (path.read_bytes() for path in folder.rglob("*") if path.is_file())
+    return sum(content.startswith(b"fLaC") or b'receive("sounds/' in content[:50] for content in contents)
+
+
+def share(project, tmp_path, env=None):
+    """Builds, commits and pushes. Returns a clone, and the remote."""
+    script = f"""dvc remote add -f -d store {tmp_path}/remote; snakemake -j8 reports/audit; gazecap track
+        git add -A; git commit -qm results; dvc push; git clone -q . {tmp_path}/clone"""
+    sh(project, "bash", "-ec", script, env=env)
+    return tmp_path / "clone", tmp_path / "remote"
+
+
+def test_voices_stay_here_and_a_clone_needs_none_until_it_must_align(project, tmp_path):
+    sheet = pd.read_csv(project / "samples.csv")
+    for row, name in enumerate(["audio/A.FLAC", "audio/take [1].dat"]):
+        (project / sheet.audio[row]).rename(project / name)
+        sheet.loc[row, "audio"] = name
+    sheet.to_csv(project / "samples.csv", index=False)
+    snakemake(project, "reports/audit")
+    shutil.copytree(project / "reports/audit", project / "for a colleague")
+    clone, remote = share(project, tmp_path)
+    assert voices_in(project / "audio") == voices_in(project / "reports/audit") == 10
+    assert voices_in(clone) == voices_in(remote) == 0 and list(clone.glob("gaze/*"))
+
+    sh(clone, "dvc", "pull")
+    assert not worked(clone, ALIGNED)
+    (clone / "corrections").mkdir()
+    (clone / "corrections/pronunciations.csv").write_text("word,ipa\nzie,s i\n")
+    words = (clone / "artifacts/corpus/words/p01.parquet").read_bytes()
+    assert "nor is any other recording" in snakemake(clone, ALIGNED, ok=False)
+    assert (clone / "artifacts/corpus/words/p01.parquet").read_bytes() == words
+
+
+def test_one_recording_that_has_gone_is_noticed(project):
+    (project / "audio/p01_scene01.flac").unlink()
+    assert "align: audio/p01_scene01.flac is missing" in snakemake(project, ALIGNED, "-n")
+
+
+def test_recordings_can_be_added_by_name(study):
+    with (study / ".gitignore").open("a") as file:
+        file.write("!/audio/p01_*.flac\n")
+    keep_private(folder=study)
+    sh(study, "git", "add", "-A")
+    assert sh(study, "git", "ls-files", "audio").count(".flac") == 5
+
+
+@pytest.mark.slow
+def test_a_project_of_the_last_release_stops_leaking_and_is_told_what_has(
+    released, tmp_path, capsys, monkeypatch
+):
+    release = released(RELEASES[-1])
+    script = "from pathlib import Path; from pipeline.demo.project import make_demo; make_demo(Path('old'), 3, 1, {})"
+    sh(tmp_path, sys.executable, "-P", "-c", script, env=release.env)
+    (tmp_path / "then").mkdir()
+    clone, remote = share(old := tmp_path / "old", tmp_path / "then", release.env)
+    assert voices_in(clone) == voices_in(remote) == 3
+
+    monkeypatch.chdir(old)
+    said = gazecap(capsys, "check")[1]
+    assert "Git holds 3 recordings" in said and "was once given to DVC" in said
+    shown, mended = blocks("workflow.md", "sh", "Has a recording leaked?")
+    assert "audio/p01_scene01.flac" in (listed := sh(old, "bash", "-ec", shown)) and "audit.dvc" in listed
+    sh(old, "bash", "-ec", mended)
+    shutil.copy("audio/p01_scene01.flac", "audio/new.flac")
+    assert [voices_in(folder) for folder in share(old, tmp_path)] == [0, 0] and voices_in(old / "audio") == 4
+
+
+def test_nothing_that_is_shared_names_the_installation_or_the_home_folder(built):
+    places = [str(ROOT), sys.prefix, f"{Path.home()}/"]
+    assert (built / TABLE2).exists()
+    for path in (
+        path for root in ("artifacts", "reports") for path in (built / root).rglob("*") if path.is_file()
+    ):
+        text = str(content := path.read_bytes())
+        if path.suffix == ".parquet":
+            table = pq.read_table(io.BytesIO(content))
+            text = str([table.schema.metadata, *(c.to_pylist() for c in table.columns if c.type == "string")])
+        assert not [place for place in places if place in text.replace(str(built.parent), "")], path
