@@ -71,12 +71,8 @@ class Curves:
             (n, mean_a, error_a), (m, mean_b, error_b) = (
                 self._moments(counts * own) for own in (first, ~first)
             )
-            mean, error, freedom, enough = (
-                mean_a - mean_b,
-                error_a + error_b,
-                n + m - 2,
-                np.minimum(n, m) >= 2,
-            )
+            mean, error = mean_a - mean_b, error_a + error_b
+            freedom, enough = n + m - 2, np.minimum(n, m) >= 2
         return _if_significant(mean / np.sqrt(error), freedom, enough)
 
     def rearranged(self, arrangement: np.ndarray) -> np.ndarray:

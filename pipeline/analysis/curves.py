@@ -91,12 +91,8 @@ class Rows:
     """Gathers each trial's `amounts`, and makes one long table of them."""
 
     def __init__(self, name: str) -> None:
-        self._name, self._ids, self._steps, self._values = (
-            name,
-            list[tuple](),
-            list[np.ndarray](),
-            list[np.ndarray](),
-        )
+        self._name, self._ids = name, list[tuple]()
+        self._steps, self._values = list[np.ndarray](), list[np.ndarray]()
 
     def add(
         self, trial: str, zero: str, areas: Sequence[tuple[str, ...]], steps: np.ndarray, values: np.ndarray

@@ -1,14 +1,12 @@
-"""A study's design: each trial's item and condition, and whether the settings name things that exist."""
+"""A study's design: each trial's item and condition."""
 
-import difflib
 import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 
 import pandas as pd
 
 from pipeline.reading.delimited import column_key
 from pipeline.reading.sheets import loosely, match_id
-from pipeline.settings.analysis import Analysis
 
 ALL, EMPTY = "all", "(empty)"
 IDS = ["trial", "participant", "item", "image", "condition"]
@@ -78,53 +76,3 @@ def conditions(own: pd.DataFrame, by: list[str]) -> pd.Series:
     found = [unified(values) for name in by if (values := column(own, name)) is not None]
     joined = [" / ".join(value or EMPTY for value in row) for row in zip(*found, strict=True)]
     return pd.Series(joined or ALL, own.index, name="condition", dtype=object)
-
-
-def _unknown(setting: str, kind: str, name: str, known: Collection[str]) -> str:
-    close = difflib.get_close_matches(name, known, 1)
-    there = f"did you mean {close[0]}?" if close else f"there are {', '.join(sorted(known)[:12]) or 'none'}"
-    return f"analysis.{setting}: no {kind} is called {name}; {there}"
-
-
-def mistakes(
-    own: pd.DataFrame, areas: Collection[str], labels: Collection[str], settings: Analysis
-) -> Iterator[str]:
-    """What the settings name that the study lacks. `own` is `cells`, and `areas` are the curves' names."""
-    values: list[tuple[str, str | None, list[str]]] = [
-        ("by", name, []) for name in settings.by if name != "condition"
-    ]
-    values += [
-        (rule, name, wanted)
-        for rule in ("keep_if", "drop_if")
-        for name, wanted in getattr(settings, rule).items()
-    ]
-    for zero in settings.time_zeros:
-        kind, _, name = zero.partition(":")
-        if kind == "column":
-            values.append(("aligned_to", name, []))
-        elif kind == "name" and name and name.lower() not in {*areas, *labels}:
-            yield _unknown("aligned_to", "role or label", name, {*areas, *labels})
-    for title, contrast in settings.contrasts.items():
-        setting = f"contrasts.{title}"
-        values.append(
-            (setting, contrast.column, contrast.conditions or list(filter(None, [contrast.condition])))
-        )
-        for name in contrast.areas or [contrast.area or ""]:
-            if name.lower() not in areas:
-                yield _unknown(setting, "role, nor label without a role,", name, areas)
-    for setting, title_of, wanted in values:
-        found = conditions(own, settings.by) if title_of is None else column(own, title_of)
-        if found is None:
-            yield _unknown(setting, "column or trial variable", title_of or "", list(own))
-            continue
-        for value in (value for value in wanted if not among(found, [value]).any()):
-            yield _unknown(setting, f"value of {title_of or ' / '.join(settings.by)}", value, set(found))
-        if (
-            setting.startswith("contrasts")
-            and wanted[1:]
-            and (among(found, wanted[:1]) & among(found, wanted[1:])).any()
-        ):
-            yield f"analysis.{setting}: {wanted[0]} and {wanted[1]} are one value, so its two sides are the same"
-    for name in settings.drop_participants:
-        if not match_id(name, set(own.participant)):
-            yield _unknown("drop_participants", "participant", name, set(own.participant))

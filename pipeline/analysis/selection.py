@@ -8,6 +8,8 @@ import pandas as pd
 from pipeline.analysis.design import among, column
 from pipeline.settings.analysis import Analysis, Doubt
 
+COUNTS = ["trials_removed", "trials_left", "participants_removed", "participants_left"]
+
 
 def _rules(
     own: pd.DataFrame, loss: pd.Series, flags: pd.Series, settings: Analysis
@@ -48,5 +50,4 @@ def select(
         after = left_out == ""
         people = [own.participant[trials].nunique() for trials in (before, after)]
         rows.append((reason, before.sum() - after.sum(), after.sum(), people[0] - people[1], people[1]))
-    columns = ["rule", "trials_removed", "trials_left", "participants_removed", "participants_left"]
-    return left_out, pd.DataFrame(rows, columns=columns)
+    return left_out, pd.DataFrame(rows, columns=["rule", *COUNTS])

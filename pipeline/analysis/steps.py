@@ -11,7 +11,9 @@ import pandas as pd
 from pipeline import tables
 from pipeline.analysis import curves, design, measures, zeros
 from pipeline.analysis.looks import Gaze
-from pipeline.analysis.selection import select
+from pipeline.analysis.mistakes import mistakes
+from pipeline.analysis.namings import first_namings
+from pipeline.analysis.selection import COUNTS, select
 from pipeline.common.errors import GazecapError
 from pipeline.corpus.corrections import listed_trials
 from pipeline.corpus.names import Target, rows_by_trial, targets_by_trial
@@ -19,7 +21,7 @@ from pipeline.gaze.tracks import track_loss
 from pipeline.settings.analysis import Analysis
 from pipeline.tables import INT, REAL, TEXT, schema
 
-MAX_ROWS, WHOLE = 10_000_000, "whole"
+MAX_ROWS = 10_000_000
 LIGHT = [name for name in tables.TRACKS.names if not name.startswith(("fixation_", "sample_"))]
 _IDS = dict.fromkeys(design.IDS, TEXT)
 _AREA = dict.fromkeys(("label", "role", "area"), TEXT)
@@ -47,32 +49,7 @@ AREA_MEASURES = schema(
 )
 BINS = schema("bins", **_IDS, **_AREA, aligned_to=TEXT, time_s=REAL, **_AMOUNTS)
 WINDOWS = schema("window_amounts", **_IDS, **_AREA, aligned_to=TEXT, window=TEXT, **_AMOUNTS)
-SELECTION = schema(
-    "selection",
-    rule=TEXT,
-    trials_removed=INT,
-    trials_left=INT,
-    participants_removed=INT,
-    participants_left=INT,
-)
-
-
-def named_windows(settings: Analysis, zero: str) -> dict[str, tuple[float, float]]:
-    return settings.windows or {WHOLE: tuple(zeros.bin_edges(settings, zero)[[0, -1]])}
-
-
-def own_window(title: str) -> str:
-    """The name under which a contrast's own window is measured."""
-    return f"window of {title}"
-
-
-def _all_windows(settings: Analysis, zero: str) -> dict[str, tuple[float, float]]:
-    own = {
-        own_window(title): contrast.window
-        for title, contrast in settings.contrasts.items()
-        if contrast.window and settings.zero_of(contrast) == zero
-    }
-    return named_windows(settings, zero) | own
+SELECTION = schema("selection", rule=TEXT, **dict.fromkeys(COUNTS, INT))
 
 
 def _source(trials: pd.DataFrame, setting: str) -> str:
@@ -143,7 +120,7 @@ class _Measured:
             parts = [(self.bins, edges, ((edges[1:] + edges[:-1]) / 2).round(6) + 0.0)]
             parts += [
                 (self.windows, np.array(s), np.array([name]))
-                for name, s in _all_windows(settings, zero).items()
+                for name, s in zeros.all_windows(settings, zero).items()
             ]
             for moment, areas in curves.by_zero(each):
                 for rows, bounds, steps in parts:
@@ -213,14 +190,13 @@ def measure(
     kept, info = tables.read_table(trials, ["trial", "participant", "image"]), tables.read_table(trial_info)
     areas, own = tables.read_table(boxes), design.cells(kept, info)
     targets = targets_by_trial(areas, kept, language)
-    named = zeros.namings(targets, tables.read_table(words))
+    named = first_namings(targets, tables.read_table(words))
     dropped = tables.read_table(exclusions)
     dropped = design.cells(dropped, tables.read_tables([sheet_info] if sheet_info else [], tables.SHEET_INFO))
     light = pd.concat([tables.read_table(path, LIGHT) for path in tracks]).set_index("trial")
     everyone = pd.concat([own, dropped]).fillna("")
-    mistakes = [*design.mistakes(everyone, set(named.area), set(named.label), settings)]
-    if mistakes := [*mistakes, *zeros.window_mistakes(settings, (light.end_s - light.start_s).max())]:
-        raise GazecapError("\n".join(mistakes))
+    if found_wrong := mistakes(everyone, named, light, settings):
+        raise GazecapError("\n".join(found_wrong))
 
     table = own[["participant", "item", "image"]].join(
         [design.conditions(own, settings.by), info.set_index("trial"), light]

@@ -1,14 +1,13 @@
-"""Time zero: when each area was named, and the moment in each trial from which its curves count."""
+"""Time zero, which is the moment in each trial from which its curves count, and the bins and windows around it."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
 from pipeline.analysis.design import NO_VALUE, column
 from pipeline.common.errors import GazecapError
-from pipeline.corpus.names import Target
 from pipeline.gaze.timing import message_times
 from pipeline.reading.delimited import column_key
 from pipeline.reading.userfiles import parse_number
@@ -38,39 +37,6 @@ def bin_edges(settings: Analysis, zero: str) -> np.ndarray:
     if settings.zero_at == "edge":
         steps = np.arange(-before, max(after, 1 - before) + 1) + 0.0
     return ((steps + before * (zero == "picture")) * settings.bin_s).round(6)
-
-
-def window_mistakes(settings: Analysis, longest_s: float) -> Iterator[str]:
-    """Windows that no trial can fill, if the longest lasts so long, and contrasts' that their curve does not hold."""
-    for name, (first, last) in settings.windows.items():
-        if max(first, -last) > longest_s or max(-first, last) > 10 * longest_s:
-            yield (
-                f"analysis.windows.{name} runs from {first:g} to {last:g} s, but the longest trial lasts "
-                f"{longest_s:.1f} s. Give it in seconds, and not in milliseconds"
-            )
-    for name, contrast in settings.contrasts.items():
-        start, end = bin_edges(settings, settings.zero_of(contrast))[[0, -1]]
-        first, last = contrast.window or (start, end)
-        if max(start - first, last - end) > settings.bin_s - 1e-9:  # the curve has whole bins only
-            yield (
-                f"analysis.contrasts.{name}: its window runs from {first:g} to {last:g} s, but the curve from "
-                f"{start:g} to {end:g} s. Give the window in seconds, or raise analysis.before_s or analysis.after_s"
-            )
-
-
-def namings(targets: Mapping[str, list[Target]], words: pd.DataFrame) -> pd.DataFrame:
-    """A row for each trial and target, with the `word` that first names it and that word's onset."""
-    texts, onsets, rows_of = words.word.to_numpy(), words.start_s.to_numpy(), words.groupby("trial").indices
-    rows = []
-    for trial, own in targets.items():
-        said = rows_of.get(trial, np.zeros(0, int))
-        for target in own:
-            first = next(target.places(texts[said]), None)
-            named = (None, math.nan) if first is None else (texts[said[first]], onsets[said[first]])
-            names = "|".join(sorted(map(" ".join, target.names)))
-            rows.append((trial, target.label, target.role, target.area, names, *named))
-    columns = ["trial", "label", "role", "area", "words", "word", "name_onset_s"]
-    return pd.DataFrame(rows, columns=columns).astype({"name_onset_s": float})
 
 
 def message_time(messages: Iterable[tuple[float, str]], text: str, trial: str) -> float:
@@ -115,3 +81,21 @@ def time_zeros(zero: str, trials: pd.DataFrame, own: pd.DataFrame, named: pd.Dat
 def require_some(zero: str, times: pd.Series) -> None:
     if ":" in zero and times.isna().all():
         raise GazecapError(f"analysis.aligned_to: no trial has a time for {zero}")
+
+
+def named_windows(settings: Analysis, zero: str) -> dict[str, tuple[float, float]]:
+    return settings.windows or {"whole": tuple(bin_edges(settings, zero)[[0, -1]])}
+
+
+def own_window(title: str) -> str:
+    """The name under which a contrast's own window is measured."""
+    return f"window of {title}"
+
+
+def all_windows(settings: Analysis, zero: str) -> dict[str, tuple[float, float]]:
+    own = {
+        own_window(title): contrast.window
+        for title, contrast in settings.contrasts.items()
+        if contrast.window and settings.zero_of(contrast) == zero
+    }
+    return named_windows(settings, zero) | own

@@ -11,6 +11,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from pipeline.analysis import design, zeros
+from pipeline.analysis.mistakes import mistakes
 from pipeline.common.errors import GazecapError
 from pipeline.corpus.corrections import listed_trials, read_shifts
 from pipeline.corpus.exclusions import excluded_by_user
@@ -59,6 +60,10 @@ class Findings:
             yield
         except GazecapError as error:
             self.problems.append(f"{place}: {error}" if place else str(error))
+
+
+def _some(names: list[str]) -> str:
+    return names[0] + f" and {len(names) - 1} more" * (len(names) > 1)
 
 
 def _gaze_files(entries: list[Entry]) -> list[str]:
@@ -179,7 +184,7 @@ def _check_recordings(
         if odd := [
             entry.place for entry in entries if entry.trial in known and flag in known[entry.trial].flags
         ]:
-            found.notes.append(f"{odd[0]}{f' and {len(odd) - 1} more' * (len(odd) > 1)}: {cause}")
+            found.notes.append(f"{_some(odd)}: {cause}")
     if sum(not len(gaze.rows) for gaze in known.values()) > len(known) / 2:
         found.problems.append(
             "In most trials no fixation lies on the image while it is shown; check where it lies"
@@ -235,19 +240,17 @@ def _check_analysis(
         for trial, own in zip(trials.trial, trials.variables, strict=True)
     ]
     own = design.cells(trials, trials.assign(variables=texts))
-    names = {area["role"] or area["label"] for area in areas}
     analysis = settings.analysis.without_words() if trials.wordless.all() else settings.analysis
-    mistakes = list(design.mistakes(own, names, {area["label"] for area in areas}, analysis))
     messages = pd.DataFrame([own.track for own in gaze.values()], list(gaze))
-    found.problems += [*mistakes, *zeros.window_mistakes(analysis, (messages.end_s - messages.start_s).max())]
-    for zero in analysis.time_zeros if not mistakes else ():
+    wrong = mistakes(own, pd.DataFrame(areas, columns=["label", "role"]), messages, analysis)
+    found.problems += wrong
+    for zero in analysis.time_zeros if not wrong else ():
         if zero.startswith(("message:", "column:")):
             with found.at():
                 zeros.require_some(zero, times := zeros.time_zeros(zero, messages, own, pd.DataFrame()))
                 if lacking := [trial for trial in times.index[times.isna()] if trial in gaze]:
                     found.notes.append(
-                        f"{lacking[0]}{f' and {len(lacking) - 1} more' * (len(lacking) > 1)}: lacks "
-                        f"{zeros.in_words(zero)}, and so will be in no curve from it"
+                        f"{_some(lacking)}: lacks {zeros.in_words(zero)}, and so will be in no curve from it"
                     )
 
 

@@ -20,10 +20,12 @@ def figure(
     size: tuple[float, float] = (8, 4.5),
     title: str = "",
     reading: str = "",
+    table: Path | None = None,
 ) -> Iterator["Figure"]:
     """A figure to draw on, with `caption` (what data it shows) at its foot. It is saved under each of `paths`.
 
-    A page shows it under its `title`, and says how to read it in the words of `reading`.
+    A page shows it under its `title`, and says how to read it in the words of `reading`. It links to the `table`
+    behind it, which is by default the one of the figure's own name.
     """
     import matplotlib
     from matplotlib.figure import Figure
@@ -35,7 +37,11 @@ def figure(
         canvas.supxlabel(caption, fontsize=8, color="0.35")
         use_fonts_for_all_letters(canvas)
         for path in paths:
-            _save(canvas, path, {"Title": title, "Description": reading})
+            _save(
+                canvas,
+                path,
+                {"Title": title, "Description": reading} | ({"Source": table.name} if table else {}),
+            )
 
 
 def _save(canvas: "Figure", path: Path, about: dict[str, str]) -> None:

@@ -9,7 +9,7 @@ import jinja2
 from PIL import Image
 
 from pipeline.common.files import write_text
-from pipeline.common.usage import used
+from pipeline.common.usage import matching, used
 from pipeline.records.record import FOLDER, read_record
 from pipeline.settings.label import Label
 
@@ -25,12 +25,9 @@ def _section(path: Path, label: Label) -> dict[str, Any]:
     if path.suffix == ".png":
         with Image.open(path) as picture:
             title, reading = picture.info["Title"], picture.info.get("Description", "")
-        return {
-            "title": title,
-            "notes": [reading],
-            "picture": path.read_bytes(),
-            "kinds": ["png", "pdf", "svg"],
-        }
+            source = picture.info.get("Source", f"{path.stem}.csv")
+        drawn = {"picture": path.read_bytes(), "kinds": ["png", "pdf", "svg"], "source": source}
+        return {"title": title, "notes": [reading], **drawn}
     table = json.loads(path.read_bytes())
     return table | {"title": table["title"].partition(f" ({label.caption}")[0], "kinds": ["csv", "md", "tex"]}
 
@@ -38,13 +35,13 @@ def _section(path: Path, label: Label) -> dict[str, Any]:
 def write_index(
     shown: list[Path], exports: list[Path], contents: list[str], trains: bool, label: Label, page: Path
 ) -> None:
-    """Writes the tables and figures that are `shown` into one `page`, which links to the gallery if it `trains`.
+    """Writes the tables and figures that are `shown` into one `page`. It has the models' too if it `trains`.
 
-    It also links to the `exports`, and says what `contents` each has.
+    It also links to the `exports`, and says what `contents` each has, and to the other pages that have been built.
     """
     made_from = dict[str, Any]()
     for path in sorted((page.parent / FOLDER).glob("*.json")):
-        if (record := read_record(path)) and any(str(own) in record["outputs"] for own in shown):
+        if (record := read_record(path)) and any(str(own) in record["outputs"] for own in [*shown, *exports]):
             used(path)
             made_from |= dict.fromkeys(record["outputs"], record["made_from"])
     sections = [
@@ -54,7 +51,11 @@ def write_index(
         for path in shown
     ]
     files = {path.name: text for path, text in zip(exports, contents, strict=True)}
-    render_page(page, "index.html", label=label, trains=trains, sections=sections, exports=files)
+    others = [
+        name for name in ("audit/index.html", "gallery.html")[: 1 + trains] if matching(page.parent, name)
+    ]
+    there = {*others, *(Path(name).name for name in made_from)}
+    render_page(page, "index.html", label=label, trains=trains, sections=sections, exports=files, there=there)
 
 
 def write_script(path: Path, name: str, value: object) -> None:

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from pipeline import tables
-from pipeline.analysis.reports.naming import namings, write_naming
+from pipeline.analysis.namings import namings
+from pipeline.analysis.reports.naming import write_naming
 from pipeline.captioning.reports.gaze_effect import describe_run, effects
 from pipeline.captioning.text import prepare_fold
 from pipeline.gaze.planted import plant_gaze

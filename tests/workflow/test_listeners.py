@@ -126,7 +126,9 @@ def test_shared_audio_is_aligned_once_and_the_page_links_everything(listeners):
         and words.start_s.nunique() == 1
         and len(list(listeners.glob("reports/audit/sounds/*.js"))) == 1
     )
-    links = set(re.findall(r'href="([^"#]+)"', (listeners / "reports/study.html").read_text()))
+    page = (listeners / "reports/study.html").read_text()
+    links = set(re.findall(r'href="([^"#]+)"', page))
+    assert page.count("<img") == page.count("The table behind it") and "audit/index.html" in links
     made = {path.name for path in listeners.glob("reports/*.*") if path.suffix in (".csv", ".png", ".R")}
     assert made <= links and all((listeners / "reports" / link).exists() for link in links)
     # A display for each side of the target, put together from the pictures that the gaze file names.

@@ -134,7 +134,7 @@ rule window_means:
         by_trial=export("window_trials.csv", "Each trial's gaze on each area in each window", CURVED),
         by_participant=export("window_participants.csv", "The same for each participant", CURVED),
     params:
-        call=steps.analysis.reports.windows.write_windows,
+        call=steps.analysis.reports.windows.write_window_means,
         settings=ANALYSIS,
         label=LABEL,
     log: "logs/reports/window_means.log"
@@ -152,7 +152,7 @@ rule area_measures:
         report=study_table("area_means", CURVED),
     params:
         call=steps.analysis.reports.measures.write_area_measures,
-        settings=ANALYSIS,
+        denominator=ANALYSIS.denominator,
         label=LABEL,
     log: "logs/reports/area_measures.log"
     resources: **needs()

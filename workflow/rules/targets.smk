@@ -1,10 +1,19 @@
 """What the corpus and the settings allow, and the page that shows it all."""
 
 
+def if_asked_for(page, *targets):
+    """A page links to the others that exist. It waits for those that this run builds."""
+    return when(not {"all", "reports", page, *targets}.isdisjoint(CALL.targets or ["all"]), [page])
+
+
+AUDIT_IF_ASKED_FOR = if_asked_for("reports/audit", "audit", "audit_pages", "study")
+
+
 rule index:
     input:
         shown=list(SHOWN),
         exports=list(EXPORTS),
+        raw=[*AUDIT_IF_ASKED_FOR, *if_asked_for("reports/gallery.html", "gallery")],
         recipe=recipe("index"),
     output:
         page="reports/index.html",
@@ -22,6 +31,7 @@ use rule index as study_index with:
     input:
         shown=[name for name, trains in SHOWN.items() if not trains],
         exports=list(EXPORTS),
+        raw=AUDIT_IF_ASKED_FOR,
         recipe=recipe("study_index"),
     output:
         page="reports/study.html",

@@ -9,37 +9,19 @@ from pipeline import tables
 from pipeline.analysis import design
 from pipeline.analysis.clusters import ALPHA
 from pipeline.analysis.contrasts import Tested, compare_curves, sides, trial_values
+from pipeline.analysis.reports.output import write_summary
 from pipeline.analysis.reports.time_course import draw_curve
-from pipeline.analysis.steps import named_windows, own_window
-from pipeline.analysis.zeros import in_words
+from pipeline.analysis.zeros import in_words, named_windows, own_window
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import write_text
 from pipeline.settings.analysis import Analysis, Contrast
 from pipeline.settings.label import Label
 from pipeline.writing.exports import write_csv
 from pipeline.writing.figures import figure
-from pipeline.writing.summaries import write_report
 
-COLUMNS = [
-    "contrast",
-    "first",
-    "second",
-    "verdict",
-    "higher",
-    "p_participants",
-    "p_items",
-    "divergence_s",
-    "low_s",
-    "high_s",
-]
-DETAILS = [
-    "resamples_diverging",
-    "participants",
-    "participants_design",
-    "items",
-    "items_design",
-    "aligned_to",
-]
+RESULTS = ["contrast", "first", "second", "verdict", "higher", "p_participants", "p_items"]
+DIVERGENCE = ["divergence_s", "low_s", "high_s"]
+DESIGN = ["participants", "participants_design", "items", "items_design", "aligned_to"]
 NOTES = [
     "The table shows whether the two curves of each contrast differ anywhere, and from when.",
     "Each p is that of a cluster permutation test. Below 0.05, it shows that the curves differ somewhere. It does not "
@@ -121,15 +103,9 @@ def write_contrasts(
     """
     if not settings.contrasts:
         raise GazecapError("This report needs a contrast; name one in analysis.contrasts")
-    own = design.cells(
-        tables.read_table(trials, ["trial", "participant", "image"]), tables.read_table(trial_info)
-    )
-    binned, windowed, tested, by_trial = (
-        tables.read_table(bins),
-        tables.read_table(windows),
-        dict[str, Tested](),
-        [],
-    )
+    own = design.cells(tables.read_table(trials), tables.read_table(trial_info))
+    binned, windowed = tables.read_table(bins), tables.read_table(windows)
+    tested, by_trial = dict[str, Tested](), []
     for title, contrast in settings.contrasts.items():
         names, rows = _names(contrast), sides(binned, own, contrast, settings)
         first, last = contrast.window or (rows.time_s.min(), rows.time_s.max())
@@ -147,17 +123,11 @@ def write_contrasts(
 
     table = pd.DataFrame([found.summary for found in tested.values()]).round(4)
     notes = [note.format(settings.divergence_s) for note in NOTES]
-    full = table[COLUMNS + DETAILS].assign(**label.columns)
-    write_report(report, full, f"Tests of the contrasts ({label.caption})", notes, table[COLUMNS])
+    full = table[[*RESULTS, *DIVERGENCE, "resamples_diverging", *DESIGN]]
+    write_summary(report, full, "Tests of the contrasts", notes, label, table[RESULTS + DIVERGENCE])
     clusters = pd.concat({title: found.clusters for title, found in tested.items()}, names=["contrast", None])
     clusters = clusters.reset_index(0).round({"from_s": 6, "to_s": 6, "sum_t": 2, "p": 4})
-    write_report(
-        cluster_report,
-        clusters.assign(**label.columns),
-        f"Clusters ({label.caption})",
-        CLUSTER_NOTES,
-        clusters,
-    )
+    write_summary(cluster_report, clusters, "Clusters", CLUSTER_NOTES, label)
     modelled = pd.concat(by_trial).set_index("contrast").reset_index()
     write_csv(values, modelled.round(6).assign(**label.columns))
     write_text(script, Path(__file__).with_name("mixed_model.R").read_text(encoding="utf-8"))

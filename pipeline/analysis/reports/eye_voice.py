@@ -6,25 +6,11 @@ import pandas as pd
 
 from pipeline.analysis.curves import over_units
 from pipeline.analysis.design import ALL
-from pipeline.analysis.reports.time_course import read_measured
-from pipeline.analysis.reports.trial_columns import with_trial_columns
+from pipeline.analysis.reports.output import read_measured, write_summary, write_trial_rows
 from pipeline.settings.label import Label
-from pipeline.writing.exports import write_csv
 from pipeline.writing.figures import figure
-from pipeline.writing.summaries import write_report
 
-COLUMNS = [
-    "trial",
-    "participant",
-    "label",
-    "word",
-    "onset_s",
-    "span_s",
-    "first_look_span_s",
-    "image",
-    "role",
-    "item",
-]
+COLUMNS = ["trial", "participant", "label", "word", "onset_s", "span_s", "first_look_span_s"]
 NOTES = [
     "The table shows how many seconds before naming an object people start to look at it.",
     "The span runs from the start of the last look at an object to the onset of its first naming. Gaze anywhere "
@@ -58,25 +44,20 @@ def write_eye_voice(
     notes = (
         NOTES + ["No object is fixated and then named. Give each area the words that name it."] * found.empty
     )
-    write_csv(namings, with_trial_columns(found[COLUMNS].round(4), trial_info, label))
+    write_trial_rows(namings, found[[*COLUMNS, "image", "role", "item"]].round(4), trial_info, label)
     groups = pd.concat([found.assign(label=ALL), found.sort_values("label")]).groupby("label", sort=False)
     table = groups.span_s.agg(namings="size", median_s="median", mean_s="mean", std_s="std")
     table = table.assign(first_look_median_s=groups.first_look_span_s.median()).round(3).reset_index()
-    write_report(report, table.assign(**label.columns), f"Eye–voice span ({label.caption})", notes, table)
-
-    table, method = (
-        _by_condition(found),
-        "The mean is over the participants' own means, and so is its 95% interval.",
+    write_summary(report, table, "Eye–voice span", notes, label)
+    method = "The mean is over the participants' own means, and so is its 95% interval."
+    write_summary(
+        condition_report, _by_condition(found), "Eye–voice span by condition", [*notes, method], label
     )
-    title = f"Eye–voice span by condition ({label.caption})"
-    write_report(condition_report, table.assign(**label.columns), title, [*notes, method], table)
-    with figure(picture, label.caption, (7, 3.6), "Eye–voice spans", READING) as canvas:
+    with figure(picture, label.caption, (7, 3.6), "Eye–voice spans", READING, namings) as canvas:
         axes, reach = canvas.subplots(), (0, max(2, found.span_s.quantile(0.99)))
         for number, (condition, own) in enumerate(found.groupby("condition").span_s):
-            name, colour = (
-                f"{condition}: " * (condition != ALL) + f"median {own.median():.2f} s",
-                f"C{number}",
-            )
+            name = f"{condition}: " * (condition != ALL) + f"median {own.median():.2f} s"
+            colour = f"C{number}"
             axes.hist(own, bins=60, range=reach, color=colour, alpha=0.55, label=name)
             axes.axvline(own.median(), color=colour)
         axes.set(xlabel="From looking at an object to naming it (s)", ylabel="Namings")

@@ -7,23 +7,16 @@ import pandas as pd
 from pipeline import tables
 from pipeline.analysis.curves import over_units
 from pipeline.analysis.design import IDS
-from pipeline.analysis.reports.time_course import read_measured, share_in_words
-from pipeline.analysis.reports.trial_columns import with_trial_columns
+from pipeline.analysis.reports.output import read_measured, share_in_words, write_summary, write_trial_rows
 from pipeline.common.wording import count_of
-from pipeline.settings.analysis import Analysis
 from pipeline.settings.label import Label
-from pipeline.writing.exports import write_csv
-from pipeline.writing.summaries import write_report
 
 MEASURES = ["fixations", "dwell_s", "dwell_share", "looks", "first_look_latency_s", "first_look_duration_s"]
-MAX_SHOWN = 40
 
 
 def methods_sentence(rules: pd.DataFrame, trials: pd.DataFrame) -> str:
-    used, usable = (
-        trials[trials.left_out == ""],
-        f"{len(trials)} usable trials of {trials.participant.nunique()} participants",
-    )
+    used = trials[trials.left_out == ""]
+    usable = f"{len(trials)} usable trials of {trials.participant.nunique()} participants"
     if rules.empty:
         return f"All {usable} entered the analysis."
     parts = [
@@ -41,7 +34,7 @@ def write_trial_measures(
 ) -> None:
     """Exports `by_trial` as the `table`, and reports what each rule of the `selection` removed."""
     trials, rules = tables.read_table(by_trial), tables.read_table(selection)
-    write_csv(table, with_trial_columns(trials.round(4), trial_info, label))
+    write_trial_rows(table, trials.round(4), trial_info, label)
     notes = [
         methods_sentence(rules, trials),
         "The rules apply in this order, and a trial counts under the first that removes it. The column left_out of "
@@ -54,31 +47,23 @@ def write_trial_measures(
             for cause, own in trials[trials.no_curve != ""].groupby("no_curve").trial
         ),
     ]
-    write_report(
-        report,
-        rules.assign(**label.columns),
-        f"Trials chosen for the analysis ({label.caption})",
-        notes,
-        rules,
-    )
+    write_summary(report, rules, "Trials chosen for the analysis", notes, label)
 
 
 def write_area_measures(
-    by_area: Path, trial_info: Path, settings: Analysis, label: Label, table: Path, report: list[Path]
+    by_area: Path, trial_info: Path, denominator: str, label: Label, table: Path, report: list[Path]
 ) -> None:
-    """Exports `by_area` as the `table`, and reports its means under these `settings`."""
+    """Exports `by_area` as the `table`, and reports its means. A share is of the `denominator`."""
     rows, keys = read_measured(by_area), ["area", "condition"]
     exported = rows[[*IDS, "label", "role", *MEASURES, "name_onset_s", "name_latency_s"]].round(4)
-    write_csv(table, with_trial_columns(exported, trial_info, label))
+    write_trial_rows(table, exported, trial_info, label)
     people = rows.groupby([*keys, "participant"])[MEASURES].mean()
     means = pd.DataFrame({name: over_units(people[name], keys)["mean"] for name in MEASURES})
     means = means.assign(participants=people.groupby(keys).size()).round(3).reset_index()
-    shown = means.nlargest(MAX_SHOWN, "participants").sort_index()
     notes = [
         "The table shows how much each area is looked at over the whole trial, as the mean of the participants' means.",
         "Dwell is the time that the gaze is on the area. The first look's latency counts from the picture's onset, in "
         "the trials that have a look. Where a role has several labels, each counts by itself here.",
-        share_in_words(tables.read_notes(by_area)["source"], settings),
-        *[f"These are the {MAX_SHOWN} rows with the most participants."] * (len(means) > MAX_SHOWN),
+        share_in_words(by_area, denominator),
     ]
-    write_report(report, means.assign(**label.columns), f"Looks at each area ({label.caption})", notes, shown)
+    write_summary(report, means, "Looks at each area", notes, label)

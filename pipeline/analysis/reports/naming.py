@@ -1,22 +1,19 @@
 """Do speakers look at an object before they name it? This needs no model."""
 
-from collections.abc import Iterator, Mapping
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pipeline import tables
+from pipeline.analysis.namings import OFFSETS, by_time, namings
+from pipeline.analysis.reports.output import write_summary
 from pipeline.corpus.names import forms, targets_by_trial
 from pipeline.metrics.significance import Estimate, bootstrap, holm
 from pipeline.settings.label import Label
 from pipeline.writing.figures import figure
-from pipeline.writing.summaries import write_report
 
-REACH = 2
-OFFSETS = range(-REACH, REACH + 1)
 NOTES = [
     "The table shows whether speakers look at an object more than usual just before they name it.",
     "A naming is a word that has fixations and names exactly one class of object in its image, in an image with two "
@@ -31,66 +28,6 @@ READING = (
     "Where the blue line lies above the grey one, a speaker who is about to name an object looks at it more than "
     "other speakers do at the same point of their own descriptions."
 )
-
-
-def namings(
-    gaze: pd.DataFrame, boxes: pd.DataFrame, named: Mapping[str, set[str]]
-) -> Iterator[dict[str, Any]]:
-    """For each naming, the shares of gaze on its class: `own-1` at the word before, `others+0` and so on."""
-    classes = boxes.groupby("image").label.agg(set)
-    trials: dict[str, dict[str, list[tuple[str, np.ndarray]]]] = {}
-    words, labels, weights = gaze.word.to_numpy(), gaze.labels.map(set).to_numpy(), gaze.weight.to_numpy()
-    for (image, trial, _), rows in sorted(gaze.groupby(["image", "trial", "position"]).indices.items()):
-        if pd.notna(words[rows[0]]):
-            trials.setdefault(image, {}).setdefault(trial, []).append((words[rows[0]], rows))
-    for image, speakers in trials.items():
-        present = classes.get(image, set())
-        shares = {
-            name: {
-                t: [
-                    sum(weights[n] for n in rows if name in labels[n]) / weights[rows].sum()
-                    for _, rows in said
-                ]
-                for t, said in speakers.items()
-            }
-            for name in (present if len(present) > 1 else ())
-        }
-        for trial, said in speakers.items() if shares else ():
-            for k, (word, _) in enumerate(said):
-                if len(names := named.get(word, set()) & present) == 1:
-                    yield {"image": image, "first": k == 0} | _around(shares[names.pop()], trial, k)
-
-
-def _around(shares: dict[str, list[float]], trial: str, k: int) -> dict[str, float]:
-    row = {}
-    for offset in OFFSETS:
-        if 0 <= k + offset < len(shares[trial]):
-            others = [own[min(k + offset, len(own) - 1)] for other, own in shares.items() if other != trial]
-            row[f"own{offset:+}"] = shares[trial][k + offset]
-            row[f"others{offset:+}"] = sum(others) / len(others) if others else np.nan
-    return row
-
-
-def by_time(gaze: pd.DataFrame, words: pd.DataFrame, named: Mapping[str, set[str]]) -> pd.DataFrame:
-    """A naming gets the gaze since the last one began, and so does each word after the last.
-
-    A fixation that goes on through an onset has a row on each side, whose `weight` is its seconds there.
-    """
-    words, parts = words.sort_values(["trial", "position"]), [np.zeros((3, 0))]
-    onsets, is_name = words.start_s.to_numpy(), np.array([bool(named.get(word)) for word in words.word], bool)
-    spans, word_rows = gaze[["start_s", "end_s"]].to_numpy(float), words.groupby("trial").indices
-    for trial, looks in gaze.groupby("trial").indices.items():
-        said = word_rows.get(trial, np.zeros(0, int))
-        said = said[is_name[said] | (said > said[is_name[said]].max(initial=-1))]
-        start, end = spans[looks].T[..., None]
-        seconds = np.minimum(end, onsets[said]) - np.maximum(start, np.append(-np.inf, onsets[said])[:-1])
-        look, word = np.nonzero(seconds > 1e-9)
-        parts.append(np.array([looks[look], said[word], seconds[look, word]]))
-    look, word, weight = np.hstack(parts)
-    own = words.iloc[word.astype(int)]
-    return gaze.iloc[look.astype(int)].assign(
-        position=own.position.to_numpy(), word=own.word.to_numpy(), weight=weight
-    )
 
 
 def write_naming(
@@ -150,8 +87,7 @@ def write_naming(
     table = table.round(dict.fromkeys(["share", "against_share", "difference", "low", "high"], 3))
     table.insert(table.columns.get_loc("p") + 1, "p_holm", holm(table.p.to_numpy()))
     notes = NOTES + ["No word names an object: give each area the words that name it."] * found.empty
-    title = f"Speakers' gaze on the object that they are about to name ({label.caption})"
-    write_report(report, table.assign(**label.columns), title, notes, table)
+    write_summary(report, table, "Speakers' gaze on the object that they are about to name", notes, label)
 
     caption = f"{label.caption}. Bands: 95% intervals over images."
     with figure(picture, caption, (7, 3.8), "Gaze around the naming of an object", READING) as canvas:

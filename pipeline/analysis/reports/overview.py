@@ -7,8 +7,8 @@ import pandas as pd
 
 from pipeline import tables
 from pipeline.analysis import design
+from pipeline.analysis.reports.output import write_summary
 from pipeline.settings.label import Label
-from pipeline.writing.summaries import write_report
 
 MEANINGS = {
     "low_score": "The sounds fit the transcript badly",
@@ -32,8 +32,7 @@ MEANINGS = {
 }
 
 
-def counts(trial_info: Path, exclusions: Path) -> pd.DataFrame:
-    flags, reasons = tables.read_table(trial_info)["flags"], tables.read_table(exclusions).reason
+def _outcomes(flags: pd.Series, reasons: pd.Series) -> pd.DataFrame:
     rows = [
         ("kept", "", len(flags)),
         ("flagged", "", int((flags.map(len) > 0).sum())),
@@ -72,15 +71,13 @@ def write_overview(
     report: list[Path],
 ) -> None:
     """Counts what was `recorded`, in each condition of `by`, and the trials by outcome and cause."""
-    excluded = tables.read_table(exclusions)
-    table = _recorded(tables.read_table(trials), tables.read_table(trial_info), excluded, by)
+    excluded, info = tables.read_table(exclusions), tables.read_table(trial_info)
+    table = _recorded(tables.read_table(trials), info, excluded, by)
     notes = [
         "The table shows the size of the study. A trial is usable if its files could be read and fit together."
     ]
-    write_report(
-        recorded, table.assign(**label.columns), f"What was recorded ({label.caption})", notes, table
-    )
-    table = counts(trial_info, exclusions)
+    write_summary(recorded, table, "What was recorded", notes, label)
+    table = _outcomes(info["flags"], excluded.reason)
     examples = {reason: f"For example: {rows.iloc[0]}" for reason, rows in excluded.groupby("reason").detail}
     notes = [
         "The table shows how many trials are usable, and why the others are not.",
@@ -88,6 +85,4 @@ def write_overview(
         "analysis leaves it out until then. exclusions.csv lists each excluded trial.",
     ]
     shown = table.assign(meaning=table.cause.map(examples | MEANINGS))
-    write_report(
-        report, table.assign(**label.columns), f"What was left out, and why ({label.caption})", notes, shown
-    )
+    write_summary(report, table, "What was left out, and why", notes, label, shown)

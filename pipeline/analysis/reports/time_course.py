@@ -4,54 +4,28 @@ import json
 import logging
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from pipeline import tables
 from pipeline.analysis import curves
 from pipeline.analysis.design import ALL, IDS
-from pipeline.analysis.reports.trial_columns import with_trial_columns
+from pipeline.analysis.reports.output import read_measured, share_in_words, write_summary, write_trial_rows
 from pipeline.analysis.zeros import in_words
-from pipeline.common.errors import GazecapError
 from pipeline.common.wording import count_of
 from pipeline.settings.analysis import Analysis
 from pipeline.settings.label import Label
 from pipeline.writing.exports import write_csv
 from pipeline.writing.figures import figure
-from pipeline.writing.summaries import write_report
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 log = logging.getLogger(__name__)
 MAX_DRAWN = 6
-LONG = [
-    *IDS,
-    "label",
-    "role",
-    "area",
-    "aligned_to",
-    "time_s",
-    "on_area_s",
-    "fixation_s",
-    "is_on_area",
-    "is_fixating",
-]
+LONG = [*IDS, "label", "role", "area", "aligned_to", "time_s", "on_area_s", "fixation_s", "is_on_area"]
+LONG += ["is_fixating", "share", "samples_on_area", "samples"]
 SHORT = [*curves.KEYS, "share", "low", "high", "participants", "trials_on_area", "trials_fixating"]
 SHORT += ["trials", "trials_ended", "samples_on_area", "samples"]
-
-
-def read_measured(path: Path) -> pd.DataFrame:
-    if (rows := tables.read_table(path)).empty:
-        raise GazecapError("This report needs areas of interest; name their file in study.boxes")
-    return rows
-
-
-def share_in_words(source: str, settings: Analysis) -> str:
-    gaze = "gaze samples" if source == "samples" else "fixation time"
-    of = "on any area" if settings.denominator == "areas" else "that was tracked, on the picture or beside it"
-    return f"A share is the part that lies on the area, of all the {gaze} {of}."
 
 
 def draw_curve(axes: Any, rows: pd.DataFrame, name: object, number: int) -> None:
@@ -64,7 +38,7 @@ def draw_curve(axes: Any, rows: pd.DataFrame, name: object, number: int) -> None
     axes.fill_between(rows.time_s, rows.low, rows.high, color=colour, alpha=0.2, linewidth=0)
 
 
-def _draw(canvas: "Figure", table: pd.DataFrame, settings: Analysis) -> None:
+def _draw(canvas: Figure, table: pd.DataFrame, settings: Analysis) -> None:
     """A panel for each area if there are conditions to compare; otherwise the areas share one."""
     panels, lines = ("area", "condition") if table.condition.nunique() > 1 else ("condition", "area")
     zeros = [zero for zero in settings.time_zeros if zero in set(table.aligned_to)] or [""]
@@ -108,9 +82,7 @@ def write_time_course(
     """
     targets, rows, notes = read_measured(by_area), tables.read_table(bins), tables.read_notes(bins)
     long = curves.with_counts(rows).assign(share=curves.share(rows).round(4)).round(6)
-    write_csv(
-        by_trial, with_trial_columns(long[[*LONG, "share", "samples_on_area", "samples"]], trial_info, label)
-    )
+    write_trial_rows(by_trial, long[LONG], trial_info, label)
     course = curves.mean_shares(rows, curves.KEYS).round(4)
     write_csv(table, course[SHORT].assign(**label.columns))
     never = _write_areas(targets, "name" in settings.time_zeros, label, area_report)
@@ -120,7 +92,7 @@ def write_time_course(
     caption += f"\nAreas that were never named: {never}, listed in areas.csv." * bool(never)
     reading = [
         "Each line shows how much of the gaze is on an area at each moment.",
-        share_in_words(notes["source"], settings),
+        share_in_words(bins, settings.denominator),
         "A trial leaves the curve while its gaze is lost, and once it has ended. A line is dotted where fewer than "
         "half of its trials remain.",
         *(
@@ -145,8 +117,7 @@ def _write_areas(targets: pd.DataFrame, needs_names: bool, label: Label, report:
         "An area is left out of the time course around its name in each trial that does not name it. If speakers "
         "used another word, add it to the area's words.",
     ]
-    title = f"Areas that were never named ({label.caption})"
-    write_report(report, table.assign(**label.columns), title, notes, never)
+    write_summary(report, table, "Areas that were never named", notes, label, never)
     if len(never) and needs_names:
         log.warning("gazecap: no word names %d of %d areas; %s lists them", len(never), len(table), report[1])
     return len(never) * needs_names

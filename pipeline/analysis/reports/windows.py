@@ -5,20 +5,17 @@ from pathlib import Path
 from pipeline import tables
 from pipeline.analysis import curves
 from pipeline.analysis.design import IDS
-from pipeline.analysis.reports.measures import MAX_SHOWN
-from pipeline.analysis.reports.time_course import share_in_words
-from pipeline.analysis.reports.trial_columns import with_trial_columns
-from pipeline.analysis.steps import named_windows
+from pipeline.analysis.reports.output import share_in_words, write_summary, write_trial_rows
+from pipeline.analysis.zeros import named_windows
 from pipeline.settings.analysis import Analysis
 from pipeline.settings.label import Label
 from pipeline.writing.exports import write_csv
-from pipeline.writing.summaries import write_report
 
 KEYS = ["aligned_to", "window", "from_s", "to_s", "area", "condition"]
 VALUES = ["on_area_s", "fixation_s", "samples_on_area", "samples", "share", "elog"]
 
 
-def write_windows(
+def write_window_means(
     windows: Path,
     trial_info: Path,
     settings: Analysis,
@@ -36,7 +33,7 @@ def write_windows(
             spans[zero][window][side] for zero, window in zip(rows.aligned_to, rows.window, strict=True)
         ]
     trials = curves.with_logit(curves.with_counts(rows))[[*IDS, *KEYS[:-1], *VALUES]]
-    write_csv(by_trial, with_trial_columns(trials.round(6), trial_info, label))
+    write_trial_rows(by_trial, trials.round(6), trial_info, label)
     people = curves.with_logit(curves.pooled(rows, [*KEYS, "participant"]))
     write_csv(by_participant, people[["trials", *VALUES]].round(6).reset_index().assign(**label.columns))
     table = curves.mean_shares(rows, KEYS).join(
@@ -45,14 +42,10 @@ def write_windows(
     table = table[
         [*KEYS, "share", "low", "high", "elog", "participants", "trials", "samples_on_area", "samples"]
     ].round(4)
-    shown = table.iloc[:, :-2].nlargest(MAX_SHOWN, "participants").sort_index().round(3)
     notes = [
         "The table shows the share of gaze on each area in each window of time, as the mean of the participants' shares.",
-        share_in_words(tables.read_notes(windows)["source"], settings),
+        share_in_words(windows, settings.denominator),
         "The interval is that of one mean. Two intervals may overlap although the participants all differ in one direction.",
         "The empirical logit is the share on a scale without bounds: 0 is a share of one half.",
-        *[f"These are the {MAX_SHOWN} rows with the most participants."] * (len(table) > MAX_SHOWN),
     ]
-    write_report(
-        report, table.assign(**label.columns), f"Gaze in windows of time ({label.caption})", notes, shown
-    )
+    write_summary(report, table, "Gaze in windows of time", notes, label, table.iloc[:, :-2].round(3))

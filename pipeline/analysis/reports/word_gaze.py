@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pipeline import tables
-from pipeline.analysis.reports.trial_columns import with_trial_columns
+from pipeline.analysis.reports.output import write_trial_rows
 from pipeline.settings.label import Label
 from pipeline.writing.exports import write_csv
 
@@ -25,12 +25,12 @@ def export_word_gaze(
     gaze = tables.read_table(word_gaze).astype({"position": "Int64"})
     gaze = gaze.merge(timed.drop(columns="word"), how="left", on=["trial", "position"])
     lists = {name: gaze[name].map("|".join) for name in ("objects", "labels")}
-    write_csv(table, with_trial_columns(gaze.assign(**lists), trial_info, label))
+    write_trial_rows(table, gaze.assign(**lists), trial_info, label)
     left_out = tables.read_table(exclusions)
-    write_csv(
-        dropped,
-        with_trial_columns(left_out, sheet_info, label) if sheet_info else left_out.assign(**label.columns),
-    )
+    if sheet_info:
+        write_trial_rows(dropped, left_out, sheet_info, label)
+    else:
+        write_csv(dropped, left_out.assign(**label.columns))
 
 
 def export_words(
@@ -43,4 +43,4 @@ def export_words(
     counts = tables.read_table(word_gaze, ["trial", "position"]).value_counts().rename("fixations")
     rows = rows.join(counts, on=["trial", "position"]).fillna({"fixations": 0}).astype({"fixations": int})
     rows = rows.merge(tables.read_table(trial_info, ["trial", "image_onset_s", "image_offset_s"]), on="trial")
-    write_csv(table, with_trial_columns(rows, trial_info, label))
+    write_trial_rows(table, rows, trial_info, label)
