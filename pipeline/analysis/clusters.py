@@ -15,6 +15,7 @@ ALPHA = 0.05
 LEAST_UNITS = 3  # with gaze in a bin, for that bin to be tested
 LEAST_VARIANCE = 1e-6  # where all agree exactly, t stays finite
 BATCH_VALUES = 1_000_000
+SIGNS = np.array([1, -1, -1, 1])  # of the cells in a difference of differences
 COLUMNS = ["first", "last", "sum_t", "p"]
 
 
@@ -52,6 +53,11 @@ class Curves:
             return cls((a - b)[both])
         return cls(np.where(has_a[:, None], a, b)[one], has_a[one])
 
+    @property
+    def groups(self) -> list[np.ndarray]:
+        """Which units are in each of the groups that the design has."""
+        return [np.ones(len(self.values), bool)] if self.first is None else [self.first, ~self.first]
+
     def _moments(self, counts: np.ndarray, signs: np.ndarray | float = 1.0) -> tuple[np.ndarray, ...]:
         """Each draw's number of units, mean, and squared standard error, in each bin."""
         filled = np.nan_to_num(self.values)
@@ -83,9 +89,45 @@ class Curves:
 
     @property
     def is_testable(self) -> bool:
-        if self.first is None:
-            return len(self.values) >= LEAST_UNITS
-        return bool(min(self.first.sum(), (~self.first).sum()) >= 2)
+        return min(map(np.count_nonzero, self.groups)) >= (2 if self.groups[1:] else LEAST_UNITS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FourGroups(Curves):
+    """An interaction in which each unit has only one of the four cells, which `cell` gives.
+
+    Swapping units would mix the main effects into the noise. So `values` are what the main effects leave of the
+    units' curves, and their signs are flipped: a wild bootstrap under the null hypothesis.
+    """
+
+    cell: np.ndarray
+
+    @classmethod
+    def of_cells(cls, sides: np.ndarray) -> Self:
+        has = ~np.isnan(sides).all(axis=2)
+        one = has.sum(axis=0) == 1
+        cell = has.argmax(axis=0)[one]
+        values = sides[cell, np.flatnonzero(one)]
+        means = pd.DataFrame(values).groupby(cell).mean().reindex(range(4)).to_numpy()
+        additive = means - np.outer(SIGNS, SIGNS @ means / 4)
+        return cls(values - additive[cell], cell=cell)
+
+    @property
+    def groups(self) -> list[np.ndarray]:
+        return [self.cell == number for number in range(4)]
+
+    def significant_t(self, counts: np.ndarray, arrangement: np.ndarray | None = None) -> np.ndarray:
+        signs = 1.0 if arrangement is None else arrangement
+        number, mean, error = np.stack([self._moments(counts * own, signs) for own in self.groups], axis=-1)
+        t = mean @ SIGNS / np.sqrt(error.sum(axis=-1))
+        return _if_significant(t, number.sum(axis=-1) - 4, number.min(axis=-1) >= 2)
+
+
+def interaction(sides: np.ndarray) -> Curves:
+    """From the four cells' [units, bins] to the difference of their differences, in the design of most units."""
+    a, b, c, d = sides
+    designs = [Curves.of(a - b, c - d), Curves.of(a - c, b - d), FourGroups.of_cells(sides)]
+    return max(designs, key=lambda curves: len(curves.values))
 
 
 @dataclass(frozen=True)
@@ -116,6 +158,10 @@ class Regrouped:
         return self.rearranged(self.first[None])[0]
 
     @property
+    def groups(self) -> list[np.ndarray]:
+        return [self.first, ~self.first]
+
+    @property
     def is_testable(self) -> bool:
         return self.shape[0] >= LEAST_UNITS
 
@@ -129,11 +175,22 @@ def _largest(t: np.ndarray) -> np.ndarray:
     return best
 
 
-def _by_chance(
-    curves: Curves | Regrouped, permutations: int, rng: np.random.Generator
-) -> tuple[np.ndarray, bool]:
-    """The largest cluster under other labels, and whether those are all that there are."""
-    units = np.arange(len(curves.values if isinstance(curves, Curves) else curves.first))
+def _arrangements(curves: Curves | Regrouped) -> int:
+    units = len(curves.groups[0])
+    return 2**units if curves.first is None else math.comb(units, int(curves.first.sum()))
+
+
+def least_p(curves: Curves | Regrouped, permutations: int) -> float:
+    """However large the effect. Where the two sides can trade places, that arrangement gives as large a cluster."""
+    if not curves.is_testable:
+        return 1.0
+    has_mirror = curves.first is None or 2 * curves.first.sum() == len(curves.first)
+    return max((2 if has_mirror else 1) / _arrangements(curves), 1 / (permutations + 1))
+
+
+def _by_chance(curves: Curves | Regrouped, permutations: int, rng: np.random.Generator) -> np.ndarray:
+    """The largest cluster under other labels."""
+    units = np.arange(len(curves.groups[0]))
 
     def statistic(drawn: np.ndarray, *_: np.ndarray, axis: int) -> np.ndarray:
         rows = arrangement = np.atleast_2d(drawn)
@@ -143,10 +200,9 @@ def _by_chance(
         return _largest(curves.rearranged(arrangement)).reshape(drawn.shape[:-1])
 
     if curves.first is None:
-        data, kind, possible = [np.ones(len(units))], "samples", 2 ** len(units)
+        data, kind = [np.ones(len(units))], "samples"
     else:
         data, kind = [units[curves.first], units[~curves.first]], "independent"
-        possible = math.comb(len(units), len(data[0]))
     options = {
         "vectorized": True,
         "n_resamples": permutations,
@@ -154,8 +210,7 @@ def _by_chance(
         "alternative": "greater",
         "rng": rng,
     }
-    found = stats.permutation_test(data, statistic, permutation_type=kind, **options)
-    return found.null_distribution, possible <= permutations
+    return stats.permutation_test(data, statistic, permutation_type=kind, **options).null_distribution
 
 
 def cluster_test(curves: Curves | Regrouped, permutations: int, rng: np.random.Generator) -> pd.DataFrame:
@@ -163,8 +218,8 @@ def cluster_test(curves: Curves | Regrouped, permutations: int, rng: np.random.G
     t = curves.observed() if curves.is_testable else np.zeros(0)
     if not t.any():
         return pd.DataFrame(np.zeros((0, 4)), columns=COLUMNS).astype({"first": int, "last": int})
-    null, is_exact = _by_chance(curves, permutations, rng)
-    own = 0 if is_exact else 1  # the labels as they are count among the draws
+    null = _by_chance(curves, permutations, rng)
+    own = int(_arrangements(curves) > permutations)  # the labels as they are count among random draws
     rows = []
     for bins in np.split(np.arange(len(t)), np.flatnonzero(np.diff(np.sign(t))) + 1):
         if total := t[bins].sum():

@@ -1,6 +1,7 @@
-"""A contrast between two conditions or two areas: its two curves, their tests, and its value in each trial."""
+"""A contrast between two conditions, two areas or the four cells of an interaction: its curves, their tests, and its value in each trial."""
 
 import math
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,16 +9,17 @@ import pandas as pd
 from scipy import sparse
 
 from pipeline.analysis import design
-from pipeline.analysis.clusters import ALPHA, Curves, Regrouped, cluster_test
+from pipeline.analysis.clusters import ALPHA, Curves, Regrouped, cluster_test, interaction, least_p
 from pipeline.analysis.curves import mean_shares, share, with_counts, with_logit
 from pipeline.analysis.divergence import divergence
+from pipeline.analysis.formulas import UNITS
 from pipeline.settings.analysis import Analysis, Contrast
 
-UNITS = ("participant", "item")
+UNREACHABLE = "cannot reach 0.05"
 
 
 class Tested(NamedTuple):
-    """`summary` has the tests' results and the verdict, `clusters` every cluster, and `curves` both sides' means."""
+    """`summary` has the tests' results and the verdict, `clusters` every cluster, and `curves` each side's means."""
 
     summary: dict[str, Any]
     clusters: pd.DataFrame
@@ -27,9 +29,16 @@ class Tested(NamedTuple):
 def sides(rows: pd.DataFrame, own: pd.DataFrame, contrast: Contrast, settings: Analysis) -> pd.DataFrame:
     """The rows of a table of bins or windows that enter the contrast, each with its `side`, 0 or 1.
 
+    An interaction has four: 0 and 1 are its first factor's levels at the second one's first level.
+
     `own` is `design.cells`. Two areas are compared in the trials that have both.
     """
     rows = rows[rows.aligned_to == settings.zero_of(contrast)]
+    if contrast.interaction:
+        rows = rows[rows.area == str(contrast.area).lower()]
+        first, second = (design.level_numbers(design.column(own, n), pair) for n, pair in contrast.interaction.items())
+        rows = rows.assign(side=rows.trial.map(first + 2 * second)).dropna(subset="side").astype({"side": int})
+        return rows.assign(on_area_s=rows.on_label_s) if contrast.per_label else rows
     values = design.column(own, contrast.column) if contrast.column else design.conditions(own, settings.by)
 
     def trials(condition: str) -> pd.Series:
@@ -48,10 +57,12 @@ def sides(rows: pd.DataFrame, own: pd.DataFrame, contrast: Contrast, settings: A
     return rows.assign(on_area_s=rows.on_label_s) if contrast.per_label else rows
 
 
-def unit_curves(rows: pd.DataFrame, unit: str, times: np.ndarray) -> Curves:
+def unit_curves(rows: pd.DataFrame, unit: str, times: np.ndarray, count: int = 2) -> Curves:
+    """`count` is the number of sides."""
     shares = share(rows.groupby(["side", unit, "time_s"])[["on_area_s", "fixation_s"]].sum())
-    grid = pd.MultiIndex.from_product([[0, 1], sorted(rows[unit].unique()), times])
-    return Curves.of(*shares.reindex(grid).to_numpy().reshape(2, rows[unit].nunique(), len(times)))
+    grid = pd.MultiIndex.from_product([range(count), sorted(rows[unit].unique()), times])
+    each = shares.reindex(grid).to_numpy().reshape(count, rows[unit].nunique(), len(times))
+    return Curves.of(*each) if count == 2 else interaction(each)
 
 
 def regrouped(rows: pd.DataFrame, unit: str, group: str, times: np.ndarray) -> Regrouped:
@@ -68,13 +79,54 @@ def regrouped(rows: pd.DataFrame, unit: str, group: str, times: np.ndarray) -> R
     return Regrouped((len(names), len(times)), first, on_area, tracked)
 
 
-def _verdict(summary: dict[str, Any]) -> str:
-    significant = [unit for unit in UNITS if summary[f"p_{unit}s"] < ALPHA]
-    if len(significant) == 2:
-        return "differ"
+class Plan(NamedTuple):
+    """The test by one kind of unit. It rearranges the `swapped` kind in `tested`, and `curves` are its own units'.
+
+    If it is `capped`, its p can be no smaller than that of the test by the other kind.
+    """
+
+    curves: Curves
+    tested: Curves | Regrouped
+    swapped: str
+    capped: bool = False
+
+
+def plans(rows: pd.DataFrame, times: np.ndarray, count: int) -> dict[str, Plan]:
+    """Where each item has one condition, all participants' differences hold the same items' differences.
+
+    The test by participants must not take those for an effect, and the same holds the other way round.
+    """
+    curves, found = {unit: unit_curves(rows, unit, times, count) for unit in UNITS}, {}
+    for (unit, own), other in zip(curves.items(), UNITS[::-1], strict=True):
+        is_grouped = own.is_testable and curves[other].is_testable and len(curves[other].groups) > 1
+        if is_grouped and count == 2 and own.first is None:
+            found[unit] = Plan(own, regrouped(rows, unit, other, times), other)
+        else:
+            found[unit] = Plan(own, own, unit, is_grouped and count > 2)
+    return found
+
+
+def out_of_reach(planned: dict[str, Plan], resamples: int) -> dict[str, str]:
+    """Why each test that cannot give a p below 0.05 cannot."""
+    found = {}
+    for (unit, own), other in zip(planned.items(), reversed(planned.values()), strict=True):
+        plan = max([own, *[other] * own.capped], key=lambda each: least_p(each.tested, resamples))
+        if (least := least_p(plan.tested, resamples)) >= ALPHA:
+            size = " against ".join(str(group.sum()) for group in plan.tested.groups) + f" {plan.swapped}s"
+            size = f"{resamples} resamples" if least == 1 / (resamples + 1) else size
+            can = f"give a p below 1/{1 / least:.3g}, or {least:.3g}" if least < 1 else "be run"
+            found[unit] = f"The test by {unit}s cannot reach 0.05: with {size}, it cannot {can}."
+    return found
+
+
+def verdict(p: dict[str, float], unreachable: Collection[str]) -> str:
+    """From the p of the test by each kind of unit."""
+    significant = [unit for unit in UNITS if p[unit] < ALPHA]
     if significant:
-        return f"differ by {significant[0]}s only"
-    return "not tested" if all(math.isnan(summary[f"p_{unit}s"]) for unit in UNITS) else "no difference shown"
+        return "differ" if significant[1:] else f"differ by {significant[0]}s only"
+    if all(map(math.isnan, p.values())):
+        return "not tested"
+    return UNREACHABLE if len(unreachable) == len(UNITS) else "no difference shown"
 
 
 def compare_curves(
@@ -84,28 +136,26 @@ def compare_curves(
     first, last = window or (-math.inf, math.inf)
     times, half = np.sort(rows.time_s[rows.time_s.between(first, last)].unique()), settings.bin_s / 2
     rng, summary, found = np.random.default_rng(seed), dict[str, Any](), []
-    curves = {unit: unit_curves(rows, unit, times) for unit in UNITS}
-    for (unit, own), other in zip(curves.items(), UNITS[::-1], strict=True):
-        is_grouped = own.is_testable and own.first is None and curves[other].first is not None
-        is_grouped &= curves[other].is_testable
-        clusters = cluster_test(regrouped(rows, unit, other, times) if is_grouped else own, resamples, rng)
+    planned = plans(rows, times, rows.side.nunique())
+    runs = [cluster_test(plan.tested, resamples, rng) for plan in planned.values()]
+    for (unit, plan), clusters, others in zip(planned.items(), runs, runs[::-1], strict=True):
+        p = clusters.p.clip(lower=others.p.to_numpy().min(initial=1) * plan.capped)
         spans = {"from_s": times[clusters["first"]] - half, "to_s": times[clusters["last"]] + half}
-        found.append(pd.DataFrame({"by": f"{unit}s", **spans, "sum_t": clusters.sum_t, "p": clusters.p}))
-        summary[f"p_{unit}s"] = clusters.p.to_numpy().min(initial=1) if own.is_testable else math.nan
-        summary |= {
-            f"{unit}s": len(own.values),
-            f"{unit}s_design": "within" if own.first is None else "between",
-        }
+        found.append(pd.DataFrame({"by": f"{unit}s", **spans, "sum_t": clusters.sum_t, "p": p}))
+        summary[f"p_{unit}s"] = p.to_numpy().min(initial=1) if plan.curves.is_testable else math.nan
+        summary[f"{unit}s"] = len(plan.curves.values)
+        summary[f"{unit}s_design"] = "between" if plan.curves.groups[1:] else "within"
     summary |= dict.fromkeys(("divergence_s", "low_s", "high_s", "resamples_diverging"), math.nan)
     summary["higher"] = None
     # Noise alone often differs for a few bins in a row, so only a difference that was found is dated.
     if summary["p_participants"] < ALPHA:
         sign = np.sign(found[0].sum_t[found[0].sum_t.abs().idxmax()])
         run = math.ceil(settings.divergence_s / settings.bin_s - 1e-9)
-        point = divergence(curves["participant"], times, sign, run, resamples, rng)
+        point = divergence(planned["participant"].curves, times, sign, run, resamples, rng)
         summary |= dict(zip(("divergence_s", "low_s", "high_s", "resamples_diverging"), point, strict=True))
         summary["higher"] = int(sign < 0)
-    summary["verdict"] = _verdict(summary)
+    summary["unreachable"] = out_of_reach(planned, resamples)
+    summary["verdict"] = verdict({unit: summary[f"p_{unit}s"] for unit in UNITS}, summary["unreachable"])
     return Tested(summary, pd.concat(found, ignore_index=True), mean_shares(rows, ["side", "time_s"]))
 
 

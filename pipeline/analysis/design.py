@@ -1,7 +1,7 @@
 """A study's design: each trial's item and condition."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 import pandas as pd
 
@@ -50,6 +50,12 @@ def _keys(values: pd.Series, wanted: Collection[str] = ()) -> dict[str, str]:
 def among(values: pd.Series, wanted: Collection[str]) -> pd.Series:
     keys = _keys(values, wanted)
     return values.map(keys).isin([keys[text] for text in wanted])
+
+
+def level_numbers(values: pd.Series, wanted: Sequence[str]) -> pd.Series:
+    """Each value's place among the `wanted` ones, or NaN."""
+    keys = _keys(values, wanted)
+    return values.map(keys).map({keys[text]: number for number, text in enumerate(wanted)})
 
 
 def unified(values: pd.Series) -> pd.Series:

@@ -29,11 +29,10 @@ def divergence(
     curves: Curves, times: np.ndarray, sign: float, run: int, resamples: int, rng: np.random.Generator
 ) -> Divergence:
     """The first of `run` bins in a row that each differ significantly, in the direction of `sign`."""
-    groups = [np.ones(len(curves.values), bool)] if curves.first is None else [curves.first, ~curves.first]
     onsets = []
     for done in range(0, resamples, 1000):
         counts = np.zeros((min(1000, resamples - done), len(curves.values)))
-        for own in groups:
+        for own in curves.groups:
             counts[:, own] = rng.multinomial(own.sum(), np.full(own.sum(), 1 / own.sum()), len(counts))
         onsets.append(_onsets(sign * curves.significant_t(counts), times, run))
     drawn, estimate = np.concatenate(onsets), _onsets(sign * curves.observed()[None], times, run)[0]
