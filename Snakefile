@@ -11,3 +11,6 @@ rule all:
     localrule: True
     input:
         rules.reports.input,
+
+
+include: "benchmarks/rules.smk"

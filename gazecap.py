@@ -1,17 +1,8 @@
-"""gazecap in a notebook: `import gazecap`. The code is the package `pipeline`, which has the same names."""
+"""gazecap in a notebook: `import gazecap`."""
 
-from typing import Any
+from pipeline import __version__
+from pipeline.commands.api import align, draw_trial, read_fixations, table
+from pipeline.common.errors import GazecapError
+from pipeline.metrics.corpus import score
 
-import pipeline
-
-__all__ = pipeline.__all__
-
-
-def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module 'gazecap' has no attribute {name!r}")
-    return getattr(pipeline, name)
-
-
-def __dir__() -> list[str]:
-    return list(__all__)
+__all__ = ["GazecapError", "__version__", "align", "draw_trial", "read_fixations", "score", "table"]

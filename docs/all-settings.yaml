@@ -176,7 +176,6 @@ pretraining:
   regions: captions                 # captions guesses the objects from the text; images needs coco.images; none skips pre-training
   seed: 0                           # The random seed of the pre-training that Table 2's runs start from
   images_per_class: 200             # Use at most about so many images of one kind of object; null keeps all
-  simulated_gaze: false             # Pre-train with invented gaze too, which did not pay on DIDEC
 
 decoding:
   beam: 3                           # So many unfinished captions are kept while searching for the best

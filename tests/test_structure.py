@@ -13,7 +13,7 @@ from pipeline.records.source import summary
 from tests.helpers import ROOT
 
 LAYERS = """layout common tables reading hardware settings corpus public records writing translated study speech gaze metrics
-analysis vision captioning paper versioning flow audit demo benchmarks commands"""
+analysis vision captioning paper versioning flow audit demo migration commands"""
 RULES = "".join(path.read_text() for path in (ROOT / "workflow").rglob("*.smk"))
 
 
@@ -22,16 +22,15 @@ def test_a_package_imports_only_those_below_it():
     assert {path.stem for path in (ROOT / "pipeline").glob("[a-z]*")} == set(order)
     for path in (ROOT / "pipeline").glob("*/**/*.py"):
         module = ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
-        if path.name != "scaling.py":  # which times every stage, and finds them by name
-            imports = summary(path, module).imports.values()
-            for imported in (name for name in imports if name.startswith("pipeline.") and "__" not in name):
-                assert order.index(imported.split(".")[1]) <= order.index(module.split(".")[1]), (
-                    f"{module} imports {imported}"
-                )
+        imports = summary(path, module).imports.values()
+        for imported in (name for name in imports if name.startswith("pipeline.") and "__" not in name):
+            assert order.index(imported.split(".")[1]) <= order.index(module.split(".")[1]), (
+                f"{module} imports {imported}"
+            )
 
 
 def test_every_step_documents_its_arguments():
-    for module, name in set(re.findall(r"call=steps\.(\w+\.\w+)\.(\w+)", RULES)):
+    for module, name in set(re.findall(r"call=steps\.([\w.]+)\.(\w+)", RULES)):
         tree = ast.parse(code.source_file(f"pipeline.{module}").read_text())
         function = next(node for node in tree.body if getattr(node, "name", "") == name)
         explained = set(re.findall(r"`(\w+)`", (ast.get_docstring(function) or "") + steps_module.__doc__))

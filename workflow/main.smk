@@ -35,7 +35,6 @@ include: "rules/analysis.smk"
 include: "rules/reports.smk"
 include: "rules/claims.smk"
 include: "rules/audit.smk"
-include: "rules/benchmarks.smk"
 include: "rules/targets.smk"
 include: "rules/stages.smk"
 

@@ -14,8 +14,6 @@ from pipeline.captioning.vocabulary import PAD
 BLACK = 0
 # From the examples' numbers to their [examples, regions, features]. Stand-ins are drawn with the generator.
 RegionSource = Callable[[np.ndarray, np.random.Generator], np.ndarray]
-# From the examples' numbers and their regions to invented weights: [examples, maps, regions].
-GazeSource = Callable[[np.ndarray, np.ndarray, np.random.Generator], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -30,7 +28,6 @@ class Batch:
     gaze: Tensor
     gaze_rows: Tensor
     looked: Tensor
-    weights: Tensor
     live: Tensor  # [2, words]: the step and the caption of every word that is predicted
     live_counts: list[int]
     pictures: Tensor | None = None
@@ -54,8 +51,6 @@ class Examples:
     gaze: np.ndarray
     gaze_rows: Sequence[Sequence[int]]
     sequential: bool = False
-    weights: np.ndarray | None = None
-    simulated: GazeSource | None = None
     pictures: np.ndarray | None = None
     views: np.ndarray | None = None
 
@@ -66,23 +61,15 @@ class Examples:
         lengths = np.array([len(self.encoded[row]) - 1 for row in rows])
         words = _padded([self.encoded[row] for row in rows], lengths.max() + 1, PAD)
         columns = (steps or lengths.max()) if self.sequential else 1
-        regions, gaze, sequences = self.regions(rows, rng), self.gaze, [self.gaze_rows[row] for row in rows]
-        if self.simulated:
-            invented = self.simulated(rows, regions, rng)
-            gaze = np.vstack([np.zeros_like(invented[0, 0]), *invented])
-            sequences = list(np.arange(1, len(gaze)).reshape(len(rows), -1).tolist())
-        maps = _padded(sequences, columns, BLACK)
+        maps = _padded([self.gaze_rows[row] for row in rows], columns, BLACK)
         distinct, inverse = np.unique(maps, return_inverse=True)
         live = np.arange(lengths.max())[:, None] < lengths
         return Batch(
             words=torch.from_numpy(words),
-            regions=torch.from_numpy(regions).float(),
-            gaze=torch.from_numpy(gaze[distinct]).float(),
+            regions=torch.from_numpy(self.regions(rows, rng)).float(),
+            gaze=torch.from_numpy(self.gaze[distinct]).float(),
             gaze_rows=torch.from_numpy(inverse.reshape(maps.shape)),
             looked=torch.from_numpy(distinct != BLACK),
-            weights=torch.ones(len(rows))
-            if self.weights is None
-            else torch.tensor(self.weights[rows]).float(),
             live=torch.from_numpy(np.array(live.nonzero())),
             live_counts=live.sum(axis=1).tolist(),
             pictures=None if self.pictures is None else torch.from_numpy(self.pictures[rows]).float(),

@@ -1,7 +1,7 @@
 """A model on disk: safetensors weights, with the settings and the vocabulary in the header."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -15,11 +15,10 @@ from pipeline.captioning.prior import PriorShape
 from pipeline.captioning.vocabulary import Vocabulary
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import atomic
-from pipeline.settings.kinds import KINDS, Kind
+from pipeline.settings.kinds import Kind
 from pipeline.settings.learning import Model
-from pipeline.vision.detections import APPEARANCE_SIZE, SYMBOLIC_SIZE
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 def save_tensors(path: Path, tensors: Mapping[str, Tensor], header: Mapping[str, Any]) -> None:
@@ -62,26 +61,10 @@ def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
     save_tensors(path, checkpoint.model.state_dict(), header)
 
 
-def _from_format_1(header: dict[str, Any]) -> None:
-    """Format 1 had no settings for these, and always did it this way."""
+def restore(tensors: Mapping[str, Tensor], header: Mapping[str, Any]) -> Checkpoint:
     shape = header["shape"]
-    shape["kind"] = vars(KINDS[shape["kind"]])
-    shape["detections"] = shape["region_size"] in (SYMBOLIC_SIZE, SYMBOLIC_SIZE + APPEARANCE_SIZE)
-    shape["settings"] |= {"keep_mean": False, "context_to_output": False}
-    if masked := header["settings"].get("masked"):
-        masked["backbone"] = json.dumps(json.loads(masked["backbone"]) | {"masking": "pixels"})
-
-
-def load_checkpoint(path: Path, networks: Collection[str] = ()) -> Checkpoint:
-    """A checkpoint is data, so it may only name those of the user's classes that are in `networks`."""
-    tensors, header = load_tensors(path)
-    if header["format"] == 1:
-        _from_format_1(header)
-    kind = Kind(**header["shape"]["kind"])
-    if kind.network and kind.network not in networks:
-        raise GazecapError(f"{path} needs the class {kind.network}; name it under own_models in params.yaml")
-    shape = header["shape"]
-    prior = PriorShape(**shape["prior"]) if shape.get("prior") else None
-    model = Captioner(Shape(**shape | {"kind": kind, "settings": Model(**shape["settings"]), "prior": prior}))
+    parts = {"kind": Kind(**shape["kind"]), "settings": Model(**shape["settings"])}
+    parts["prior"] = shape["prior"] and PriorShape(**shape["prior"])
+    model = Captioner(Shape(**shape | parts))
     model.load_state_dict(tensors)
     return Checkpoint(model, Vocabulary(header["vocabulary"]), header["settings"])

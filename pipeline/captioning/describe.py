@@ -11,7 +11,7 @@ from PIL import Image
 from pipeline.captioning.batches import BLACK, Examples
 from pipeline.captioning.beam import decode
 from pipeline.captioning.checkpoint import Checkpoint
-from pipeline.captioning.inputs import NO_GAZE, filled, map_sequence
+from pipeline.captioning.inputs import NO_MAPS, filled, map_sequence
 from pipeline.common.errors import GazecapError
 from pipeline.corpus.tokens import MAX_WORDS
 from pipeline.gaze.saliency import SIZE, Canvas, from_cells, scaled, to_cells
@@ -69,12 +69,10 @@ def describe(
         _require_same_weights(finder.recipe, notes, finder.weights)
         found = finder.encode([finder.prepare(picture)]).astype(np.float16)
         whole, views = (
-            _prior_vectors(stored["prior"], picture, cells, processor)
-            if stored.get("prior")
-            else (None, None)
+            _prior_vectors(stored["prior"], picture, cells, processor) if stored["prior"] else (None, None)
         )
         if cells is None:
-            features = NO_GAZE
+            features = NO_MAPS
         elif model.kind.gaze == "regions":
             features = region_weights(cells, finder.boxes(found[0]))
         elif views is not None and "backbone" not in stored["masked"]:
@@ -108,7 +106,7 @@ def _maps(checkpoint: Checkpoint, gaze: pd.DataFrame, canvas: Canvas) -> tuple[n
     places = range(len(groups)) if model.shape.waits_at else map(int, groups)
     timing: Timing = "next-word" if model.shape.waits_at else training["gaze_timing"]
     rows = map_sequence({place: row for row, place in enumerate(places, 1)}, timing)
-    if training.get("gaze_gaps") == "fill":
+    if training["gaze_gaps"] == "fill":
         rows = filled(rows, [], checkpoint.settings["decoding"]["max_steps"], np.random.default_rng(0))
     return cells, rows
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from pipeline.settings.learning import Timing
 from pipeline.vision.detections import REGION_COUNT, SYMBOLIC_SIZE
 from pipeline.vision.store import MappedArray, read_features
 
-NO_GAZE = np.zeros((1, 1), np.float16)
+NO_MAPS = np.zeros((1, 1), np.float16)
 
 
 def region_source(matrix: np.ndarray | MappedArray, rows: np.ndarray, symbolic_only: bool) -> RegionSource:
@@ -65,6 +65,12 @@ def filled(sequence: Sequence[int], spare: Sequence[int], length: int, rng: np.r
     return [pool[draw] if row == BLACK else row for row, draw in zip(rows, draws, strict=True)]
 
 
+class GazeFiles(NamedTuple):
+    vectors: Path
+    word_maps: Path
+    image_maps: Path
+
+
 @dataclass(frozen=True)
 class Gaze:
     """A vector for each map (masked-image features or region weights), and the rows of each word and image.
@@ -79,12 +85,12 @@ class Gaze:
     views: np.ndarray | None = None
 
     @classmethod
-    def load(cls, vectors: Path, word_maps: Path, image_maps: Path, views: Path | None = None) -> Self:
-        if "coded" in tables.read_notes(word_maps):
+    def load(cls, files: GazeFiles, views: Path | None) -> Self:
+        if "coded" in tables.read_notes(files.word_maps):
             raise GazecapError(
                 "This study's gaze is coded by area, and has no positions for a model to learn from"
             )
-        features, words, images = read_features(vectors), *map(tables.read_table, (word_maps, image_maps))
+        features, words, images = read_features(files.vectors), *map(tables.read_table, files[1:])
         by_word: dict[str, dict[int, int]] = {}
         for trial, position, row in zip(
             words.trial, words.position, features.rows(words["map"]), strict=True

@@ -25,7 +25,8 @@ from pipeline.vision.detections import SYMBOLIC_SIZE
 class Shape:
     """The gaze moves on to its next map after every word but those in `waits_at`.
 
-    `detections` says that a region starts with a detector's class scores and box.
+    `detections` says that a region starts with a detector's class scores and box. Only a stored model
+    can have a `fixed_scale` for its gaze.
     """
 
     kind: Kind
@@ -36,20 +37,16 @@ class Shape:
     waits_at: Sequence[int] = ()
     detections: bool = False
     prior: PriorShape | None = None
+    fixed_scale: bool = False
 
     @property
     def keeps_mean(self) -> bool:
         return self.kind.mean or self.settings.keep_mean
 
     @property
-    def gaze_scale(self) -> float | None:
-        return self.settings.gaze_scale if self.kind.sequential else self.settings.aggregated_scale
-
-    @property
     def standardised(self) -> bool:
         """Whether the gaze context has the same mean and variance as no-gaze's context."""
-        unscaled = self.kind.gaze == "regions" or self.gaze_scale is None
-        return bool(self.settings.projection) and unscaled
+        return bool(self.settings.projection) and not self.fixed_scale
 
 
 class State(NamedTuple):

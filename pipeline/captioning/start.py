@@ -13,8 +13,8 @@ from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
 
 from pipeline.captioning.batches import BLACK, Examples
-from pipeline.captioning.checkpoint import load_checkpoint
-from pipeline.captioning.model import Captioner, CentredLinear, Shape, weighed
+from pipeline.captioning.checkpoint import load_tensors, restore
+from pipeline.captioning.model import Captioner, CentredLinear, Shape
 from pipeline.captioning.prior import PriorShape
 from pipeline.captioning.vocabulary import PAD, Vocabulary
 from pipeline.metrics.vectors import WordVectors
@@ -23,11 +23,10 @@ from pipeline.settings.learning import Model
 
 FEATURE_NORM = 4.0
 MAX_VIEWS = 4096  # enough to tell each word's mean and spread
-# The penalties of two regressions, relative to the mean variance of their inputs.
-WORD_RIDGE, GAZE_RIDGE = 0.03, 3.0
-# These have a row for each word, the last three only if the output layer does not share the embeddings.
+RIDGE = 0.03  # the penalty of a regression, relative to the mean variance of its inputs
+# These have a row for each word, the last two only if the output layer does not share the embeddings.
 BY_WORD = ("embedding.", "output_bias")
-BY_OUTPUT = ("output.", "context_output.", "beside_output.")
+BY_OUTPUT = ("output.", "context_output.")
 
 
 def new_model(
@@ -57,7 +56,7 @@ def new_model(
         if isinstance(layer, CentredLinear):
             layer.calibrate(sample.regions, FEATURE_NORM)
     if isinstance(model.project_gaze, CentredLinear):
-        model.project_gaze.calibrate(sample.gaze, shape.gaze_scale or FEATURE_NORM)
+        model.project_gaze.calibrate(sample.gaze, FEATURE_NORM)
     if settings.init_from_vectors:
         known = [number for number, word in enumerate(words.words) if word in vectors.index]
         centred = vectors.units(words.decode(known)) - vectors.units(words.decode(known)).mean(axis=0)
@@ -82,13 +81,10 @@ def with_prior(shape: Shape, words: list[int], vectors: np.ndarray, training: Ex
     return model
 
 
-def start_from(model: Captioner, words: Vocabulary, pretrained: Path) -> bool:
-    """Layers that pre-training lacks keep their start. Returns whether the gaze path was pre-trained."""
-    checkpoint, own = load_checkpoint(pretrained), model.state_dict()
+def start_from(model: Captioner, words: Vocabulary, pretrained: Path) -> None:
+    """Layers that pre-training lacks keep their start."""
+    checkpoint, own = restore(*load_tensors(pretrained)), model.state_dict()
     weights = checkpoint.model.state_dict()
-    if checkpoint.model.uses_gaze and model.uses_gaze and not model.shape.keeps_mean:
-        # The gaze is this model's only context, so it is read by the layers that read the gaze there.
-        weights |= {n.replace("beside_", "context_"): w for n, w in weights.items() if "beside_" in n}
     name = "project_regions.0.weight"
     if name in weights:  # stand-ins have no appearance, so its columns start at zero
         weights[name] = F.pad(weights[name], (0, model.shape.region_size - weights[name].shape[1]))
@@ -103,42 +99,12 @@ def start_from(model: Captioner, words: Vocabulary, pretrained: Path) -> bool:
                 start = _guess_new_words(own["embedding.weight"], there, weights[name])
             weights[name] = start.index_put((there >= 0,), weights[name][there[there >= 0]])
     model.load_state_dict({name: weights.get(name, start) for name, start in own.items()})
-    return checkpoint.model.uses_gaze
 
 
 def _guess_new_words(vectors: Tensor, there: Tensor, trained: Tensor) -> Tensor:
     """Pre-training has its own vocabulary. Other words get what their vectors predict, by the shared words."""
     vectors = F.pad(vectors, (0, 1), value=1.0)
-    return vectors @ _ridge(vectors[there >= 0], trained[there[there >= 0]], WORD_RIDGE)
-
-
-@torch.no_grad()
-def project_like_regions(model: Captioner, masked: Examples, weights: Examples) -> None:
-    """Pre-training read gaze as weighted regions. Fixes the masked images' projection at the best fit to those.
-
-    Training it further would only memorise the training images. The two arguments are the same training trials,
-    with their maps as masked images and as region weights.
-    """
-    projection, rng = model.project_gaze, np.random.default_rng(0)
-    assert isinstance(projection, CentredLinear)
-    inputs, targets = [], []
-    for rows in np.array_split(rng.permutation(len(masked))[:4096], -(-min(len(masked), 4096) // 128)):
-        images, shares = masked.batch(rows, rng), weights.batch(rows, rng)
-        looked = images.looked[images.gaze_rows]
-        inputs.append(images.gaze[images.gaze_rows[looked]])
-        regions = model.project_regions(shares.regions)
-        targets.append(weighed(shares.gaze[shares.gaze_rows], regions, True)[looked])
-    features, target = torch.cat(inputs), torch.cat(targets)
-    if len(features):
-        projection.calibrate(features, FEATURE_NORM)
-        projection.bias.copy_(target.mean(dim=0))
-        centred = (features - projection.centre) * projection.scale
-        projection.weight.copy_(_ridge(centred, target - projection.bias, GAZE_RIDGE).T)
-        projection.requires_grad_(False)
-
-
-def _ridge(inputs: Tensor, targets: Tensor, strength: float) -> Tensor:
-    inputs, targets = inputs.double(), targets.double()
+    inputs, targets = vectors[there >= 0].double(), trained[there[there >= 0]].double()
     gram = inputs.T @ inputs
-    penalty = (strength * gram.diagonal().mean() + 1e-9) * torch.eye(len(gram))
-    return torch.linalg.solve(gram + penalty, inputs.T @ targets).float()
+    penalty = (RIDGE * gram.diagonal().mean() + 1e-9) * torch.eye(len(gram))
+    return vectors @ torch.linalg.solve(gram + penalty, inputs.T @ targets).float()

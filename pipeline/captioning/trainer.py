@@ -49,7 +49,7 @@ def train_step(model: Captioner, optimizer: Adam, batch: Batch, settings: Fittin
     dropout = Dropout(settings.dropout, settings.attention_dropout, settings.context_dropout)
     with mixed_precision(batch.words.device, model.shape.settings.precision):
         losses = model(batch, dropout)
-    (losses * batch.weights[batch.live[1]]).mean().backward()
+    losses.mean().backward()
     optimizer.step(settings.clip_norm)
     return losses.detach().sum()
 

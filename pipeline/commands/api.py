@@ -13,14 +13,12 @@ import pandas as pd
 from pipeline import tables
 from pipeline.common.errors import GazecapError
 from pipeline.layout import ARTIFACTS, REPORTS
-from pipeline.metrics.corpus import score
 from pipeline.settings.gaze import Screen
 from pipeline.settings.load import in_project, load_settings, settings_for_command
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-__all__ = ["align", "draw_trial", "read_fixations", "score", "table"]
 log = logging.getLogger(__name__)
 # These lack what later stages drop or add, so they go by their full names only.
 BEFORE_EXCLUSIONS = ("corpus/trials", "corpus/exclusions")

@@ -39,10 +39,10 @@ def run(args: Namespace) -> None:
     shown = placement(*picture.size, settings.study, settings.screen)
     gaze = _read_gaze(args, shown, settings) if args.gaze else None
 
-    from pipeline.captioning.checkpoint import load_checkpoint
     from pipeline.captioning.describe import describe
+    from pipeline.migration.checkpoints import open_checkpoint
 
-    checkpoint = load_checkpoint(path, [own.network for own in settings.own_models.values()])
+    checkpoint = open_checkpoint(path, [own.network for own in settings.own_models.values()])
     if "regions" not in checkpoint.settings:
         raise GazecapError(f"{path} is only pre-trained; name a by_cider or by_ssd checkpoint")
     if checkpoint.model.uses_gaze != bool(args.gaze):

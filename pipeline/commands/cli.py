@@ -26,9 +26,10 @@ COMMANDS = {
     "stages": "choose the tables that `dvc repro` builds",
     "track": "put all that has been built under DVC's version control",
     "watch": "tell DVC of changed raw files and code",
+    "migrate": "bring a project of an earlier gazecap to today's form",
     "doctor": "say what this machine lacks, and how to get it",
 }
-NEED_WORKFLOW = ("demo", "audit", "verify", "track", "watch", "doctor")
+NEED_WORKFLOW = ("demo", "audit", "verify", "track", "watch", "migrate", "doctor")
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:

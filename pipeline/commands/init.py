@@ -19,10 +19,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from pipeline.flow.folder import create, start_git
-    from pipeline.settings.load import PRESETS, beneath, build
+    from pipeline.settings.load import PRESETS, with_defaults
 
     chosen = {"preset" if args.preset in PRESETS else "corpus": args.preset}
-    create(args.folder, build(beneath(chosen) | chosen, "the preset"), args.all_settings)
+    create(args.folder, with_defaults(chosen, "the preset"), args.all_settings)
     start_git(args.folder)
     print(f"Made {args.folder}. In that folder:")
     if args.preset == "study":

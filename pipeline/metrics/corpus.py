@@ -1,4 +1,4 @@
-"""Corpus scores for anyone's captions: what `gazecap score` and `pipeline.score` compute."""
+"""Corpus scores for anyone's captions: what `gazecap score` and `gazecap.score` compute."""
 
 from collections.abc import Mapping, Sequence
 from itertools import chain

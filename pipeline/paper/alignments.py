@@ -31,12 +31,6 @@ def compare_alignments(words: Path, imported: Path, label: Label, report: list[P
         "Differences between word onsets, and the percentage within each limit. The authors' alignments are "
         f"automatic too. {len(said) - len(same)} trials are left out, because the authors changed their words.",
     ]
-    write_report(
-        report,
-        table.assign(**label.columns),
-        f"Our alignments against the authors' ({label.caption})",
-        notes,
-        table,
-    )
+    write_report(report, table, "Our alignments against the authors'", notes, label=label)
     trials = pd.DataFrame({"trial": trial} | summary(ms) for trial, ms in errors.groupby(both.trial))
     write_csv(by_trial, trials.sort_values("max_ms", ascending=False))

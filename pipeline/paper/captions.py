@@ -110,7 +110,5 @@ def write_analysis(
         table["paper"] = [published.SECTION8.get(key) for key in zip(table.measure, table.model, strict=True)]
         text += table.paper.map(" (paper: {:g})".format).where(table.paper.notna(), "")
     shown = table.assign(text=text).pivot(index="measure", columns="model", values="text").reindex_like(wide)
-    title = f"The captions, analysed ({label.caption})"
-    write_report(
-        report, table.assign(**label.columns), title, RULES, shown.rename_axis("measure").reset_index()
-    )
+    title = "The captions, analysed"
+    write_report(report, table, title, RULES, shown.rename_axis("measure").reset_index(), label=label)

@@ -36,8 +36,8 @@ def write_split_table(trials: Path, number: int, label: Label, report: list[Path
     table = table.rename_axis("measure").reset_index()
     write_report(
         report,
-        table.assign(**label.columns),
-        f"Table {number}: {title} ({label.caption})",
-        ["The table shows how the images and descriptions are divided among the splits."],
         table,
+        f"Table {number}: {title}",
+        ["The table shows how the images and descriptions are divided among the splits."],
+        label=label,
     )

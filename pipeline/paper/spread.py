@@ -39,5 +39,5 @@ def write_spread(scores: list[Path], folds: int, label: Label, report: list[Path
     table = spread(
         [tables.read_tables(paths, tables.SCORES) for paths in tables.chunks(scores, folds)]
     ).round(2)
-    title = f"Table 2 from other pre-trainings ({label.caption})"
-    write_report(report, table.assign(**label.columns), title, NOTES, table)
+    title = "Table 2 from other pre-trainings"
+    write_report(report, table, title, NOTES, label=label)

@@ -175,6 +175,6 @@ def write_table1(
         f"{len(corpus) - len(usable)} trials fixate no object and are left out of every condition. The other "
         f"scanpaths have {usable.path.str.len().mean():.1f} labels on average. Vectors: {word_vectors.name}.",
     ]
-    title = f"Table 1: scanpath distance against sentence distance ({label.caption})"
-    write_report(report, table.assign(**label.columns), title, notes, table)
+    title = "Table 1: scanpath distance against sentence distance"
+    write_report(report, table, title, notes, label=label)
     write_csv(images, per_image.assign(**label.columns))

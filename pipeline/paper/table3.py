@@ -42,9 +42,7 @@ def write_table3(trials: Path, vectors: Path, hypotheses: Path, label: Label, re
         "The table shows pairs of sentences with their SSD, a distance in meaning and word order.",
         f"Vectors: {word_vectors.name}. The paper's values are from COW's, so only their order compares.",
     ]
-    write_report(
-        report, table.assign(**label.columns), f"Table 3: examples of SSD ({label.caption})", notes, table
-    )
+    write_report(report, table, "Table 3: examples of SSD", notes, label=label)
 
 
 def draw_ssd(

@@ -25,7 +25,7 @@ def changed_values(
     for key in dict.fromkeys([*now, *then]):
         old, new, name = then.get(key), now.get(key), names.get(key, key)
         if isinstance(old, dict) and isinstance(new, dict):
-            yield from changed_values(old, new, {inner: f"{name}.{inner}" for inner in old | new})
+            yield from changed_values(old, new, {inner: f"{name}.{inner}".lstrip(".") for inner in old | new})
             if old.keys() == new.keys() and list(old) != list(new):
                 yield f"{name} is in another order"
         elif old != new:

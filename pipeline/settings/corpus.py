@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from pipeline.settings.section import RETIRED, Section
+from pipeline.settings.section import Section
 
 
 class Didec(Section):
@@ -54,9 +54,6 @@ class Study(Section):
     )
     max_jobs: int | None = Field(
         12, ge=1, description="More participants than this share so many jobs; null gives each one"
-    )
-    trial_is_gaze_trial: bool = Field(
-        False, json_schema_extra=RETIRED, description="Read a column called trial as gaze_trial"
     )
     held_out_share: float = Field(
         0.1, gt=0, lt=0.5, description="This share of the images is for validation, and as many for testing"

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from pipeline.common.plugins import REFERENCE
-from pipeline.settings.section import RETIRED, Section
+from pipeline.settings.section import Section
 
 Timing = Literal["ahead", "same-word", "next-word"]
 Device = Literal["auto", "cpu", "cuda", "mps"]
@@ -79,15 +79,6 @@ class Model(Section):
     precision: Literal["auto", "float32"] = Field(
         "auto", description="auto trains with faster 16-bit numbers on a GPU that has them"
     )
-    gaze_scale: float | None = Field(
-        None,
-        gt=0,
-        json_schema_extra=RETIRED,
-        description="Scale a word's masked-image features to this length, and do not standardise the context",
-    )
-    aggregated_scale: float | None = Field(
-        None, gt=0, json_schema_extra=RETIRED, description="The same for gaze-agg's one masked image"
-    )
 
 
 class OwnModel(Section):
@@ -134,9 +125,6 @@ class Pretraining(Fitting):
     images_per_class: int | None = Field(
         200, ge=1, description="Use at most about so many images of one kind of object; null keeps all"
     )
-    simulated_gaze: bool = Field(
-        False, description="Pre-train with invented gaze too, which did not pay on DIDEC"
-    )
     epochs: int = Field(3, ge=1, description="The most passes over the training captions")
     batch_size: int = Field(96, ge=1, description="Captions in a step")
     learning_rate: float = Field(0.008, gt=0, description="How far each training step moves the weights")
@@ -152,13 +140,6 @@ class Pretraining(Fitting):
 
 
 class Training(Fitting):
-    consensus: float = Field(
-        0.0,
-        ge=0,
-        le=4,
-        json_schema_extra=RETIRED,
-        description="Weigh captions by their CIDEr to this power; 0 is off",
-    )
     gaze_timing: Timing = Field(
         "ahead",
         description="ahead gives a word's gaze before the word; same-word after it, as the authors did",

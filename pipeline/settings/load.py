@@ -14,8 +14,8 @@ from pipeline.layout import PARAMS, WORKFLOW
 from pipeline.reading.encodings import expect_text
 from pipeline.reading.userfiles import MB, read_text
 from pipeline.reading.yaml_text import parse_yaml, with_numbers
-from pipeline.settings import older
 from pipeline.settings.project import Settings
+from pipeline.settings.section import Excerpt
 
 log = logging.getLogger(__name__)
 COW_ARCHIVE = Path("data/cow-big.tar.gz")
@@ -46,8 +46,10 @@ def flat(values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def setting_name(argument: str, value: Any) -> str:
-    """What params.yaml calls the value that a step gets as this argument."""
+    """What params.yaml calls the value that a step gets as this argument. An excerpt's fields name themselves."""
     sections = {type(field.default): name for name, field in Settings.model_fields.items()}
+    if isinstance(value, Excerpt):
+        return ""
     if isinstance(value, BaseModel):
         return sections.get(type(value), argument)
     alike = [name for name, _ in fields() if name.rpartition(".")[2] == argument]
@@ -86,7 +88,7 @@ def read_values(path: Path) -> dict[str, Any]:
     return flat(content or {})
 
 
-def _stated(values: Mapping[str, Any]) -> dict[str, Any]:
+def as_stated(values: Mapping[str, Any]) -> dict[str, Any]:
     """A setting that cannot be null is not stated if it is left empty."""
     needs_value = {name for name, field in fields() if type(None) not in get_args(field.annotation)}
     return {
@@ -96,16 +98,14 @@ def _stated(values: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def beneath(stated: Mapping[str, Any]) -> dict[str, Any]:
-    """The values that the stated corpus and preset put in place of the defaults."""
-    values = (
-        preset("study") if stated.get("corpus") == "study" and stated.get("version") not in (1, 2) else {}
-    )
+def with_defaults(stated: Mapping[str, Any], origin: object) -> Settings:
+    """What is not stated comes from the preset, or else from the defaults of the corpus."""
+    values = preset("study") if stated.get("corpus") == "study" else {}
     if stated.get("preset") in PRESETS:
         values |= preset(stated["preset"])
     if "vectors.file" in values and not Path(values["vectors.file"]).exists() and COW_ARCHIVE.exists():
         values["vectors.file"] = str(COW_ARCHIVE)
-    return values
+    return build(values | dict(stated), origin)
 
 
 def load_settings(path: Path = PARAMS, overrides: Mapping[str, Any] | None = None) -> Settings:
@@ -118,13 +118,14 @@ def load_settings(path: Path = PARAMS, overrides: Mapping[str, Any] | None = Non
             f"{path} does not exist; go to a project's folder, or make one with `gazecap init`"
         )
     expect_text()
-    values, extra = _stated(read_values(path)), _stated(flat(overrides or {}))
+    values, extra = as_stated(read_values(path)), as_stated(flat(overrides or {}))
+    if values.get("version") in range(1, Settings().version):
+        raise GazecapError(f"{path} is of an earlier gazecap; run `gazecap migrate` once in this folder")
     if isinstance(values.get("user"), dict) and isinstance(extra.get("user"), dict):
         extra["user"] = values["user"] | extra["user"]
     title = (values | extra).get("preset")
     of_preset = preset(title) if title in PRESETS else {}
-    values = older.upgraded(values, extra, of_preset, flat(Settings().model_dump(mode="json")))
-    settings = build(beneath(values | extra) | values | extra, f"{path} with --config" if extra else path)
+    settings = with_defaults(values | extra, f"{path} with --config" if extra else path)
     if own := [name for name in of_preset if values.get(name, of_preset[name]) != of_preset[name]]:
         log.warning("%s has its own %s, so the %s preset leaves those alone", path, ", ".join(own), title)
     expect_text(settings.language, settings.encoding)

@@ -33,7 +33,7 @@ RowName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,59}$")]
 
 
 class Settings(Section):
-    version: Literal[1, 2, 3, 4] = Field(4, description="The format of this file")
+    version: Literal[4] = Field(4, description="The format of this file")
     preset: Literal["none", "paper", "protocol"] = Field(
         "none", description="paper is the paper's full-size experiment; protocol is its method at laptop size"
     )
@@ -200,12 +200,6 @@ class Settings(Section):
         """A run's name is a model's, which may end in a control: gaze-seq.other-speaker."""
         model, _, control = name.partition(".")
         return self.kinds[model], CONTROLS[control]
-
-    @property
-    def simulates_gaze(self) -> bool:
-        """Only a detection has a class that a word could name."""
-        pretrains = self.pretraining.regions != "none" and self.pretraining.simulated_gaze
-        return pretrains and self.regions.source == "detector"
 
     @property
     def masks_with_prior(self) -> bool:

@@ -1,11 +1,10 @@
-"""The settings that each training job reads, and those of a sweep's and the ablation's runs."""
+"""Variants of a project's settings: a sweep's, the ablation's, and those behind the paper's claims."""
 
 from itertools import product
 from typing import Any, NamedTuple
 
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import value_digest
-from pipeline.settings.learning import Decoding
 from pipeline.settings.load import PRESETS, changed, flat, preset
 from pipeline.settings.project import Settings
 
@@ -23,9 +22,7 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "embeddings random and untied": {"model.init_from_vectors": False, "model.tie_weights": False},
     "detections without appearance": {"model.appearance": False},
     "no dropout": {"training.dropout": 0.0},
-    "no consensus weights": {"training.consensus": 0.0},
     "gaze in place of the regions' mean": {"model.keep_mean": False},
-    "no simulated gaze": {"pretraining.simulated_gaze": False},
     "context not read by the output layer": {"model.context_to_output": False},
     "the authors' timing": {"training.gaze_timing": "same-word"},
     "gaps in the gaze left black": {"training.gaze_gaps": "black"},
@@ -39,41 +36,6 @@ ABLATIONS: dict[str, dict[str, Any]] = {
 class Variant(NamedTuple):
     columns: dict[str, Any]
     settings: Settings
-
-
-def pretraining_arguments(settings: Settings) -> dict[str, Any]:
-    """Only what pre-training depends on, so that variants can share a checkpoint."""
-    model, decoding = settings.model, settings.decoding
-    model = model.model_copy(update={"gaze_scale": None, "aggregated_scale": None, "keep_mean": True})
-    fitting = settings.pretraining.model_copy(update={"simulated_gaze": settings.simulates_gaze})
-    if settings.pretraining.regions == "captions":
-        model = model.model_copy(update={"appearance": False})
-    search = Decoding(beam=decoding.beam, max_steps=decoding.max_steps, word_bonus=0, block_repeats=False)
-    common = {"language": settings.language, "device": settings.device}
-    return {"model": model, "settings": fitting, "decoding": search} | common
-
-
-def training_arguments(settings: Settings, run: str) -> dict[str, Any]:
-    """What this run reads. Whatever it does not is set to a constant, so that changing that reruns nothing."""
-    kind, control = settings.run(run)
-    scale = ("gaze_scale" if kind.sequential else "aggregated_scale") if kind.gaze == "masked" else None
-    unread: dict[str, Any] = dict.fromkeys({"gaze_scale", "aggregated_scale"} - {scale})
-    unread |= {"keep_mean": True} if kind.mean else {}
-    timed = kind.sequential and not control.next_word
-    gaze = {} if kind.sequential else {"gaze_gaps": "black"}
-    gaze |= {} if timed else {"gaze_timing": "ahead"}
-    return {
-        "kind": kind,
-        "control": control,
-        "model": settings.model.model_copy(update=unread),
-        "settings": settings.training.model_copy(update=gaze),
-        "decoding": settings.decoding,
-        "scoring": settings.scoring.model_copy(
-            update={"green_weights": (0, 0, 0, 0)}
-        ),  # GREEN selects nothing
-        "gaze_level": settings.gaze if timed else "",
-        "device": settings.device,
-    }
 
 
 def reseeded(settings: Settings, step: int) -> Settings:
@@ -95,10 +57,6 @@ def without_pretraining(settings: Settings) -> Settings:
     epochs, patience = max(settings.training.epochs, 50), max(settings.training.patience, 6)
     longer = {"training.epochs": epochs, "training.patience": patience, "training.decay": False}
     return changed(settings, longer | {"pretraining.regions": "none"}, "the baseline without pre-training")
-
-
-def pretraining_key(settings: Settings) -> str:
-    return value_digest({name: repr(value) for name, value in pretraining_arguments(settings).items()})[:10]
 
 
 def variant_key(settings: Settings) -> str:
@@ -130,7 +88,6 @@ def ablation_variants(settings: Settings) -> list[Variant]:
         moot |= first == "training.gaze_gaps" and not (kind.sequential and settings.fills_gaps)
         moot |= first == "prior.with_gaze" and not (kind.gaze and settings.prior.model)
         moot |= first == "model.keep_mean" and kind.mean
-        moot |= first == "pretraining.simulated_gaze" and not settings.simulates_gaze
         if first is None or (now[first] != values[first] and not moot):
             variants.append(Variant({"variant": name}, changed(settings, values, "the ablation")))
     return variants

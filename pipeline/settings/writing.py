@@ -1,9 +1,8 @@
 """Writing params.yaml. What is written there stands against a preset, so a file says no more than it has to."""
 
 from pipeline.reading.yaml_text import inline
-from pipeline.settings.load import beneath, build, fields, flat
+from pipeline.settings.load import fields, flat, with_defaults
 from pipeline.settings.project import Settings
-from pipeline.settings.section import RETIRED
 
 TO_LOOK_AT = {
     "didec": "corpus version preset device models seeds training.epochs training.learning_rate",
@@ -24,11 +23,10 @@ SHORT = (
 
 def params_text(settings: Settings, everything: bool = False) -> str:
     """The settings to look at, and those that differ from their default. Or `everything`, with its value."""
-    values, known = flat(settings.model_dump(mode="json")) | {"version": Settings().version}, dict(fields())
+    values, known = flat(settings.model_dump(mode="json")), dict(fields())
     chosen = {"corpus": settings.corpus, "preset": settings.preset}
-    usual = flat(build(beneath(chosen) | chosen, "the defaults").model_dump(mode="json")) | {"preset": "none"}
-    wanted = [name for name in known if values[name] != usual[name]]
-    wanted += [name for name in known if everything and known[name].json_schema_extra != RETIRED]
+    usual = flat(with_defaults(chosen, "the defaults").model_dump(mode="json")) | {"preset": "none"}
+    wanted = [name for name in known if everything or values[name] != usual[name]]
     sections: dict[str, list[str]] = {}
     for name in dict.fromkeys([*TO_LOOK_AT[settings.corpus].split(), *wanted]):
         (section, _, key), comment = name.rpartition("."), known[name].description

@@ -11,7 +11,7 @@ import soundfile
 import soxr
 from playwright.sync_api import expect
 
-from pipeline import draw_trial
+from gazecap import draw_trial
 from pipeline.flow.folder import create
 from pipeline.settings.load import build
 from tests.audit.browsing import HOSTILE, LAPTOP, NARROW, SESSION_START_S, address, aligned, screenshot

@@ -4,7 +4,7 @@ from itertools import pairwise, product
 import pytest
 import torch
 
-from pipeline.benchmarks.plain_decoder import PlainDecoder
+from benchmarks.plain_decoder import PlainDecoder
 from pipeline.captioning.beam import beam_search, decode
 from pipeline.captioning.vocabulary import END, START
 from pipeline.settings.learning import Decoding

@@ -7,11 +7,9 @@ from pipeline.captioning.batches import BLACK
 from pipeline.captioning.function_words import unrelated_to_images, without_gaze
 from pipeline.captioning.inputs import Gaze, map_sequence, other_speakers
 from pipeline.captioning.model import Captioner, Shape
-from pipeline.captioning.simulation import SimulatedGaze
 from pipeline.captioning.vocabulary import SPECIALS, Vocabulary
 from pipeline.settings.kinds import CONTROLS, KINDS
 from pipeline.settings.learning import Model
-from pipeline.vision.detections import describe_detections
 
 FUNCTION = {"a", "on", "the"}
 
@@ -80,13 +78,3 @@ def test_both_rules_find_didec_s_function_words(didec):
 
 def test_with_one_description_an_image_no_word_is_called_a_function_word():
     assert unrelated_to_images(list(map(str, range(99))), [["a", "dog"]] * 99) == set()
-
-
-def test_simulated_gaze_leans_to_what_the_next_word_names_and_ends_with_the_caption():
-    cat, dog = 17, 18
-    regions = describe_detections(np.eye(91)[[cat, dog]], np.full((2, 4), 0.4))[None].repeat(1000, 0)
-    source = SimulatedGaze([["a", "dog", "on", "a", "cat"], ["a", "thing"]], FUNCTION, "en")
-    weights = source(np.arange(1000) % 2, regions, np.random.default_rng(0))
-    shares = weights[::2].sum(axis=0) / weights[::2].sum(axis=(0, 2))[:, None]
-    np.testing.assert_allclose(shares, [[0.25, 0.75], [0.75, 0.25]], atol=0.05)
-    assert not weights[1::2, 1].any() and weights[1::2, 0].mean(axis=0) == pytest.approx([0.4, 0.4], abs=0.05)

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from pipeline.benchmarks.plain_decoder import PlainDecoder
+from benchmarks.plain_decoder import PlainDecoder
 from pipeline.captioning.dropout import dropped
 from pipeline.captioning.model import Captioner, Shape
 from pipeline.captioning.surprisal import content_bits

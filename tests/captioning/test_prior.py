@@ -13,8 +13,9 @@ import torch
 from pipeline.captioning import prior
 from pipeline.captioning.batches import BLACK
 from pipeline.captioning.beam import decode
-from pipeline.captioning.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from pipeline.captioning.checkpoint import Checkpoint, save_checkpoint
 from pipeline.captioning.vocabulary import END, START, Vocabulary
+from pipeline.migration.checkpoints import open_checkpoint
 from pipeline.settings.learning import Decoding
 from tests.captioning.toy import BASIC, PRIOR_VECTORS, PRIOR_WORDS, batch_of, toy
 
@@ -87,4 +88,4 @@ def test_the_prior_survives_its_checkpoint():
     model, examples = toy("gaze-2seq", prior=True)
     save_checkpoint(path := Path("m.safetensors"), Checkpoint(model, Vocabulary("abcdefghi"), {}))
     batch = batch_of(examples)
-    torch.testing.assert_close(load_checkpoint(path).model(batch), model(batch), atol=0, rtol=0)
+    torch.testing.assert_close(open_checkpoint(path).model(batch), model(batch), atol=0, rtol=0)

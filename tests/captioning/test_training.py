@@ -9,13 +9,14 @@ import torch
 
 from pipeline.captioning.batches import prefetched
 from pipeline.captioning.beam import decode
-from pipeline.captioning.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from pipeline.captioning.checkpoint import Checkpoint, save_checkpoint
 from pipeline.captioning.scores import retrieve
 from pipeline.captioning.standins import StandIns, balanced
 from pipeline.captioning.trainer import fit
 from pipeline.captioning.vocabulary import Vocabulary
 from pipeline.common.errors import GazecapError
 from pipeline.hardware.devices import available, mixed_precision
+from pipeline.migration.checkpoints import open_checkpoint
 from pipeline.settings.learning import Decoding, Fitting
 from tests.captioning.toy import toy
 
@@ -75,7 +76,7 @@ def test_a_model_learns_its_captions_and_survives_its_checkpoint(device):
     )
     assert decode(model, examples, search) == expected
     save_checkpoint(Path("m.safetensors"), Checkpoint(model, Vocabulary("abcdefghi"), {"seed": 1}))
-    loaded = load_checkpoint(Path("m.safetensors"))
+    loaded = open_checkpoint(Path("m.safetensors"))
     assert (decode(loaded.model, examples, search), loaded.vocabulary.words[-1], loaded.settings) == (
         expected,
         "i",

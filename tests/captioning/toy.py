@@ -20,7 +20,7 @@ PRIOR_WORDS, PRIOR_VECTORS = [5, 8, 7], np.random.default_rng(9).normal(size=(3,
 DESIGNS = {
     "default": {},
     "waiting": {},
-    "scaled": {"gaze_scale": 4, "aggregated_scale": 0.1, "keep_mean": False, "context_to_output": False},
+    "scaled": {"keep_mean": False, "context_to_output": False},
     "paper": {"projection": 0, "keep_mean": False, "tie_weights": False, "context_to_output": False},
 }
 
@@ -35,7 +35,9 @@ def toy(kind, words=9, seed=0, design="waiting", prior=False):
     torch.manual_seed(seed)
     settings = Model(**{"hidden": 8, "embedding": 5, "attention": 4, "projection": 7} | DESIGNS[design])
     waits_at = list(range(END + 1, words, 2)) if design == "waiting" and sequential else []
-    shape = Shape(kinds.KINDS[kind], words, 6, gaze.shape[1], settings, waits_at)
+    shape = Shape(
+        kinds.KINDS[kind], words, 6, gaze.shape[1], settings, waits_at, fixed_scale=design == "scaled"
+    )
     if prior:
         views = rng.normal(size=(5, 4)) if shape.kind.gaze else None
         examples = replace(examples, pictures=rng.normal(size=(count, 4)), views=views)

@@ -8,7 +8,7 @@ from gensim.models.fasttext import save_facebook_model
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.benchmarks import plain
+from benchmarks import plain
 from pipeline.common.errors import GazecapError
 from pipeline.metrics import ssd
 from pipeline.metrics.oss import oss_matrix

@@ -13,7 +13,7 @@ from pycocoevalcap.bleu.bleu import Bleu
 from pycocoevalcap.cider.cider import Cider
 from pycocoevalcap.rouge.rouge import Rouge
 
-import pipeline
+import gazecap as notebook
 from pipeline.metrics.ngrams import Comparison, bleu
 from pipeline.metrics.scorer import Scorer, corpus_scores
 from pipeline.settings.scoring import Scoring
@@ -117,8 +117,8 @@ def test_the_command_and_the_function_agree_across_formats(capsys):
     status, out, _ = gazecap(capsys, "score", "h.json", "r.csv", "--vectors", "v.txt", "--json")
     scores = json.loads(out)
     assert status == 0 and list(scores) == ["bleu4", "rouge_l", "cider", "green", "ssd", "signature"]
-    assert scores == pipeline.score(hypotheses, references, vectors="v.txt")
+    assert scores == notebook.score(hypotheses, references, vectors="v.txt")
     assert scores["bleu4"] == pytest.approx(100 * (11 / 12 * 9 / 10 * 7 / 8 * 5 / 6) ** 0.25)
     assert "needs word vectors" in gazecap(capsys, "score", "h.json", "r.csv", "--metrics", "ssd")[2]
-    with pytest.raises(pipeline.GazecapError, match="no reference, such as '3'"):
-        pipeline.score([("3", "a")], references)
+    with pytest.raises(notebook.GazecapError, match="no reference, such as '3'"):
+        notebook.score([("3", "a")], references)

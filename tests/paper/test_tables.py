@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 import numpy as np
@@ -16,33 +15,12 @@ from pipeline.paper.splits import write_split_table
 from pipeline.paper.table1 import STRICTEST, scanpaths, write_table1
 from pipeline.settings.label import Label
 from pipeline.settings.scoring import GREEN_WEIGHTS, Vectors
-from pipeline.writing import summaries as render
 
 DIDEC = Label(corpus="didec", gaze="objects")
 
 
 def report(name="r"):
     return [Path(f"{name}.{kind}") for kind in ("csv", "md", "tex", "json")]
-
-
-def test_text_stays_text_in_every_rendering():
-    cells = ["<script>a | b\\", r"\input{x} & 5%", "*_a_*", ""]
-    render.write_report(
-        report(), pd.DataFrame({"a_b": cells, "n": 1.5}), "Title [x]", ["note <b>", "$x$ ~y~"]
-    )
-    markdown, latex = Path("r.md").read_text(), Path("r.tex").read_text()
-    assert (
-        r"\$x\$ \~y\~" in markdown
-        and "<script>" not in markdown
-        and r"\input" not in latex
-        and r"\& 5\%" in latex
-    )
-    stored = json.loads(Path("r.json").read_text())
-    assert (stored["title"], stored["rows"], stored["notes"]) == (
-        "Title [x]",
-        [["A b", "N"], *([c, "1.5"] for c in cells)],
-        ["note <b>", "$x$ ~y~"],
-    )
 
 
 @pytest.mark.parametrize("number", [4, 5])
@@ -138,11 +116,3 @@ def test_a_planted_difference_gets_the_right_verdict():
         "worse",
         "worse",
     ]
-
-
-def test_chinese_labels_get_a_font_or_advice(caplog, recwarn):
-    with render.figure([Path("f.png")], "generated") as canvas:
-        canvas.subplots().set_title("小狗")
-    has_boxes = any("missing from" in str(warning.message) for warning in recwarn)
-    has_font = bool(canvas.axes[0].title.get_fontfamily()[1:])
-    assert has_font != ("fonts-noto-cjk" in caplog.text) and not (has_font and has_boxes)

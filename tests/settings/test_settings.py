@@ -35,6 +35,7 @@ def load(text):
         ("seeds: [1\n", "params.yaml, line"),
         ("corpus: study\ngaze: objects", "needs gaze: samples"),
         ("version: 5", "version is 5"),
+        ("version: 3", "run `gazecap migrate`"),
         ("saliency: {sigma_deg: 2, sigma_px: 30}", "both sigma_deg and sigma_px"),
         ("encoding: klingon", "should name an encoding"),
         ("analysis: {windows: {early: [200, 800]}}", "not in milliseconds"),
@@ -97,7 +98,6 @@ def test_every_setting_has_a_comment():
 def test_sigma_follows_its_degrees_and_the_screen():
     assert load("").sigma_px == 44 and load("saliency: {sigma_deg: 2}").sigma_px == 88
     assert load("screen: {distance_cm: 35}").sigma_px == pytest.approx(22, abs=0.5)
-    assert load("version: 3\nsaliency: {sigma_deg: 2.0, sigma_px: 44.0}").sigma_px == 88
 
 
 def test_the_paper_preset_is_the_paper_s_experiment_and_lists_what_it_lacks():
@@ -109,11 +109,8 @@ def test_the_paper_preset_is_the_paper_s_experiment_and_lists_what_it_lacks():
     assert load("preset: paper\nvectors: {file: mine.vec}").vectors.file == Path("mine.vec")
 
 
-@pytest.mark.parametrize("version", ["", "version: 3\n"])
-def test_what_is_written_stands_against_a_preset(version, caplog):
-    found = load(
-        f"{version}preset: paper\nregions: {{source: detector}}\ncoco: {{images: coco}}\nmodel: {{hidden: 128}}"
-    )
+def test_what_is_written_stands_against_a_preset(caplog):
+    found = load("preset: paper\nregions: {source: detector}\ncoco: {images: coco}\nmodel: {hidden: 128}")
     assert (found.regions.source, found.model.hidden, found.model.embedding) == ("detector", 128, 1024)
     assert "has its own regions.source, model.hidden" in caplog.text
 
@@ -140,15 +137,4 @@ def test_any_departure_from_the_preset_is_a_difference(change, line):
 def test_the_protocol_preset_differs_from_the_paper_s_only_in_size_and_inputs():
     found = " ".join(differences(load("preset: protocol")))
     assert "model.hidden" in found
-    assert not re.search("prior|timing|gaps|keep_mean|context|simulated|decoding|scoring", found)
-
-
-def test_a_retired_setting_is_written_only_while_it_is_in_use():
-    assert "consensus" not in params_text(Settings(), everything=True)
-    assert load(params_text(load("training: {consensus: 2}"))).training.consensus == 2
-
-
-def test_a_file_of_format_1_that_names_a_backbone_gets_the_rest_of_it():
-    backbone = load("version: 1\nbackbone: {architecture: resnet50}").backbone
-    assert (backbone.weights, backbone.masking) == (None, "pixels")
-    assert load("seeds: [1, 2, 3, 4, 5]") == Settings()
+    assert not re.search("prior|timing|gaps|keep_mean|context|decoding|scoring", found)

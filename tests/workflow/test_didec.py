@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from pipeline.benchmarks.scaling import STAGES
+from benchmarks.scaling import STAGES
 from pipeline.flow.folder import create
 from pipeline.settings.load import build, preset
 from tests.helpers import TABLE2, snakemake

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import gazecap
-from pipeline.captioning.checkpoint import load_checkpoint
+from pipeline.migration.checkpoints import open_checkpoint
 from tests.documents import blocks, settings_in
 from tests.helpers import TABLE2, configure, planned, sh, snakemake, worked
 
@@ -41,7 +41,7 @@ def test_an_own_model_and_own_captions_reach_the_tables(project):
     output = snakemake(project, TABLE2, "-n")
     assert "train: the code changed in my_models" in output and planned(output)["train"] == 1
     with pytest.raises(gazecap.GazecapError, match="name it under own_models"):
-        load_checkpoint(project / "artifacts/models/main/most-looked/seed1/by_ssd.safetensors")
+        open_checkpoint(project / "artifacts/models/main/most-looked/seed1/by_ssd.safetensors")
 
 
 def test_bad_own_captions_stop_the_run_before_any_training(project):

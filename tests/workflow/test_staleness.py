@@ -10,7 +10,7 @@ from pipeline.demo.corpus import generate
 from pipeline.records.source import summarise
 from pipeline.settings.load import changed, load_settings
 from pipeline.settings.project import Settings
-from pipeline.settings.variants import pretraining_arguments, training_arguments
+from pipeline.settings.runs import PretrainingSettings, RunSettings
 from pipeline.speech.textgrid import read_textgrid, write_textgrid
 from tests.helpers import ROOT, TABLE2, configure, gazecap, planned, read_json, sh, snakemake, worked
 
@@ -140,7 +140,7 @@ def test_a_report_records_what_is_behind_it(built, random_resnet):
     from pipeline.common.files import file_digest
 
     origin = read_json(built / "reports/_provenance/table2.csv.json")["made_from"]
-    assert origin["seeds"] == [1] and origin["settings"]["train"]["settings"][0]["epochs"] == 12
+    assert origin["seeds"] == [1] and origin["settings"]["train"]["settings"][0]["training"]["epochs"] == 12
     assert origin["inputs"]["audio/p01_scene01.flac"] == file_digest(built / "audio/p01_scene01.flac")
     assert origin["weights"]["artifacts/vision/masked.parquet"]["weights_sha256"] == file_digest(
         random_resnet
@@ -152,16 +152,14 @@ def test_a_report_records_what_is_behind_it(built, random_resnet):
     ("change", "readers"),
     [
         ({"training.gaze_timing": "same-word"}, {"gaze-seq", "gaze-regions"}),
-        ({"model.aggregated_scale": 1}, {"gaze-agg"}),
         ({"model.keep_mean": False}, {"gaze-agg", "gaze-seq"}),
-        ({"model.gaze_scale": 1}, {"gaze-seq"}),
     ],
 )
 def test_a_setting_is_in_the_recipes_of_the_models_that_read_it(change, readers):
     before, after = Settings(), changed(Settings(), change, "")
     models = ("no-gaze", "gaze-agg", "gaze-seq", "gaze-regions")
-    assert {m for m in models if training_arguments(before, m) != training_arguments(after, m)} == readers
-    assert pretraining_arguments(before) == pretraining_arguments(after)
+    assert {m for m in models if RunSettings.of(before, m) != RunSettings.of(after, m)} == readers
+    assert PretrainingSettings.of(before) == PretrainingSettings.of(after)
 
 
 def test_no_gaze_and_gaze_regions_need_no_masked_image(study):

@@ -22,8 +22,6 @@ model:
   tie_weights: false
   init_from_vectors: false
   precision: float32
-  gaze_scale: null
-  aggregated_scale: null
 pretraining:
   <<: &fitting
     epochs: 100
@@ -36,14 +34,12 @@ pretraining:
     threads: 2
   regions: images
   images_per_class: null
-  simulated_gaze: false
   batch_size: 128
   patience: 20
 training:
   <<: *fitting
   batch_size: 64
   patience: 50
-  consensus: 0.0
   gaze_timing: same-word
   gaze_gaps: black
 decoding: {beam: 5, word_bonus: 0.0, block_repeats: false}

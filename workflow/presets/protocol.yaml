@@ -4,13 +4,12 @@ seeds: [1]
 folds: 5
 prior: {model: null}
 model: {keep_mean: false, context_to_output: false}
-pretraining: {simulated_gaze: false, context_dropout: 0.0}
+pretraining: {context_dropout: 0.0}
 training:
   epochs: 6
   patience: 6
   learning_rate: 0.002
   decay: false
-  consensus: 0.0
   gaze_timing: same-word
   gaze_gaps: black
 decoding: {beam: 5, word_bonus: 0.0, block_repeats: false}

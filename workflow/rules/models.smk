@@ -3,14 +3,8 @@
 import re
 
 from pipeline.settings.kinds import CONTROLS, KINDS, run_name
-from pipeline.settings.variants import (
-    pretraining_arguments,
-    pretraining_key,
-    reseeded,
-    training_arguments,
-    under_protocol,
-    without_pretraining,
-)
+from pipeline.settings.runs import PretrainingSettings, RunSettings
+from pipeline.settings.variants import reseeded, under_protocol, without_pretraining
 
 PRETRAINED = "artifacts/models/main/pretrained.safetensors"
 PRETRAINING_TEXT = {
@@ -39,8 +33,8 @@ def checkpoint_of(settings):
     """Runs whose pre-training would be the same share it. sweeps.smk makes all but Table 2's."""
     if settings.pretraining.regions == "none":
         return []
-    key = pretraining_key(settings)
-    return PRETRAINED if key == pretraining_key(S) else f"artifacts/variants/pretrained/{key}.safetensors"
+    key = PretrainingSettings.of(settings).key
+    return PRETRAINED if key == PretrainingSettings.of(S).key else f"artifacts/variants/pretrained/{key}.safetensors"
 
 
 def run_inputs(settings, run, folder):
@@ -50,9 +44,7 @@ def run_inputs(settings, run, folder):
     return {
         "pretrained": checkpoint_of(settings),
         "gaze": when(gaze, [f"{folder}/{name}.parquet" for name in (vectors, "word_maps", "image_maps")]),
-        "region_weights": when(gaze == "masked" and settings.simulates_gaze, f"{folder}/region_weights.parquet"),
-        "prior": when(prior.model, [PRIOR_WORDS, PRIOR_PICTURES]),
-        "views": when(prior.model and prior.with_gaze and gaze, f"{folder}/prior_views.parquet"),
+        "prior": when(prior.model, [PRIOR_WORDS, PRIOR_PICTURES, *when(prior.with_gaze and gaze, [f"{folder}/prior_views.parquet"])]),
     }
 
 
@@ -60,12 +52,6 @@ def training_inputs(settings_and_run, folder=lambda _: "artifacts/vision"):
     """Both arguments are functions of the wildcards."""
     names = run_inputs(S, "no-gaze", "")
     return {name: lambda w, name=name: run_inputs(*settings_and_run(w), folder(w))[name] for name in names}
-
-
-def training_params(settings_and_run):
-    """`settings_and_run` is a function of the wildcards."""
-    names = training_arguments(S, "no-gaze")
-    return {name: lambda w, name=name: training_arguments(*settings_and_run(w))[name] for name in names}
 
 
 def training_needs(fitting, minutes):
@@ -82,15 +68,14 @@ CURVES = run_files("curve.parquet", "models", S.all_models, FOLDS)
 rule pretrain:
     input:
         **PRETRAINING_TEXT,
-        region_array=when(S.pretraining.regions == "images", COCO_REGIONS),
-        region_index=when(S.pretraining.regions == "images", COCO_INDEX),
+        regions=when(S.pretraining.regions == "images", [COCO_REGIONS, COCO_INDEX]),
         recipe=recipe("pretrain"),
     output:
         checkpoint=PRETRAINED,
         curve="artifacts/models/main/pretraining_curve.parquet",
     params:
         call=steps.captioning.pretraining.pretrain,
-        **pretraining_arguments(S),
+        settings=PretrainingSettings.of(S),
     log: "logs/pretrain.log"
     priority: 3
     threads: S.pretraining.threads
@@ -107,16 +92,14 @@ rule train:
         recipe=recipe("train"),
     output:
         curve=RUN_FOLDER + "/curve.parquet",
-        hypotheses=RUN_FOLDER + "/hypotheses.parquet",
-        by_ssd=RUN_FOLDER + "/by_ssd.safetensors",
-        by_cider=RUN_FOLDER + "/by_cider.safetensors",
+        tested=[f"{RUN_FOLDER}/{name}" for name in ("hypotheses.parquet", "by_ssd.safetensors", "by_cider.safetensors")],
     wildcard_constraints:
         area="|".join(AREAS),
     params:
         call=steps.captioning.steps.train,
         seed=lambda w: int(w.seed),
         fold="{fold}",
-        **training_params(lambda w: (AREAS[w.area], w.model)),
+        settings=lambda w: RunSettings.of(AREAS[w.area], w.model),
     log: "logs/train/{area}-{fold}-{model}-seed{seed}.log"
     threads: S.training.threads
     resources: **training_needs(S.training, 480)

@@ -5,16 +5,12 @@ from pipeline.settings.variants import ablation_variants, sweep_variants, varian
 with plain_errors():
     STUDIES = {"sweep": sweep_variants(S), "ablation": ablation_variants(S)}
 VARIANTS = {variant_key(v.settings): v.settings for variants in STUDIES.values() for v in variants}
-PRETRAININGS = {pretraining_key(settings): settings for settings in (*VARIANTS.values(), *AREAS.values())}
+PRETRAININGS = {each.key: each for each in map(PretrainingSettings.of, (*VARIANTS.values(), *AREAS.values()))}
 
 
 wildcard_constraints:
     key="|".join(VARIANTS),
     start="|".join(PRETRAININGS),
-
-
-def pretraining_argument(name):
-    return lambda w: pretraining_arguments(PRETRAININGS[w.start])[name]
 
 
 use rule regions as variant_grid with:
@@ -49,14 +45,13 @@ def variant_gaze(wildcards):
 use rule pretrain as variant_pretrain with:
     input:
         **PRETRAINING_TEXT,
-        region_array=lambda w: when(PRETRAININGS[w.start].pretraining.regions == "images", COCO_REGIONS),
-        region_index=lambda w: when(PRETRAININGS[w.start].pretraining.regions == "images", COCO_INDEX),
+        regions=lambda w: when(PRETRAININGS[w.start].pretraining.regions == "images", [COCO_REGIONS, COCO_INDEX]),
         recipe=recipe("variant_pretrain"),
     output:
         checkpoint="artifacts/variants/pretrained/{start}.safetensors",
         curve="artifacts/variants/pretrained/{start}.parquet",
     params:
-        **{name: pretraining_argument(name) for name in pretraining_arguments(S)},
+        settings=lambda w: PRETRAININGS[w.start],
     log: "logs/variants/pretrain-{start}.log"
 
 
@@ -71,7 +66,7 @@ use rule train as variant_train with:
         curve="artifacts/variants/runs/{key}-seed{seed}.parquet",
     params:
         fold="main",
-        **training_params(lambda w: (VARIANTS[w.key], S.sweep.model)),
+        settings=lambda w: RunSettings.of(VARIANTS[w.key], S.sweep.model),
     log: "logs/variants/train-{key}-seed{seed}.log"
 
 

@@ -65,7 +65,7 @@ def _write(report: list[Path], table: pd.DataFrame, title: str, notes: list[str]
         METHOD,
         *["With one seed, the intervals leave out the spread between runs."] * int(table.seeds[0] == 1),
     ]
-    write_report(report, table.assign(**label.columns), f"{title} ({label.caption})", notes, table)
+    write_report(report, table, f"{title}", notes, label=label)
 
 
 def write_significance(

@@ -42,10 +42,4 @@ def rank_variants(
         f"{epochs.model[0]}, each run at its best epoch, so these values flatter. The test split is not used.",
         "Bits is the mean surprisal of content words: lower is better, and it is far less noisy than CIDEr.",
     ]
-    write_report(
-        report,
-        table.assign(**label.columns),
-        f"The {study} on validation data ({label.caption})",
-        notes,
-        table,
-    )
+    write_report(report, table, f"The {study} on validation data", notes, label=label)

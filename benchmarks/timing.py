@@ -18,14 +18,14 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Inputs:
+    backbone: Backbone
+    device: str
     trials: Path
     images: Path
     maps: Path
     word_maps: Path
     vectors: Path
     audit: Path
-    backbone: Backbone
-    device: str
 
 
 @dataclass(frozen=True)
@@ -67,3 +67,7 @@ def in_fresh_process(work: Callable[..., Result], *arguments: object) -> Result:
 def require_agreement(stage: str, agrees: object) -> None:
     if not agrees:
         raise GazecapError(f"The benchmark {stage} disagrees with its baseline, so its timing means nothing")
+
+
+def report_files(name: str) -> list[Path]:
+    return [Path(f"reports/{name}.{kind}") for kind in ("csv", "md", "tex")]

@@ -7,7 +7,7 @@ import tempfile
 from itertools import cycle, islice
 from pathlib import Path
 
-from pipeline.benchmarks.timing import Inputs, Row, timed
+from benchmarks.timing import Inputs, Row, timed
 from pipeline.common.errors import GazecapError
 from pipeline.writing.pages import write_script
 

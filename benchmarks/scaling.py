@@ -3,6 +3,7 @@
 import importlib
 import inspect
 import logging
+import sys
 import tempfile
 import time
 from contextlib import chdir
@@ -11,16 +12,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pydantic import validate_call
 
+from benchmarks.enlarged import at, enlarge
+from benchmarks.timing import in_fresh_process, report_files
 from pipeline import tables
-from pipeline.benchmarks.enlarged import at, enlarge
-from pipeline.benchmarks.timing import in_fresh_process
 from pipeline.common.files import PARTIAL_PREFIX
 from pipeline.hardware.machine import peak_memory_mb
 from pipeline.layout import SCRATCH
-from pipeline.settings.kinds import KINDS, Control
 from pipeline.settings.learning import Backbone
 from pipeline.settings.load import build, preset
+from pipeline.settings.runs import RunSettings
 from pipeline.writing.summaries import write_report
 
 log = logging.getLogger(__name__)
@@ -40,8 +42,7 @@ STAGES = {
     "prepare_fold": "captioning.text:prepare_fold",
     "vectors": "captioning.text:write_vectors vectors=word_vectors settings=vectors",
     "function_words": "captioning.function_words:write_function_words",
-    "train": "captioning.steps:train settings=training regions=detections gaze=looks "
-    "hypotheses by_ssd by_cider",
+    "train": "captioning.steps:train settings=run regions=detections gaze=looks tested",
     "score": "captioning.scores:score_runs vectors=word_vectors hypotheses=runs neighbours pictures",
     "table1": "paper.table1:write_table1 vectors=word_vectors images=unused",
     "word_gaze_table": "analysis.reports.word_gaze:export_word_gaze",
@@ -62,6 +63,7 @@ def named_values(participants: list[str], captions: Path) -> dict[str, Any]:
         "text": "splits vocabulary function_words word_vectors",
         "pictures": "masked image_maps",
         "runs": "hypotheses",
+        "tested": "hypotheses by_ssd by_cider",
         "report": "unused unused unused",
         "aligned": "trials words word_gaze quality gaze_quality exclusions trial_info",
     }
@@ -80,9 +82,7 @@ def named_values(participants: list[str], captions: Path) -> dict[str, Any]:
         "label": settings.label,
         "val_images": None,
         "fold": "main",
-        "kind": KINDS["gaze-2seq"],
-        "control": Control(),
-        "gaze_level": settings.gaze,
+        "run": RunSettings.of(settings, "gaze-2seq"),
     }
 
 
@@ -107,17 +107,17 @@ def features_without_network(images: Path, maps: Path, masked: Path) -> None:
 def measure(stage: str, values: dict[str, Any]) -> tuple[float, int]:
     call, *exceptions = STAGES[stage].split()
     module, _, name = call.partition(":")
-    function = getattr(importlib.import_module(f"pipeline.{module}"), name)
+    function = getattr(
+        importlib.import_module(module if module == "benchmarks.scaling" else f"pipeline.{module}"), name
+    )
     names = {p.name: p.name for p in inspect.signature(function).parameters.values() if p.default is p.empty}
     names |= {pair.partition("=")[0]: pair.rpartition("=")[2] for pair in exceptions}
     started = time.process_time()
-    function(**{argument: values.get(name, at(name)) for argument, name in names.items()})
+    validate_call(function)(**{argument: values.get(name, at(name)) for argument, name in names.items()})
     return round(time.process_time() - started, 1), peak_memory_mb()
 
 
-def write_scaling(
-    trials: Path, words: Path, images: Path, boxes: Path, captions: Path, report: list[Path]
-) -> None:
+def write_scaling(trials: Path, words: Path, images: Path, boxes: Path, captions: Path) -> None:
     """Runs each stage on a generated copy of the corpus. `captions` is the translated captions."""
     corpus, rows = tables.read_table(trials), dict[str, dict[str, float]]()
     sources = [path.resolve() for path in (trials, words, images, boxes)]
@@ -142,4 +142,9 @@ def write_scaling(
         "align and windows are one participant's job. train is one epoch of gaze-2seq, with decoding. "
         "masked_features has noise in place of the network, and audit_pages has no audio.",
     ]
-    write_report(report, table, f"Each stage at {GROWTH} times the corpus's size", notes)
+    write_report(report_files("scaling"), table, f"Each stage at {GROWTH} times the corpus's size", notes)
+
+
+if __name__ == "__main__":
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    write_scaling(*map(Path, sys.argv[1:]))

@@ -8,9 +8,9 @@ from itertools import chain, islice
 import numpy as np
 import torch
 
+from benchmarks.plain_decoder import PlainDecoder
+from benchmarks.timing import Inputs, Row, require_agreement, timed
 from pipeline import tables
-from pipeline.benchmarks.plain_decoder import PlainDecoder
-from pipeline.benchmarks.timing import Inputs, Row, require_agreement, timed
 from pipeline.captioning.adam import Adam
 from pipeline.captioning.batches import BLACK, Batch, Examples, by_length, on_device
 from pipeline.captioning.beam import decode

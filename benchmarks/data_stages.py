@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from scipy.ndimage import map_coordinates
 
+from benchmarks import plain
+from benchmarks.timing import Inputs, Row, require_agreement, timed
 from pipeline import tables
-from pipeline.benchmarks import plain
-from pipeline.benchmarks.timing import Inputs, Row, require_agreement, timed
 from pipeline.demo.tracker import smi_export
 from pipeline.gaze.formats import read_gaze
 from pipeline.gaze.recording import GazeTrial

@@ -1,1 +1,0 @@
-"""Each stage timed against a baseline."""

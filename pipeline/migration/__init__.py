@@ -1,0 +1,1 @@
+"""`gazecap migrate`: all that gazecap knows of its earlier formats. Only the commands import it."""
