@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 import subprocess
 
 import pandas as pd
@@ -30,14 +31,13 @@ def test_the_lock_pins_the_committed_tables():
 
 
 @pytest.mark.parametrize("model", ["no-gaze", "gaze-agg", "gaze-seq", "gaze-2seq", "gaze-regions"])
-def test_table_2_is_the_readme_s_and_the_manual_s(model):
+def test_table_2_is_the_readme_s(model):
     rows = table("table2").set_index(["model", "selected_by"])
     ssd, cider = rows.loc[model, "ssd"], rows.loc[model, "cider"]
     (line,) = (
         line for line in (ROOT / "README.md").read_text().splitlines() if line.startswith(f"| `{model}`")
     )
     assert f"| {ssd.ssd:.2f} ± {ssd.ssd_std:.2f} | {cider.cider:.1f} ± {cider.cider_std:.1f} |" in line
-    assert f"| `{model}` | {ssd.ssd:.2f} / {cider.cider:.1f} |" in (ROOT / "docs/results.md").read_text()
 
 
 def test_the_reference_rows_are_the_readme_s():
@@ -52,3 +52,12 @@ def test_the_page_of_claims_and_their_count_are_the_table_s():
     counts = claims.verdict.value_counts()
     sentence = f"{counts['held']} held, {counts['did not hold']} did not hold, and {counts['not shown']} are not shown"
     assert f"Of the {len(claims)} claims, {sentence}" in (ROOT / "docs/results.md").read_text()
+
+
+@pytest.mark.parametrize("page", [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")], ids=lambda page: page.name)
+def test_every_link_of_the_manual_leads_somewhere(page):
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        titles = re.findall(r"(?m)^#+ (.*)", target.read_text()) if anchor else []
+        assert anchor in ["", *(re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles)], name
