@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from pipeline import tables
-from pipeline.audit.saved import SHEETS, marks
+from pipeline.audit.saved import SHEETS, marks, participants_of
 from pipeline.audit.sheet_edits import edited
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import atomic, value_digest
@@ -34,10 +34,6 @@ Text = Annotated[str, Field(max_length=500)]
 Number = Annotated[float, Field(ge=-100_000, le=100_000)]
 Contents = dict[Path, bytes | None]
 MAX_UNDO = 500
-
-
-class Conflict(GazecapError):
-    """The page made its change to something that is no longer so."""
 
 
 class Change(BaseModel):
@@ -122,9 +118,7 @@ class Editor:
             tables.read_table(ARTIFACTS / f"aligned/{name}.parquet")
             for name in ("trials", "exclusions", "alignment_quality")
         )
-        self._participant_of = {
-            row.trial: row.participant for rows in (kept, dropped) for row in rows.itertuples()
-        }
+        self._participant_of = participants_of(kept, dropped)
         self._audio_s = quality.set_index("trial").audio_s.dropna().to_dict()
         self._require_inside()
 
@@ -146,11 +140,8 @@ class Editor:
         if trial not in self._participant_of:
             raise GazecapError(f"There is no trial {trial!r}")
         self._require_inside()
-        files, grid, shifts = (
-            self._files,
-            self._grid(trial),
-            read_shifts(self._files.gaze, self._participant_of),
-        )
+        files, grid = self._files, self._grid(trial)
+        shifts = read_shifts(files.gaze, self._participant_of)
         reasons = {
             name: row["reason"]
             for name, row in listed_trials(files.exclude, self._participant_of, {"reason": []})
@@ -256,7 +247,7 @@ class Editor:
         if (before := _read(after)) == after:  # as when a page asks again, since the answer was lost
             return
         if any(value_digest(saved.get(part)) != version for part, version in change.versions.items()):
-            raise Conflict("another tab or program has changed this since. The page now shows what is saved")
+            raise GazecapError("another tab or program has changed this since. The page shows what is saved")
         _write(after)
         self._history = [*self._history[-MAX_UNDO:], (change.trial, before, after)]
 

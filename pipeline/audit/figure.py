@@ -10,11 +10,11 @@ import pandas as pd
 
 from pipeline import tables
 from pipeline.audit.displays import shown
-from pipeline.audit.trials import Aligned
 from pipeline.common.errors import GazecapError
 from pipeline.corpus.images import stored_images
 from pipeline.corpus.names import rows_by_trial
 from pipeline.gaze.saliency import SIZE, from_cells
+from pipeline.layout import ARTIFACTS
 from pipeline.settings.label import Label
 from pipeline.writing.figures import figure
 
@@ -22,40 +22,27 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 COLUMNS, MAX_WORDS_SHOWN = 6, 60
-ALIGNED = ("trials", "words", "word_gaze", "alignment_quality", "gaze_quality", "exclusions", "trial_info")
-RECORDINGS, MOST_NAMED, AREA_COLOUR = Path("artifacts/corpus/recordings"), 12, "#1971c2"
-INPUTS = [
-    *(Path(f"artifacts/aligned/{name}.parquet") for name in ALIGNED),
-    Path("artifacts/corpus/images.parquet"),
-    Path("artifacts/vision/maps.parquet"),
-    Path("artifacts/vision/word_maps.parquet"),
-    Path("artifacts/aligned/shown_boxes.parquet"),
-]
+RECORDINGS, MOST_NAMED, AREA_COLOUR = ARTIFACTS / "corpus/recordings", 12, "#1971c2"
+ALIGNED = ("trials", "words", "word_gaze", "exclusions", "trial_info", "shown_boxes")
+TABLES = (*(f"aligned/{name}" for name in ALIGNED), "corpus/images", "vision/maps", "vision/word_maps")
+INPUTS = [ARTIFACTS / f"{name}.parquet" for name in TABLES]
 
 
 def draw_trial(trial: str, label: Label, picture: Sequence[Path] = ()) -> "Figure":
-    *aligned, images, maps, word_maps, boxes = INPUTS
-    corpus = Aligned.read(aligned)
-    for dropped in corpus.exclusions[corpus.exclusions.trial == trial].itertuples():
+    *aligned, images, maps, word_maps = INPUTS
+    trials, words, gaze, exclusions, info, areas = map(tables.read_table, aligned)
+    for dropped in exclusions[exclusions.trial == trial].itertuples():
         raise GazecapError(f"The trial {trial} is excluded: {dropped.reason} ({dropped.detail})")
-    if (found := corpus.trials[corpus.trials.trial == trial]).empty:
-        raise GazecapError(f"There is no trial {trial!r}; ids look like {corpus.trials.trial[0]}")
+    if (found := trials[trials.trial == trial]).empty:
+        raise GazecapError(f"There is no trial {trial!r}; ids look like {trials.trial[0]}")
     image = next(row for row in stored_images(images) if row["image"] == found.image.iloc[0])
-    words, gaze = corpus.words[corpus.words.trial == trial], corpus.gaze[corpus.gaze.trial == trial]
+    words, gaze = words[words.trial == trial], gaze[gaze.trial == trial]
     cells = pd.read_parquet(maps, filters=[("image", "==", image["image"])]).set_index("map").cells
     map_of = pd.read_parquet(word_maps, filters=[("trial", "==", trial)]).set_index("position")["map"]
-    files = (
-        tables.read_tables(sorted(RECORDINGS.glob("*.parquet")), tables.RECORDINGS).set_index("trial").gaze
-    )
-    layers = corpus.trial_info.set_index("trial").get("layers", pd.Series()).fillna("").get(trial)
-    width, height, whole = (
-        image["shown_width_px"],
-        image["shown_height_px"],
-        shown(image, layers, files.get(trial)),
-    )
-    # A project that an earlier version built has only the corpus's boxes.
-    areas = tables.read_tables([boxes if boxes.exists() else images.with_name("boxes.parquet")], tables.BOXES)
-    extent, small = (0, width, height, 0), np.asarray(whole.resize((SIZE, SIZE))) / 255
+    files = tables.read_tables(sorted(RECORDINGS.glob("*.parquet")), tables.RECORDINGS).set_index("trial")
+    whole = shown(image, info.set_index("trial").layers[trial], files.gaze.get(trial))
+    extent = (0, image["shown_width_px"], image["shown_height_px"], 0)
+    small = np.asarray(whole.resize((SIZE, SIZE))) / 255
 
     first = words[:MAX_WORDS_SHOWN]
     rows = math.ceil(len(first) / COLUMNS)

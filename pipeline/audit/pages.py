@@ -11,7 +11,7 @@ import pandas as pd
 from pipeline import tables
 from pipeline.analysis.reports.overview import MEANINGS
 from pipeline.audit.displays import shown
-from pipeline.audit.saved import SHEETS, marks, sheet_layout
+from pipeline.audit.saved import SHEETS, marks, participants_of, sheet_layout
 from pipeline.audit.trials import Aligned, map_picture, plain, sound_clip, titled
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import atomic, value_digest
@@ -161,9 +161,7 @@ def write_audit(
     pronunciations. The models' captions are those of the last Table 2, if there is one.
     """
     corpus, rasters, areas = Aligned.read(aligned), tables.open_table(maps), tables.read_table(boxes)
-    participant_of = {
-        row.trial: row.participant for rows in (corpus.trials, corpus.exclusions) for row in rows.itertuples()
-    }
+    participant_of = participants_of(corpus.trials, corpus.exclusions)
     files = tables.read_tables(recordings, tables.RECORDINGS)[["trial", "audio", "gaze", "shared"]]
     ranked = corpus.ranked(targets_by_trial(areas, corpus.trials, language)).merge(files, "left", "trial")
     writer, shifts = (

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from pipeline.audit.sheet_edits import header_of
 from pipeline.common.usage import used
 from pipeline.corpus.corrections import SHIFTS, listed_trials, read_shifts
@@ -21,6 +23,10 @@ SHEETS: dict[str, Columns] = {
     "gaze": {"trial": [], **SHIFTS, "participant": []},
     "pronunciations": {"word": [], "ipa": [], "phones": [], "language": []},
 }
+
+
+def participants_of(kept: pd.DataFrame, excluded: pd.DataFrame) -> dict[str, str]:
+    return {row.trial: row.participant for rows in (kept, excluded) for row in rows.itertuples()}
 
 
 def marks(files: Corrections, participant_of: Mapping[str, str]) -> dict[str, list[str]]:

@@ -16,7 +16,7 @@ from urllib.parse import unquote
 
 from pydantic import ValidationError
 
-from pipeline.audit.corrections import Change, Conflict, Editor
+from pipeline.audit.corrections import Change, Editor
 from pipeline.audit.rebuilder import Rebuilder
 from pipeline.common.errors import GazecapError, describe
 from pipeline.layout import REPORTS, SCRATCH
@@ -144,7 +144,6 @@ class _Handler(BaseHTTPRequestHandler):
             return
         except (GazecapError, OSError, ValueError, TypeError, RecursionError) as error:
             cause = describe(error) if isinstance(error, OSError) else str(error)
-            status = HTTPStatus.CONFLICT if isinstance(error, Conflict) else HTTPStatus.BAD_REQUEST
-            self._send(status, cause.encode(errors="replace"))
+            self._send(HTTPStatus.BAD_REQUEST, cause.encode(errors="replace"))
             return
         self._send(HTTPStatus.OK, json.dumps(answer).encode(), "application/json")

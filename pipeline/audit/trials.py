@@ -54,11 +54,8 @@ class Aligned:
             self.trial_info, on="trial"
         )
         rows = rows.merge(self.gaze_quality, "left", "trial")
-        shares = {
-            "track_loss": rows.get("track_loss", np.nan),  # an earlier version did not store it
-            "off_image": rows.off_image / rows.samples.where(rows.samples > 0),
-        }
-        return rows.assign(**shares, text=rows.words.map(" ".join))
+        off_image = rows.off_image / rows.samples.where(rows.samples > 0)
+        return rows.assign(off_image=off_image, text=rows.words.map(" ".join))
 
     def ranked(self, targets: Mapping[str, list[Target]]) -> pd.DataFrame:
         rows = self.quality.join(suspicion(self.quality, self.gaze, self.words, targets))

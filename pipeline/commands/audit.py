@@ -16,11 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="serve the pages on this machine, and save corrections made in them",
     )
     how.add_argument(
-        "--figure",
-        "--png",
-        type=Path,
-        metavar="FILE",
-        help="draw that trial as PNG, PDF or SVG, by the file's ending",
+        "--figure", type=Path, metavar="FILE", help="draw that trial as PNG, PDF or SVG, by the file's ending"
     )
     parser.add_argument(
         "--port", type=int, default=0, help="for --edit, as through an SSH tunnel; by default any free one"

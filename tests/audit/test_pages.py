@@ -11,7 +11,7 @@ import soundfile
 import soxr
 from playwright.sync_api import expect
 
-from pipeline import draw_trial
+from gazecap import GazecapError, draw_trial
 from pipeline.flow.folder import create
 from pipeline.settings.load import build
 from tests.audit.browsing import HOSTILE, LAPTOP, NARROW, SESSION_START_S, address, aligned, screenshot
@@ -198,10 +198,17 @@ def test_a_figure_has_the_format_of_its_name(audited, capsys, monkeypatch, tmp_p
     monkeypatch.chdir(audited)
     monkeypatch.setattr("pipeline.flow.folder.build", lambda _: None)  # the pages needed the same tables
     for ending, start in (("png", b"\x89PNG"), ("pdf", b"%PDF"), ("svg", b"<?xml")):
-        assert gazecap(capsys, "audit", "p01_scene02", "--png", figure := tmp_path / f"a.{ending}")[0] == 0
+        assert gazecap(capsys, "audit", "p01_scene02", "--figure", figure := tmp_path / f"a.{ending}")[0] == 0
         assert figure.read_bytes().startswith(start) and figure.stat().st_size > 10_000
     assert len(draw_trial("p01_scene02").axes[0].patches) == 3  # its areas
-    assert "There is no trial" in gazecap(capsys, "audit", "nobody", "--png", "a.png")[2]
+    assert "There is no trial" in gazecap(capsys, "audit", "nobody", "--figure", "a.png")[2]
+
+
+def test_a_figure_of_a_project_that_lacks_a_table_says_what_to_build(audited, tmp_path):
+    shutil.copytree(audited / "artifacts", "artifacts", ignore=shutil.ignore_patterns("shown_boxes.*"))
+    shutil.copy(audited / "params.yaml", tmp_path)
+    with pytest.raises(GazecapError, match=r"shown_boxes\.parquet does not exist; build it with `snakemake"):
+        draw_trial("p01_scene02")
 
 
 @pytest.mark.slow
