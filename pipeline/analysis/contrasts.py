@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from pipeline.analysis import design
-from pipeline.analysis.clusters import ALPHA, Curves, Regrouped, cluster_test, interaction, least_p
+from pipeline.analysis import design, zeros
+from pipeline.analysis.clusters import ALPHA, SIGNS, Curves, Regrouped, cluster_test, interaction, least_p
 from pipeline.analysis.curves import mean_shares, share, with_counts, with_logit
 from pipeline.analysis.divergence import divergence
+from pipeline.analysis.effects import Design
 from pipeline.analysis.formulas import UNITS
 from pipeline.settings.analysis import Analysis, Contrast
 
@@ -36,8 +37,12 @@ def sides(rows: pd.DataFrame, own: pd.DataFrame, contrast: Contrast, settings: A
     rows = rows[rows.aligned_to == settings.zero_of(contrast)]
     if contrast.interaction:
         rows = rows[rows.area == str(contrast.area).lower()]
-        first, second = (design.level_numbers(design.column(own, n), pair) for n, pair in contrast.interaction.items())
-        rows = rows.assign(side=rows.trial.map(first + 2 * second)).dropna(subset="side").astype({"side": int})
+        first, second = (
+            design.level_numbers(design.column(own, n), pair) for n, pair in contrast.interaction.items()
+        )
+        rows = (
+            rows.assign(side=rows.trial.map(first + 2 * second)).dropna(subset="side").astype({"side": int})
+        )
         return rows.assign(on_area_s=rows.on_label_s) if contrast.per_label else rows
     values = design.column(own, contrast.column) if contrast.column else design.conditions(own, settings.by)
 
@@ -162,12 +167,48 @@ def compare_curves(
 def trial_values(rows: pd.DataFrame, contrast: Contrast) -> pd.DataFrame:
     """For a mixed model: from the `sides` of a table of windows, one `value` for each trial and window.
 
-    Between conditions it is the empirical logit, and `x` is +0.5 for the first and -0.5 for the second. Two areas
+    Between conditions it is the empirical logit, and `x` is +0.5 for a side that is added and -0.5 for one that is subtracted. Two areas
     compete for the same gaze, so there it is the difference of their shares.
     """
     ids, rows = ["window", "trial", "participant", "item"], with_logit(with_counts(rows))
-    if contrast.conditions:
-        return rows[ids].assign(measure="elog", x=0.5 - rows.side, value=rows.elog).dropna(subset="value")
+    if not contrast.areas:
+        return (
+            rows[ids].assign(measure="elog", x=SIGNS[rows.side] / 2, value=rows.elog).dropna(subset="value")
+        )
     a, b = (rows[rows.side == side].set_index(ids).share for side in (0, 1))
     found = (a - b).dropna().rename("value").reset_index()
     return found[ids].assign(measure="difference", x=np.nan, value=found.value)
+
+
+def windows_of(title: str, contrast: Contrast, settings: Analysis) -> dict[str, tuple[float, float]]:
+    """Those in which its size is estimated. With a window of its own, a contrast says nothing outside that."""
+    if not (own := contrast.window):
+        return zeros.named_windows(settings, settings.zero_of(contrast))
+    inside = {
+        name: span for name, span in settings.windows.items() if own[0] <= span[0] and span[1] <= own[1]
+    }
+    return inside if own in inside.values() else inside | {zeros.own_window(title): own}
+
+
+def model(rows: pd.DataFrame, contrast: Contrast) -> tuple[pd.Series, Design]:
+    """From the `sides` of one window to each trial's share, and a design whose effect is the first side minus the second."""
+    if contrast.areas:
+        values = trial_values(rows, contrast).set_index("trial")
+        return values.value, Design(values, [], [])
+    rows = rows.set_index("trial")
+    pairs = contrast.interaction or {contrast.column or "condition": contrast.conditions or []}
+    trials = rows[list(UNITS)].copy()
+    for number, (name, pair) in enumerate(pairs.items()):
+        trials[name] = pd.Categorical.from_codes(1 - rows.side // 2**number % 2, pair[::-1])
+    return share(rows), Design(trials, list(pairs), [])
+
+
+def notice(own: pd.DataFrame, contrast: Contrast, settings: Analysis, resamples: int) -> str:
+    """Which tests cannot reach 0.05, even if all these trials of `design.cells` are usable and have both areas."""
+    areas = pd.DataFrame({"area": [name.lower() for name in contrast.areas or [str(contrast.area)]]})
+    rows = own[list(UNITS)].rename_axis("trial").reset_index().merge(areas, "cross")
+    rows = rows.assign(
+        aligned_to=settings.zero_of(contrast), time_s=0.0, on_area_s=0.0, on_label_s=0.0, fixation_s=1.0
+    )
+    planned = plans(sides(rows, own, contrast, settings), np.zeros(1), 4 if contrast.interaction else 2)
+    return " ".join(out_of_reach(planned, resamples).values())

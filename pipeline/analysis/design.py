@@ -1,12 +1,16 @@
 """A study's design: each trial's item and condition."""
 
 import json
+import math
+import re
 from collections.abc import Collection, Mapping, Sequence
 
 import pandas as pd
 
+from pipeline.common.errors import GazecapError
 from pipeline.reading.delimited import column_key
 from pipeline.reading.sheets import loosely, match_id
+from pipeline.reading.userfiles import parse_number
 
 ALL, EMPTY = "all", "(empty)"
 IDS = ["trial", "participant", "item", "image", "condition"]
@@ -77,8 +81,49 @@ def cells(trials: pd.DataFrame, trial_info: pd.DataFrame) -> pd.DataFrame:
     return own.assign(participant=ids.participant, image=ids.image, item=item)
 
 
+def factors(own: pd.DataFrame, by: list[str], levels: Mapping[str, list[str]] | None = None) -> pd.DataFrame:
+    """Those columns in `by` that the study has, as categories: first the `levels` that are given, then the others."""
+
+    def alphabetical(text: str) -> tuple[float, str]:
+        return float(text.replace(",", ".")) if re.fullmatch(
+            r"-?\d+([.,]\d+)?", text
+        ) else math.inf, text.casefold()
+
+    found, wanted = {}, {column_key(name): order for name, order in (levels or {}).items()}
+    for name in by:
+        if (values := column(own, name)) is not None:
+            values = unified(values).replace("", EMPTY)
+            places = (
+                level_numbers(values, wanted.get(column_key(name), []))
+                .fillna(math.inf)
+                .groupby(values)
+                .first()
+            )
+            order = sorted(sorted(places.index, key=alphabetical), key=places.get)
+            found[name] = pd.Categorical(values, order)
+    return pd.DataFrame(found, own.index)
+
+
 def conditions(own: pd.DataFrame, by: list[str]) -> pd.Series:
     """Each trial's values of those columns in `by` that the study has."""
-    found = [unified(values) for name in by if (values := column(own, name)) is not None]
-    joined = [" / ".join(value or EMPTY for value in row) for row in zip(*found, strict=True)]
-    return pd.Series(joined or ALL, own.index, name="condition", dtype=object)
+    joined = [" / ".join(row) or ALL for row in factors(own, by).to_numpy()]
+    return pd.Series(joined, own.index, name="condition", dtype=object)
+
+
+def numbers(own: pd.DataFrame, name: str, setting: str) -> pd.Series:
+    """A column that this setting needs as numbers. A cell without a value is NaN."""
+    values = column(own, name)
+    assert values is not None
+    texts = values[~values.str.casefold().isin(NO_VALUE)]
+    commas = texts[texts.str.contains(",")]
+    if (
+        0 < len(commas) < len(texts)
+        and commas.str.fullmatch(r"[1-9]\d{0,2},\d{3}").all()
+        and setting != "aligned_to"
+    ):
+        raise GazecapError(
+            f"analysis.{setting}: in {name}, the comma of {commas.iloc[0]} may mark decimals or thousands; "
+            "write the numbers with a decimal point, and with no other mark"
+        )
+    found = [parse_number(text, f"analysis.{setting}: {name} of {trial}") for trial, text in texts.items()]
+    return pd.Series(found, texts.index, float).reindex(own.index)

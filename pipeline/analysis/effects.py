@@ -9,21 +9,24 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
-import numpy as np
 import pandas as pd
 from scipy.linalg import helmert
 from scipy.special import stdtr, stdtrit
 
 from pipeline.analysis import formulas
+from pipeline.analysis.design import ALL, EMPTY, numbers, unified
+from pipeline.analysis.design import factors as factors_of
 from pipeline.analysis.formulas import UNITS, Formula, Name
 from pipeline.analysis.lme4 import Fit, fit_all
 from pipeline.common.wording import count_of
+from pipeline.settings.analysis import Analysis
 
 FITTED, MEAN, CELL = "fitted", "(mean)", "(cell)"
 NO_R = "not fitted: R with lme4 and lmerTest is missing"
 MAX_CELLS = 24
+NO_LEVEL = (EMPTY, ".", "na", "n/a", "nan", "undefined", "undefinednull")  # but none and null may be levels
 NUMBERS = ["estimate", "low", "high", "p", "se", "t", "df"]
 ABOUT = ["status", "trials", "participants", "items", "formula", "note"]
 COLUMNS = ["term", "difference", *NUMBERS, *ABOUT]
@@ -39,6 +42,24 @@ class Design:
     factors: list[str]
     covariates: list[str]
     formula: Formula | None = None
+
+    @classmethod
+    def of(cls, own: pd.DataFrame, settings: Analysis) -> Self:
+        """`own` is `design.cells`."""
+        found = factors_of(own, settings.by, settings.levels)
+        rows = {name: own[name] for name in UNITS}
+        for name, values in found.items():
+            rows[name] = values.mask(values.str.casefold().isin(NO_LEVEL))
+        rows |= {name: numbers(own, name, "covariates") for name in settings.covariates}
+        formula = (
+            formulas.parse(settings.formula, [*found, *settings.covariates], list(own))
+            if settings.formula
+            else None
+        )
+        for name in formula.names if formula else ():
+            if name.column not in rows:  # a further group, such as the list
+                rows[name.column] = unified(own[name.column])
+        return cls(pd.DataFrame(rows), list(found), settings.covariates, formula)
 
     def levels(self, factor: str) -> list[str]:
         return list(self.rows[factor].cat.remove_unused_categories().cat.categories)
@@ -96,7 +117,9 @@ def _coded(points: pd.DataFrame, design: Design) -> dict[str, pd.DataFrame]:
             values = helmert(len(levels)).T[pd.Index(levels).get_indexer(points[name])]
         else:
             own = design.rows[name]
-            values = (points[[name]].to_numpy(float) - own.mean()) / (own.std() if own.nunique() > 1 else math.inf)
+            values = (points[[name]].to_numpy(float) - own.mean()) / (
+                own.std() if own.nunique() > 1 else math.inf
+            )
         coded[name] = pd.DataFrame(values).add_prefix(f"x{number}_")
     return coded
 
@@ -109,9 +132,11 @@ class _Model:
         rows = known.dropna(subset=design.factors + design.covariates)
         varied = [name for name in design.factors if rows[name].nunique() > 1]
         self.design, self.values = replace(design, rows=rows, factors=varied), values[rows.index]
-        lacking = f"{count_of(len(known) - len(rows), 'trial')} without a value of a factor or covariate left out"
+        lacking = (
+            f"{count_of(len(known) - len(rows), 'trial')} without a value of a factor or covariate left out"
+        )
         self.notes = [lacking] * (len(rows) < len(known))
-        cells = rows[varied].drop_duplicates().to_numpy()
+        cells = sorted(set(map(tuple, rows[design.factors].to_numpy())))
         self.formula, self.fit, self.status = Formula(["1"]), None, FITTED
         self.comparisons = [Comparison(name, "", {}) for name in design.factors if name not in varied]
         if len(cells) > MAX_CELLS and varied:
@@ -120,11 +145,14 @@ class _Model:
             return
         terms = [*formulas.subsets(varied), *((name,) for name in design.covariates)]
         if design.formula:
-            terms = list(formulas.subsets(varied + design.covariates))
+            named = [name for name in design.covariates if Name(name) in design.formula.names]
+            terms = [term for term in formulas.subsets(varied + named) if len(term) <= max(3, len(varied))]
         for term in [()] * with_means + terms:
             self.comparisons += _comparisons(self.design, term)
-        for cell in np.unique(cells.astype(str), axis=0).tolist() if with_means and len(rows) else ():
-            self.comparisons.append(Comparison(CELL, " / ".join(cell), {(*cell, *[0] * len(design.covariates)): 1}))
+        for cell in cells * with_means:
+            point = [level for name, level in zip(design.factors, cell, strict=True) if name in varied]
+            weights = {(*point, *[0] * len(design.covariates)): 1.0}
+            self.comparisons.append(Comparison(CELL, " / ".join(cell) or ALL, weights))
         if any(each.weights for each in self.comparisons):
             self._choose_formula()
             self.fit = self._fit()
@@ -163,15 +191,18 @@ class _Model:
     def _outcome(self, test: Any) -> dict[str, Any]:
         if math.isnan(test.estimate):
             return {"status": f"failed: tried {test.tried}"}
-        if not test.is_estimable:
+        if not (test.is_estimable and test.is_in_formula):
             return {"status": "not estimable: a covariate is constant, or follows from the other columns"}
         if self.status != FITTED:
             return {"status": self.status, "estimate": test.estimate}
         if not (test.se > 1e-7 * self.values.std() and test.df >= 0.5):
-            return {"status": "not tested: too little varies beyond the model itself", "estimate": test.estimate}
+            return {
+                "status": "not tested: too little varies beyond the model itself",
+                "estimate": test.estimate,
+            }
         t, reach = test.estimate / test.se, test.se * stdtrit(test.df, 0.975)
-        numbers = (test.estimate, test.estimate - reach, test.estimate + reach, 2 * stdtr(test.df, -abs(t)))
-        return dict(zip(NUMBERS, (*numbers, test.se, t, test.df), strict=True)) | {"status": FITTED}
+        figures = (test.estimate, test.estimate - reach, test.estimate + reach, 2 * stdtr(test.df, -abs(t)))
+        return dict(zip(NUMBERS, (*figures, test.se, t, test.df), strict=True)) | {"status": FITTED}
 
     def effects(self, results: pd.DataFrame | None) -> pd.DataFrame:
         tests, rows = iter(() if results is None else results.itertuples()), []
@@ -182,7 +213,7 @@ class _Model:
                 outcome = {"status": self.status if self.status.startswith("not fitted") else cause}
             elif not (test := next(tests, None)):
                 outcome = {"status": NO_R}
-            elif test.is_in_formula or not test.is_estimable or not self.design.formula:
+            elif test.is_in_formula or not self.design.formula:
                 outcome = self._outcome(test)
                 notes += ["singular: a variance is estimated as zero"] * test.is_singular
                 if outcome["status"] == FITTED:

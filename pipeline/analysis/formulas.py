@@ -98,7 +98,9 @@ def parse(text: str, variables: Collection[str], groups: Collection[str]) -> For
     """Only these `variables`, these `groups` after a bar, and lme4's signs. So it can call no function."""
 
     def refuse(cause: str) -> GazecapError:
-        return GazecapError(f"analysis.formula: {cause}. An example is a * b + (1 + a | participant) + (1 | item)")
+        return GazecapError(
+            f"analysis.formula: {cause}. An example is a * b + (1 + a | participant) + (1 | item)"
+        )
 
     left, _, right = text.rpartition("~")
     if left.strip() not in ("", "value"):

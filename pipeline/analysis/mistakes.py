@@ -5,10 +5,15 @@ from collections.abc import Collection, Iterator
 
 import pandas as pd
 
-from pipeline.analysis.design import among, column, conditions
+from pipeline.analysis import formulas, values
+from pipeline.analysis.design import among, column, conditions, numbers
 from pipeline.analysis.zeros import bin_edges
+from pipeline.common.errors import GazecapError
+from pipeline.reading.delimited import column_key
 from pipeline.reading.sheets import match_id
 from pipeline.settings.analysis import Analysis
+
+LONGEST_S = 100  # a larger limit on a measure is meant in milliseconds
 
 
 def _unknown(setting: str, kind: str, name: str, known: Collection[str]) -> str:
@@ -17,69 +22,98 @@ def _unknown(setting: str, kind: str, name: str, known: Collection[str]) -> str:
     return f"analysis.{setting}: no {kind} is called {name}; {there}"
 
 
-def _in_names(
-    own: pd.DataFrame, areas: Collection[str], labels: Collection[str], settings: Analysis
-) -> Iterator[str]:
-    values: list[tuple[str, str | None, list[str]]] = [
-        ("by", name, []) for name in settings.by if name != "condition"
-    ]
-    values += [
-        (rule, name, wanted)
-        for rule in ("keep_if", "drop_if")
-        for name, wanted in getattr(settings, rule).items()
-    ]
-    for zero in settings.time_zeros:
-        kind, _, name = zero.partition(":")
-        if kind == "column":
-            values.append(("aligned_to", name, []))
-        elif kind == "name" and name and name.lower() not in {*areas, *labels}:
-            yield _unknown("aligned_to", "role or label", name, {*areas, *labels})
+def named_columns(settings: Analysis) -> Iterator[tuple[str, str | None, list[str]]]:
+    """Each setting, a column that it needs, and the values that it needs there. None stands for the condition."""
+    yield from (("by", name, []) for name in settings.by if name != "condition")
+    yield from (("covariates", name, []) for name in settings.covariates)
+    for setting in ("keep_if", "drop_if", "levels"):
+        yield from ((setting, name, wanted) for name, wanted in getattr(settings, setting).items())
+    for kind, _, name in (zero.partition(":") for zero in settings.time_zeros):
+        yield from [("aligned_to", name, [])] * (kind == "column")
     for title, contrast in settings.contrasts.items():
-        setting = f"contrasts.{title}"
-        values.append(
-            (setting, contrast.column, contrast.conditions or list(filter(None, [contrast.condition])))
-        )
-        for name in contrast.areas or [contrast.area or ""]:
-            if name.lower() not in areas:
-                yield _unknown(setting, "role, nor label without a role,", name, areas)
-    for setting, title_of, wanted in values:
-        found = conditions(own, settings.by) if title_of is None else column(own, title_of)
+        wanted = contrast.conditions or list(filter(None, [contrast.condition]))
+        yield f"contrasts.{title}", contrast.column, wanted
+        yield from ((f"contrasts.{title}", name, pair) for name, pair in contrast.interaction.items())
+
+
+def _in_columns(own: pd.DataFrame, settings: Analysis) -> Iterator[str]:
+    for setting, name, wanted in named_columns(settings):
+        found = conditions(own, settings.by) if name is None else column(own, name)
         if found is None:
-            yield _unknown(setting, "column or trial variable", title_of or "", list(own))
+            yield _unknown(setting, "column or trial variable", name or "", list(own))
             continue
         for value in (value for value in wanted if not among(found, [value]).any()):
-            yield _unknown(setting, f"value of {title_of or ' / '.join(settings.by)}", value, set(found))
-        if (
-            setting.startswith("contrasts")
-            and wanted[1:]
-            and (among(found, wanted[:1]) & among(found, wanted[1:])).any()
-        ):
+            yield _unknown(setting, f"value of {name or ' / '.join(settings.by)}", value, set(found))
+        if setting.startswith("contrasts") and (among(found, wanted[:1]) & among(found, wanted[1:])).any():
             yield f"analysis.{setting}: {wanted[0]} and {wanted[1]} are one value, so its two sides are the same"
     for name in settings.drop_participants:
         if not match_id(name, set(own.participant)):
             yield _unknown("drop_participants", "participant", name, set(own.participant))
 
 
+def _in_areas(areas: set[str], labels: set[str], settings: Analysis) -> Iterator[str]:
+    for kind, _, name in (zero.partition(":") for zero in settings.time_zeros):
+        if kind == "name" and name and name.lower() not in areas | labels:
+            yield _unknown("aligned_to", "role or label", name, areas | labels)
+    named = [
+        (f"contrasts.{title}", own.areas or [str(own.area)]) for title, own in settings.contrasts.items()
+    ]
+    for setting, names in named + [(f"growth.{title}", [own.area]) for title, own in settings.growth.items()]:
+        for name in (name for name in names if name.lower() not in areas):
+            yield _unknown(setting, "role, nor label without a role,", name, areas)
+
+
+def _in_models(own: pd.DataFrame, areas: set[str], settings: Analysis) -> Iterator[str]:
+    known = [each.name for each in values.possible(areas, settings)]
+    for name in (name for name in settings.measures if column_key(name) not in map(column_key, known)):
+        yield _unknown("measures", "measure", name, known)
+    known += values.TIMES
+    for name, limit in settings.limits.items():
+        if column(own, name) is not None:
+            continue
+        if column_key(name) not in map(column_key, known):
+            yield _unknown("limits", "measure or column", name, [*known, *own])
+        elif max(limit.min or 0, limit.max or 0) > (1 if "share" in name or "loss" in name else LONGEST_S):
+            yield f"analysis.limits.{name}: give times in seconds, and shares between 0 and 1"
+    try:
+        for setting in ("covariates", "limits"):
+            for name in (name for name in getattr(settings, setting) if column(own, name) is not None):
+                numbers(own, name, setting)
+        if settings.formula:
+            factors = [name for name in settings.by if column(own, name) is not None]
+            formulas.parse(settings.formula, factors + settings.covariates, list(own))
+    except GazecapError as error:
+        yield str(error)
+
+
 def _in_windows(settings: Analysis, longest_s: float) -> Iterator[str]:
-    """Windows that no trial can fill, if the longest lasts so long, and contrasts' that their curve does not hold."""
+    """Windows that no trial can fill, if the longest lasts so long, and those that their curve does not hold."""
     for name, (first, last) in settings.windows.items():
         if max(first, -last) > longest_s or max(-first, last) > 10 * longest_s:
             yield (
                 f"analysis.windows.{name} runs from {first:g} to {last:g} s, but the longest trial lasts "
                 f"{longest_s:.1f} s. Give it in seconds, and not in milliseconds"
             )
-    for name, contrast in settings.contrasts.items():
-        start, end = bin_edges(settings, settings.zero_of(contrast))[[0, -1]]
-        first, last = contrast.window or (start, end)
-        if max(start - first, last - end) > settings.bin_s - 1e-9:  # the curve has whole bins only
-            yield (
-                f"analysis.contrasts.{name}: its window runs from {first:g} to {last:g} s, but the curve from "
-                f"{start:g} to {end:g} s. Give the window in seconds, or raise analysis.before_s or analysis.after_s"
-            )
+    for setting in ("contrasts", "growth"):
+        for name, part in getattr(settings, setting).items():
+            edges = bin_edges(settings, settings.zero_of(part))
+            (start, end), middles = edges[[0, -1]], ((edges[1:] + edges[:-1]) / 2).round(6)
+            first, last = part.window or (start, end)
+            if max(start - first, last - end) > settings.bin_s - 1e-9:  # the curve has whole bins only
+                yield (
+                    f"analysis.{setting}.{name}: its window runs from {first:g} to {last:g} s, but the curve from "
+                    f"{start:g} to {end:g} s. Give the window in seconds, or raise analysis.before_s or analysis.after_s"
+                )
+            elif setting == "growth" and ((first <= middles) & (middles <= last)).sum() <= part.order:
+                yield f"analysis.growth.{name}: its window needs more bins than its order, which is {part.order}"
 
 
 def mistakes(own: pd.DataFrame, areas: pd.DataFrame, tracks: pd.DataFrame, settings: Analysis) -> list[str]:
     """`own` is `design.cells`. The `areas` have a label and a role, and the `tracks` a start and an end."""
     curves = {role or label for role, label in zip(areas.role.fillna(""), areas.label, strict=True)}
-    longest_s = (tracks.end_s - tracks.start_s).max()
-    return [*_in_names(own, curves, set(areas.label), settings), *_in_windows(settings, longest_s)]
+    return [
+        *_in_areas(curves, set(areas.label), settings),
+        *_in_columns(own, settings),
+        *_in_models(own, curves, settings),
+        *_in_windows(settings, (tracks.end_s - tracks.start_s).max()),
+    ]

@@ -1,6 +1,7 @@
 """Which trials enter the analysis, and how many each rule removed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import get_args
 
 import pandas as pd
@@ -24,7 +25,9 @@ def _rules(
             fits = among(column(own, name), values) == keeps
             wanted &= fits
             yield f"{name} is {'not ' * keeps}{' or '.join(values)}", ~fits
-    for flag in (flag for flag in get_args(Doubt) if flag not in settings.allow_flags):
+    for flag in settings.drop_flags:
+        yield f"the trial has the flag {flag}", flags.map(lambda own, flag=flag: flag in own)
+    for flag in (flag for flag in get_args(Doubt) if flag not in settings.allow_flags + settings.drop_flags):
         if (flagged := flags.map(lambda own, flag=flag: flag in own)).any():
             yield f"the flag {flag} is not checked", flagged
     poor = loss > settings.max_track_loss + 1e-9
@@ -36,15 +39,38 @@ def _rules(
         yield f"the participant keeps less than {100 * least:g}% of the trials after track loss", few
 
 
+def _limits(
+    values: Mapping[str, pd.Series], people: pd.Series, left_out: pd.Series, settings: Analysis
+) -> Iterator[tuple[str, pd.Series]]:
+    """A trial without a value stays. A mean and its spread are of the trials that all the other rules have left."""
+    for name, own in values.items():
+        if (least := settings.limits[name].min) is not None:
+            yield f"{name} is under {least:g}", own < least - 1e-9
+        if (most := settings.limits[name].max) is not None:
+            yield f"{name} is over {most:g}", own > most + 1e-9
+    kept = left_out == ""
+    for name, own in values.items():
+        if reach := settings.limits[name].sd:
+            each = own.where(kept).groupby(people)
+            is_far = (own - each.transform("mean")).abs() > reach * each.transform("std") + 1e-9
+            yield f"{name} is over {reach:g} standard deviations from the participant's mean", is_far
+
+
 def select(
-    own: pd.DataFrame, loss: pd.Series, flags: pd.Series, settings: Analysis
+    own: pd.DataFrame,
+    loss: pd.Series,
+    flags: pd.Series,
+    settings: Analysis,
+    values: Mapping[str, pd.Series] | None = None,
 ) -> tuple[pd.Series, pd.DataFrame]:
     """Why each trial is left out, or ''; and a row for each rule, in the order in which they apply.
 
-    `own` is `design.cells`, `loss` each trial's track loss, and `flags` those of its flags that nobody has checked.
+    `own` is `design.cells`, `loss` each trial's track loss, and `flags` those of its flags that nobody has checked
+    or that `drop_flags` lists. The `limits` apply once there are `values` for them.
     """
     left_out, rows = pd.Series("", own.index, object), []
-    for reason, applies in _rules(own, loss, flags, settings):
+    limits = _limits(values or {}, own.participant, left_out, settings)
+    for reason, applies in chain(_rules(own, loss, flags, settings), limits):
         before = left_out == ""
         left_out[before & applies] = reason
         after = left_out == ""

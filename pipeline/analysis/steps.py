@@ -14,6 +14,7 @@ from pipeline.analysis.looks import Gaze
 from pipeline.analysis.mistakes import mistakes
 from pipeline.analysis.namings import first_namings
 from pipeline.analysis.selection import COUNTS, select
+from pipeline.analysis.values import TIMES, Measured
 from pipeline.common.errors import GazecapError
 from pipeline.corpus.corrections import listed_trials
 from pipeline.corpus.names import Target, rows_by_trial, targets_by_trial
@@ -26,22 +27,15 @@ LIGHT = [name for name in tables.TRACKS.names if not name.startswith(("fixation_
 _IDS = dict.fromkeys(design.IDS, TEXT)
 _AREA = dict.fromkeys(("label", "role", "area"), TEXT)
 _AMOUNTS = {name: INT if name.startswith(("is_", "has_")) else REAL for name in curves.AMOUNTS}
-_TIMES = (
-    "duration_s",
-    "speech_onset_s",
-    "speech_latency_s",
-    "speech_duration_s",
-    "track_loss",
-    "window_track_loss",
-)
 # `left_out` is the rule that removed the trial, or ''. The three tables after it have only the other trials.
 # `no_curve` says why one of those is missing from a curve, or is ''.
-TRIAL_MEASURES = schema("trial_measures", **_IDS, **dict.fromkeys(_TIMES, REAL), left_out=TEXT, no_curve=TEXT)
+TRIAL_MEASURES = schema("trial_measures", **_IDS, **dict.fromkeys(TIMES, REAL), left_out=TEXT, no_curve=TEXT)
 AREA_MEASURES = schema(
     "area_measures",
     **_IDS,
     **_AREA,
     **{name: INT if name in ("fixations", "looks") else REAL for name in measures.COLUMNS},
+    area_dwell_s=REAL,  # on any label of its role
     words=TEXT,
     word=TEXT,
     name_onset_s=REAL,
@@ -62,8 +56,8 @@ def _source(trials: pd.DataFrame, setting: str) -> str:
     return setting
 
 
-def _check_zeros(at: pd.DataFrame, trials: pd.DataFrame, settings: Analysis) -> dict[str, int]:
-    """How many trials lack each time zero. A column in other units, or on another clock, misses the gaze."""
+def _check_zeros(at: pd.DataFrame, trials: pd.DataFrame, settings: Analysis) -> None:
+    """A column in other units, or on another clock, misses the gaze."""
     for zero, times in at.items():
         edges = zeros.bin_edges(settings, zero)
         misses = (times + edges[0] > trials.end_s) | (times + edges[-1] < trials.start_s)
@@ -75,7 +69,6 @@ def _check_zeros(at: pd.DataFrame, trials: pd.DataFrame, settings: Analysis) -> 
                 "milliseconds if its name ends in ms"
             )
         zeros.require_some(zero, times)
-    return {zero: int(count) for zero, count in at.isna().sum().items()}
 
 
 def _tracks(paths: list[Path]) -> Iterator[dict[str, Any]]:
@@ -84,7 +77,7 @@ def _tracks(paths: list[Path]) -> Iterator[dict[str, Any]]:
             yield from batch.to_pandas().to_dict("records")
 
 
-class _Measured:
+class _Gathered:
     """Gathers the trials' rows of the three tables."""
 
     def __init__(self, settings: Analysis, source: str) -> None:
@@ -104,10 +97,11 @@ class _Measured:
         fixations = Gaze.of(track, "fixation", boxes, targets)
         gaze = fixations if self._kind == "fixation" else Gaze.of(track, self._kind, boxes, targets)
         found = measures.area_measures(gaze, fixations, at["picture"], named_s, settings)
-        self.areas += [
-            (trial, target.label, target.role, *row) for target, row in zip(targets, found, strict=True)
-        ]
-        members = list(curves.joined(targets).values())
+        joined, lengths = curves.joined(targets), gaze.end - gaze.start
+        for target, row in zip(targets, found, strict=True):
+            dwell_s = lengths @ gaze.on[:, joined[target.area]].any(axis=1)
+            self.areas.append((trial, target.label, target.role, dwell_s, *row))
+        members = list(joined.values())
         names = [
             ("|".join(targets[n].label for n in own), targets[own[0]].role, targets[own[0]].area)
             for own in members
@@ -162,6 +156,41 @@ def _without_curves(at: pd.DataFrame, with_areas: set[str], bins: pd.DataFrame) 
     return pd.Series({trial: "; ".join(causes) for trial, causes in found.items()}, dtype=object)
 
 
+def _require_some(left_out: pd.Series, removed: pd.DataFrame) -> pd.Series:
+    """Which trials are used."""
+    if not (used := left_out == "").any():
+        cause = removed.rule[removed.trials_removed > 0].iloc[-1]
+        remedy = ". Check them with `gazecap audit --edit`, or list the flag in analysis.allow_flags"
+        raise GazecapError(
+            f"analysis: its rules leave no trial; the last went because {cause}{remedy * cause.startswith('the flag')}"
+        )
+    return used
+
+
+def _limited(measured: Measured, own: pd.DataFrame, settings: Analysis) -> Iterator[tuple[str, pd.Series]]:
+    """The values that each limit applies to. A measure comes before a column of the same name."""
+    for name in settings.limits:
+        values = measured.named(name, settings)
+        if values.empty and design.column(own, name) is not None:
+            values = design.numbers(own, name, "limits")
+        if not values.count():
+            raise GazecapError(f"analysis.limits: no trial has a value of {name}")
+        yield name, values.reindex(own.index)
+
+
+def _order(own: pd.DataFrame, areas: pd.Series, settings: Analysis) -> dict[str, str]:
+    """Notes from which every figure gets the same order and colours."""
+    found = design.factors(own, settings.by, settings.levels)
+    conditions = (
+        found.drop_duplicates().sort_values(list(found)).to_numpy().tolist() if len(found.columns) else []
+    )
+    return {
+        "levels": json.dumps({name: list(values.cat.categories) for name, values in found.items()}),
+        "conditions": json.dumps(conditions),
+        "areas": json.dumps(list(areas.sort_values().value_counts().index)),
+    }
+
+
 def measure(
     trials: Path,
     trial_info: Path,
@@ -205,16 +234,10 @@ def measure(
     at = pd.DataFrame({zero: zeros.time_zeros(zero, table, own, named) for zero in settings.time_zeros})
     table, source = _trial_measures(table, at, named, settings), _source(table, settings.source)
     seen = {trial for trial, _ in listed_trials(checked, set(everyone.index))}
-    flags = pd.Series(
-        [() if trial in seen else own for trial, own in table["flags"].items()], table.index, object
-    )
-    table["left_out"], removed = select(own, table.window_track_loss, flags, settings)
-    if not (used := table.left_out == "").any():
-        cause = removed.rule[removed.trials_removed > 0].iloc[-1]
-        remedy = ". Check them with `gazecap audit --edit`, or list the flag in analysis.allow_flags"
-        raise GazecapError(
-            f"analysis: its rules leave no trial; the last went because {cause}{remedy * cause.startswith('the flag')}"
-        )
+    flags = table["flags"].map(set)
+    flags = flags.mask(flags.index.isin(seen), flags.map(set(settings.drop_flags).intersection))
+    used = _require_some(*select(own, table.window_track_loss, flags, settings))
+    notes = {"source": source, **_order(own, named.area, settings)}
     named = named[named.trial.isin(table.index[used])]
     count = (
         len(named.drop_duplicates(["trial", "area"])) * len(zeros.bin_edges(settings, "")) * len(at.columns)
@@ -223,30 +246,32 @@ def measure(
         raise GazecapError(
             f"The time course would have over the limit of {MAX_ROWS:,} rows; raise analysis.bin_s"
         )
-    lacking = _check_zeros(at[used], table[used], settings)
+    _check_zeros(at[used], table[used], settings)
 
-    found, shown, box_rows = _Measured(settings, source), list(areas.itertuples()), rows_by_trial(areas, kept)
-    moments, onsets = (
-        at.assign(picture=table.shown_s).to_dict("index"),
-        named.groupby("trial").name_onset_s.agg(list),
-    )
+    found, shown, box_rows = _Gathered(settings, source), list(areas.itertuples()), rows_by_trial(areas, kept)
+    moments = at.assign(picture=table.shown_s).to_dict("index")
+    onsets = named.groupby("trial").name_onset_s.agg(list)
     for track in _tracks(tracks):
         if (trial := track["trial"]) in onsets.index:
-            found.add(
-                track, [shown[n] for n in box_rows[trial]], targets[trial], onsets[trial], moments[trial]
-            )
-
-    notes = {"source": source, "without_zero": json.dumps(lacking)}
-    by_target = named.merge(pd.DataFrame(found.areas, columns=["trial", "label", "role", *measures.COLUMNS]))
+            own_boxes = [shown[n] for n in box_rows[trial]]
+            found.add(track, own_boxes, targets[trial], onsets[trial], moments[trial])
+    columns = ["trial", "label", "role", "area_dwell_s", *measures.COLUMNS]
+    by_target = named.merge(pd.DataFrame(found.areas, columns=columns))
     by_target["name_latency_s"] = by_target.name_onset_s - by_target.trial.map(table.shown_s)
-    ids = table[design.IDS[1:]]
-    curved = found.bins.table()
-    table["no_curve"] = _without_curves(at[used], set(onsets.index), curved).reindex(
-        table.index, fill_value=""
-    )
+    curved, windowed = found.bins.table(), found.windows.table()
+
+    values = dict(_limited(Measured(table, by_target, windowed), own, settings))
+    table["left_out"], removed = select(own, table.window_track_loss, flags, settings, values)
+    used = _require_some(table.left_out, removed)
+    causes = _without_curves(at[used], set(onsets.index) & set(at.index[used]), curved)
+    table["no_curve"] = causes.reindex(table.index, fill_value="")
+    notes["without_zero"] = json.dumps(at[used].isna().sum().to_dict())
     tables.write_table(by_trial, table.reset_index(), TRIAL_MEASURES, **notes)
-    tables.write_table(by_area, by_target.join(ids, on="trial"), AREA_MEASURES, **notes)
-    for path, rows, layout in ((bins, curved, BINS), (windows, found.windows.table(), WINDOWS)):
-        long = rows.sort_values(["aligned_to", "trial"], kind="stable")
-        tables.write_table(path, long.join(ids, on="trial"), layout, **notes)
+    ids, order = table.loc[used, design.IDS[1:]], ["aligned_to", "trial"]
+    for path, rows, layout in (
+        (by_area, by_target, AREA_MEASURES),
+        (bins, curved.sort_values(order, kind="stable"), BINS),
+        (windows, windowed.sort_values(order, kind="stable"), WINDOWS),
+    ):
+        tables.write_table(path, rows[rows.trial.isin(ids.index)].join(ids, on="trial"), layout, **notes)
     tables.write_table(selection, removed, SELECTION)

@@ -6,11 +6,10 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from pipeline.analysis.design import NO_VALUE, column
+from pipeline.analysis.design import numbers
 from pipeline.common.errors import GazecapError
 from pipeline.gaze.timing import message_times
 from pipeline.reading.delimited import column_key
-from pipeline.reading.userfiles import parse_number
 from pipeline.settings.analysis import Analysis
 
 WORDING = {
@@ -47,19 +46,6 @@ def message_time(messages: Iterable[tuple[float, str]], text: str, trial: str) -
     return found[0] if found else math.nan
 
 
-def column_times(own: pd.DataFrame, name: str) -> pd.Series:
-    """In seconds. A name that ends in ms holds milliseconds."""
-    values = column(own, name)
-    assert values is not None
-    times = [
-        math.nan
-        if text.casefold() in NO_VALUE
-        else parse_number(text, f"analysis.aligned_to: {name} of {trial}")
-        for trial, text in values.items()
-    ]
-    return pd.Series(times, values.index, float) / (1000 if column_key(name).endswith("ms") else 1)
-
-
 def time_zeros(zero: str, trials: pd.DataFrame, own: pd.DataFrame, named: pd.DataFrame) -> pd.Series:
     """By trial, and NaN where there is none. `trials` has trial_info's and the tracks' columns, and `own` is `cells`.
 
@@ -70,7 +56,7 @@ def time_zeros(zero: str, trials: pd.DataFrame, own: pd.DataFrame, named: pd.Dat
         chosen = named[(named.role == name.lower()) | (named.label == name.lower())] if name else named
         return chosen.groupby("trial").name_onset_s.min().reindex(trials.index)
     if kind == "column":
-        return column_times(own, name)
+        return numbers(own, name, "aligned_to") / (1000 if column_key(name).endswith("ms") else 1)
     if kind == "message":
         rows = trials.itertuples()
         times = [message_time(list(zip(r.message_s, r.message, strict=True)), name, r.Index) for r in rows]

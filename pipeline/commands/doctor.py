@@ -76,6 +76,7 @@ def _weights() -> list[str]:
 
 
 def _notes() -> list[str]:
+    from pipeline.common import r
     from pipeline.hardware import machine
     from pipeline.hardware.devices import usable_gpus
     from pipeline.public.hub import REVISIONS, downloaded
@@ -83,6 +84,11 @@ def _notes() -> list[str]:
     gpus, problem = usable_gpus()
     notes = [f"{machine.cores()} cores, {machine.memory_mb() >> 10} GB of memory, {len(gpus)} usable GPUs"]
     notes += [problem] * bool(problem)
+    notes.append(
+        f"R {r.r_versions()}"
+        if r.find_r()
+        else f"R is missing; a study's mixed models need it. {r.HOW_TO_GET}"
+    )
     for name in filter(lambda name: not Path(name).exists() and not downloaded(name), _weights()):
         command = f"hf download {name} --revision {REVISIONS.get(name, 'main')}"
         notes.append(f"{name} is not here yet; a run that needs it downloads it, and so does `{command}`")

@@ -11,8 +11,11 @@ import pandas as pd
 from tqdm import tqdm
 
 from pipeline.analysis import design, zeros
+from pipeline.analysis.contrasts import notice
 from pipeline.analysis.mistakes import mistakes
+from pipeline.analysis.selection import select
 from pipeline.common.errors import GazecapError
+from pipeline.common.r import HOW_TO_GET, find_r
 from pipeline.corpus.corrections import listed_trials, read_shifts
 from pipeline.corpus.exclusions import excluded_by_user
 from pipeline.corpus.images import coco_id, image_row
@@ -22,6 +25,7 @@ from pipeline.gaze.display import NO_AREAS
 from pipeline.gaze.steps import TrialGaze, WindowReader
 from pipeline.gaze.survey import agreed_units, stated_screen
 from pipeline.gaze.trial_info import joined_variables
+from pipeline.settings.analysis import MAIN, Analysis
 from pipeline.settings.gaze import UnknownScreenError
 from pipeline.settings.project import Settings
 from pipeline.speech.acoustic import AcousticModel
@@ -240,18 +244,39 @@ def _check_analysis(
         for trial, own in zip(trials.trial, trials.variables, strict=True)
     ]
     own = design.cells(trials, trials.assign(variables=texts))
-    analysis = settings.analysis.without_words() if trials.wordless.all() else settings.analysis
-    messages = pd.DataFrame([own.track for own in gaze.values()], list(gaze))
-    wrong = mistakes(own, pd.DataFrame(areas, columns=["label", "role"]), messages, analysis)
-    found.problems += wrong
-    for zero in analysis.time_zeros if not wrong else ():
-        if zero.startswith(("message:", "column:")):
-            with found.at():
-                zeros.require_some(zero, times := zeros.time_zeros(zero, messages, own, pd.DataFrame()))
-                if lacking := [trial for trial in times.index[times.isna()] if trial in gaze]:
-                    found.notes.append(
-                        f"{_some(lacking)}: lacks {zeros.in_words(zero)}, and so will be in no curve from it"
-                    )
+    tracks = pd.DataFrame([own.track for own in gaze.values()], list(gaze))
+    said = set[str]()
+    for name in (MAIN, *settings.analysis.variants):
+        analysis, its = settings.analysis.variant(name), Findings()
+        analysis = analysis.without_words() if trials.wordless.all() else analysis
+        its.problems = mistakes(own, pd.DataFrame(areas, columns=["label", "role"]), tracks, analysis)
+        if not its.problems:
+            _check_tests(own, tracks, analysis, settings.statistics.resamples, its)
+        prefix = f"In the variant {name}, " * (name != MAIN)
+        found.problems += [prefix + line for line in its.problems if line not in said]
+        found.notes += [prefix + line for line in its.notes if line not in said]
+        said |= {*its.problems, *its.notes}
+    if not find_r() and (
+        settings.analysis.contrasts or design.conditions(own, settings.analysis.by).nunique() > 1
+    ):
+        found.notes.append(f"R is missing, so the mixed models will not be fitted. {HOW_TO_GET}")
+
+
+def _check_tests(
+    own: pd.DataFrame, tracks: pd.DataFrame, analysis: Analysis, resamples: int, found: Findings
+) -> None:
+    """`own` is `design.cells`. Only the rules that go by its columns can be applied before the gaze is measured."""
+    for zero in (zero for zero in analysis.time_zeros if zero.startswith(("message:", "column:"))):
+        with found.at():
+            zeros.require_some(zero, times := zeros.time_zeros(zero, tracks, own, pd.DataFrame()))
+            if lacking := [trial for trial in times.index[times.isna()] if trial in tracks.index]:
+                found.notes.append(
+                    f"{_some(lacking)}: lacks {zeros.in_words(zero)}, and so will be in no curve from it"
+                )
+    left_out, _ = select(own, pd.Series(0.0, own.index), pd.Series("", own.index), analysis)
+    for title, contrast in analysis.contrasts.items():
+        if text := notice(own[left_out == ""], contrast, analysis, resamples):
+            found.notes.append(f"analysis.contrasts.{title}: {text}")
 
 
 def _check_words(entries: list[Entry], settings: Settings, found: Findings) -> None:

@@ -5,7 +5,7 @@ Arguments that mean the same in every step are explained here, and a step's docs
 - Tables of that name in tables.py: `trials`, `images`, `boxes`, `recordings`, `words`, `word_gaze`,
   `trial_info`, `exclusions`, `maps`, `word_maps`, `splits`, `vocabulary`, `vectors`, `scores` and `curves`.
 - Settings of that name: `language`, `device`, `study`, `screen`, `detection`, `trackers`, `speech`, `suspects`,
-  `corrections`, `backbone`, `model`, `decoding`, `scoring`, `seed` and `resamples`.
+  `corrections`, `analysis`, `figures`, `backbone`, `model`, `decoding`, `scoring`, `seed` and `resamples`.
 - `stated` has the screen, if the settings leave some of it to the gaze files.
 - `fold` names the division of the images, and `label` is what a report says about its data.
 - `report` is the .csv, .md and .tex to write, and `picture` the .png, .pdf and .svg.

@@ -1,10 +1,11 @@
-"""What a job relied on that is no file of the project: eSpeak NG, downloaded weights, and the expected encoding."""
+"""What a job relied on that is no file of the project: eSpeak NG, R, downloaded weights, and the expected encoding."""
 
 import re
 import shutil
 import subprocess
 from functools import cache
 
+from pipeline.common import r
 from pipeline.public import hub
 from pipeline.reading import encodings
 from pipeline.records.checksums import Checksums
@@ -23,6 +24,8 @@ def version_of(tool: str, checksum: Checksums) -> str | None:
     kind, _, name = tool.partition(" ")
     if kind == "encoding":
         return " ".join(encodings.expected())
+    if kind == r.TOOL:
+        return r.r_versions()
     if kind == "weights":
         path = hub.downloaded(name)
         return f"revision {path.parent.name}, sha256 {checksum(path)}" if path else None

@@ -1,8 +1,9 @@
-"""Settings of a study's curves, measures and tests."""
+"""Settings of a study's curves, measures, tests and figures."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, ValidationError, model_validator
 
 from pipeline.settings.section import Section
 
@@ -30,6 +31,14 @@ def _forwards(span: tuple[float, float]) -> tuple[float, float]:
     return span
 
 
+def _colour(text: str) -> str:
+    from matplotlib.colors import is_color_like
+
+    if not is_color_like(text):
+        raise ValueError(f"{text} is no colour; give a name such as navy, or '#0072B2' in quotes")
+    return text
+
+
 Texts = Annotated[list[str], BeforeValidator(_texts)]
 Pair = Annotated[Texts, Field(min_length=2, max_length=2)]
 TimeZero = Annotated[str, AfterValidator(_time_zero)]
@@ -46,12 +55,30 @@ Doubt = Literal[
     "other_speech",
     "speech_cut_off",
 ]
+OtherFlag = Literal[
+    "track_loss",
+    "off_image",
+    "shared_gaze",
+    "no_fixations",
+    "noisy_gaze",
+    "no_words",
+    "only_one_word",
+    "speech_after_picture",
+]
+VariantName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$")]
+FigureName = Literal["cell_means", "time_course", "contrasts", "growth", "eye_voice", "naming"]
+Centimetres = Annotated[float, Field(ge=3, le=100)]
+MAIN = "main"  # the analysis beside its variants
 
 
 class Contrast(Section):
-    """Two `conditions` on one `area`, or two `areas` in one `condition` or in all trials."""
+    """Two `conditions` on one `area`, or two `areas` in one `condition` or in all trials.
+
+    Or the `interaction` on one `area` of two columns, with two values of each.
+    """
 
     conditions: Pair | None = None
+    interaction: dict[str, Pair] = {}
     area: str | None = None
     areas: Pair | None = None
     condition: str | None = None
@@ -62,11 +89,41 @@ class Contrast(Section):
 
     @model_validator(mode="after")
     def check_two_sides(self) -> Self:
-        of_conditions = self.conditions and self.area and not (self.areas or self.condition)
-        if not (of_conditions or (self.areas and not (self.conditions or self.area))):
-            raise ValueError("give either conditions: [A, B] and area, or areas: [A, B]")
-        if len({side.casefold() for side in self.conditions or self.areas or ()}) < 2:
+        given = {
+            name
+            for name in ("conditions", "interaction", "area", "areas", "condition")
+            if getattr(self, name)
+        }
+        kinds = ({"conditions", "area"}, {"areas"}, {"areas", "condition"}, {"interaction", "area"})
+        if given not in kinds or (self.interaction and (len(self.interaction) != 2 or self.column)):
+            raise ValueError(
+                "give either conditions: [A, B] and area, or areas: [A, B], or interaction: "
+                "{COLUMN: [A, B], OTHER: [C, D]} and area"
+            )
+        pairs = [self.conditions or self.areas or list(self.interaction), *self.interaction.values()]
+        if any(first.casefold() == second.casefold() for first, second in pairs):
             raise ValueError("its two sides are the same")
+        return self
+
+
+class Growth(Section):
+    area: str
+    window: Span | None = None  # null is the whole curve
+    order: int = Field(2, ge=1, le=4)  # 1 is a straight line, and each further one allows another bend
+    aligned_to: TimeZero | None = None  # null is the first of analysis.aligned_to
+
+
+class Limit(Section):
+    min: float | None = None
+    max: float | None = None
+    sd: PositiveFloat | None = None  # standard deviations from the participant's own mean
+
+    @model_validator(mode="after")
+    def check_bounds(self) -> Self:
+        if (self.min, self.max, self.sd) == (None, None, None):
+            raise ValueError("give min, max or sd")
+        if self.min is not None and self.max is not None and self.min >= self.max:
+            raise ValueError("min must be below max")
         return self
 
 
@@ -92,6 +149,9 @@ class Analysis(Section):
         "tracked", description="A share is of all tracked gaze, or of the gaze on any of the areas"
     )
     max_gap_s: float = Field(0.3, ge=0, le=10, description="A look goes on through lost gaze up to this long")
+    levels: dict[str, Texts] = Field(
+        {}, description="The order of a column's values: {frequency: [low, high]}"
+    )
     keep_if: dict[str, Texts] = Field({}, description="Use only trials with these values: {correct: 1}")
     drop_if: dict[str, Texts] = Field({}, description="Leave out trials with these values: {type: filler}")
     max_track_loss: float = Field(
@@ -107,6 +167,13 @@ class Analysis(Section):
         le=1,
         description="And those who keep less than this share of their trials after track loss",
     )
+    drop_flags: Annotated[list[Literal[Doubt, OtherFlag]], BeforeValidator(_texts)] = Field(
+        [], description="Leave out trials with these flags, checked or not: [off_image]"
+    )
+    limits: dict[str, Limit] = Field(
+        {},
+        description="Leave out trials by a measure or column: {speech_latency: {min: 0.2, max: 3, sd: 2.5}}",
+    )
     windows: dict[str, Span] = Field(
         {}, description="Named spans of seconds to average over: {early: [0.2, 0.8]}"
     )
@@ -118,14 +185,89 @@ class Analysis(Section):
         0.2, gt=0, le=10, description="Two curves have diverged once they differ for this long in a row"
     )
 
+    covariates: Texts = Field(
+        [], description="Columns of numbers that the mixed models allow for: [word_length]"
+    )
+    measures: Texts = Field(
+        [], description="Model only these measures: [speech_latency, dwell_target]; [] is all"
+    )
+    formula: str | None = Field(
+        None,
+        max_length=2000,
+        description="An lme4 formula in place of the design's own: a * b + (1 | participant)",
+    )
+    growth: dict[str, Growth] = Field(
+        {}, description="Growth curves to fit: {name: {area: target, window: [0.2, 1.2], order: 2}}"
+    )
+    variants: dict[VariantName, dict[str, Any]] = Field(
+        {},
+        description="Further analyses, each with the settings in which it differs: {strict: {max_track_loss: 0.1}}",
+    )
+
+    @model_validator(mode="after")
+    def check_whole(self) -> Self:
+        columns = [name.casefold() for name in (*self.by, *self.covariates)]
+        if len(set(columns)) < len(columns):
+            raise ValueError("a column may stand only once in by and covariates")
+        names = [MAIN, *(name.casefold() for name in self.variants)]
+        if len(set(names)) < len(names) or any("variants" in own for own in self.variants.values()):
+            raise ValueError(
+                f"each of the variants needs a name of its own that is not {MAIN}, and has no variants"
+            )
+        for name in self.variants:
+            try:
+                self.variant(name)
+            except ValidationError as error:
+                first = error.errors()[0]
+                raise ValueError(
+                    f"variants.{'.'.join(map(str, [name, *first['loc']]))}: {first['msg']}"
+                ) from error
+        return self
+
+    def variant(self, name: str) -> Self:
+        """A setting that the variant gives stands whole in place of the main one."""
+        return self.model_validate(self.model_dump(exclude={"variants"}) | self.variants.get(name, {}))
+
     @property
     def time_zeros(self) -> list[str]:
-        own = (contrast.aligned_to for contrast in self.contrasts.values())
-        return list(dict.fromkeys([*self.aligned_to, *filter(None, own)]))
+        parts: list[Contrast | Growth] = [*self.contrasts.values(), *self.growth.values()]
+        return list(dict.fromkeys([*self.aligned_to, *map(self.zero_of, parts)]))
 
-    def zero_of(self, contrast: Contrast) -> str:
-        return contrast.aligned_to or self.aligned_to[0]
+    def zero_of(self, part: Contrast | Growth) -> str:
+        return part.aligned_to or self.aligned_to[0]
 
     def without_words(self) -> Self:
         """There are no names then, so the default time zero is the picture."""
         return self.model_copy(update={"aligned_to": ["picture"]}) if self.aligned_to == ["name"] else self
+
+
+class Figures(Section):
+    width_cm: Centimetres | None = Field(
+        None, description="The width of a study's figures; null suits a screen"
+    )
+    sizes_cm: dict[FigureName, tuple[Centimetres, Centimetres]] = Field(
+        {}, description="The width and height of single figures: {time_course: [17, 9]}"
+    )
+    font: str = Field("DejaVu Sans", description="A font that this machine has, such as Arial")
+    font_size_pt: float = Field(10.0, ge=4, le=30, description="The size of their text")
+    dpi: int = Field(130, ge=50, le=1200, description="Dots an inch in the PNG files")
+    labels: dict[str, str] = Field(
+        {}, description="Other words for a level, column, area, measure or axis: {hf: frequent}"
+    )
+    colours: dict[str, Annotated[str, AfterValidator(_colour)]] = Field(
+        {}, description="Of a level, condition or area: {high: navy, low: '#D55E00'}"
+    )
+    caption: bool = Field(True, description="Print a line under each figure that says what data it shows")
+
+    def label(self, text: str) -> str:
+        """Each level of a condition may have a label of its own."""
+        known = {name.casefold(): own for name, own in self.labels.items()}
+        return known.get(
+            text.casefold(), " / ".join(known.get(part.casefold(), part) for part in text.split(" / "))
+        )
+
+    def size_of(self, picture: Path) -> tuple[float, float] | None:
+        return next((size for name, size in self.sizes_cm.items() if name == picture.stem), None)
+
+    def width_of(self, picture: Path, usual_cm: float) -> float:
+        return (self.size_of(picture) or [self.width_cm])[0] or usual_cm

@@ -12,7 +12,7 @@ from pipeline.settings.project import Settings
 IRRELEVANT = {
     *("version", "preset", "encoding", "mirrors", "max_excluded_share", "device", "models", "control_model"),
     *("neighbours", "ssd_pair", "didec.gaze_archive", "didec.audio", "study", "corrections", "suspects"),
-    *("own_models", "own_captions", "user", "analysis"),
+    *("own_models", "own_captions", "user", "analysis", "figures"),
     *(
         "pretraining.threads",
         "training.threads",

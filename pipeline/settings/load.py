@@ -21,6 +21,9 @@ log = logging.getLogger(__name__)
 COW_ARCHIVE = Path("data/cow-big.tar.gz")
 PRESETS = ("paper", "protocol")
 UNTYPED = ("user", "sweep.grid")
+# An error in these names its place inside them.
+BY_NAME = [f"analysis.{name}" for name in ("contrasts", "windows", "growth", "limits", "variants")]
+BY_NAME += ["figures.colours", "figures.sizes_cm"]
 BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 
 
@@ -171,7 +174,7 @@ def _explain(detail: Any, known: Mapping[str, FieldInfo]) -> str:
     rule = detail["msg"].replace("Input should", "it should").removeprefix("Value error, ")
     if name is None:  # of a whole section
         return f"{place[0]}: {rule}"
-    if name in ("own_models", "own_captions", "trackers", "analysis.contrasts", "analysis.windows"):
+    if name in ("own_models", "own_captions", "trackers", *BY_NAME):
         return f"{'.'.join(map(str, detail['loc']))}: {rule} ({known[name].description})"
     if limits := allowed_range(known[name]):
         rule = f"it should be {'a whole' if 'int' in str(known[name].annotation) else 'a'} number, {limits}"

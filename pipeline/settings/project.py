@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
 
 from pipeline.reading.encodings import known_encoding
-from pipeline.settings.analysis import Analysis
+from pipeline.settings.analysis import Analysis, Figures
 from pipeline.settings.corpus import Coco, Corrections, Didec, Study
 from pipeline.settings.gaze import Detection, Saliency, Screen
 from pipeline.settings.kinds import CONTROLS, KINDS, Control, Kind
@@ -109,6 +109,7 @@ class Settings(Section):
     detection: Detection = Detection()
     saliency: Saliency = Saliency()
     analysis: Analysis = Analysis()
+    figures: Figures = Figures()
     backbone: Backbone = Backbone()
     regions: Regions = Regions()
     prior: Prior = Prior()

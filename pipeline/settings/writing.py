@@ -11,7 +11,7 @@ TO_LOOK_AT = {
         study.words_file study.image_scaling study.image_width_px study.image_height_px
         analysis.by analysis.aligned_to analysis.before_s analysis.after_s analysis.bin_s analysis.source
         analysis.denominator analysis.keep_if analysis.drop_if analysis.max_track_loss analysis.drop_participants
-        analysis.windows analysis.contrasts""",
+        analysis.limits analysis.windows analysis.covariates analysis.contrasts""",
 }
 # The presets set these. They are listed without a value, since `dvc exp run -S` changes only what is listed.
 LEFT_OPEN = ("models", "seeds", "training.epochs", "training.learning_rate")

@@ -7,10 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pipeline.common.files import atomic
-from pipeline.writing.fonts import use_fonts_for_all_letters
+from pipeline.settings.analysis import Figures
+from pipeline.writing.fonts import installed, use_fonts_for_all_letters
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+CM_AN_INCH = 2.54
 
 
 @contextmanager
@@ -21,30 +24,38 @@ def figure(
     title: str = "",
     reading: str = "",
     table: Path | None = None,
+    style: Figures | None = None,
 ) -> Iterator["Figure"]:
     """A figure to draw on, with `caption` (what data it shows) at its foot. It is saved under each of `paths`.
 
     A page shows it under its `title`, and says how to read it in the words of `reading`. It links to the `table`
-    behind it, which is by default the one of the figure's own name.
+    behind it, which is by default the one of the figure's own name. `style` is what the user has set.
     """
     import matplotlib
     from matplotlib.figure import Figure
+    from matplotlib.text import Text
 
-    style = {"axes.spines.top": False, "axes.spines.right": False, "text.parse_math": False}
-    with matplotlib.rc_context(style):  # type: ignore[arg-type]
+    style = style or Figures()
+    font, options = installed(style.font), {"axes.spines.top": False, "axes.spines.right": False}
+    text_options = {"font.family": font, "font.size": style.font_size_pt, "text.parse_math": False}
+    with matplotlib.rc_context(options | text_options):  # type: ignore[arg-type]
         canvas = Figure(figsize=size, layout="constrained")
         yield canvas
-        canvas.supxlabel(caption, fontsize=8, color="0.35")
-        use_fonts_for_all_letters(canvas)
+        for text in canvas.findobj(Text) if style.labels else ():
+            text.set_text(style.label(text.get_text()))
+        if style.caption or caption.startswith("GENERATED"):
+            shown = caption if style.caption else "GENERATED data"
+            canvas.supxlabel(shown, fontsize=0.8 * style.font_size_pt, color="0.35", wrap=True)
+        use_fonts_for_all_letters(canvas, font)
+        about = {"Title": title, "Description": reading} | ({"Source": table.name} if table else {})
+        usual = canvas.get_size_inches() * CM_AN_INCH
         for path in paths:
-            _save(
-                canvas,
-                path,
-                {"Title": title, "Description": reading} | ({"Source": table.name} if table else {}),
-            )
+            width, height = style.size_of(path) or usual * style.width_of(path, usual[0]) / usual[0]
+            canvas.set_size_inches(round(width / CM_AN_INCH, 6), round(height / CM_AN_INCH, 6))
+            _save(canvas, path, about, style.dpi)
 
 
-def _save(canvas: "Figure", path: Path, about: dict[str, str]) -> None:
+def _save(canvas: "Figure", path: Path, about: dict[str, str], dpi: int) -> None:
     """As PDF or SVG if the name says so, or else as PNG. The same figure gives the same bytes."""
     import matplotlib
 
@@ -56,4 +67,4 @@ def _save(canvas: "Figure", path: Path, about: dict[str, str]) -> None:
         warnings.filterwarnings(
             "ignore", "Glyph .* missing|Matplotlib currently does not support"
         )  # said once already
-        canvas.savefig(partial, format=kind, dpi=130, metadata=undated)
+        canvas.savefig(partial, format=kind, dpi=dpi, metadata=undated)

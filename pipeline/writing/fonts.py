@@ -1,4 +1,4 @@
-"""Fonts for the letters that Matplotlib's own lacks, such as Chinese."""
+"""A figure's font, and others for the letters that it lacks, such as Chinese."""
 
 import logging
 from contextlib import suppress
@@ -8,9 +8,25 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 log = logging.getLogger(__name__)
+USUAL = "DejaVu Sans"
 
 
-def use_fonts_for_all_letters(canvas: "Figure") -> None:
+def installed(font: str) -> str:
+    """That font, or else the usual one: a project must build on a machine that lacks it."""
+    from matplotlib import font_manager
+
+    def known() -> dict[str, str]:
+        return {own.name.casefold(): own.name for own in font_manager.fontManager.ttflist}
+
+    for file in font_manager.findSystemFonts() if font.casefold() not in known() else ():
+        with suppress(RuntimeError, OSError, NotImplementedError):
+            font_manager.fontManager.addfont(file)
+    if font.casefold() not in known():
+        log.warning("gazecap: figures.font: this machine has no font %s, so the figures have %s", font, USUAL)
+    return known().get(font.casefold(), USUAL)
+
+
+def use_fonts_for_all_letters(canvas: "Figure", family: str) -> None:
     """The system's fonts are searched anew, since Matplotlib's list misses one that was just installed."""
     from matplotlib import font_manager
     from matplotlib.text import Text
@@ -19,9 +35,9 @@ def use_fonts_for_all_letters(canvas: "Figure") -> None:
         font = font_manager.get_font(file)
         return {letter for letter in letters if not font.get_char_index(ord(letter))}
 
-    texts, families = canvas.findobj(Text), ["DejaVu Sans"]
+    texts, families = canvas.findobj(Text), [family]
     letters = {letter for text in texts for letter in text.get_text() if letter.isprintable()}
-    missing = lacking(font_manager.findfont(families[0]), letters)
+    missing = lacking(font_manager.findfont(font_manager.FontProperties([family])), letters)
     files = font_manager.findSystemFonts() if missing else []
     for file in sorted(files, key=lambda name: ("Sans" not in name, "Regular" not in name, name)):
         with suppress(RuntimeError, OSError, NotImplementedError):  # a font of bitmaps, or a damaged one

@@ -28,8 +28,12 @@ def _section(path: Path, label: Label) -> dict[str, Any]:
             source = picture.info.get("Source", f"{path.stem}.csv")
         drawn = {"picture": path.read_bytes(), "kinds": ["png", "pdf", "svg"], "source": source}
         return {"title": title, "notes": [reading], **drawn}
-    table = json.loads(path.read_bytes())
-    return table | {"title": table["title"].partition(f" ({label.caption}")[0], "kinds": ["csv", "md", "tex"]}
+    if path.suffix == ".txt":
+        title, *paragraphs = path.read_text(encoding="utf-8").strip().split("\n\n")
+        table = {"title": title, "paragraphs": paragraphs, "kinds": ["txt"]}
+    else:
+        table = json.loads(path.read_bytes()) | {"kinds": ["csv", "md", "tex"]}
+    return table | {"title": table["title"].partition(f" ({label.caption}")[0]}
 
 
 def write_index(
@@ -50,7 +54,9 @@ def write_index(
         | {"settings": json.dumps(origin["settings"], ensure_ascii=False)}
         for path in shown
     ]
-    files = {path.name: text for path, text in zip(exports, contents, strict=True)}
+    files = {
+        path.relative_to(page.parent).as_posix(): text for path, text in zip(exports, contents, strict=True)
+    }
     others = [
         name for name in ("audit/index.html", "gallery.html")[: 1 + trains] if matching(page.parent, name)
     ]

@@ -71,7 +71,9 @@ def gaze(seed, design, planted=(0, 0, 0)):
     tracked = (rng.random(on.shape) > 0.1) & (rng.uniform(1.1, 2.5, (len(rows), 1)) > TIMES)
     ids = rows[["participant", "item"]].assign(side=rows.a.cat.codes + 2 * rows.b.cat.codes).reset_index()
     bins = pd.DataFrame({name: values.to_numpy().repeat(len(TIMES)) for name, values in ids.items()})
-    bins = bins.assign(time_s=np.tile(TIMES, len(rows)), is_on_area=0, is_fixating=0, has_ended=0, period_s=np.nan)
+    bins = bins.assign(
+        time_s=np.tile(TIMES, len(rows)), is_on_area=0, is_fixating=0, has_ended=0, period_s=np.nan
+    )
     bins = bins.assign(on_area_s=(on & tracked).ravel() * BIN_S, fixation_s=tracked.ravel() * BIN_S)
     return bins, Design(rows, ["a", "b"], [])
 
@@ -82,6 +84,10 @@ def true_effects(planted):
     spread = np.sqrt(1 + 2 * INTERCEPTS**2 + late * 2 * SLOPES**2 * (1 / 4 + 1 / 4 + 1 / 16))
     for a in (-0.5, 0.5):
         for b in (-0.5, 0.5):
-            curves[a, b] = stats.norm.cdf((0.6 * TIMES - 0.8 + late * np.dot(planted, (a, b, a * b))) / spread)
+            curves[a, b] = stats.norm.cdf(
+                (0.6 * TIMES - 0.8 + late * np.dot(planted, (a, b, a * b))) / spread
+            )
     signs = {"a": lambda a, b: a, "b": lambda a, b: b, "a:b": lambda a, b: 4 * a * b}
-    return pd.DataFrame({t: sum(sign(*cell) * curves[cell] for cell in curves) for t, sign in signs.items()}, TIMES)
+    return pd.DataFrame(
+        {t: sum(sign(*cell) * curves[cell] for cell in curves) for t, sign in signs.items()}, TIMES
+    )

@@ -8,7 +8,7 @@ import pytest
 from pipeline.analysis import growth
 from pipeline.analysis.contrasts import compare_curves
 from pipeline.analysis.curves import share
-from pipeline.analysis.effects import CELL, FITTED, MEAN, estimate
+from pipeline.analysis.effects import FITTED, estimate
 from pipeline.settings.analysis import Analysis
 from tests.analysis import factorial
 from tests.analysis.simulated import ONSET_S
@@ -18,9 +18,13 @@ MAIN, STUDIES, PLANTED, MOST = ["within", "between", "mixed"], 1000, 100, 0.065
 
 
 def fitted(studies, with_means=False):
-    found = pd.concat(dict(enumerate(estimate(studies, with_means))), names=["study", None]).query("term != @CELL")
+    found = pd.concat(dict(enumerate(estimate(studies, with_means))), names=["study", None]).query(
+        "term != @CELL"
+    )
     first = found.groupby("study").first()
-    print(f"\nfitted {(first.status == FITTED).mean():.3f}, singular {first.note.str.contains('singular').mean():.3f},")
+    print(
+        f"\nfitted {(first.status == FITTED).mean():.3f}, singular {first.note.str.contains('singular').mean():.3f},"
+    )
     print(f"warned {first.note.str.contains('warned').mean():.3f}: {first.formula.mode()[0]}")
     assert (first.status == FITTED).mean() > 0.99
     return found
@@ -34,7 +38,9 @@ def check_alarms(found):
 
 def check_sizes(found, truth):
     """`truth` has each row's true effect."""
-    judged = found.assign(truth=truth, holds=(found.low <= truth) & (truth <= found.high), found=found.p < 0.05)
+    judged = found.assign(
+        truth=truth, holds=(found.low <= truth) & (truth <= found.high), found=found.p < 0.05
+    )
     each = judged.groupby(["term", "difference"], sort=False)
     table = each[["truth", "estimate", "holds", "found"]].mean().assign(error=each.estimate.sem())
     print(table.round(4).to_string())

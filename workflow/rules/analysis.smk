@@ -1,50 +1,67 @@
 """What the words and the gaze show without any training. The pages have these reports in the order of the rules."""
 
+from pipeline.settings.analysis import MAIN
+
 RESAMPLING = {"resamples": S.statistics.resamples, "seed": S.statistics.seed, "label": LABEL}
-ANALYSIS = S.analysis if HAS_WORDS else S.analysis.without_words()
-BY_TRIAL = "artifacts/analysis/trial_measures.parquet"
-BY_AREA = "artifacts/analysis/area_measures.parquet"
-BINS = "artifacts/analysis/bins.parquet"
-WINDOW_AMOUNTS = "artifacts/analysis/window_amounts.parquet"
-SELECTION = "artifacts/analysis/selection.parquet"
+MODELLING = ("covariates", "measures", "formula")
 CURVED = HAS_BOXES and SAMPLES
-NAMED, TESTED = CURVED and HAS_WORDS, CURVED and bool(ANALYSIS.contrasts)
+NAMED = CURVED and HAS_WORDS
 
 
-def study_table(name, show):
-    UNWANTED.update(when(not show, [f"reports/{name}.csv"]))
-    return report_files(name, show, trains=False)
+class OneAnalysis:
+    """The main analysis or a variant: its settings, its files, and what its page shows and links."""
+
+    def __init__(self, name):
+        settings, self.name = S.analysis.variant(name), name
+        self.settings = settings if HAS_WORDS else settings.without_words()
+        self.folder, self.label, self.shown, self.exports = "", LABEL, SHOWN, EXPORTS
+        if name != MAIN:
+            self.folder, self.shown, self.exports = f"variants/{name}/", {}, {}
+            self.label = LABEL.model_copy(update={"corpus": f"{LABEL.corpus}, variant {name}"})
+        stems = ("trial_measures", "area_measures", "bins", "window_amounts", "selection")
+        self.by_trial, self.by_area, self.bins, self.windows, self.selection = (
+            f"artifacts/analysis/{self.folder}{stem}.parquet" for stem in stems
+        )
+        self.tests = ["effects", *when(CURVED and settings.contrasts, ["contrasts", "contrast_sizes"])]
+        self.tests += when(CURVED and settings.growth, ["growth"])
+
+    def rule(self, name):
+        return name if self.name == MAIN else f"{name}_of_{self.name}"
+
+    def log(self, rule):
+        return f"logs/reports/{self.rule(rule)}.log"
+
+    def without(self, *names):
+        """The settings for a job that has no use for these, and so need not run again when they change."""
+        return self.settings.model_dump(mode="json", exclude=set(names))
+
+    def _show(self, files, shown, show):
+        self.shown.update({shown: False} if show else {})
+        UNWANTED.update(when(not show, files[:1]))
+        return files
+
+    def table(self, name, show):
+        return self._show(files := report_files(self.folder + name), files[-1], show)
+
+    def figure(self, name, show):
+        return self._show(files := figure_files(self.folder + name), str(files[0]), show)
+
+    def text(self, name, show):
+        return self._show([path := f"reports/{self.folder}{name}"], path, show)[0]
+
+    def export(self, name, content, show):
+        path = f"reports/{self.folder}{name}"
+        self.exports.update({path: content} if show else {})
+        UNWANTED.update(when(not show, [path]))
+        return path
 
 
-def study_figure(name, show):
-    return figure_files(name, show, trains=False)
-
-
-rule measure:
-    input:
-        trials=TRIALS,
-        trial_info=TRIAL_INFO,
-        words=WORDS,
-        boxes=SHOWN_BOXES,
-        tracks=gazed("tracks"),
-        exclusions=EXCLUSIONS,
-        sheet_info=SHEET_INFO,
-        raw=made_by_you([S.corrections.checked]),
-        recipe=recipe("measure"),
-    output:
-        by_trial=BY_TRIAL,
-        by_area=BY_AREA,
-        bins=BINS,
-        windows=WINDOW_AMOUNTS,
-        selection=SELECTION,
-    params:
-        call=steps.analysis.steps.measure,
-        language=S.language,
-        settings=ANALYSIS,
-        checked=S.corrections.checked,
-    log: "logs/measure.log"
-    resources: **needs(4000)
-    shell: RUN
+ANALYSES = [OneAnalysis(name) for name in (MAIN, *S.analysis.variants)]
+MAIN_ANALYSIS, VARIANTS = ANALYSES[0], when(SAMPLES, ANALYSES[1:])
+ANALYSIS, BY_TRIAL = MAIN_ANALYSIS.settings, MAIN_ANALYSIS.by_trial
+# All that a variant which is no longer in the settings has left behind.
+for record in [*Path("reports/variants").glob("*/*/*.json"), *Path("artifacts/analysis/variants").glob("*/*/*.json")]:
+    UNWANTED.update(when(record.parts[-3] not in S.analysis.variants, [str(record.parents[1] / record.stem)]))
 
 
 rule overview:
@@ -54,8 +71,8 @@ rule overview:
         exclusions=EXCLUSIONS,
         recipe=recipe("overview"),
     output:
-        recorded=study_table("recorded", True),
-        report=study_table("trials", True),
+        recorded=MAIN_ANALYSIS.table("recorded", True),
+        report=MAIN_ANALYSIS.table("trials", True),
     params:
         call=steps.analysis.reports.overview.write_overview,
         by=literal(ANALYSIS.by),
@@ -65,135 +82,279 @@ rule overview:
     shell: RUN
 
 
-rule trial_measures:
+for A in ANALYSES:
+
+    rule:
+        name: A.rule("measure")
+        input:
+            trials=TRIALS,
+            trial_info=TRIAL_INFO,
+            words=WORDS,
+            boxes=SHOWN_BOXES,
+            tracks=gazed("tracks"),
+            exclusions=EXCLUSIONS,
+            sheet_info=SHEET_INFO,
+            raw=made_by_you([S.corrections.checked]),
+            recipe=recipe(A.rule("measure")),
+        output:
+            by_trial=A.by_trial,
+            by_area=A.by_area,
+            bins=A.bins,
+            windows=A.windows,
+            selection=A.selection,
+        params:
+            call=steps.analysis.steps.measure,
+            language=S.language,
+            settings=A.settings,
+            checked=S.corrections.checked,
+        log: f"logs/{A.rule('measure')}.log"
+        resources: **needs(4000)
+        shell: RUN
+
+    rule:
+        name: A.rule("trial_measures")
+        input:
+            by_trial=A.by_trial,
+            selection=A.selection,
+            trial_info=TRIAL_INFO,
+            exclusions=EXCLUSIONS,
+            sheet_info=SHEET_INFO,
+            recipe=recipe(A.rule("trial_measures")),
+        output:
+            table=A.export("trial_measures.csv", "Each trial's speech latency and track loss, and why it was left out", SAMPLES),
+            report=A.table("selection", SAMPLES),
+            loss_report=A.table("losses", SAMPLES),
+        params:
+            call=steps.analysis.reports.selection.write_trial_measures,
+            by=literal(A.settings.by),
+            label=A.label,
+        log: A.log("trial_measures")
+        resources: **needs()
+        shell: RUN
+
+    rule:
+        name: A.rule("prose")
+        input:
+            summaries=[f"reports/{A.folder}{name}.csv" for name in A.tests],
+            by_trial=A.by_trial,
+            selection=A.selection,
+            exclusions=EXCLUSIONS,
+            quality=ALIGNMENT_QUALITY,
+            recipe=recipe(A.rule("prose")),
+        output:
+            results=A.text("results.txt", SAMPLES),
+            methods=A.text("methods.txt", SAMPLES),
+        params:
+            call=steps.analysis.reports.prose.write_prose,
+            analysis=A.settings,
+            detection=S.detection,
+            **RESAMPLING | {"label": A.label},
+        log: A.log("prose")
+        resources: **needs()
+        shell: RUN
+
+    rule:
+        name: A.rule("effects")
+        input:
+            measured=[A.by_trial, A.by_area, A.windows],
+            trial_info=TRIAL_INFO,
+            recipe=recipe(A.rule("effects")),
+        output:
+            report=A.table("effects", SAMPLES),
+            by_trial=A.export("effect_trials.csv", "Each trial's value of each measure that is modelled", SAMPLES),
+        params:
+            call=steps.analysis.reports.effects.write_effects,
+            analysis=A.settings,
+            label=A.label,
+        log: A.log("effects")
+        priority: 2  # the longest of the reports
+        resources: **needs(2000, 60)
+        shell: RUN
+
+    rule:
+        name: A.rule("cell_means")
+        input:
+            measured=[A.by_trial, A.by_area, A.windows],
+            recipe=recipe(A.rule("cell_means")),
+        output:
+            table=A.export("cell_means.csv", "Each measure's mean in each condition", SAMPLES),
+            picture=A.figure("cell_means", SAMPLES),
+        params:
+            call=steps.analysis.reports.cell_means.write_cell_means,
+            analysis=A.settings,
+            figures=S.figures,
+            label=A.label,
+        log: A.log("cell_means")
+        resources: **needs()
+        shell: RUN
+
+    rule:
+        name: A.rule("time_course")
+        input:
+            bins=A.bins,
+            by_area=A.by_area,
+            trial_info=TRIAL_INFO,
+            recipe=recipe(A.rule("time_course")),
+        output:
+            table=A.export("time_course.csv", "The mean curves, with the number of trials behind each bin", CURVED),
+            by_trial=A.export("time_course_trials.csv", "Each trial's gaze on each area in each bin", CURVED),
+            picture=A.figure("time_course", CURVED),
+            area_report=A.table("areas", NAMED),
+        params:
+            call=steps.analysis.reports.time_course.write_time_course,
+            analysis=A.without("windows", *MODELLING),
+            figures=S.figures,
+            label=A.label,
+        log: A.log("time_course")
+        resources: **needs(4000)
+        shell: RUN
+
+    rule:
+        name: A.rule("contrasts")
+        input:
+            bins=A.bins,
+            by_trial=A.by_trial,
+            trial_info=TRIAL_INFO,
+            recipe=recipe(A.rule("contrasts")),
+        output:
+            report=A.table("contrasts", "contrasts" in A.tests),
+            picture=A.figure("contrasts", "contrasts" in A.tests),
+            cluster_report=A.table("clusters", "contrasts" in A.tests),
+            curves=A.export("contrast_curves.csv", "The curves of each contrast", "contrasts" in A.tests),
+        params:
+            call=steps.analysis.reports.contrasts.write_contrasts,
+            analysis=A.without("windows", "growth", *MODELLING),
+            figures=S.figures,
+            **RESAMPLING | {"label": A.label},
+        log: A.log("contrasts")
+        resources: **needs(3000)
+        shell: RUN
+
+    rule:
+        name: A.rule("contrast_sizes")
+        input:
+            windows=A.windows,
+            by_trial=A.by_trial,
+            trial_info=TRIAL_INFO,
+            recipe=recipe(A.rule("contrast_sizes")),
+        output:
+            report=A.table("contrast_sizes", "contrasts" in A.tests),
+            values=A.export("contrast_trials.csv", "Each trial's value in each contrast and window", "contrasts" in A.tests),
+        params:
+            call=steps.analysis.reports.effects.write_contrast_sizes,
+            analysis=A.settings,
+            label=A.label,
+        log: A.log("contrast_sizes")
+        resources: **needs(2000, 60)
+        shell: RUN
+
+    rule:
+        name: A.rule("growth")
+        input:
+            bins=A.bins,
+            by_trial=A.by_trial,
+            trial_info=TRIAL_INFO,
+            recipe=recipe(A.rule("growth")),
+        output:
+            report=A.table("growth", "growth" in A.tests),
+            picture=A.figure("growth", "growth" in A.tests),
+            curves=A.export("growth_curves.csv", "The growth curves' data and fitted values", "growth" in A.tests),
+        params:
+            call=steps.analysis.reports.growth.write_growth,
+            analysis=A.without("windows", "contrasts"),
+            figures=S.figures,
+            label=A.label,
+        log: A.log("growth")
+        resources: **needs(3000, 60)
+        shell: RUN
+
+    rule:
+        name: A.rule("window_means")
+        input:
+            windows=A.windows,
+            trial_info=TRIAL_INFO,
+            recipe=recipe(A.rule("window_means")),
+        output:
+            report=A.table("window_means", CURVED),
+            by_trial=A.export("window_trials.csv", "Each trial's gaze on each area in each window", CURVED),
+            by_participant=A.export("window_participants.csv", "The same for each participant", CURVED),
+        params:
+            call=steps.analysis.reports.windows.write_window_means,
+            settings=A.settings,
+            label=A.label,
+        log: A.log("window_means")
+        resources: **needs()
+        shell: RUN
+
+    rule:
+        name: A.rule("area_measures")
+        input:
+            by_area=A.by_area,
+            trial_info=TRIAL_INFO,
+            recipe=recipe(A.rule("area_measures")),
+        output:
+            table=A.export("area_measures.csv", "Each trial's fixations, dwell and looks on each area", CURVED),
+            report=A.table("area_means", CURVED),
+        params:
+            call=steps.analysis.reports.measures.write_area_measures,
+            denominator=A.settings.denominator,
+            label=A.label,
+        log: A.log("area_measures")
+        resources: **needs()
+        shell: RUN
+
+    rule:
+        name: A.rule("eye_voice")
+        input:
+            by_area=A.by_area,
+            trial_info=TRIAL_INFO,
+            recipe=recipe(A.rule("eye_voice")),
+        output:
+            report=A.table("eye_voice", NAMED),
+            condition_report=A.table("eye_voice_conditions", NAMED),
+            namings=A.export("eye_voice_namings.csv", "The eye–voice span of each naming", NAMED),
+            picture=A.figure("eye_voice", NAMED),
+        params:
+            call=steps.analysis.reports.eye_voice.write_eye_voice,
+            figures=S.figures,
+            label=A.label,
+        log: A.log("eye_voice")
+        resources: **needs(2000)
+        shell: RUN
+
+    rule:
+        name: A.rule("naming")
+        input:
+            word_gaze=WORD_GAZE,
+            words=WORDS,
+            boxes=SHOWN_BOXES,
+            by_trial=when(SAMPLES, A.by_trial),
+            recipe=recipe(A.rule("naming")),
+        output:
+            report=A.table("naming", HAS_BOXES and HAS_WORDS),
+            picture=A.figure("naming", HAS_BOXES and HAS_WORDS),
+        params:
+            call=steps.analysis.reports.naming.write_naming,
+            language=S.language,
+            figures=S.figures,
+            **RESAMPLING | {"label": A.label},
+        log: A.log("naming")
+        resources: **needs(2000)
+        shell: RUN
+
+
+rule variants:
     input:
-        by_trial=BY_TRIAL,
-        selection=SELECTION,
-        trial_info=TRIAL_INFO,
-        recipe=recipe("trial_measures"),
+        effects=[f"reports/{each.folder}effects.csv" for each in ANALYSES],
+        recipe=recipe("variants"),
     output:
-        table=export("trial_measures.csv", "Each trial's speech latency and track loss, and why it was left out", SAMPLES),
-        report=study_table("selection", SAMPLES),
+        report=MAIN_ANALYSIS.table("variants", bool(VARIANTS)),
     params:
-        call=steps.analysis.reports.measures.write_trial_measures,
+        call=steps.analysis.reports.effects.write_variants,
+        names=[each.name for each in ANALYSES],
         label=LABEL,
-    log: "logs/reports/trial_measures.log"
+    log: "logs/reports/variants.log"
     resources: **needs()
-    shell: RUN
-
-
-rule time_course:
-    input:
-        bins=BINS,
-        by_area=BY_AREA,
-        trial_info=TRIAL_INFO,
-        recipe=recipe("time_course"),
-    output:
-        table=export("time_course.csv", "The mean curves, with the number of trials behind each bin", CURVED),
-        by_trial=export("time_course_trials.csv", "Each trial's gaze on each area in each bin", CURVED),
-        picture=study_figure("time_course", CURVED),
-        area_report=study_table("areas", NAMED),
-    params:
-        call=steps.analysis.reports.time_course.write_time_course,
-        settings=ANALYSIS,
-        label=LABEL,
-    log: "logs/reports/time_course.log"
-    resources: **needs(4000)
-    shell: RUN
-
-
-rule contrasts:
-    input:
-        bins=BINS,
-        windows=WINDOW_AMOUNTS,
-        trials=TRIALS,
-        trial_info=TRIAL_INFO,
-        recipe=recipe("contrasts"),
-    output:
-        report=study_table("contrasts", TESTED),
-        picture=study_figure("contrasts", TESTED),
-        cluster_report=study_table("clusters", TESTED),
-        values=export("contrast_trials.csv", "Each trial's value in each contrast and window", TESTED),
-        script=export("mixed_model.R", "An R script that fits a mixed model to those values", TESTED),
-    params:
-        call=steps.analysis.reports.contrasts.write_contrasts,
-        settings=ANALYSIS,
-        **RESAMPLING,
-    log: "logs/reports/contrasts.log"
-    resources: **needs(3000)
-    shell: RUN
-
-
-rule window_means:
-    input:
-        windows=WINDOW_AMOUNTS,
-        trial_info=TRIAL_INFO,
-        recipe=recipe("window_means"),
-    output:
-        report=study_table("window_means", CURVED),
-        by_trial=export("window_trials.csv", "Each trial's gaze on each area in each window", CURVED),
-        by_participant=export("window_participants.csv", "The same for each participant", CURVED),
-    params:
-        call=steps.analysis.reports.windows.write_window_means,
-        settings=ANALYSIS,
-        label=LABEL,
-    log: "logs/reports/window_means.log"
-    resources: **needs()
-    shell: RUN
-
-
-rule area_measures:
-    input:
-        by_area=BY_AREA,
-        trial_info=TRIAL_INFO,
-        recipe=recipe("area_measures"),
-    output:
-        table=export("area_measures.csv", "Each trial's fixations, dwell and looks on each area", CURVED),
-        report=study_table("area_means", CURVED),
-    params:
-        call=steps.analysis.reports.measures.write_area_measures,
-        denominator=ANALYSIS.denominator,
-        label=LABEL,
-    log: "logs/reports/area_measures.log"
-    resources: **needs()
-    shell: RUN
-
-
-rule eye_voice:
-    input:
-        by_area=BY_AREA,
-        trial_info=TRIAL_INFO,
-        recipe=recipe("eye_voice"),
-    output:
-        report=study_table("eye_voice", NAMED),
-        condition_report=study_table("eye_voice_conditions", NAMED),
-        namings=export("eye_voice_namings.csv", "The eye–voice span of each naming", NAMED),
-        picture=study_figure("eye_voice", NAMED),
-    params:
-        call=steps.analysis.reports.eye_voice.write_eye_voice,
-        by=literal(ANALYSIS.by),
-        label=LABEL,
-    log: "logs/reports/eye_voice.log"
-    resources: **needs(2000)
-    shell: RUN
-
-
-rule naming:
-    input:
-        word_gaze=WORD_GAZE,
-        words=WORDS,
-        boxes=SHOWN_BOXES,
-        by_trial=when(SAMPLES, BY_TRIAL),
-        recipe=recipe("naming"),
-    output:
-        report=study_table("naming", HAS_BOXES and HAS_WORDS),
-        picture=study_figure("naming", HAS_BOXES and HAS_WORDS),
-    params:
-        call=steps.analysis.reports.naming.write_naming,
-        language=S.language,
-        **RESAMPLING,
-    log: "logs/reports/naming.log"
-    resources: **needs(2000)
     shell: RUN
 
 

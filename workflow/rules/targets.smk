@@ -9,6 +9,27 @@ def if_asked_for(page, *targets):
 AUDIT_IF_ASKED_FOR = if_asked_for("reports/audit", "audit", "audit_pages", "study")
 
 
+for A in VARIANTS:
+    EXPORTS[f"reports/{A.folder}study.html"] = f"All the results of the variant {A.name}"
+
+    rule:
+        name: A.rule("study_index")
+        input:
+            shown=list(A.shown),
+            exports=list(A.exports),
+            recipe=recipe(A.rule("study_index")),
+        output:
+            page=f"reports/{A.folder}study.html",
+        params:
+            call=steps.writing.pages.write_index,
+            contents=literal(list(A.exports.values())),
+            trains=False,
+            label=A.label,
+        log: A.log("study")
+        resources: **needs()
+        shell: RUN
+
+
 rule index:
     input:
         shown=list(SHOWN),
@@ -40,7 +61,7 @@ use rule index as study_index with:
     log: "logs/reports/study.log"
 
 
-SUMMARIES = "trials selection contrasts clusters window_means area_means eye_voice naming".split()
+SUMMARIES = "trials selection effects growth contrasts clusters window_means area_means eye_voice naming".split()
 
 
 rule study_metrics:

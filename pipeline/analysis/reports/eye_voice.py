@@ -6,7 +6,9 @@ import pandas as pd
 
 from pipeline.analysis.curves import over_units
 from pipeline.analysis.design import ALL
+from pipeline.analysis.reports.drawing import Style, for_legend
 from pipeline.analysis.reports.output import read_measured, write_summary, write_trial_rows
+from pipeline.settings.analysis import Figures
 from pipeline.settings.label import Label
 from pipeline.writing.figures import figure
 
@@ -31,14 +33,14 @@ def _by_condition(found: pd.DataFrame) -> pd.DataFrame:
 def write_eye_voice(
     by_area: Path,
     trial_info: Path,
-    by: list[str],
+    figures: Figures,
     label: Label,
     report: list[Path],
     condition_report: list[Path],
     namings: Path,
     picture: list[Path],
 ) -> None:
-    """`namings` gets each span of `by_area`, and `condition_report` their means by the variables in `by`."""
+    """`namings` gets each span of `by_area`, and `condition_report` their means in each condition."""
     found = read_measured(by_area).dropna(subset="span_s").rename(columns={"name_onset_s": "onset_s"})
     found = found.sort_values(["trial", "onset_s"], ignore_index=True)
     notes = (
@@ -53,13 +55,18 @@ def write_eye_voice(
     write_summary(
         condition_report, _by_condition(found), "Eye–voice span by condition", [*notes, method], label
     )
-    with figure(picture, label.caption, (7, 3.6), "Eye–voice spans", READING, namings) as canvas:
-        axes, reach = canvas.subplots(), (0, max(2, found.span_s.quantile(0.99)))
-        for number, (condition, own) in enumerate(found.groupby("condition").span_s):
-            name = f"{condition}: " * (condition != ALL) + f"median {own.median():.2f} s"
-            colour = f"C{number}"
-            axes.hist(own, bins=60, range=reach, color=colour, alpha=0.55, label=name)
-            axes.axvline(own.median(), color=colour)
-        axes.set(xlabel="From looking at an object to naming it (s)", ylabel="Namings")
-        if len(found):
-            axes.legend(frameon=False, title=" / ".join(by) * (found.condition.nunique() > 1))
+    style, conditions = Style(by_area, figures), set(found.condition)
+    panels, reach = style.panels(conditions), (0, max(2, found.span_s.quantile(0.99)))
+    size = (3 + 4 * len(panels), 3.6)
+    with figure(picture, label.caption, size, "Eye–voice spans", READING, namings, figures) as canvas:
+        row = canvas.subplots(1, len(panels), squeeze=False, sharey=True)[0]
+        for axes, (title, names) in zip(row, panels.items(), strict=True):
+            for condition in (condition for condition in names if condition in conditions):
+                own, colour = found.span_s[found.condition == condition], style.colour(condition)
+                name = f"{names[condition]}: " * (condition != ALL) + f"median {own.median():.2f} s"
+                axes.hist(own, bins=60, range=reach, color=colour, alpha=0.55, label=for_legend(name))
+                axes.axvline(own.median(), color=colour)
+            axes.set(xlabel="From looking at an object to naming it (s)", title=title)
+            if len(found):
+                axes.legend(frameon=False, title=style.legend_title(conditions) * (len(conditions) > 1))
+        row[0].set_ylabel("Namings")

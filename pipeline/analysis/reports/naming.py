@@ -11,6 +11,7 @@ from pipeline.analysis.namings import OFFSETS, by_time, namings
 from pipeline.analysis.reports.output import write_summary
 from pipeline.corpus.names import forms, targets_by_trial
 from pipeline.metrics.significance import Estimate, bootstrap, holm
+from pipeline.settings.analysis import Figures
 from pipeline.settings.label import Label
 from pipeline.writing.figures import figure
 
@@ -25,7 +26,7 @@ NOTES = [
     "allows for all the rows.",
 ]
 READING = (
-    "Where the blue line lies above the grey one, a speaker who is about to name an object looks at it more than "
+    "Where the black line lies above the grey one, a speaker who is about to name an object looks at it more than "
     "other speakers do at the same point of their own descriptions."
 )
 
@@ -41,6 +42,7 @@ def write_naming(
     report: list[Path],
     picture: list[Path],
     by_trial: Path | None = None,
+    figures: Figures | None = None,
 ) -> None:
     """Sets each naming's gaze against other speakers' and against the neighbouring words'. `by_trial` says which
     trials are left out.
@@ -90,11 +92,13 @@ def write_naming(
     write_summary(report, table, "Speakers' gaze on the object that they are about to name", notes, label)
 
     caption = f"{label.caption}. Bands: 95% intervals over images."
-    with figure(picture, caption, (7, 3.8), "Gaze around the naming of an object", READING) as canvas:
+    with figure(
+        picture, caption, (7, 3.8), "Gaze around the naming of an object", READING, style=figures
+    ) as canvas:
         axes = canvas.subplots()
         for whose, name, colour in (
-            ("own", "the speaker who names it", "C0"),
-            ("others", "other speakers", "0.5"),
+            ("own", "the speaker who names it", "0.1"),
+            ("others", "other speakers", "0.6"),
         ):
             mean, low, high, _ = np.array([over_images(found[f"{whose}{offset:+}"]) for offset in OFFSETS]).T
             axes.plot(OFFSETS, mean, "o-", color=colour, label=name)

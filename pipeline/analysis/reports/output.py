@@ -1,4 +1,4 @@
-"""What a study's tables share: the label of their data, and their trials' flags and columns."""
+"""What a study's tables share: what they read, the label of their data, and their trials' flags and columns."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,8 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from pipeline import tables
-from pipeline.analysis.design import unified, variables
+from pipeline.analysis.design import cells, unified, variables
+from pipeline.analysis.values import Measure, Measured
 from pipeline.common.errors import GazecapError
+from pipeline.settings.analysis import Analysis
 from pipeline.settings.label import Label
 from pipeline.writing.exports import write_csv
 from pipeline.writing.summaries import write_report
@@ -19,6 +21,29 @@ def read_measured(path: Path) -> pd.DataFrame:
     if (rows := tables.read_table(path)).empty:
         raise GazecapError("This report needs areas of interest; name their file in study.boxes")
     return rows
+
+
+def read_cells(by_trial: Path, trial_info: Path) -> pd.DataFrame:
+    return cells(tables.read_table(by_trial), tables.read_table(trial_info))
+
+
+def read_values(measured: list[Path], settings: Analysis) -> tuple[pd.DataFrame, dict[Measure, pd.Series]]:
+    """From the measures by trial, by area and by window to the chosen trials, and the values that are modelled."""
+    trials, areas, windows = map(tables.read_table, measured)
+    trials = trials[trials.left_out == ""].set_index("trial")
+    return trials, Measured(trials, areas, windows).modelled(settings)
+
+
+def corrected(p: pd.Series) -> pd.Series:
+    """By Holm's method, over the tests that were run."""
+    from pipeline.metrics.significance import holm  # which takes a second to import
+
+    run = p.dropna().astype(float)
+    return pd.Series(holm(run.to_numpy()), run.index).reindex(p.index)
+
+
+def p_in_words(p: float) -> str:
+    return "< .001" if p < 0.001 else f"= {p:.3f}".replace("0.", ".")
 
 
 def share_in_words(measured: Path, denominator: str) -> str:
@@ -40,7 +65,7 @@ def write_summary(
     if "participants" in shown and len(shown) > MAX_SHOWN:
         shown = shown.nlargest(MAX_SHOWN, "participants").sort_index()
         notes = [*notes, f"These are the {MAX_SHOWN} rows with the most participants."]
-    write_report(report, table.assign(**label.columns), f"{title} ({label.caption})", notes, shown)
+    write_report(report, table, title, notes, shown, label)
 
 
 def write_trial_rows(path: Path, table: pd.DataFrame, trial_info: Path, label: Label) -> None:

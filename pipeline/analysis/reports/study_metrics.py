@@ -8,12 +8,14 @@ import pandas as pd
 from pipeline.common.files import write_json
 
 # Text that does not say which row it is. Some of it changes with the result.
-NO_LABEL = r"corpus|gaze|verdict|higher|aligned_to|.*_design"
+NO_LABEL = r"corpus|gaze|verdict|higher|aligned_to|.*_design|verdict_holm|notice|sentence|unit|status|formula|note|fitted_with"
 
 
 def _numbers(table: pd.DataFrame, by: list[str]) -> dict[str, Any]:
     numbers = table.apply(pd.to_numeric, errors="coerce")
-    is_text = (numbers.isna() & (table != "")).any() | table.columns.isin([*by, "area", "window", "contrast"])
+    is_text = (numbers.isna() & (table != "")).any() | table.columns.isin(
+        [*by, "area", "window", "contrast", "term", "growth"]
+    )
     labels = table.loc[:, is_text & ~table.columns.str.fullmatch(NO_LABEL)]
     found: dict[str, Any] = {}
     for row, values in numbers.loc[:, ~is_text].iterrows():

@@ -2,20 +2,20 @@
 
 import json
 import logging
-import re
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from pipeline import tables
 from pipeline.analysis import curves
-from pipeline.analysis.design import ALL, IDS
+from pipeline.analysis.design import IDS
+from pipeline.analysis.reports.drawing import Style, add_legend, draw_curve, top_of
 from pipeline.analysis.reports.output import read_measured, share_in_words, write_summary, write_trial_rows
 from pipeline.analysis.zeros import in_words
 from pipeline.common.wording import count_of
-from pipeline.settings.analysis import Analysis
+from pipeline.settings.analysis import Analysis, Figures
 from pipeline.settings.label import Label
 from pipeline.writing.exports import write_csv
 from pipeline.writing.figures import figure
@@ -28,56 +28,51 @@ SHORT = [*curves.KEYS, "share", "low", "high", "participants", "trials_on_area",
 SHORT += ["trials", "trials_ended", "samples_on_area", "samples"]
 
 
-def draw_curve(axes: Any, rows: pd.DataFrame, name: object, number: int) -> None:
-    """The line is dotted where fewer than half of its trials still have gaze."""
-    colour, is_thin = f"C{number}", rows.trials < rows.trials.max() / 2
-    axes.plot(rows.time_s, rows.share, ":", color=colour, linewidth=1)
-    axes.plot(
-        rows.time_s, rows.share.mask(is_thin), color=colour, label=re.sub("^_", " _", str(name))
-    )  # _ would hide it
-    axes.fill_between(rows.time_s, rows.low, rows.high, color=colour, alpha=0.2, linewidth=0)
-
-
-def _draw(canvas: Figure, table: pd.DataFrame, settings: Analysis) -> None:
-    """A panel for each area if there are conditions to compare; otherwise the areas share one."""
-    panels, lines = ("area", "condition") if table.condition.nunique() > 1 else ("condition", "area")
-    zeros = [zero for zero in settings.time_zeros if zero in set(table.aligned_to)] or [""]
-    names, shown = (list(table[key].unique()) or [""] for key in (panels, lines))
-    columns = min(len(names), 3)
-    height = -(-len(names) // columns)
-    canvas.set_size_inches(2.5 + 4 * columns, 0.8 + 3.2 * height * len(zeros))
-    first, legend, top = (
-        None,
-        dict[str, Any](),
-        min(1.02, 1.15 * table.share.max() + 0.05) if len(table) else 1,
-    )
-    for (zero, name), rows in table.groupby(["aligned_to", panels]):
-        place = zeros.index(zero) * height * columns + names.index(name) + 1
-        axes = canvas.add_subplot(height * len(zeros), columns, place, sharey=first)
+def _draw(canvas: Any, table: pd.DataFrame, zeros: list[str], style: Style) -> None:
+    """With conditions to compare, a panel for each area and level of a second factor. Otherwise the areas share one."""
+    areas, conditions = list(table.area.unique()), set(table.condition)
+    levels, zeros = style.panels(conditions), [zero for zero in zeros if zero in set(table.aligned_to)]
+    panels = [("", [(area, cell, style.label(area), area) for area in areas for cell in conditions])]
+    if len(conditions) > 1:
+        panels = [
+            (
+                ", ".join(filter(None, [style.label(area), title])),
+                [(area, c, name, c) for c, name in own.items()],
+            )
+            for area in areas
+            for title, own in levels.items()
+        ]
+    columns = len(levels) if len(levels) > 1 else min(len(panels), 3)
+    height, first = -(-len(panels) // columns), None
+    canvas.set_size_inches(1.5 + 4 * columns, 1.0 + 3 * height * max(len(zeros), 1))
+    curves = dict(iter(table.groupby(["aligned_to", "area", "condition"])))
+    for (row, zero), (number, (title, lines)) in product(enumerate(zeros), enumerate(panels)):
+        axes = canvas.add_subplot(
+            height * len(zeros), columns, row * height * columns + number + 1, sharey=first
+        )
         first = first or axes
         axes.axvline(0, color="0.4", linewidth=0.8)
-        for curve, own in rows.groupby(lines):
-            draw_curve(axes, own, curve, shown.index(curve))
-        axes.set(xlabel=f"Seconds from {in_words(zero)}", ylabel="Share of gaze on the area", ylim=(0, top))
-        axes.set_title(name if name != ALL else "")
-        legend |= {text: line for line, text in zip(*axes.get_legend_handles_labels(), strict=True)}
-    title = "Area" if lines == "area" else " / ".join(settings.by)
-    beside: Any = "outside right upper"
-    canvas.legend(list(legend.values()), list(legend), loc=beside, frameon=False, title=title)
+        for area, condition, name, coloured_as in lines:
+            if (zero, area, condition) in curves:
+                draw_curve(axes, curves[zero, area, condition], name, style.colour(coloured_as))
+        axes.set(xlabel=f"Seconds from {in_words(zero)}", ylim=(0, top_of(table.share)), title=title)
+        axes.set_ylabel("Share of gaze on the area" * (number % columns == 0))
+    add_legend(canvas, style.legend_title(conditions) if len(conditions) > 1 else "Area")
 
 
 def write_time_course(
     bins: Path,
     by_area: Path,
     trial_info: Path,
-    settings: Analysis,
+    analysis: Analysis,
+    figures: Figures,
     label: Label,
     table: Path,
     by_trial: Path,
     area_report: list[Path],
     picture: list[Path],
 ) -> None:
-    """From the `bins`, writes the `table` and its long form `by_trial`, under these `settings`. `area_report`
+    """From the `bins`, writes the `table` and its long form `by_trial`. `area_report`
     counts the namings of each area in `by_area`.
     """
     targets, rows, notes = read_measured(by_area), tables.read_table(bins), tables.read_notes(bins)
@@ -85,14 +80,14 @@ def write_time_course(
     write_trial_rows(by_trial, long[LONG], trial_info, label)
     course = curves.mean_shares(rows, curves.KEYS).round(4)
     write_csv(table, course[SHORT].assign(**label.columns))
-    never = _write_areas(targets, "name" in settings.time_zeros, label, area_report)
+    never = _write_areas(targets, "name" in analysis.time_zeros, label, area_report)
     common = list(rows.area.value_counts().index)
     caption = f"{label.caption}. Bands: 95% intervals over participants."
     caption += f"\nThe {MAX_DRAWN} most frequent of {len(common)} areas." * (len(common) > MAX_DRAWN)
     caption += f"\nAreas that were never named: {never}, listed in areas.csv." * bool(never)
     reading = [
         "Each line shows how much of the gaze is on an area at each moment.",
-        share_in_words(bins, settings.denominator),
+        share_in_words(bins, analysis.denominator),
         "A trial leaves the curve while its gaze is lost, and once it has ended. A line is dotted where fewer than "
         "half of its trials remain.",
         *(
@@ -101,8 +96,10 @@ def write_time_course(
             if count
         ),
     ]
-    with figure(picture, caption, title="Gaze on each area over time", reading=" ".join(reading)) as canvas:
-        _draw(canvas, course[course.area.isin(common[:MAX_DRAWN])], settings)
+    with figure(
+        picture, caption, title="Gaze on each area over time", reading=" ".join(reading), style=figures
+    ) as canvas:
+        _draw(canvas, course[course.area.isin(common[:MAX_DRAWN])], analysis.time_zeros, Style(bins, figures))
 
 
 def _write_areas(targets: pd.DataFrame, needs_names: bool, label: Label, report: list[Path]) -> int:
