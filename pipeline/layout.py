@@ -13,6 +13,7 @@ DOWNLOADS = Path("data")
 REPORTS = Path("reports")
 AUDIT = REPORTS / "audit"
 STATED_SCREEN = ARTIFACTS / "corpus/screen.json"
+BUNDLED = Path("tables")  # a bundle's data
 # Which split each of a study's pictures was dealt to. It belongs in Git, like the sample sheet.
 DEALT = Path("splits.json")
 # Caches, locks and resume points. Deleting it costs time and never changes a result.

@@ -12,8 +12,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from pipeline.commands.cli import main
+from pipeline.common import r
 from pipeline.metrics.vectors import WordVectors
 from pipeline.settings.load import changed, load_settings
 from pipeline.settings.writing import params_text
@@ -25,6 +27,7 @@ ENVIRONMENT = os.environ | {
 }
 TABLE2 = "reports/table2.csv"
 RELEASES = ("18391d2", "b374b86", "0efe3d7")  # versions 1.0, 1.1 and 1.2
+needs_r = pytest.mark.skipif(not r.find_r(), reason=f"they need R. {r.HOW_TO_GET}")
 
 
 def sh(folder, *command, ok=True, env=None):

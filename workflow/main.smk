@@ -23,8 +23,16 @@ outputflags:
     update,
 
 
-include: "rules/corpus.smk"
-include: "rules/alignment.smk"
+if S.study.bundle:
+
+    include: "rules/bundle.smk"
+
+else:
+
+    include: "rules/corpus.smk"
+    include: "rules/alignment.smk"
+
+
 include: "rules/text.smk"
 include: "rules/vision.smk"
 include: "rules/prior.smk"

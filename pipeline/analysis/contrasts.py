@@ -1,4 +1,4 @@
-"""A contrast between two conditions, two areas or the four cells of an interaction: its curves, their tests, and its value in each trial."""
+"""A contrast of two conditions, two areas or an interaction: its curves, their tests, and its value in each trial."""
 
 import math
 from collections.abc import Collection
@@ -165,10 +165,10 @@ def compare_curves(
 
 
 def trial_values(rows: pd.DataFrame, contrast: Contrast) -> pd.DataFrame:
-    """For a mixed model: from the `sides` of a table of windows, one `value` for each trial and window.
+    """For a model of one's own: from the `sides` of a table of windows, one `value` for each trial and window.
 
-    Between conditions it is the empirical logit, and `x` is +0.5 for a side that is added and -0.5 for one that is subtracted. Two areas
-    compete for the same gaze, so there it is the difference of their shares.
+    Between conditions it is the empirical logit, and `x` is +0.5 for a side that is added and -0.5 for one that is
+    subtracted. Two areas compete for the same gaze, so there it is the difference of their shares.
     """
     ids, rows = ["window", "trial", "participant", "item"], with_logit(with_counts(rows))
     if not contrast.areas:

@@ -27,7 +27,7 @@ def run(args: Namespace) -> int:
         print(line)
     checked = (
         count_of(found.trials, "trial")
-        if settings.corpus == "study"
+        if settings.corpus == "study" and not settings.study.bundle
         else "The settings and the files they name"
     )
     print(

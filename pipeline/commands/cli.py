@@ -22,6 +22,7 @@ COMMANDS = {
     "fixations": "list the fixations in one eye-tracker file",
     "caption": "describe an image with a trained model",
     "audit": "make the audit pages, or a figure of one trial",
+    "bundle": "write a folder to publish, with a study's data and results",
     "verify": "check the project's artifacts against their records",
     "stages": "choose the tables that `dvc repro` builds",
     "track": "put all that has been built under DVC's version control",
@@ -29,7 +30,7 @@ COMMANDS = {
     "migrate": "bring a project of an earlier gazecap to today's form",
     "doctor": "say what this machine lacks, and how to get it",
 }
-NEED_WORKFLOW = ("demo", "audit", "verify", "track", "watch", "migrate", "doctor")
+NEED_WORKFLOW = ("demo", "audit", "bundle", "verify", "track", "watch", "migrate", "doctor")
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:

@@ -16,7 +16,11 @@ NO_CORRECTION = re.compile(r"(?i)^(?:[.~]|readme|notes?\b|thumbs\.db|desktop\.in
 def named_inputs(settings: Settings) -> Iterator[tuple[str, Path | None, str]]:
     """Each input that gazecap does not fetch: its setting, its path, and where to get it."""
     if settings.corpus == "study":
-        yield "study.sheet", settings.study.sheet, "`gazecap init` writes an empty one"
+        yield (
+            "study.sheet",
+            None if settings.study.bundle else settings.study.sheet,
+            "`gazecap init` writes an empty one",
+        )
         yield "study.boxes", settings.study.box_file, "a sheet of image, label, left, top, right, bottom"
         yield "study.area_roles", settings.study.area_roles, "a sheet of label, role, words"
     elif settings.gaze == "samples":

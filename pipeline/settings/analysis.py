@@ -78,7 +78,7 @@ class Contrast(Section):
     """
 
     conditions: Pair | None = None
-    interaction: dict[str, Pair] = {}
+    interaction: dict[str, Pair] = Field({})
     area: str | None = None
     areas: Pair | None = None
     condition: str | None = None

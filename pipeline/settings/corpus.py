@@ -19,6 +19,9 @@ class Didec(Section):
 class Study(Section):
     name: str = Field("study", min_length=1, description="What reports call the corpus")
     generated: bool = Field(False, description="Label every report as made from generated data")
+    bundle: Literal[1] | None = Field(
+        None, description="Set by `gazecap bundle`: the data are in tables/, in this format"
+    )
     sheet: Path = Field(Path("samples.csv"), description="The sample sheet: CSV, TSV or xlsx")
     boxes: Path | None = Field(
         None,

@@ -87,7 +87,7 @@ TABLES = {
     "study": Stage(
         "All that needs no training",
         "study reports/study.json",
-        settings="analysis statistics corrections saliency",
+        settings="analysis figures detection statistics corrections saliency",
         reports="study.json",
     ),
     "table1": table("table1", "Whether speakers who look alike speak alike", TEXT, "statistics"),
@@ -133,9 +133,9 @@ TABLES = {
     "sweep": table("sweep", "A grid of settings", TRAINED, f"sweep {LEARNING}"),
     "ablation": table("ablation", "Each default undone", TRAINED, f"sweep {LEARNING}"),
     "green": table("green", "GREEN against people's judgments", "", "green scoring statistics mirrors"),
-    "naming": table("naming", "Looks before a naming", "align", "analysis statistics"),
-    "eye_voice": table("eye_voice", "The eye-voice span", "align", "analysis"),
-    "time_course": rows("time_course", "The mean curves", "analysis"),
+    "naming": table("naming", "Looks before a naming", "align", "analysis figures statistics"),
+    "eye_voice": table("eye_voice", "The eye-voice span", "align", "analysis figures"),
+    "time_course": rows("time_course", "The mean curves", "analysis figures"),
     "word_gaze": rows("word_gaze", "Every fixation, with its word"),
     "words": rows("words", "Every word, with its times"),
 }

@@ -27,6 +27,7 @@ WHOLE = {
     "cider_change": "Change in CIDEr",
 }
 WORDS = {
+    "eye voice": "eye–voice",
     "ssd": "SSD",
     "cider": "CIDEr",
     "green": "GREEN",

@@ -1,9 +1,6 @@
 """The tests of a contrast, against MNE and on simulated studies. docs/accuracy.md quotes what the slow ones print."""
 
-import shutil
-import subprocess
 from itertools import combinations, groupby
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,10 +8,11 @@ import pytest
 from scipy import stats
 
 from pipeline.analysis.clusters import Curves, cluster_test
-from pipeline.analysis.contrasts import compare_curves, trial_values, unit_curves
+from pipeline.analysis.contrasts import compare_curves, notice, unit_curves
+from pipeline.analysis.curves import share
 from pipeline.settings.analysis import Analysis, Contrast
+from tests.analysis import factorial
 from tests.analysis.simulated import ONSET_S, TIMES, study
-from tests.helpers import ROOT
 
 
 def summaries(count, resamples=400, **design):
@@ -97,36 +95,35 @@ def test_power_and_the_bias_of_the_divergence(effect, least):
     assert rates["participants"] > least
 
 
-@pytest.mark.slow
+@pytest.mark.parametrize("design", factorial.DESIGNS)
+def test_an_interaction_s_t_is_that_of_the_difference_of_differences(design):
+    rows = factorial.gaze(0, design, (0.6, 0, 3))[0].query("time_s == @TIMES[15]")
+    shares = share(rows.groupby(["participant", "side"])[["on_area_s", "fixation_s"]].sum()).unstack()
+    a, b, c, d = (shares[side] for side in range(4))
+    between = [unit == "participant" for unit in factorial.DESIGNS[design]]
+    if all(between):
+        t = (shares.mean() @ [1, -1, -1, 1]) / np.sqrt((shares.sem() ** 2).sum())
+    elif any(between):
+        pair = (a - c, b - d) if between[0] else (a - b, c - d)
+        t = stats.ttest_ind(*pair, equal_var=False, nan_policy="omit").statistic
+    else:
+        t = stats.ttest_1samp(a - b - c + d, 0, nan_policy="omit").statistic
+    assert unit_curves(rows, "participant", TIMES[15:16], 4).observed()[0] == pytest.approx(t)
+
+
 @pytest.mark.parametrize(
-    ("design", "count", "bounds"),
-    [
-        ({}, 500, (0.01, 0.07)),
-        ({"slopes": 0.2}, 500, (0.01, 0.07)),
-        ({"between": "participant"}, 500, (0.01, 0.07)),
-        ({"between": "item"}, 500, (0.01, 0.07)),
-        ({"effect": 0.5}, 100, (0.8, 1)),
-    ],
-    ids=str,
+    ("first", "second", "least"), [(4, 2, 1 / 15), (3, 3, 1 / 10), (3, 4, 1 / 35), (4, 4, 1 / 35)]
 )
-def test_the_mixed_model_in_r(design, count, bounds):
-    if not shutil.which("Rscript"):
-        pytest.skip(
-            "needs R with lme4: micromamba create -p DIR -c conda-forge r-base r-lme4, and DIR/bin on the PATH"
-        )
-    contrast, values = Contrast(conditions=["a", "b"], area="target"), {}
-    for seed in range(count):
-        late = study(seed, **design).query("time_s > 0.5").groupby(["trial", "participant", "item", "side"])
-        window = late[["on_area_s", "fixation_s"]].sum().reset_index().assign(window="late", period_s=np.nan)
-        values[seed] = trial_values(window, contrast).assign(contrast=f"study {seed}", corpus="generated")
-    pd.concat(values).to_csv("contrast_trials.csv", index=False)
-    shutil.copy(ROOT / "pipeline/analysis/reports/mixed_model.R", Path())
-    subprocess.run(["Rscript", "mixed_model.R", "results.csv"], check=True, capture_output=True)
-    results = pd.read_csv("results.csv")
-    print((results.p < 0.05).mean(), set(results.formula))
-    assert (
-        len(results) == count
-        and results.p.notna().all()
-        and bounds[0] <= (results.p < 0.05).mean() <= bounds[1]
+def test_too_few_items_are_named_with_the_p_that_a_huge_effect_gets(first, second, least):
+    rows = study(0, 6.0, between="item", participants=10, items=8).query(
+        "item // 2 < (side == 0) * @first + side * @second"
     )
-    assert "effect" not in design or (results.estimate > 0).all()
+    summary = compare_curves(rows, None, Analysis(), 1000, 0).summary
+    assert [summary["p_participants"], summary["p_items"]] == pytest.approx([least, least])
+    assert summary["verdict"] == ("differ" if least < 0.05 else "cannot reach 0.05")
+    own = rows.groupby("trial").first().assign(condition=lambda own: own.side.map({0: "a", 1: "b"}))
+    said = notice(own, Contrast(conditions=["a", "b"], area="ball"), Analysis(), 1000)
+    assert said == " ".join(summary["unreachable"].values())
+    assert (f"with {first} against {second} items, it cannot give a p below 1/{1 / least:.0f}" in said) == (
+        least > 0.05
+    )

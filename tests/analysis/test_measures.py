@@ -5,6 +5,7 @@ import pytest
 from pipeline.analysis import curves, design, measures
 from pipeline.analysis.looks import Gaze
 from pipeline.analysis.selection import select
+from pipeline.common.errors import GazecapError
 from pipeline.settings.analysis import Analysis
 
 
@@ -96,3 +97,38 @@ def test_a_flag_in_doubt_can_be_allowed():
     )
     for allowed, left in (([], 2), (["other_stimulus"], 3)):
         assert (select(own, pd.Series([0] * 3), flags, Analysis(allow_flags=allowed))[0] == "").sum() == left
+
+
+def test_limits_go_by_each_participant_s_own_trials_that_are_left():
+    latency = pd.Series([*[1.0, 1.1] * 5, 1.6, 9, np.nan, *[1.5, 1.6, 1.7] * 3, 3.0])
+    own = pd.DataFrame({"participant": ["a"] * 13 + ["b"] * 10})
+    flags = pd.Series([["off_image"], *[[]] * 22])
+    settings = Analysis(limits={"latency": {"max": 3, "sd": 2.5}}, drop_flags="off_image")
+    left_out, counts = select(own, pd.Series([0] * 23), flags, settings, {"latency": latency})
+    assert list(left_out.index[left_out != ""]) == [0, 10, 11, 22] and list(counts.trials_removed) == [
+        1,
+        1,
+        2,
+    ]
+
+
+def test_levels_have_their_natural_order_unless_one_is_given():
+    own = pd.DataFrame({"a": ["10", "2", "b", "A", "-1"]})
+    assert list(design.factors(own, ["a"]).a.cat.categories) == ["-1", "2", "10", "A", "b"]
+    assert list(design.factors(own, ["a"], {"A": ["B", "02"]}).a.cat.categories) == [
+        "b",
+        "2",
+        "-1",
+        "10",
+        "A",
+    ]
+
+
+def test_a_covariate_may_have_decimal_commas_but_no_doubtful_ones():
+    def read(*cells):
+        return list(design.numbers(pd.DataFrame({"f": cells}), "F", "covariates").fillna(-1))
+
+    assert read("1,5", "NA", "2", "") == [1.5, -1, 2, -1]
+    for cells, message in ((("950", "1,250"), "decimals or thousands"), (("1", "high"), "not a number")):
+        with pytest.raises(GazecapError, match=message):
+            read(*cells)

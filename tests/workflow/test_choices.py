@@ -208,7 +208,7 @@ def test_edits_give_what_a_clean_build_gives(here, tmp_path):
     retype("params.yaml", PARAMS[PARAMS.index("  contrasts") : PARAMS.index("statistics")], "")
     configure(here, {"suspects.long_word_s": 2.1})  # which changes no table
     snakemake(here, "reports/study.html")
-    assert not list(here.glob("reports/**/c[ol][nu]*")) and not Path("reports/mixed_model.R").exists()
+    assert not list(here.glob("reports/**/c[ol][nu]*"))
     assert "long_word_s&#34;: 2.1" in Path("reports/study.html").read_text()
     assert "long_word_s&#34;: 2.0" not in Path("reports/study.html").read_text()
     assert "Nothing to be done" in snakemake(here, "reports/study.html")

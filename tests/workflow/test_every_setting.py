@@ -23,7 +23,8 @@ RULES = {
     "coco.translator_prefix": "translate", "coco.images": "coco_regions", "vectors": "vectors", "model": "train",
     "pretraining": "pretrain", "training": "train", "decoding": "train", "scoring": "score",
     "statistics": "table1", "statistics.resamples": "significance", "green": "green", "effect": "train_held_out",
-    "sweep": "variant_train", "analysis": "measure", "trackers": "windows",
+    "sweep": "variant_train", "analysis": "measure",
+    "analysis.variants": "measure_of_a", "figures": "time_course", "trackers": "windows",
     "corrections.gaze": "gaze_shifts", "corrections.checked": "audit_pages", "own_models": "train", "own_captions": "score",
     "prior": "train", "prior.model": "prior_words", "min_spoken_count": "prepare_fold", "effect.test_images": "prepare_fold",
 }  # fmt: skip
@@ -49,6 +50,10 @@ VALUES = {
     "sweep.model": "gaze-seq", "analysis.by": ["b"], "analysis.aligned_to": ["speech"], "speech.aligner": "a:b",
     "analysis.keep_if": {"a": ["b"]}, "analysis.drop_if": {"a": ["b"]}, "analysis.drop_participants": ["b"],
     "analysis.windows": {"a": [0, 1]}, "analysis.contrasts": {"a": {"areas": ["a", "b"]}},
+    "analysis.levels": {"a": ["b"]}, "analysis.drop_flags": ["rushed"], "analysis.limits": {"a": {"max": 1}},
+    "analysis.covariates": ["b"], "analysis.measures": ["b"], "analysis.growth": {"a": {"area": "a"}},
+    "analysis.variants": {"a": {"bin_s": 0.1}}, "figures.sizes_cm": {"growth": [9, 9]}, "figures.labels": {"a": "b"},
+    "figures.colours": {"a": "red"},
     "own_models": {"b": {"network": "a:b"}}, "own_captions": {"b": "b"}, "analysis.max_track_loss": 0.5,
     "trackers": [{"name": "a", "time": "t", "eyes": [{"x": "x", "y": "y"}]}],
 }  # fmt: skip
@@ -56,7 +61,7 @@ QUICK = ("pretraining.epochs",)
 SETTINGS = [
     pytest.param(n, f, id=n, marks=() if n in QUICK else pytest.mark.slow)
     for n, f in fields()
-    if n not in ("version", "encoding", "user")
+    if n not in ("version", "encoding", "user", "study.bundle")
 ]
 
 

@@ -1,5 +1,6 @@
 """docs/study.md, followed on a generated EyeLink session and on the real RefCOCO-Gaze."""
 
+import html
 import json
 import shutil
 import sys
@@ -10,7 +11,7 @@ import pandas as pd
 import pytest
 
 from tests.documents import blocks, settings_in
-from tests.helpers import configure, gazecap, sh, snakemake
+from tests.helpers import configure, gazecap, needs_r, sh, snakemake
 from tests.workflow import eyelink_session
 
 pytestmark = pytest.mark.xdist_group("lab")
@@ -134,3 +135,14 @@ def test_refcoco_gaze_agrees_with_its_authors(samples, capsys):
     assert list(course.trials_on_area) == [37, 99, 166, 234, 288]
     assert list(course.trials_fixating) == [423, 689, 705, 691, 636]
     assert len(list(Path("logs").rglob("*.log"))) < 40
+
+
+@needs_r
+def test_the_planted_span_comes_back_as_an_effect_with_no_further_setting(lab):
+    effects = pd.read_csv(lab[0] / "reports/effects.csv").set_index("measure")
+    assert list(effects.reset_index())[:6] == ["measure", "term", "estimate", "low", "high", "p"]
+    span, leads = effects.loc["eye_voice_span"], eyelink_session.LEADS
+    assert (span.term, span.difference) == ("condition", "late minus early")
+    assert span.estimate == pytest.approx(leads["late"] - leads["early"], abs=0.05) and span.p <= span.p_holm
+    page = html.unescape((lab[0] / "reports/study.html").read_text())
+    assert span.sentence in page and f"in R {span.fitted_with}" in page

@@ -1,5 +1,6 @@
 """Visual-world studies: a GENERATED one as Experiment Builder writes it, and the manual's real one."""
 
+import gzip
 import re
 import shutil
 import sys
@@ -11,6 +12,7 @@ import pytest
 import soundfile
 from PIL import Image
 
+from pipeline.common import r
 from pipeline.demo import voices
 from tests.documents import blocks, settings_in
 from tests.helpers import configure, gazecap, sh, snakemake
@@ -37,7 +39,11 @@ def generate(participants=8, items=8):
     soundfile.write("sentence.wav", samples, voices.RATE)
     sheet = []
     for who in range(participants):
-        lines = ["** CONVERTED FROM GENERATED.edf", "MSG\t1 DISPLAY_COORDS 0 0 1023 767"]
+        lines = [
+            "** CONVERTED FROM C:\\lab\\SECRET.edf",
+            "** RECORDED BY SECRET",
+            "MSG\t1 DISPLAY_COORDS 0 0 1023 767",
+        ]
         for item in range(items):
             start, condition = 10_000 * (item + 1), list(SWITCH_MS)[(who + item) % 2]
             target, rival = ("left", "right")[:: 1 if (who + item // 2) % 2 else -1]
@@ -57,7 +63,7 @@ def generate(participants=8, items=8):
                 f"MSG\t{start + 101} !V IAREA FILE ../aoi/IA_{who}_{item}.ias",
                 f"MSG\t{start + 102} !V IMGLOAD CENTER ../library/boom.png {PLACES[target][0]} 384",
             ]
-            lines += [f"MSG\t{start + 1000} PLAY", f"MSG\t{noun} NOUN"]
+            lines += [f"MSG\t{start + 1000} PLAY", f"MSG\t{noun} NOUN /home/lab/SECRET.wav"]
             for first, last, place in zip(edges, edges[1:], ["cross", "beside", rival, target], strict=False):
                 lines.append(
                     f"EFIX L {first}\t{last}\t{last - first}\t{PLACES[place][0]}\t{PLACES[place][1]}\t900"
@@ -65,6 +71,8 @@ def generate(participants=8, items=8):
             variables = {
                 "condition": condition,
                 "correct": int((who, item) != (0, 0)),
+                "operator": "SECRET",
+                "sound": "C:\\lab\\sentence.wav",
                 "noun_ms": noun - start - 1000,
             }
             lines += [
@@ -129,7 +137,7 @@ def test_shared_audio_is_aligned_once_and_the_page_links_everything(listeners):
     page = (listeners / "reports/study.html").read_text()
     links = set(re.findall(r'href="([^"#]+)"', page))
     assert page.count("<img") == page.count("The table behind it") and "audit/index.html" in links
-    made = {path.name for path in listeners.glob("reports/*.*") if path.suffix in (".csv", ".png", ".R")}
+    made = {path.name for path in listeners.glob("reports/*.*") if path.suffix in (".csv", ".png", ".txt")}
     assert made <= links and all((listeners / "reports" / link).exists() for link in links)
     # A display for each side of the target, put together from the pictures that the gaze file names.
     displays = [np.asarray(Image.open(path)) for path in listeners.glob("reports/audit/images/*.jpg")]
@@ -142,6 +150,12 @@ def test_shared_audio_is_aligned_once_and_the_page_links_everything(listeners):
         ({"analysis.by": ["conditon"]}, "did you mean condition?"),
         ({"analysis.keep_if": {"correct": ["maybe"]}}, "no value of correct is called maybe"),
         ({"analysis.aligned_to": ["name:targit"]}, "did you mean target?"),
+        ({"analysis.covariates": ["operator"]}, "'SECRET' is not a number"),
+        (
+            {"analysis.variants": {"v": {"measures": ["dwell_targit"]}}},
+            "In the variant v, analysis.measures: no measure",
+        ),
+        ({"analysis.limits": {"speech_latency": {"max": 3000}}}, "give times in seconds"),
     ],
 )
 def test_check_finds_a_mistake_in_the_analysis(listeners, tmp_path, capsys, monkeypatch, change, message):
@@ -149,6 +163,28 @@ def test_check_finds_a_mistake_in_the_analysis(listeners, tmp_path, capsys, monk
     configure(Path(), change)
     status, out, _ = gazecap(capsys, "check")
     assert status == 2 and message in out
+
+
+def test_a_bundle_has_the_same_numbers_and_nothing_private(listeners, tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(project := shutil.copytree(listeners, tmp_path / "project"))
+    assert (
+        "sound of variables.csv holds a path" in gazecap(capsys, "bundle", "../out", "--columns", "sound")[2]
+    )
+    status, out, _ = gazecap(capsys, "bundle", bundle := tmp_path / "out")
+    assert status == 0 and "it has condition, correct, noun_ms." in out
+    for name in ("effects", "contrasts", "time_course", "window_means", "area_means", "eye_voice", "losses"):
+        assert report(bundle, name).equals(report(project, name)), name
+    files = [path for path in bundle.rglob("*") if path.is_file()]
+    assert {path.suffix for path in files} <= set(
+        [".csv", ".gz", ".md", ".tex", ".txt", ".html", ".png", ".pdf", ".svg", ".yaml"]
+    ) | {""}
+    for path in files:
+        content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        for private in ("SECRET", "sentence.wav", ".asc", str(tmp_path), sys.prefix):
+            assert private.encode() not in content, (path, private)
+    described = pd.read_csv(bundle / "columns.csv").dropna().groupby("file").column.agg(list).to_dict()
+    csvs = [path for path in files if ".csv" in path.suffixes and path.parent != bundle]
+    assert described == {str(path.relative_to(bundle)): list(pd.read_csv(path, nrows=0)) for path in csvs}
 
 
 @pytest.mark.slow
@@ -168,4 +204,8 @@ def test_the_real_anticipation_study_meets_its_check_values(samples, capsys):
     clusters = report(Path(), "clusters").query("contrast == 'target' and by == 'participants' and p < 0.05")
     np.testing.assert_allclose(
         clusters[["from_s", "to_s", "sum_t"]], [[-0.4, -0.1, 8.5], [0, 1, 38.6]], rtol=0.02
+    )
+    sizes = report(Path(), "contrast_sizes").set_index(["contrast", "window"])
+    assert not r.find_r() or sizes.estimate["verb", "second"] == pytest.approx(
+        327 / 5121 - 237 / 5119, abs=0.01
     )

@@ -14,6 +14,7 @@ from pipeline.settings.analysis import Analysis, Figures
 from pipeline.settings.label import Label
 from pipeline.writing.exports import write_csv
 from pipeline.writing.figures import figure
+from pipeline.writing.headings import heading
 
 COLUMNS = ["measure", "condition", "mean", "low", "high", "unit", "participants", "trials"]
 MAX_DRAWN = 12
@@ -49,11 +50,13 @@ def _draw(axes: Any, measure: Measure, means: pd.DataFrame, style: Style, condit
         else lines
     )
     axes.set_xticks(range(len(ticks)), ticks, rotation=45 * (len(ticks) > 4))
+    title = style.label(measure.name)
+    title = heading(title) if title == measure.name else title
     factors = list(style.levels)[is_crossed:]
     axes.set(
         xlim=(-0.5, len(ticks) - 0.5),
         xlabel=style.label(" / ".join(factors)),
-        title=style.label(measure.name),
+        title=title,
     )
     axes.set_ylabel("Seconds" if measure.unit == "s" else "Share of gaze")
 

@@ -43,8 +43,9 @@ CLUSTER_NOTES = [
     "effect starts and ends.",
 ]
 READING = (
-    "Each panel has a contrast's two curves, and an interaction has a panel for each level of its second factor. A bar under them marks a significant cluster: it shows that the curves "
-    "differ, but not from when. The diamond marks the point of divergence, and its line the 95% interval."
+    "Each panel has a contrast's two curves, and an interaction has a panel for each level of its second factor. A bar "
+    "under them marks a significant cluster: it shows that the curves differ, but not from when. The diamond marks the "
+    "point of divergence, and its line the 95% interval."
 )
 
 
@@ -66,9 +67,7 @@ def _sentence(row: Any, contrast: Contrast) -> str:
     outcome = outcomes.get(row.verdict_holm, row.verdict_holm.replace("differ", "showed a difference"))
     outcome += " after correction" * (row.verdict != row.verdict_holm)
     numbers = f" ({'; '.join(tests)})" * bool(tests)
-    return (
-        f"The cluster permutation tests of {row.contrast} ({what}) {outcome}{numbers}. {row.notice}".strip()
-    )
+    return f"The cluster permutation tests of the contrast {row.contrast} ({what}) {outcome}{numbers}. {row.notice}".strip()
 
 
 def _draw_test(axes: Any, tested: Tested, top: float) -> None:

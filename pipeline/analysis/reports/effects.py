@@ -27,6 +27,7 @@ from pipeline.settings.label import Label
 from pipeline.writing.exports import write_csv
 
 log = logging.getLogger(__name__)
+HEADINGS = {"estimate": "Estimate"}
 READING = [
     "An estimate is the difference that its row names, with its 95% interval. Where there are other factors, it is the "
     "mean over their levels. An interaction, such as a:b, is a difference of differences.",
@@ -41,19 +42,24 @@ def _sentence(row: pd.Series) -> str:
     names = row.term.split(":")
     subject = f"The interaction of {' and '.join(names)}" if names[1:] else f"The effect of {row.term}"
     subject = f"Over all conditions, {row.words}" if row.term == MEAN else f"{subject} on {row.words}"
-    subject += f", as {row.difference}," * (row.term != MEAN and bool(row.difference))
     if row.status != FITTED:
         return f"{subject} has no test ({row.status})."
     places, unit = max(1, 1 - math.floor(math.log10(row.high - row.estimate))), " s" * (row.unit == "s")
-    size, low, high = (f"{value:z.{places}f}" for value in (row.estimate, row.low, row.high))
-    outcome = "significant only before correction" if row.p < ALPHA else "not significant"
-    doubts = [note for note in row.note.split("; ") if note and not note.startswith(("singular", "tried"))]
-    return (
-        f"{subject} was {size}{unit}, 95% CI [{low}, {high}], which is {'significant' if row.p_holm < ALPHA else outcome}"
-        f", t({row.df:.1f}) = {row.t:z.2f}, p {p_in_words(row.p)}, corrected p {p_in_words(row.p_holm)}"
-        + f" ({'; '.join(doubts)})" * bool(doubts)
-        + "."
+    size, low, high, t = (
+        f"{value:z.{digits}f}".replace("-", "−")
+        for value, digits in ((row.estimate, places), (row.low, places), (row.high, places), (row.t, 2))
     )
+    outcome = "significant only before correction" if row.p < ALPHA else "not significant"
+    outcome = "significant" if row.p_holm < ALPHA else outcome
+    if row.term == MEAN:
+        claim = f"was {size}{unit}, and its difference from zero was {outcome}"
+    elif row.difference.startswith("per unit"):
+        claim = f"was {outcome}: the slope was {size}{unit} {row.difference}"
+    else:
+        claim = f"was {outcome}: {row.difference}{',' * (',' in row.difference)} was {size}{unit}"
+    doubts = [note for note in row.note.split("; ") if note and not note.startswith(("singular", "tried"))]
+    test = f"t({row.df:.1f}) = {t}, p {p_in_words(row.p)}, corrected p {p_in_words(row.p_holm)}"
+    return f"{subject} {claim} ({'; '.join([f'95% CI [{low}, {high}]', test, *doubts])})."
 
 
 def write_models(
@@ -86,7 +92,7 @@ def write_models(
         title,
         [*notes, *problems, *READING],
         label,
-        shown.rename(columns={"estimate": "Estimate"}),
+        shown.rename(columns=HEADINGS),
     )
 
 
@@ -170,4 +176,5 @@ def write_variants(effects: list[Path], names: list[str], label: Label, report: 
         "The table shows each effect in the main analysis and in each variant of it.",
         "Each p is corrected within its own analysis. To report only the variant with the best p raises the false alarms.",
     ]
-    write_summary(report, table[[*keys, "variant", *columns]], "Effects in each variant", notes, label)
+    table = table[[*keys, "variant", *columns]]
+    write_summary(report, table, "Effects in each variant", notes, label, table.rename(columns=HEADINGS))

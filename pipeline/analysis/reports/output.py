@@ -43,7 +43,7 @@ def corrected(p: pd.Series) -> pd.Series:
 
 
 def p_in_words(p: float) -> str:
-    return "< .001" if p < 0.001 else f"= {p:.3f}".replace("0.", ".")
+    return "< .001" if p < 0.001 else "> .999" if p > 0.999 else f"= {p:.3f}".replace("0.", ".")
 
 
 def share_in_words(measured: Path, denominator: str) -> str:

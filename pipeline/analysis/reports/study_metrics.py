@@ -8,7 +8,9 @@ import pandas as pd
 from pipeline.common.files import write_json
 
 # Text that does not say which row it is. Some of it changes with the result.
-NO_LABEL = r"corpus|gaze|verdict|higher|aligned_to|.*_design|verdict_holm|notice|sentence|unit|status|formula|note|fitted_with"
+NO_LABEL = (
+    r"corpus|gaze|verdict.*|higher|aligned_to|.*_design|notice|sentence|unit|status|formula|note|fitted_with"
+)
 
 
 def _numbers(table: pd.DataFrame, by: list[str]) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""A folder for an archive: a study's data without voices or tracker files, which is itself a project."""

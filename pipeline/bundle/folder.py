@@ -1,0 +1,145 @@
+"""Writes a bundle, builds its results from its own data, and checks that they are the project's."""
+
+import difflib
+import shutil
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pipeline import __version__, tables
+from pipeline.analysis import design, formulas
+from pipeline.analysis.mistakes import named_columns
+from pipeline.bundle.data import descriptions, pack, refuse_paths
+from pipeline.common.errors import GazecapError
+from pipeline.common.files import atomic, write_text
+from pipeline.corpus.corrections import listed_trials
+from pipeline.flow.folder import build, template_files
+from pipeline.layout import ARTIFACTS, BUNDLED, PARAMS, REPORTS, STATED_SCREEN
+from pipeline.reading.delimited import column_key
+from pipeline.settings.analysis import MAIN, Analysis
+from pipeline.settings.corpus import Corrections
+from pipeline.settings.load import flat, with_defaults
+from pipeline.settings.project import Settings
+from pipeline.settings.writing import params_text
+from pipeline.writing.exports import write_csv
+
+PAGE = f"{REPORTS}/study.html"
+SETTINGS = (
+    "language",
+    "analysis",
+    "figures",
+    "statistics",
+    "detection",
+    "suspects",
+    "study.name",
+    "study.generated",
+)
+PROJECT = (Path("Snakefile"), Path("profiles/default/config.yaml"))
+
+
+def _needed(analysis: Analysis) -> Iterator[str]:
+    yield from ("item", *analysis.by, *analysis.limits)
+    yield from (name for _, name, _ in named_columns(analysis) if name)
+    yield from (quoted or plain for quoted, plain, _ in formulas.TOKEN.findall(analysis.formula or ""))
+
+
+def _variables(wanted: Mapping[str, str], analyses: list[Analysis]) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Those that the user has `wanted` and those that the analysis needs, by trial; and their descriptions."""
+    sheet, usable = (
+        tables.read_table(ARTIFACTS / f"{name}.parquet")
+        for name in ("corpus/sheet_info", "aligned/trial_info")
+    )
+    found = design.variables(pd.concat([usable, sheet]).drop_duplicates("trial"))
+    known = {column_key(name): name for name in reversed(found.columns)}
+    for name in (name for name in wanted if column_key(name) not in known):
+        close = difflib.get_close_matches(name, list(found), 1) or found.columns
+        raise GazecapError(
+            f"--columns: {name} is no column of your own; choose among {', '.join(close) or 'none'}"
+        )
+    about = {column_key(name): text for name, text in wanted.items()}
+    keys = {*about, *(column_key(name) for analysis in analyses for name in _needed(analysis))}
+    chosen = [name for name in found if column_key(name) in keys and known[column_key(name)] == name]
+    return found[chosen], {
+        name: about.get(column_key(name)) or f"The authors' own column {name}" for name in chosen
+    }
+
+
+def _settings(settings: Settings) -> str:
+    """The screen may be from a tracker's header, so only the blur that follows from it goes in."""
+    values, stated = flat(settings.model_dump(mode="json")), STATED_SCREEN if STATED_SCREEN.exists() else None
+    kept = {name: value for name, value in values.items() if {name, name.partition(".")[0]} & set(SETTINGS)}
+    kept["saliency.sigma_px"] = settings.saliency.in_pixels(settings.screen.or_stated(stated))
+    kept["study.boxes"] = BUNDLED / "areas.csv" if settings.study.boxes else None
+    text = params_text(with_defaults(kept | {"corpus": "study", "study.bundle": 1}, "the bundle"))
+    refuse_paths(text.splitlines(), str(PARAMS))
+    return text
+
+
+def _require_same_numbers(root: Path) -> None:
+    for path in sorted((root / REPORTS).rglob("*.csv")):
+        theirs, ours = (
+            pd.read_csv(each, low_memory=False).select_dtypes("number")
+            for each in (path, path.relative_to(root))
+        )
+        for name in theirs.columns.intersection(ours.columns):
+            if len(theirs) != len(ours) or not np.allclose(theirs[name], ours[name], 1e-9, 0, equal_nan=True):
+                raise GazecapError(
+                    f"The bundle would not give the numbers of {path.relative_to(root)} (column {name}), so none was written"
+                )
+
+
+def _columns(root: Path, own: Mapping[str, str]) -> Iterator[tuple[str, str, str]]:
+    for path in sorted(root.glob(f"{BUNDLED}/*")) + sorted((root / REPORTS).rglob("*.csv")):
+        is_data = path.parent == root / BUNDLED
+        known = descriptions()["tables"][path.name] if is_data else descriptions()["reports"]
+        names = list(pd.read_csv(path, nrows=0))
+        # The user's columns follow ours, whose last is `gaze` or `flags`.
+        ours = len(known) if is_data else names.index("gaze") + 1 + ("flags" in names)
+        for number, name in enumerate(names):
+            theirs = (
+                own.get(name.removesuffix("_variable").removeprefix("'"), own.get(name))
+                if number >= ours
+                else None
+            )
+            text = theirs or known.get(f"{path.stem}.{name}") or known[name]
+            yield path.relative_to(root).as_posix(), name, text
+
+
+def write_bundle(folder: Path, settings: Settings, wanted: Mapping[str, str]) -> list[str]:
+    """`wanted` are further columns, each with its description or ''. Returns all of the user's that went in."""
+    if settings.corpus != "study":
+        raise GazecapError("A bundle is made of your own study, and this project has a public corpus")
+    if folder.exists():
+        raise GazecapError(f"{folder} exists already; choose another folder")
+    build([PAGE])
+    analyses = [settings.analysis.variant(name) for name in (MAIN, *settings.analysis.variants)]
+    variables, about = _variables(wanted, analyses)
+    zeros = (zero.partition(":") for analysis in analyses for zero in analysis.time_zeros)
+    messages = sorted({text for kind, _, text in zeros if kind == "message"})
+    checked = sorted(
+        {trial for trial, _ in listed_trials(settings.corrections.checked, set(variables.index))}
+    )
+    with atomic(folder) as root:
+        files = {path: template_files()[path] for path in PROJECT} | {PARAMS: _settings(settings)}
+        readme = Path(__file__).with_name("readme.txt").read_text(encoding="utf-8")
+        files[Path("README.md")] = readme.format(title=settings.label.caption, version=__version__)
+        if checked:
+            files[Corrections().checked] = pd.DataFrame({"trial": checked}).to_csv(index=False)
+        for path, text in files.items():
+            write_text(root / path, text)
+        pack(root / BUNDLED, variables, messages)
+        kept = {*root.iterdir(), root / REPORTS}
+        build([PAGE], root)
+        _require_same_numbers(root)
+        for path in [
+            *(set(root.iterdir()) - kept),
+            *root.glob(f"{REPORTS}/**/_*/"),
+        ]:  # logs name this machine's paths
+            shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink(missing_ok=True)
+        write_csv(
+            root / "columns.csv",
+            pd.DataFrame(_columns(root, about), columns=["file", "column", "description"]),
+        )
+    return list(about)
