@@ -8,19 +8,19 @@ import pytest
 from pipeline.analysis import growth
 from pipeline.analysis.contrasts import compare_curves
 from pipeline.analysis.curves import share
-from pipeline.analysis.effects import FITTED, estimate
+from pipeline.analysis.effects import CELL, FITTED, estimate
 from pipeline.settings.analysis import Analysis
 from tests.analysis import factorial
 from tests.analysis.simulated import ONSET_S
+from tests.helpers import needs_r
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, needs_r]
 MAIN, STUDIES, PLANTED, MOST = ["within", "between", "mixed"], 1000, 100, 0.065
 
 
 def fitted(studies, with_means=False):
-    found = pd.concat(dict(enumerate(estimate(studies, with_means))), names=["study", None]).query(
-        "term != @CELL"
-    )
+    found = pd.concat(dict(enumerate(estimate(studies, with_means))), names=["study", None])
+    found = found[found.term != CELL]
     first = found.groupby("study").first()
     print(
         f"\nfitted {(first.status == FITTED).mean():.3f}, singular {first.note.str.contains('singular').mean():.3f},"
@@ -83,7 +83,7 @@ def test_planted_shares_and_growth_curves_are_found_at_their_size(design, measur
 def test_planted_latencies_are_found_at_their_size(design):
     found = fitted([factorial.latencies(seed, design, (0.15, 0.2, -0.05)) for seed in range(PLANTED)])
     sizes = found.term.map({"a": 0.15, "b": 0.2 / 3, "a:b": 0.2, "frequency": -0.05})
-    check_sizes(found.query("term != @MEAN"), sizes * ~found.difference.str.contains("a2 minus a1"))
+    check_sizes(found, sizes * ~found.difference.str.contains("a2 minus a1"))
 
 
 def cluster_alarms(design, planted, studies, sides=lambda side: side):

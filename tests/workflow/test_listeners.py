@@ -175,9 +175,7 @@ def test_a_bundle_has_the_same_numbers_and_nothing_private(listeners, tmp_path, 
     for name in ("effects", "contrasts", "time_course", "window_means", "area_means", "eye_voice", "losses"):
         assert report(bundle, name).equals(report(project, name)), name
     files = [path for path in bundle.rglob("*") if path.is_file()]
-    assert {path.suffix for path in files} <= set(
-        [".csv", ".gz", ".md", ".tex", ".txt", ".html", ".png", ".pdf", ".svg", ".yaml"]
-    ) | {""}
+    assert all(re.fullmatch(r"(\.(csv|gz|md|tex|txt|html|png|pdf|svg|yaml))?", path.suffix) for path in files)
     for path in files:
         content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
         for private in ("SECRET", "sentence.wav", ".asc", str(tmp_path), sys.prefix):
