@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from filelock import FileLock
 
@@ -49,11 +49,10 @@ def checksum(root: Path, pattern: str, algorithm: str = "sha256") -> str | None:
 
 def fault(source: Source, root: Path) -> str | None:
     for pattern, expected in source.files.items():
-        found = checksum(root, pattern, expected.partition(":")[0])
+        if not (found := checksum(root, pattern, expected.partition(":")[0])):
+            return f"{root / pattern} is missing"
         if found != expected:
-            return f"{root / pattern} " + (
-                f"has the checksum {found}, not {expected}" if found else "is missing"
-            )
+            return f"{root / pattern} has the checksum {found}, not {expected}"
     return None
 
 
@@ -66,7 +65,7 @@ def obtain(source: Source, mirrors: Sequence[Path], downloads: Path = DOWNLOADS)
             log.warning("Skipping a mirror: %s", problem)
     root = downloads / source.folder
     downloads.mkdir(parents=True, exist_ok=True)
-    with FileLock(downloads / f".{source.folder}.lock"):  # two sources can share one archive
+    with FileLock(downloads / f".{source.folder}.lock"):  # two sources can share one folder
         if fault(source, root):
             try:
                 _download(source, root)
@@ -83,31 +82,21 @@ def instructions(source: Source, root: Path) -> str:
 
 
 def _download(source: Source, root: Path) -> None:
-    def place(path: PurePosixPath) -> PurePosixPath | None:
-        inner = PurePosixPath(*path.parts[1:])  # a repository's archive has one folder at its top
-        return inner if any(PurePosixPath("/", inner).match(f"/{name}") for name in source.files) else None
-
-    archive = root.with_name(f"{root.name}.archive")
     if source.url.endswith("/"):
-        for name, address in zip(source.files, source.addresses, strict=True):
-            download(address, root / name)
-    else:
-        if not archive.exists():
-            download(source.url, archive)
-        try:
-            unpack(archive, root, place)
-        except GazecapError:
-            archive.unlink()
-            raise
+        for name, expected in source.files.items():
+            download(source.url + name, root / name, expected)
+        return
+    download(source.url, archive := root.with_name(f"{root.name}.archive"))
+    try:
+        unpack(archive, root, source.files)
+    finally:
+        archive.unlink()
     if problem := fault(source, root):
-        archive.unlink(missing_ok=True)
         raise GazecapError(f"{source.url} intact: {problem}")
 
 
 def fetch(source: str, checksums: dict[str, str], mirrors: list[Path], receipt: Path) -> None:
-    """Finds the `source` with these `checksums` in one of the `mirrors`, or downloads it, and writes a
-    `receipt`.
-    """
+    """Finds the `source` with these `checksums` in one of the `mirrors`, or downloads it, and writes a `receipt`."""
     entry = replace(manifest()[source], files=checksums)
     log.info("%s is in %s", source, obtain(entry, mirrors))
     content = {"source": source, "url": entry.url, "files": entry.files, "mirrors": list(map(str, mirrors))}

@@ -12,32 +12,30 @@ from pipeline.common.errors import GazecapError
 from pipeline.public.sources import Source, fault, manifest, obtain
 from tests.fetch_data import EXTRAS, fetch
 
-CONTENT = random.Random(0).randbytes(12 << 20)  # more than one of the client's chunks
+CONTENT = random.Random(0).randbytes(3 << 20)  # more than one of the client's chunks
 CHECKSUM = f"sha256:{hashlib.sha256(CONTENT).hexdigest()}"
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        start = int(self.headers.get("Range", "bytes=0-")[6:].partition("-")[0])
-        self.server.starts.append(start)
+        self.server.asked.append(self.path)
         if self.path not in self.server.files:
             return self.send_error(404)
         whole = self.server.files[self.path]
-        self.send_response(206 if start else 200)
-        self.send_header("Content-Length", str(len(whole) - start))
-        if start:
-            self.send_header("Content-Range", f"bytes {start}-{len(whole) - 1}/{len(whole)}")
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(whole)))
         self.end_headers()
-        return self.wfile.write(whole[start : self.server.cuts.pop() if self.server.cuts else None])
+        return self.wfile.write(whole[: self.server.cuts.pop() if self.server.cuts else None])
 
     def log_message(self, *_):
         pass
 
 
 @pytest.fixture
-def server():
+def server(monkeypatch):
+    monkeypatch.setattr("time.sleep", lambda _: None)  # between the retries
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
-        running.files, running.cuts, running.starts = {"/a.bin": CONTENT}, [], []
+        running.files, running.cuts, running.asked = {"/a.bin": CONTENT}, [], []
         running.url = f"http://127.0.0.1:{running.server_port}/"
         threading.Thread(target=running.serve_forever, args=(0.05,), daemon=True).start()
         yield running
@@ -54,24 +52,29 @@ def tar(members):
     return stream.getvalue()
 
 
-def test_a_cut_connection_is_resumed(server):
-    server.cuts = [11 << 20]
-    assert (obtain(Source("s", server.url, {"a.bin": CHECKSUM}), []) / "a.bin").read_bytes() == CONTENT
-    assert len(server.starts) == 2 and server.starts[1] > 0
+@pytest.mark.parametrize("url", ["", "r.tar"], ids=["file", "archive"])
+def test_a_cut_download_is_tried_again_and_leaves_nothing_else(server, url):
+    server.cuts, server.files["/r.tar"] = [2 << 20], tar({"repo-1/a.bin": CONTENT})
+    file = obtain(Source("s", server.url + url, {"a.bin": CHECKSUM}), []) / "a.bin"
+    assert file.read_bytes() == CONTENT and len(server.asked) == 2
+    assert [path for path in Path("data").rglob("*") if path.is_file() and path.suffix != ".lock"] == [file]
+    Path("own").touch()
+    assert file.stat().st_mode == Path("own").stat().st_mode
 
 
-def test_a_later_run_goes_on_from_the_partial_file(server):
-    Path("data/s").mkdir(parents=True)
-    Path("data/s/a.bin.part").write_bytes(CONTENT[:1000])
-    obtain(Source("s", server.url, {"a.bin": CHECKSUM}), [])
-    assert server.starts == [1000]
+def test_only_a_damaged_file_is_fetched_again(server):
+    server.files["/b.bin"], source = CONTENT, Source("s", server.url, {"a.bin": CHECKSUM, "b.bin": CHECKSUM})
+    (obtain(source, []) / "b.bin").write_bytes(b"x")
+    assert (obtain(source, []) / "b.bin").read_bytes() == CONTENT
+    assert server.asked == ["/a.bin", "/b.bin", "/b.bin"]
 
 
 def test_a_wrong_checksum_and_a_404_say_what_to_download_and_where_to_put_it(server):
-    with pytest.raises(GazecapError, match=r"has the checksum sha256:\w+, not sha256:00"):
+    with pytest.raises(GazecapError, match=r"expected sha256:00 but got.*put a\.bin under data/s"):
         obtain(Source("s", server.url, {"a.bin": "sha256:00"}), [])
+    assert not Path("data/s/a.bin").exists()
     with pytest.raises(
-        GazecapError, match=rf"HTTP 404\. Download {server.url}b\.bin and put b\.bin under data/s"
+        GazecapError, match=rf"404.*\. Download {server.url}b\.bin and put b\.bin under data/s"
     ):
         obtain(Source("s", server.url, {"b.bin": CHECKSUM}), [Path("no such mirror")])
 
@@ -106,7 +109,7 @@ def test_the_tests_data_is_fetched_once_and_without_the_gaze_archive(server):
     for _ in range(2):
         fetch(Path("real"), sources)
     assert all(Path("real/data/s", name).is_file() for name in ("a.bin", *EXTRAS))
-    assert len(server.starts) == 1 + len(EXTRAS)
+    assert len(server.asked) == 1 + len(EXTRAS)
 
 
 def test_a_sound_mirror_comes_before_the_network(server):
@@ -115,7 +118,7 @@ def test_a_sound_mirror_comes_before_the_network(server):
         Path(mirror, "s/a.bin").write_bytes(content)
     mirrors = list(map(Path, ("missing", "damaged", "sound")))
     assert obtain(Source("s", server.url, {"a.bin": CHECKSUM}), mirrors) == Path("sound/s")
-    assert server.starts == []
+    assert server.asked == []
 
 
 def test_the_manifest_matches_the_real_files(mirror):
