@@ -92,3 +92,9 @@ def random_vectors(words, seed=0, size=5):
 
 def read_json(path):
     return json.loads(path.read_text())
+
+
+def write_sheets(**sheets):
+    """Each is its columns' names with spaces between, and its rows."""
+    for name, (columns, rows) in sheets.items():
+        pd.DataFrame(rows, columns=columns.split()).to_csv(f"{name}.csv", index=False)

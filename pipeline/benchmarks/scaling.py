@@ -16,6 +16,8 @@ from pipeline import tables
 from pipeline.benchmarks.enlarged import at, enlarge
 from pipeline.benchmarks.timing import in_fresh_process
 from pipeline.common.files import PARTIAL_PREFIX
+from pipeline.gaze.steps import GazeShard
+from pipeline.gaze.word_gaze import Joined
 from pipeline.hardware.machine import peak_memory_mb
 from pipeline.layout import SCRATCH
 from pipeline.settings.kinds import KINDS, Control
@@ -31,7 +33,7 @@ STAGES = {
     "ingest": "study.ingest:ingest boxes=unused",
     "lexicon": "speech.steps:write_lexicon recordings=everyone shards=lexicons",
     "align": "speech.steps:align_participant recordings=participant lexicon",
-    "windows": "gaze.steps:write_windows recordings=participant",
+    "windows": "gaze.steps:write_gaze_shard recordings=one shifts=none shard=gaze_shard",
     "collect_words": "speech.collect:collect_words shards=all_words scores=none",
     "word_gaze": "gaze.word_gaze:join_words_and_gaze corpus_trials=trials windows=all_windows dropped=none "
     "word_quality=quality timing=none tracker_areas=none",
@@ -55,6 +57,7 @@ def named_values(participants: list[str], captions: Path) -> dict[str, Any]:
     shards = [at(f"shards/{number}") for number in range(len(participants))]
     groups = {
         "none": "",
+        "one": "participant",
         "window_counts": "",
         "all_words": "spoken",
         "all_windows": "looked",
@@ -69,6 +72,8 @@ def named_values(participants: list[str], captions: Path) -> dict[str, Any]:
         **dict(settings),
         **dict(settings.statistics),
         **{name: list(map(at, members.split())) for name, members in groups.items()},
+        "gaze_shard": GazeShard(*map(at, GazeShard._fields)),
+        "joined": Joined(*map(at, Joined._fields)),
         "sheet": Path("samples.csv"),
         "shard_of": {participant: str(number) for number, participant in enumerate(participants)},
         "shards": shards,

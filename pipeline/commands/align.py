@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("audio", type=Path, help="wav, mp3 or flac")
+    parser.add_argument("audio", type=Path, help="wav, flac, mp3, m4a or webm")
     parser.add_argument("--text", required=True, help="what is said in it")
     parser.add_argument("--language", required=True, help="an eSpeak NG code, such as nl or en")
     parser.add_argument("--textgrid", type=Path, metavar="FILE", help="also write a TextGrid for Praat")

@@ -57,13 +57,13 @@ def _read_gaze(args: Namespace, shown: dict[str, float], settings: Any) -> Any:
     from types import SimpleNamespace
 
     from pipeline.captioning.describe import pace, read_word_gaze
-    from pipeline.gaze.formats import MAX_BYTES
-    from pipeline.gaze.steps import WindowReader
+    from pipeline.gaze.formats import MAX_BYTES, is_text
+    from pipeline.gaze.trial_gaze import WindowReader
     from pipeline.public.didec_files import PLAIN
     from pipeline.reading.delimited import headers
     from pipeline.reading.userfiles import text_blocks
 
-    if args.gaze.suffix.lower() not in (".mat", ".edf", ".xlsx", ".xlsm"):
+    if is_text(args.gaze):
         head = next(text_blocks(args.gaze, MAX_BYTES), "")
         if any(None not in (header.find("position"), header.find("x_px")) for header in headers(head)):
             return read_word_gaze(args.gaze, args.trial)

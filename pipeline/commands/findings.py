@@ -17,9 +17,9 @@ from pipeline.corpus.exclusions import excluded_by_user
 from pipeline.corpus.images import coco_id, image_row
 from pipeline.flow.preflight import missing_inputs, unread_corrections
 from pipeline.gaze.agreement import in_every_trial, judge_study, names_another_picture, require_overlap
-from pipeline.gaze.display import NO_AREAS
-from pipeline.gaze.steps import TrialGaze, WindowReader
 from pipeline.gaze.survey import agreed_units, stated_screen
+from pipeline.gaze.tracker_areas import NO_AREAS
+from pipeline.gaze.trial_gaze import TrialGaze, WindowReader
 from pipeline.gaze.trial_info import joined_variables
 from pipeline.settings.gaze import UnknownScreenError
 from pipeline.settings.project import Settings

@@ -1,5 +1,8 @@
 """The one error type that bad input may raise."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class GazecapError(Exception):
     """A fault that the user can mend. Its message names the file, the place and the remedy."""
@@ -11,6 +14,17 @@ class TrialError(GazecapError):
     def __init__(self, reason: str, message: str) -> None:
         super().__init__(message)
         self.reason = reason
+
+
+@contextmanager
+def costing_the_trial(reason: str) -> Iterator[None]:
+    """A fault in here excludes one trial, and does not stop the run."""
+    try:
+        yield
+    except TrialError:
+        raise
+    except GazecapError as error:
+        raise TrialError(reason, str(error)) from error
 
 
 def describe(error: OSError) -> str:

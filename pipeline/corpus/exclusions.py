@@ -29,6 +29,12 @@ def excluded_by_user(path: Path, known: pd.DataFrame) -> list[dict[str, str]]:
     ]
 
 
+def one_reason_each(excluded: pd.DataFrame) -> pd.DataFrame:
+    """The user's own, or else that of the first stage to drop the trial."""
+    order = {stage: number for number, stage in enumerate((AUDIT, *STAGES[:-1]))}
+    return excluded.sort_values("stage", key=lambda s: s.map(order), kind="stable").drop_duplicates("trial")
+
+
 def check_share(excluded: pd.DataFrame, total: int, limit: float) -> None:
     """The user's own exclusions are meant, so they do not count."""
     faults = excluded[excluded.stage != AUDIT]

@@ -31,16 +31,10 @@ def decode(content: bytes | None, name: object = "an image") -> Image.Image:
             raise ValueError(f"more than the limit of {MAX_PIXELS:,} pixels")
         picture = ImageOps.exif_transpose(picture)
         if picture.mode.startswith(("I", "F")):  # converting more than 8 bits of grey would clip it to white
-            full = (
-                1
-                if picture.mode == "F" and np.asarray(picture).max() <= 1
-                else 255
-                if picture.mode == "F"
-                else 65535
-            )
-            picture = Image.fromarray(
-                (np.asarray(picture, "f4") * (255 / full)).round().clip(0, 255).astype("u1")
-            )
+            grey, full = np.asarray(picture, "f4"), 65535
+            if picture.mode == "F":
+                full = 1 if grey.max() <= 1 else 255
+            picture = Image.fromarray((grey * (255 / full)).round().clip(0, 255).astype("u1"))
         if picture.has_transparency_data:
             picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
         return picture.convert("RGB")

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
@@ -46,9 +46,9 @@ def split_by_image(digests: Mapping[str, str], held_out_share: float, dealt: Dea
     return dict(dealt) | {image: (split_of[original[image]], own) for image, own in digests.items()}
 
 
-def lasting_splits(file: Path, studies: Sequence[Mapping[str, str]], held_out_share: float) -> dict[str, str]:
-    """The split of each image of these `studies`. No rule could keep both the splits' sizes and each image's split as
-    a study grows, so `file` remembers them, for each share.
+def lasting_splits(file: Path, digests: Mapping[str, str], held_out_share: float) -> dict[str, str]:
+    """The split of each image, given its content's digest. No rule could keep both the splits' sizes and each
+    image's split as a study grows, so `file` remembers them, for each share.
     """
     try:
         content: Any = json.loads(file.read_bytes()) if file.exists() else {"format": 1, "held_out_share": {}}
@@ -62,9 +62,7 @@ def lasting_splits(file: Path, studies: Sequence[Mapping[str, str]], held_out_sh
         raise GazecapError(
             f"{file} is damaged ({error}); take it from Git, or delete it to deal anew"
         ) from error
-    dealt: Dealt = before
-    for digests in studies:
-        dealt = split_by_image(digests, held_out_share, dealt)
+    dealt = split_by_image(digests, held_out_share, before)
     if dealt != before:
         by_share[share] = {image: {"split": s, "sha256": own} for image, (s, own) in sorted(dealt.items())}
         write_json(file, content)

@@ -70,10 +70,8 @@ def _shared(rows: pd.DataFrame) -> Iterator[tuple[str, TrialError]]:
                     if one.participant == other.participant
                     else "give each their own file, or name the file's column of people participant"
                 )
-                yield (
-                    one.trial,
-                    TrialError("shared_gaze", f"{one.source} is also the gaze of {other.trial}; {remedy}"),
-                )
+                cause = f"{one.source} is also the gaze of {other.trial}"
+                yield one.trial, TrialError("shared_gaze", f"{cause}; {remedy}")
 
 
 def _of_another(rows: pd.DataFrame) -> Iterator[tuple[str, TrialError]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from pipeline.common.errors import TrialError
-from pipeline.gaze.recording import GazeTrial, bad_gaze, stimulus_name
+from pipeline.gaze.recording import GazeTrial, bad_gaze, by_participant, stimulus_name
 from pipeline.reading.sheets import loosely, match_id
 
 LISTED = 12
@@ -64,9 +64,7 @@ class _Named:
 
 class GazeFile:
     def __init__(self, trials: list[GazeTrial], path: Path) -> None:
-        people: dict[str, list[GazeTrial]] = {}
-        for trial in trials:
-            people.setdefault(trial.participant, []).append(trial)
+        people = by_participant(trials)
         self._path, self._everyone = path, _Named(trials)
         self._people = {name: _Named(own) for name, own in people.items()} if len(people) > 1 else {}
 

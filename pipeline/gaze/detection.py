@@ -42,9 +42,8 @@ def _bridged(trial: GazeTrial, px_per_degree: float, max_gap_s: float) -> np.nda
     before, after = (gaps[(gaps[:, 0] > 0) & (gaps[:, 1] < len(usable))] - [1, 0]).T
     short = trial.time[after] - trial.time[before] - trial.period <= max_gap_s + 1e-9
     moved = np.hypot(trial.x[after] - trial.x[before], trial.y[after] - trial.y[before]) / px_per_degree
-    for first, end in np.column_stack([before, after])[
-        short & ((moved <= BRIDGE_DEG) | (after - before == 2))
-    ]:
+    is_bridged = short & ((moved <= BRIDGE_DEG) | (after - before == 2))
+    for first, end in zip(before[is_bridged], after[is_bridged], strict=True):
         usable[first:end] = True
     return usable
 
@@ -63,9 +62,8 @@ def _by_speed(trial: GazeTrial, px_per_degree: float, settings: Detection) -> np
     ]
     speed, width = _speeds(time, places, half, period), 1
     while (noise := np.median(speed[tracked])) > NOISE_SHARE * settings.max_speed_deg_s:
-        if (
-            width := 2 * (width * 3 // 4) + 3 if width > 1 else 3
-        ) * period > LONGEST_SMOOTHING_S or width > 999:
+        width = 2 * (width * 3 // 4) + 3
+        if width * period > LONGEST_SMOOTHING_S or width > 999:
             break
         smoothed = [uniform_filter1d(values, width, mode="nearest") for values in places]
         speed = _speeds(time, smoothed, max(half, width // 4), period)

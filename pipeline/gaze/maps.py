@@ -42,37 +42,32 @@ def painter(
 
 
 class Drawn(TypedDict):
-    """One image's rows of the two small tables, and the number of its row group among the maps."""
+    """One image's rows of the two small tables."""
 
     words: list[dict[str, Any]]
     image: dict[str, str]
-    group: int
 
 
 def _draw(image: Any, fixations: pd.DataFrame, boxes: pd.DataFrame, sigma: float) -> tuple[pa.Table, Drawn]:
     paint = painter(fixations, boxes, Canvas(image.shown_width_px, image.shown_height_px, sigma))
-    distinct: dict[str, bytes] = {}
+    ids, rasters = {"image": image.image}, {}
+
+    def keep(values: np.ndarray) -> str:
+        """A map is named by its own content and its image's, so equal names mean equal masked images."""
+        cells = to_cells(values)
+        name = hashlib.sha256(image.sha256.encode() + cells).hexdigest()[:24]
+        rasters[name] = ids | {"map": name, "height": SIZE, "width": SIZE, "cells": cells}
+        return name
+
     words = [
-        {
-            "trial": trial,
-            "position": int(position),
-            "image": image.image,
-            "map": _keep(scaled(paint(rows)), image.sha256, distinct),
-        }
+        ids | {"trial": trial, "position": int(position), "map": keep(scaled(paint(rows)))}
         for (trial, position), rows in fixations.groupby(["trial", "position"]).indices.items()
         if not pd.isna(position)
     ]
-    whole = _keep(np.ones((SIZE, SIZE)), image.sha256, distinct)
-    overall = _keep(
-        aggregated(map(paint, fixations.groupby("trial").indices.values())), image.sha256, distinct
-    )
-    size = {"image": image.image, "height": SIZE, "width": SIZE}
-    rasters = tables.to_arrow(
-        [size | {"map": name, "cells": cells} for name, cells in distinct.items()], tables.MAPS
-    )
-    return rasters, Drawn(
-        words=words, image={"image": image.image, "map": overall, "unmasked": whole}, group=0
-    )
+    whole = keep(np.ones((SIZE, SIZE)))
+    overall = keep(aggregated(map(paint, fixations.groupby("trial").indices.values())))
+    drawn = Drawn(words=words, image=ids | {"map": overall, "unmasked": whole})
+    return tables.to_arrow(list(rasters.values()), tables.MAPS), drawn
 
 
 def write_maps(
@@ -93,10 +88,8 @@ def write_maps(
     """
     sigma = sigma_px or sigma_deg * Screen().or_stated(stated).px_per_degree
     columns = ["trial", "image", "position", "x_px", "y_px", "duration_s", "objects"]
-    gaze, box_table = (
-        tables.read_table(word_gaze, columns),
-        tables.read_table(boxes, ["image", "object", *EDGES]),
-    )
+    gaze = tables.read_table(word_gaze, columns)
+    box_table = tables.read_table(boxes, ["image", "object", *EDGES])
     gaze["objects"] = gaze.objects.map(list)
     gaze_rows, box_rows = gaze.groupby("image").indices, box_table.groupby("image").indices
     shown = tables.read_table(images, ["image", "sha256", "shown_width_px", "shown_height_px"])
@@ -104,20 +97,19 @@ def write_maps(
     with suppress(OSError, ValueError):
         before = json.loads((cache / f"{file_digest(maps)}.json").read_bytes())
     last, drawn = tables.open_table(maps) if before else None, dict[str, Drawn]()
+    group_of = {key: number for number, key in enumerate(before)}  # each image's maps are a row group
 
     def rasters() -> Iterator[pa.Table]:
-        for number, image in enumerate(shown.itertuples(index=False)):
+        for image in shown.itertuples(index=False):
             own = gaze.iloc[gaze_rows.get(image.image, [])], box_table.iloc[box_rows.get(image.image, [])]
             key = value_digest(repr([sigma, image, *(part.to_dict("list") for part in own)]))
             if last and key in before:
-                group, rows = last.read_row_group(before[key]["group"]), before[key]
+                group, drawn[key] = last.read_row_group(group_of[key]), before[key]
             else:
-                group, rows = _draw(image, *own, sigma)
-            drawn[key] = rows | {"group": number}
+                group, drawn[key] = _draw(image, *own, sigma)
             yield group
 
-    # Object-level gaze has no times either, and its boxes do lie on the picture.
-    notes = {"coded": "by area"} if (gaze.x_px.isna() & gaze.duration_s.notna()).any() else {}
+    notes = {key: text for key, text in tables.read_notes(word_gaze).items() if key == "coded"}
     tables.write_batches(maps, rasters(), tables.MAPS)
     tables.write_table(
         word_maps, [row for rows in drawn.values() for row in rows["words"]], tables.WORD_MAPS, **notes
@@ -125,11 +117,3 @@ def write_maps(
     tables.write_table(image_maps, [rows["image"] for rows in drawn.values()], tables.IMAGE_MAPS)
     shutil.rmtree(cache, ignore_errors=True)
     write_json(cache / f"{file_digest(maps)}.json", drawn)
-
-
-def _keep(values: np.ndarray, image_digest: str, distinct: dict[str, bytes]) -> str:
-    """A map is named by its own content and its image's, so equal names mean equal masked images."""
-    cells = to_cells(values)
-    name = hashlib.sha256(image_digest.encode() + cells).hexdigest()[:24]
-    distinct[name] = cells
-    return name

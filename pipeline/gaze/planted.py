@@ -16,11 +16,9 @@ def plant_gaze(trials: Path, boxes: Path, language: str, word_gaze: Path) -> Non
     annotated, rng, rows = tables.read_table(boxes), np.random.default_rng(0), []
     corpus = tables.read_table(trials)
     named, box_rows = names_of_labels(set(annotated.label), language), rows_by_trial(annotated, corpus)
-    edges, objects, labels = (
-        annotated[EDGES].to_numpy(),
-        annotated.object.to_numpy(),
-        annotated.label.to_numpy(),
-    )
+    edges = annotated[EDGES].to_numpy()
+    objects = annotated.object.to_numpy()
+    labels = annotated.label.to_numpy()
     for trial in corpus.itertuples():
         shown, fixation = np.array(box_rows[trial.trial], int), 0
         for position, word in enumerate(trial.words):

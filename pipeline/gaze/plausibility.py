@@ -3,14 +3,14 @@
 agreement.py asks the same of a whole study.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from pipeline.gaze.clocks import FIXATIONS, SAMPLES, Pace
-from pipeline.gaze.recording import GazeTrial
+from pipeline.gaze.recording import GazeTrial, by_participant
 from pipeline.settings.gaze import Screen
 
 MAX_SECONDS = 4 * 3600
@@ -28,26 +28,25 @@ def _pace(steps: np.ndarray, pace: Pace, what: str) -> str:
     if np.count_nonzero(steps >= pace.shortest_s) < (1 - NEARLY_ALL) * count:
         cause = "Save the times without a thousands separator, and check their unit"
         return f"nearly all {what} under {pace.shortest_s * 1000:g} ms, which cannot be. {cause}"
-    longest_s = pace.longest_s / (
-        5 if count > MANY else 1
-    )  # 1000 Hz in milliseconds looks like 1 Hz in seconds
+    # 1000 Hz in milliseconds looks like 1 Hz in seconds.
+    longest_s = pace.longest_s / (5 if count > MANY else 1)
     if count > 2 and np.count_nonzero(steps >= longest_s - 1e-6) > NEARLY_ALL * count:
         return f"nearly all {what} {longest_s:g} s or more, which cannot be. Check the unit of time"
     return ""
 
 
-def _clock(trial: GazeTrial, fixations: np.ndarray) -> str:
+def _clock(trial: GazeTrial) -> str:
     steps = np.diff(trial.time)
     if len(steps) > 1 and (steps <= 0).mean() > 0.5:
         return "most samples share their time with the next; a spreadsheet may have rounded the times"
-    times = np.concatenate([trial.time[:1], trial.time[-1:], fixations[:, :2].ravel()])
+    times = np.concatenate([trial.time[:1], trial.time[-1:], trial.own_fixations[:, :2].ravel()])
     if not np.abs(times).max(initial=0) <= MAX_SECONDS:
         return f"it runs past the limit of {MAX_SECONDS // 3600} hours from its start; check the unit of time"
     return _pace(steps, SAMPLES, "steps between samples last")
 
 
-def _order(trial: GazeTrial, fixations: np.ndarray) -> str:
-    if not len(fixations):
+def _order(trial: GazeTrial) -> str:
+    if not len(fixations := trial.own_fixations):
         return ""
     start, end = fixations[np.argsort(fixations[:, 0], kind="stable"), :2].T
     if (wrong := end < start).any():
@@ -62,13 +61,11 @@ def _order(trial: GazeTrial, fixations: np.ndarray) -> str:
     return ""
 
 
-def _fixations(trial: GazeTrial) -> np.ndarray:
-    return np.zeros((0, 4)) if trial.fixations is None else trial.fixations
-
-
 def _points(trial: GazeTrial) -> np.ndarray:
     every = slice(None, None, len(trial.time) // POINTS_A_TRIAL + 1)
-    return np.column_stack([trial.x[every], trial.y[every]]) if len(trial.time) else _fixations(trial)[:, 2:]
+    return (
+        np.column_stack([trial.x[every], trial.y[every]]) if len(trial.time) else trial.own_fixations[:, 2:]
+    )
 
 
 def _place(trials: list[GazeTrial], screen: Screen) -> str:
@@ -90,23 +87,17 @@ def _place(trials: list[GazeTrial], screen: Screen) -> str:
     return ""
 
 
-def checked(trials: Iterable[GazeTrial], path: Path, screen: Screen) -> list[GazeTrial]:
-    trials, people = list(trials), dict[str, list[GazeTrial]]()
+def _of_participant(trials: list[GazeTrial], screen: Screen) -> str:
+    if trials[0].coded:
+        return ""
+    lengths = np.diff(np.vstack([trial.own_fixations[:, :2] for trial in trials])).ravel()
+    # A browser's window is no screen, and gaze that comes with its areas is in their frame.
+    has_areas = any(trial.areas for trial in trials)
+    return _pace(lengths, FIXATIONS, "fixations last") or ("" if has_areas else _place(trials, screen))
+
+
+def checked(trials: list[GazeTrial], path: Path, screen: Screen) -> Iterator[GazeTrial]:
+    causes = {person: _of_participant(own, screen) for person, own in by_participant(trials).items()}
     for trial in trials:
-        people.setdefault(trial.participant, []).append(trial)
-    causes = {}
-    for person, own in people.items():
-        lengths = np.diff(np.vstack([_fixations(trial)[:, :2] for trial in own])).ravel()
-        # A browser's window is no screen, and gaze that comes with its areas is in their frame.
-        causes[person] = ("" if own[0].coded else _pace(lengths, FIXATIONS, "fixations last")) or (
-            "" if own[0].coded or any(trial.areas for trial in own) else _place(own, screen)
-        )
-
-    def judged(trial: GazeTrial) -> GazeTrial:
-        fixations = _fixations(trial)
-        cause = (
-            trial.fault or _clock(trial, fixations) or _order(trial, fixations) or causes[trial.participant]
-        )
-        return trial if cause == trial.fault else replace(trial, fault=f"{path}, trial {trial.name}: {cause}")
-
-    return list(map(judged, trials))
+        cause = not trial.fault and (_clock(trial) or _order(trial) or causes[trial.participant])
+        yield replace(trial, fault=f"{path}, trial {trial.name}: {cause}") if cause else trial

@@ -1,11 +1,12 @@
 """One trial of an eye tracker's file, whatever its format."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -23,12 +24,15 @@ LONGEST_PERIODS = 3.0
 Messages = tuple[tuple[float, str], ...]
 
 
-class Box(NamedTuple):
-    label: str
+class Rectangle(NamedTuple):
     left: float
     top: float
     right: float
     bottom: float
+    label: str = ""
+
+    def holds(self, x: Any, y: Any) -> Any:
+        return (self.left <= x) & (x <= self.right) & (self.top <= y) & (y <= self.bottom)
 
 
 def empty() -> np.ndarray:
@@ -76,24 +80,23 @@ class GazeTrial:
     unknown_start: str = ""  # why the audio cannot be taken to start at the trial's zero
     noisy: bool = False  # too much so for the fixations that were detected in it
     participant: str = ""  # as the file has it
-    cells: Mapping[str, str] = field(
-        default_factory=dict
-    )  # a table's further columns, which are variables too
-    areas: tuple[Box, ...] = ()
-    coded: Box | None = None  # the picture in which gaze that was coded by area has been given positions
+    cells: Mapping[str, str] = field(default_factory=dict)  # a table's further columns, as variables
+    areas: tuple[Rectangle, ...] = ()
+    coded: Rectangle | None = None  # the picture in which gaze that was coded by area was given positions
     begin: float = 0.0
-    unstated: Mapping[str, Steps] = field(
-        default_factory=dict
-    )  # the typical step of each column without a unit
+    unstated: Mapping[str, Steps] = field(default_factory=dict)  # of each column of time without a unit
 
     @cached_property
     def period(self) -> float:
         return float(np.median(np.diff(self.time[:100_000]))) if len(self.time) > 1 else 0.0
 
     @property
+    def own_fixations(self) -> np.ndarray:
+        return np.zeros((0, 4)) if self.fixations is None else self.fixations
+
+    @property
     def seconds(self) -> float:
-        ends = empty() if self.fixations is None else self.fixations[:, 1]
-        return float(max(self.time[-1:].max(initial=self.begin), ends.max(initial=self.begin)))
+        return float(np.append(self.time[-1:], self.own_fixations[:, 1]).max(initial=self.begin))
 
     @property
     def pictures(self) -> list[str]:
@@ -103,12 +106,20 @@ class GazeTrial:
         named += [name for text in texts for name in (*PICTURE.findall(text), *[text] * is_picture(text))]
         return list(dict.fromkeys(map(stimulus_name, named)))
 
-    def named(self, attempt: str, among_others: bool) -> Self:
-        """Called `who/name` in a file of several participants. `attempt` is #2 for the second of one name."""
-        own = [self.name + attempt, self.name]
+    def named(self, attempt: int, among_others: bool) -> Self:
+        """Called `who/name` in a file of several participants, and `name#2` if it is the second `attempt`."""
+        own = [f"{self.name}#{attempt}" if attempt else self.name, self.name]
         full = [f"{self.participant}/{name}" for name in own] if self.participant else []
         name, *aliases = dict.fromkeys([*full, *own] if among_others else [*own, *full])
         return replace(self, name=name, aliases=tuple(aliases))
+
+    def moved(self, move: Callable[[Any, Any], tuple[Any, Any]]) -> Self:
+        """With `move` applied to each x and y: of the samples, the fixations and the areas."""
+        (x, y), fixations = move(self.x, self.y), self.fixations
+        if fixations is not None:
+            fixations = np.column_stack([fixations[:, :2], *move(*fixations[:, 2:].T)])
+        areas = tuple(Rectangle(*move(a.left, a.top), *move(a.right, a.bottom), a.label) for a in self.areas)
+        return replace(self, x=x, y=y, fixations=fixations, areas=areas)
 
     def sample_ends(self) -> np.ndarray:
         following = np.append(self.time[1:], self.time[-1:] + self.period)
@@ -133,7 +144,8 @@ class GazeTrial:
         """A part of the trial as a trial, whose time zero is its own first sample."""
         part = self.within(start, end)
         zero = float(part.time[0]) if len(part.time) else start
-        fixations = None if part.fixations is None else part.within(zero, end).fixations - [zero, zero, 0, 0]  # type: ignore[operator]
+        if (fixations := part.within(zero, end).fixations) is not None:
+            fixations[:, :2] -= zero
         messages = tuple(
             (at - zero, text) for at, text in self.messages if (at >= start or start <= 0) and at < end
         )
@@ -148,6 +160,21 @@ class GazeTrial:
         )
 
 
+def by_participant(trials: Iterable[GazeTrial]) -> dict[str, list[GazeTrial]]:
+    people: dict[str, list[GazeTrial]] = {}
+    for trial in trials:
+        people.setdefault(trial.participant, []).append(trial)
+    return people
+
+
+def attempts(names: Sequence[Hashable]) -> Iterator[int]:
+    """Counts the trials of one name from 1. A name that comes only once gets 0."""
+    total, seen = Counter(names), Counter[Hashable]()
+    for name in names:
+        seen[name] += 1
+        yield seen[name] if total[name] > 1 else 0
+
+
 def bad_gaze(place: object, cause: str) -> TrialError:
     return TrialError("bad_gaze", f"{place}: {cause}")
 
@@ -157,9 +184,9 @@ def require_few_samples(path: Path, count: int) -> None:
         raise TrialError("too_long", f"{path}: has more than the limit of {MAX_SAMPLES:,} samples; split it")
 
 
-def label_codes(names: list[str]) -> np.ndarray:
+def label_code(name: str) -> int:
     kinds = {"fix": FIXATION, "vis": FIXATION, "sac": SACCADE, "bli": BLINK}  # BeGaze says Visual Intake
-    return np.array([kinds.get(name.strip().casefold()[:3], UNLABELLED) for name in names], np.int8)
+    return kinds.get(name.casefold()[:3], UNLABELLED)
 
 
 def labels_from_events(time: np.ndarray, events: dict[int, np.ndarray]) -> np.ndarray:

@@ -71,7 +71,7 @@ def agreed_units(
 
 
 def units_in(stated: Path | None) -> dict[str, str]:
-    return json.loads(stated.read_bytes()).get("units", {}) if stated else {}
+    return json.loads(stated.read_bytes())["units"] if stated else {}
 
 
 def write_survey(

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from pipeline.gaze.readers.marks import variable_in
-from pipeline.gaze.recording import BLINK, GazeTrial
-from pipeline.gaze.windows import Area
+from pipeline.gaze.recording import BLINK, GazeTrial, Rectangle
 
 LONGEST_SACCADE_S = 0.15  # in a table of fixations, a longer gap is lost gaze
 POOR_SHARE = 0.3
@@ -76,7 +75,7 @@ def track_loss(
     return float(lost / total) if total else math.nan
 
 
-def is_off_image(found: dict[str, Any], area: Area) -> bool:
+def is_off_image(found: dict[str, Any], area: Rectangle) -> bool:
     """By the fixations, so that it holds for a file without samples too."""
     start, end, x, y = found["fixation"].T
     beside = ~area.holds(x, y) & ~np.isnan(x)
@@ -89,15 +88,10 @@ def as_row(
     found: dict[str, Any], trial: GazeTrial, zero: float, corner: tuple[float, float]
 ) -> dict[str, Any]:
     """A row of the tracks table: on the audio's clock, and from the image's corner."""
-    row = {
-        "start_s": found["start_s"] + zero,
-        "end_s": found["end_s"] + zero,
-        "has_samples": found["has_samples"],
-    }
+    row = {name: found[name] + zero for name in ("start_s", "end_s")} | {"has_samples": found["has_samples"]}
+    shifts = (zero, zero, -corner[0], -corner[1])
     for kind in ("fixation", "sample", "lost"):
-        for name, values, shift in zip(
-            COLUMNS, found[kind].T, (zero, zero, -corner[0], -corner[1]), strict=False
-        ):
+        for name, values, shift in zip(COLUMNS, found[kind].T, shifts, strict=False):
             row[f"{kind}_{name}"] = (values + shift).round(6)
     said = [
         (at + zero, text) for at, text in trial.messages if not (text.startswith("!V") or variable_in(text))

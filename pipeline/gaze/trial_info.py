@@ -4,7 +4,6 @@ import json
 import logging
 import math
 from functools import reduce
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -34,12 +33,6 @@ def joined_variables(sheet: dict[str, str], tracker: dict[str, str]) -> str:
     )
 
 
-def _variables(row: Any) -> str:
-    return joined_variables(
-        *(json.loads(t if isinstance(t, str) else "{}") for t in (row.variables_sheet, row.variables))
-    )
-
-
 def _speech(row: Any, timed: list[str], timed_words: str) -> tuple[float, float]:
     """Its onset and its end. A words_file may time only some words, and then it does not say where the rest are."""
     said = list(row.words)
@@ -60,6 +53,22 @@ def _spans(frame: pd.DataFrame, name: str) -> pd.DataFrame:
     return frame.groupby("trial").agg(**bounds).reset_index()
 
 
+def _listed(cell: Any) -> list[str]:
+    """A trial that a table lacks has NaN in place of a list."""
+    return list(cell) if isinstance(cell, np.ndarray) else []
+
+
+def _require_gaze(row: Any, needs_fixations: bool) -> None:
+    if needs_fixations and row.windows == 0:
+        raise TrialError(
+            "no_fixations", "no fixation lies on the image while it is shown; check where it lies"
+        )
+    if row.audio_s > 0:
+        require_overlap((row.gaze_from, row.gaze_to), (np.nan_to_num(row.audio_start_s), row.audio_s))
+    else:
+        require_overlap((row.gaze_from, row.gaze_to), (row.words_from, row.words_to), "words")
+
+
 def describe_trials(
     trials: pd.DataFrame,
     words: pd.DataFrame,
@@ -75,7 +84,7 @@ def describe_trials(
     parts = [alignment, counts, timing.rename(columns={"flags": "gaze_flags"}), sheet]
     parts += [_spans(words, "words"), _spans(windows, "gaze")]
     rows = reduce(lambda a, b: a.merge(b, "left", "trial", suffixes=("", "_sheet")), parts, trials)
-    images, info, excluded = set(trials.image.str.casefold()), {}, []
+    images, info, excluded = set(trials.image.str.casefold()), dict[str, dict[str, Any]](), []
     timed = words.groupby("trial").word.agg(list).to_dict()
     named = rows.dropna(subset="pictures")
     common = in_every_trial(named.image, named.pictures)
@@ -85,32 +94,22 @@ def describe_trials(
         audio_s=rows.audio_s - rows.audio_start_s.fillna(0), speech_end_s=rows.audio_s.fillna(rows.words_to)
     )
     faults, study_flags = judge_study(heard.dropna(subset="source"))
-    for row in rows.itertuples():
-        own = timed.get(row.trial, [])
-        layers = json.loads(row.layers) if isinstance(row.layers, str) else []
+    for row in rows.fillna({"layers": "[]", "variables": "{}", "variables_sheet": "{}"}).itertuples():
+        own, pictures = (
+            timed.get(row.trial, []),
+            [name for name in _listed(row.pictures) if name not in common],
+        )
         try:
             if row.trial in faults:
                 raise faults[row.trial]
             # A display that is put together from several pictures is named after none of them.
-            other = (
-                isinstance(row.pictures, np.ndarray)
-                and len(layers) < 2
-                and names_another_picture(
-                    row.image, [name for name in row.pictures if name not in common], images
-                )
-            )
-            if misplaced and row.windows == 0:
-                raise TrialError(
-                    "no_fixations", "no fixation lies on the image while it is shown; check where it lies"
-                )
-            if row.audio_s > 0:
-                require_overlap((row.gaze_from, row.gaze_to), (np.nan_to_num(row.audio_start_s), row.audio_s))
-            else:
-                require_overlap((row.gaze_from, row.gaze_to), (row.words_from, row.words_to), "words")
+            other = len(json.loads(row.layers)) < 2 and names_another_picture(row.image, pictures, images)
+            _require_gaze(row, misplaced)
         except TrialError as error:
             excluded.append(exclusion(row, "gaze", error))
             continue
         is_cut = not math.isnan(row.audio_end_s) and row.origin != "corrected"
+        is_all_speech = row.origin == "imported" and timed_words == "auto" and not len(row.words)
         doubts = {
             "track_loss": row.track_loss > POOR_SHARE,
             "off_image": row.off_image > POOR_SHARE * row.samples,
@@ -118,21 +117,18 @@ def describe_trials(
             "other_stimulus": other,
             "draft_transcript": row.draft is True and row.origin != "corrected",
             "no_words": bool(timed) and not own,
-            "only_one_word": (row.origin, timed_words, len(own), len(row.words))
-            == ("imported", "auto", 1, 0),
+            "only_one_word": is_all_speech and len(own) == 1,
             "speech_after_picture": row.words_to > row.image_offset_s + TOUCHING_S,
             "speech_cut_off": is_cut and row.words_to > row.audio_end_s - TOUCHING_S,
         }
-        earlier = (flags for flags in (row.flags, row.gaze_flags) if isinstance(flags, np.ndarray))
-        flags = list(
-            dict.fromkeys(chain(*earlier, study_flags.get(row.trial, ()), filter(doubts.get, doubts)))
-        )
+        earlier = [*_listed(row.flags), *_listed(row.gaze_flags), *study_flags.get(row.trial, ())]
+        flags = list(dict.fromkeys([*earlier, *filter(doubts.get, doubts)]))
         times = {name: getattr(row, name) for name in (*Timing._fields, "track_loss")}
         times["speech_onset_s"], times["speech_offset_s"] = _speech(row, own, timed_words)
+        variables = joined_variables(json.loads(row.variables_sheet), json.loads(row.variables))
         info[row.trial] = {name: None if math.isnan(at) else round(at, 6) for name, at in times.items()}
-        info[row.trial] |= {"trial": row.trial, "flags": flags, "variables": _variables(row)}
-        info[row.trial]["layers"] = json.dumps(layers)
+        info[row.trial] |= {"trial": row.trial, "flags": flags, "variables": variables, "layers": row.layers}
     for flag, cause in WARNINGS.items():
-        if odd := [trial for trial, row in info.items() if flag in (row["flags"] or ())]:
+        if odd := [trial for trial, row in info.items() if flag in row["flags"]]:
             log.warning("gazecap: for %d trials, such as %s, %s", len(odd), odd[0], cause)
     return info, excluded

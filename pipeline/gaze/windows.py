@@ -6,21 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pipeline.gaze.detection import detect, runs
-from pipeline.gaze.recording import BLINK, FIXATION, SACCADE, GazeTrial
+from pipeline.gaze.recording import BLINK, FIXATION, SACCADE, GazeTrial, Rectangle
 from pipeline.settings.gaze import Detection, Screen
 
-
-class Area(NamedTuple):
-    left: float
-    top: float
-    right: float
-    bottom: float
-
-    def holds(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        return (self.left <= x) & (x <= self.right) & (self.top <= y) & (y <= self.bottom)
-
-
-ANYWHERE = Area(-np.inf, -np.inf, np.inf, np.inf)
+ANYWHERE = Rectangle(-np.inf, -np.inf, np.inf, np.inf)
 
 
 class Windows(NamedTuple):
@@ -40,7 +29,7 @@ def labelled(trial: GazeTrial, screen: Screen, detection: Detection) -> GazeTria
     return replace(trial, labels=labels, noisy=noisy and trial.fixations is None)
 
 
-def build_windows(trial: GazeTrial, area: Area, screen: Screen, detection: Detection) -> Windows:
+def build_windows(trial: GazeTrial, area: Rectangle, screen: Screen, detection: Detection) -> Windows:
     labels = (trial := labelled(trial, screen, detection)).labels
     assert labels is not None
     fixating, tracked = labels == FIXATION, np.isfinite(trial.x)

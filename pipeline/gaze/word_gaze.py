@@ -3,20 +3,29 @@
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from pipeline import tables
 from pipeline.common.errors import GazecapError
-from pipeline.corpus.exclusions import STAGES, check_share, excluded_by_user
+from pipeline.corpus.exclusions import check_share, excluded_by_user, one_reason_each
 from pipeline.corpus.names import rows_by_trial
 from pipeline.gaze.areas import holders
-from pipeline.gaze.display import NO_AREAS, never_looked_at
+from pipeline.gaze.tracker_areas import NO_AREAS, never_looked_at
 from pipeline.gaze.trial_info import describe_trials
 from pipeline.gaze.windows import word_positions
 from pipeline.study.areas import give_meanings
-from pipeline.tables import chunks
+
+
+class Joined(NamedTuple):
+    trials: Path
+    word_gaze: Path
+    gaze_quality: Path
+    exclusions: Path
+    trial_info: Path
+    shown_boxes: Path
 
 
 def join_words_and_gaze(
@@ -28,80 +37,64 @@ def join_words_and_gaze(
     windows: list[Path],
     window_counts: list[Path],
     timing: list[Path],
+    tracker_areas: list[Path],
     exclude: Path,
     max_excluded_share: float,
-    trials: Path,
-    word_gaze: Path,
-    gaze_quality: Path,
-    exclusions: Path,
-    trial_info: Path,
-    shown_boxes: Path,
-    tracker_areas: list[Path],
+    joined: Joined,
     role_sheet: Path | None = None,
     timed_words: str = "auto",
     sheet_info: Path | None = None,
-    object_gaze: Path | None = None,
-    imported_words: Path | None = None,
+    object_gaze: tuple[Path, Path] | None = None,
 ) -> None:
-    """Keeps those of `corpus_trials` that no stage has `dropped` and that the sheet `exclude` does not list.
+    """Writes the `joined` tables of those `corpus_trials` that no stage has `dropped`, nor the sheet `exclude`.
 
-    It stops if more than `max_excluded_share` are lost. The gaze is the shards of `windows`, `window_counts`
-    and `timing`, whose counts become `gaze_quality`; or else `object_gaze`, which hangs on `imported_words`.
-    `word_quality` and `sheet_info` give flags and variables, and `timed_words` is the study's setting.
-
-    `shown_boxes` gets the `boxes` and the `tracker_areas`, the latter with their meanings from `role_sheet`.
+    It stops if more than `max_excluded_share` are lost. The gaze is the shards of `windows`, `window_counts` and
+    `timing`, or else `object_gaze` with the words on which it hangs. `word_quality` and `sheet_info` give flags and
+    variables, and `timed_words` is the study's setting. `role_sheet` gives the `tracker_areas` their meanings.
     """
     corpus, spoken = tables.read_table(corpus_trials), tables.read_table(words)
+    fixations, clocks = tables.read_tables(windows, tables.WINDOWS), tables.read_tables(timing, tables.TIMING)
+    counts = tables.read_tables(window_counts, tables.GAZE_QUALITY)
+    sheet = tables.read_tables([sheet_info] if sheet_info else [], tables.SHEET_INFO)
+    by_trial = [tables.read_table(word_quality), counts, clocks, sheet]
+    info, disagreeing = describe_trials(corpus, spoken, fixations, by_trial, timed_words)
+
     excluded = tables.read_tables(dropped, tables.EXCLUSIONS)
-    known = pd.concat([corpus, excluded])[["trial", "participant", "image"]]
+    by_user = excluded_by_user(exclude, pd.concat([corpus, excluded])[["trial", "participant", "image"]])
     # A corrected TextGrid brings back a trial that the aligner gave up on.
     excluded = excluded[~((excluded.stage == "alignment") & excluded.trial.isin(spoken.trial))]
-    fixations, counts = (
-        tables.read_tables(windows, tables.WINDOWS),
-        tables.read_tables(window_counts, tables.GAZE_QUALITY),
-    )
-    clocks = tables.read_tables(timing, tables.TIMING)
-    sources, coded = (
-        [tables.read_table(word_quality), counts, clocks],
-        set(clocks.trial[clocks.coded.eq(True)]),
-    )
-    sheet = tables.read_tables([sheet_info] if sheet_info else [], tables.SHEET_INFO)
-    info, disagreeing = describe_trials(corpus, spoken, fixations, [*sources, sheet], timed_words)
-    excluded = pd.concat([excluded, pd.DataFrame([*disagreeing, *excluded_by_user(exclude, known)])])
-    # One row a trial: the user's own reason, or else that of the first stage to drop it.
-    order = {stage: number for number, stage in enumerate((STAGES[-1], *STAGES[:-1]))}
-    excluded = excluded.sort_values("stage", key=lambda s: s.map(order), kind="stable").drop_duplicates(
-        "trial"
-    )
+    excluded = one_reason_each(pd.concat([excluded, pd.DataFrame([*disagreeing, *by_user])]))
     kept = corpus[~corpus.trial.isin(excluded.trial)]
     check_share(excluded, len(kept) + len(excluded), max_excluded_share)
 
     final_words = spoken.groupby("trial").word.agg(list).to_dict()
     kept = kept.assign(words=[final_words.get(trial, []) for trial in kept.trial])
-    areas = _shown_boxes(boxes, tracker_areas, role_sheet, kept[kept.trial.isin(coded)])
-    tables.write_table(shown_boxes, areas, tables.BOXES)
     kept = kept.assign(transcript=kept.transcript.where(kept.transcript != "", kept.words.map(" ".join)))
-    if object_gaze and imported_words:
-        before = tables.read_table(imported_words).groupby("trial").word.agg(list)
-        gaze = _follow_words(tables.read_table(object_gaze), before, kept)
-        tables.write_table(word_gaze, gaze, tables.WORD_GAZE)
+    coded = set(clocks.trial[clocks.coded]) & set(kept.trial)
+    areas = _shown_boxes(boxes, tracker_areas, role_sheet, kept[kept.trial.isin(coded)])
+    if object_gaze:
+        gaze, before = map(tables.read_table, object_gaze)
+        gaze = _follow_words(gaze, before.groupby("trial").word.agg(list), kept)
+        tables.write_table(joined.word_gaze, gaze, tables.WORD_GAZE)
     else:
         rows = (
             row | {"x_px": None, "y_px": None} if row["trial"] in coded else row
             for row in _assign(kept, spoken, fixations, areas)
         )
-        tables.write_batches(word_gaze, chunks(rows, 50_000), tables.WORD_GAZE)
-    tables.write_table(trials, kept, tables.TRIALS)
-    tables.write_table(gaze_quality, counts, tables.GAZE_QUALITY)
-    tables.write_table(trial_info, [info[trial] for trial in kept.trial], tables.TRIAL_INFO)
-    tables.write_table(exclusions, excluded.sort_values("trial"), tables.EXCLUSIONS)
+        notes = {"coded": "by area"} if coded else {}
+        tables.write_batches(joined.word_gaze, tables.chunks(rows, 50_000), tables.WORD_GAZE, **notes)
+    tables.write_table(joined.shown_boxes, areas, tables.BOXES)
+    tables.write_table(joined.trials, kept, tables.TRIALS)
+    tables.write_table(joined.gaze_quality, counts, tables.GAZE_QUALITY)
+    tables.write_table(joined.trial_info, [info[trial] for trial in kept.trial], tables.TRIAL_INFO)
+    tables.write_table(joined.exclusions, excluded.sort_values("trial"), tables.EXCLUSIONS)
 
 
 def _shown_boxes(
     boxes: Path, tracker_areas: list[Path], role_sheet: Path | None, coded: pd.DataFrame
 ) -> pd.DataFrame:
     if not tracker_areas:
-        return tables.read_tables([boxes], tables.BOXES)
+        return tables.read_table(boxes)
     if not (rows := [row for path in tracker_areas for row in tables.open_table(path).read().to_pylist()]):
         raise GazecapError(NO_AREAS)
     rows += never_looked_at(rows, coded)
@@ -132,17 +125,14 @@ def _assign(
 def _follow_words(gaze: pd.DataFrame, before: pd.Series, trials: pd.DataFrame) -> pd.DataFrame:
     """Object-level gaze hangs on the imported words. Where the words now differ, it moves with them."""
     gaze = gaze[gaze.trial.isin(trials.trial)]
-    positions, names, rows_of = (
-        gaze.position.to_numpy().copy(),
-        gaze.word.to_numpy().copy(),
-        gaze.groupby("trial").indices,
-    )
+    positions = gaze.position.to_numpy().copy()
+    names = gaze.word.to_numpy().copy()
+    rows_of = gaze.groupby("trial").indices
     for trial, now in zip(trials.trial, trials.words, strict=True):
         if trial in rows_of and now != before[trial]:
             moved = np.zeros(len(before[trial]), int)
-            for _, old, old_end, new, new_end in SequenceMatcher(
-                None, before[trial], now, False
-            ).get_opcodes():
+            changes = SequenceMatcher(None, before[trial], now, False).get_opcodes()
+            for _, old, old_end, new, new_end in changes:
                 moved[old:old_end] = np.minimum(new + np.arange(old_end - old), max(new_end - 1, new))
             rows = rows_of[trial]
             positions[rows] = np.minimum(moved[positions[rows]], len(now) - 1)

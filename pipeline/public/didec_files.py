@@ -17,28 +17,16 @@ from pipeline.public.sources import manifest, source_folder
 from pipeline.reading.userfiles import enclosing_zip, read_text
 
 log = logging.getLogger(__name__)
-
-
 GAZE_NAME = re.compile(r"[^.].*_ppn0*(\d+)_.*Samples\.txt", re.IGNORECASE)
-
-
 AUDIO_NAME = re.compile(r"Scan_Path_ppn0*(\d+)_(\d+)\.(?:mp3|wav|flac)", re.IGNORECASE)
-
-
 STIMULUS = re.compile(r"(?:Message:\s*|[\t;,\\])(\d+)\.(?:jpe?g|png|bmp)\b", re.IGNORECASE)
-
-
 # A recording of one trial, whose audio starts with its gaze.
 PLAIN: dict[str, Any] = {
     **dict.fromkeys(("gaze_trial", "words_file", "image_onset", "image_offset", "audio_onset"), ""),
     **dict.fromkeys(("audio", "item", "trial_number", "speaker", "participant"), ""),
-    **{
-        "offset_s": 0.0,
-        "audio_start_s": math.nan,
-        "audio_end_s": math.nan,
-        "shared": False,
-        "shares_words": False,
-    },
+    **dict.fromkeys(("audio_start_s", "audio_end_s"), math.nan),
+    **dict.fromkeys(("shared", "shares_words"), False),
+    "offset_s": 0.0,
 }
 
 
@@ -68,9 +56,9 @@ def _gaze_files(root: Path, participants: Sequence[str]) -> dict[str, str]:
                 continue
             if not (image := STIMULUS.search(text, 0, 100_000)):
                 log.warning("%s names no stimulus, so it belongs to no trial", path)
-            elif (other := found.setdefault(f"{name[1]}_{image[1]}", path)) != path and read_text(
-                other
-            ) != text:
+                continue
+            other = found.setdefault(f"{name[1]}_{image[1]}", path)
+            if other != path and read_text(other) != text:
                 raise GazecapError(f"{other} and {path} differ, but both are image {image[1]}; keep one")
     if not found:
         raise GazecapError(f"{root}: holds no file named like `…_ppn106_008_Trial041 Samples.txt`")
@@ -99,10 +87,9 @@ def locate_didec(
             f"{audio}: holds no file named like Scan_Path_ppn106_713760.mp3; unpack the download"
         )
     corpus = tables.read_table(trials)
-    located = {
-        "audio": [sounds.get(t, "") for t in corpus.trial],
-        "gaze": [gaze.get(t, "") for t in corpus.trial],
-    }
-    write_shards(
-        corpus.assign(**PLAIN | {"participant": corpus.participant} | located | PLACEMENT), shard_of, shards
+    recordings = corpus.assign(**PLAIN, **PLACEMENT).assign(
+        participant=corpus.participant,
+        audio=[sounds.get(trial, "") for trial in corpus.trial],
+        gaze=[gaze.get(trial, "") for trial in corpus.trial],
     )
+    write_shards(recordings, shard_of, shards)

@@ -3,17 +3,18 @@
 import csv
 import io
 import re
-import string
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import chain, islice, pairwise
 from pathlib import Path
+from statistics import mode
 from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
 
 from pipeline.common.errors import GazecapError
 
@@ -21,7 +22,8 @@ SEPARATORS = "\t;,|"
 HEADER_SEARCH_LINES = 500
 MISSING = pa.array(["", ".", "-", "n/a", "na", "nan", "null", "none", "#n/a"])
 LARGEST = 1e19
-CELLS = pa.list_(pa.large_string())
+CELLS = pa.list_(pa.string())
+Lines = Iterable[tuple[int, list[str]]]  # each row's line, and its cells
 
 
 @lru_cache(4096)
@@ -48,11 +50,9 @@ class Header:
         """The column with the first of these names, whatever its case and punctuation. `*` is any ending."""
         for name in names:
             if name.endswith("*"):
-                starts = (
-                    n for n, own in enumerate(self.names) if own.casefold().startswith(name[:-1].casefold())
-                )
-                if (column := next(starts, None)) is not None:
-                    return column
+                for column, own in enumerate(self.names):
+                    if own.casefold().startswith(name[:-1].casefold()):
+                        return column
             elif (key := column_key(name)) in self.keys:
                 return self.keys.index(key)
         return None
@@ -64,63 +64,32 @@ def headers(text: str) -> Iterator[Header]:
         if not line.startswith("##") and re.search(r"[^\W\d]", line[:200]):
             separators = sorted(filter(line.count, SEPARATORS), key=lambda separator: -line.count(separator))
             for separator in separators or ("\t", " "):
-                cells = (
-                    _split_quoted([line], separator)
-                    if '"' in line
-                    else [line.split(separator.strip(" ") or None)]
-                )
-                yield Header(number, separator, [name.strip(' "') for name in next(iter(cells))])
+                yield Header(number, separator, [name.strip(' "') for name in _split_line(line, separator)])
 
 
 @dataclass(frozen=True)
 class Table:
-    """Rows may differ in length: a cell that a row lacks is null."""
+    """Rows may differ in length. A row has `widths` of the `cells`, from its `starts` on and `steps` apart."""
 
     path: Path
     header: Header
     cells: pa.Array
     starts: np.ndarray
+    steps: np.ndarray
     widths: np.ndarray
     lines: np.ndarray
-    ends_in_newline: bool
+    ends_in_newline: bool = True
 
     @classmethod
     def parse(cls, path: Path, text: str, header: Header, lines_above: int = 0) -> Self:
         """A tracker's rows: one a line, with comments after #. `text` may be a later block of the file."""
-        data = f"{text}\n".encode()
-        bounds = np.append(0, np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1)
-        skipped = _holds_no_row(data, bounds, header)
-        skipped[: max(header.line + 1 - lines_above, 0)] = True
-        kept, ends_in_newline = np.flatnonzero(~skipped), bool(skipped[-1])
-        lines = kept + lines_above + 1
-        if header.separator != " " and '"' not in text:
-            cells, starts = _split_plain(data, bounds, header.separator)
-            return cls(path, header, cells, starts[kept], np.diff(starts)[kept], lines, ends_in_newline)
-        body = pc.utf8_rtrim(_between(data, bounds).take(kept), "\n")
+        body, lines, ends_in_newline = _rows_in(text, header, lines_above)
         if header.separator == " ":
-            rows = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(body))
+            texts = pc.split_pattern(pa.array([body]), "\n").flatten()[: len(lines)]
+            layout = _by_row(pc.utf8_split_whitespace(pc.utf8_trim_whitespace(texts)))
         else:
-            parts = (
-                body[start : start + 10_000].to_pylist() for start in range(0, max(len(body), 1), 10_000)
-            )
-            rows = pa.concat_arrays(
-                [pa.array(_split_quoted(part, header.separator), CELLS) for part in parts]
-            )
-        return cls.of(path, header, rows, lines, ends_in_newline)
-
-    @classmethod
-    def of(
-        cls, path: Path, header: Header, rows: pa.Array, lines: np.ndarray, ends_in_newline: bool = True
-    ) -> Self:
-        offsets = rows.offsets.to_numpy()
-        return cls(path, header, rows.flatten(), offsets[:-1], np.diff(offsets), lines, ends_in_newline)
-
-    @classmethod
-    def of_cells(cls, path: Path, header: Header, rows: Sequence[tuple[int, list[str]]]) -> Self:
-        """From each row's line and cells."""
-        return cls.of(
-            path, header, pa.array([cells for _, cells in rows], CELLS), np.array([n for n, _ in rows], int)
-        )
+            layout = _split(body, header.separator, len(lines))
+        return cls(path, header, *layout, lines, ends_in_newline)
 
     @classmethod
     def blocks(cls, path: Path, texts: Iterable[str], header: Header) -> Iterator[Self]:
@@ -130,27 +99,29 @@ class Table:
             yield cls.parse(path, text, header, lines_above)
 
     @classmethod
-    def of_rows(cls, path: Path, header: Header, rows: Iterator[tuple[int, list[str]]]) -> Iterator[Self]:
-        """A workbook's rows, which end at their last filled cell."""
-        while True:
-            part = list(islice(rows, 20_000))
-            filled = [
-                (line, cells + [""] * (len(header.names) - len(cells))) for line, cells in part if any(cells)
-            ]
-            yield cls.of_cells(path, header, filled)
-            if not part:
-                return
+    def of_cells(cls, path: Path, header: Header, rows: Sequence[tuple[int, list[str]]]) -> Self:
+        layout = _by_row(pa.array([cells for _, cells in rows], CELLS))
+        return cls(path, header, *layout, np.array([line for line, _ in rows], int))
 
-    def row(self, number: int) -> list[str]:
-        return self.cells[self.starts[number] : self.starts[number] + self.widths[number]].to_pylist()
+    @classmethod
+    def of_workbook(cls, path: Path, header: Header, rows: Lines) -> Iterator[Self]:
+        """A workbook's rows end at their last filled cell. The last block is empty."""
+        filled = ((n, cells + [""] * (len(header.names) - len(cells))) for n, cells in rows if any(cells))
+        while part := list(islice(filled, 20_000)):
+            yield cls.of_cells(path, header, part)
+        yield cls.of_cells(path, header, [])
 
     def __len__(self) -> int:
         return len(self.lines)
 
+    def row(self, number: int) -> list[str]:
+        start, step = int(self.starts[number]), int(self.steps[number])
+        return self.cells[start : start + step * int(self.widths[number]) : step].to_pylist()
+
     def rows(self, chosen: np.ndarray) -> Self:
-        parts = (self.starts[chosen], self.widths[chosen], self.lines[chosen])
-        is_last = len(self) and len(parts[2]) and parts[2][-1] == self.lines[-1]
-        return type(self)(self.path, self.header, self.cells, *parts, self.ends_in_newline or not is_last)
+        parts = {name: getattr(self, name)[chosen] for name in ("starts", "steps", "widths", "lines")}
+        has_last = len(parts["lines"]) and parts["lines"][-1] == self.lines[-1]
+        return replace(self, **parts, ends_in_newline=self.ends_in_newline or not has_last)
 
     def place(self, row: int | np.integer) -> str:
         return f"{self.path}, line {self.lines[row]}"
@@ -159,9 +130,8 @@ class Table:
         if not len(self):
             raise _fault(self.path, f"a header, but no {what}")
         short = self.widths <= max(column for column in needed if column is not None)
-        short[-1] |= not self.ends_in_newline and self.widths[-1] < self.widths[:-1].min(
-            initial=len(self.header.names)
-        )
+        if not self.ends_in_newline:
+            short[-1] |= self.widths[-1] < self.widths[:-1].min(initial=len(self.header.names))
         if short.any():
             raise _fault(self.place(short.argmax()), "the line is cut short")
         self.require_no_extra_cells()
@@ -173,13 +143,17 @@ class Table:
                 raise _fault(self.place(row), f"{self.widths[row]} cells under {width} columns; {hint}")
 
     @cached_property
-    def _first_cells(self) -> pa.Array:
-        return pa.array(self.starts)
+    def _is_one_run(self) -> bool:
+        """Then a column's cells lie side by side, and need no copy."""
+        return len(self) > 0 and not np.ptp(self.steps) and bool((np.diff(self.starts) == 1).all())
 
     def _column(self, column: int) -> pa.Array:
+        """A cell that a row lacks is empty."""
         if (lacking := self.widths <= column).any():
-            return self.cells.take(pa.array(self.starts + column, mask=lacking)).fill_null("")
-        return self.cells.slice(column).take(self._first_cells)
+            return self.cells.take(pa.array(self.starts + column * self.steps, mask=lacking)).fill_null("")
+        if self._is_one_run:
+            return self.cells.slice(self.starts[0] + column * self.steps[0], len(self))
+        return self.cells.take(self.starts + column * self.steps)
 
     def text(self, column: int) -> pa.Array:
         return pc.utf8_trim_whitespace(self._column(column))
@@ -189,6 +163,11 @@ class Table:
         encoded, numbers = self._column(column).dictionary_encode(), dict[str, int]()
         trimmed = [numbers.setdefault(name.strip(), len(numbers)) for name in encoded.dictionary.to_pylist()]
         return np.array(trimmed, int)[encoded.indices.to_numpy()], list(numbers)
+
+    def decoded(self, column: int, meaning: Callable[[str], Any], kind: type) -> np.ndarray:
+        """The `meaning` of each cell, which is worked out once for each distinct value."""
+        codes, names = self.categories(column)
+        return np.array(list(map(meaning, names)), kind)[codes]
 
     def numbers(self, column: int, cells: pa.Array | None = None) -> np.ndarray:
         """With a decimal point or comma. What is marked as missing is NaN; any other text is an error."""
@@ -251,58 +230,63 @@ class Table:
             raise _fault(self.place(backwards.argmax() + 1), "time runs backwards")
         return values
 
-    def by_trial(self, column: int | None) -> Iterator[tuple[str, Self]]:
-        if column is None:
-            yield "1", self
-            return
-        codes, names = self.categories(column)
-        order = np.argsort(codes, kind="stable")
-        for name, rows in zip(
-            names, np.split(order, np.flatnonzero(np.diff(codes[order])) + 1), strict=False
-        ):
-            yield name, self.rows(rows)
+
+def _rows_in(text: str, header: Header, lines_above: int) -> tuple[str, np.ndarray, bool]:
+    """The lines under the header that hold a row, their numbers, and whether the last of them is whole.
+
+    Empty lines and comments hold none, and nor does the header again, as files that were joined end to end have it.
+    """
+    no_row = r'[ \t\v\f;,|"]*+|"?#(?![^#\s]).*'
+    if header.line >= 0 and (name := re.escape(header.names[0])):
+        no_row += rf'|[ \t"]*+{name}(?>[ \t"]*?{re.escape(header.separator)}).*[A-Za-z].*'
+    above = max(header.line + 1 - lines_above, 0)
+    under = "".join(text.split("\n", above)[above:])
+    runs = re.split(rf"\n(?:{no_row})(?![^\n])", f"\n{under}", flags=re.ASCII)
+    skipped = np.arange(len(runs)).repeat([run.count("\n") for run in runs])
+    return "".join(runs)[1:], lines_above + above + 1 + np.arange(len(skipped)) + skipped, not runs[-1]
 
 
-def _between(data: bytes, bounds: np.ndarray) -> pa.Array:
-    """The texts from each bound to the next, without a copy."""
-    return pa.LargeStringArray.from_buffers(len(bounds) - 1, pa.py_buffer(bounds), pa.py_buffer(data))
+def _by_row(rows: pa.Array) -> tuple[pa.Array, np.ndarray, np.ndarray, np.ndarray]:
+    """A table's cells, starts, steps and widths, from a list of cells for each row."""
+    offsets = rows.offsets.to_numpy().astype(int)
+    return rows.flatten(), offsets[:-1], np.ones(len(rows), int), np.diff(offsets)
 
 
-def _holds_no_row(data: bytes, bounds: np.ndarray, header: Header) -> np.ndarray:
-    """Empty lines, comments, and the header again, as files that were joined end to end have it."""
-    pattern, openers = r'[\s;,|"]*+$|"?#[#\s]', f'{string.whitespace};,|"#'
-    if header.line >= 0 and (name := header.names[0]):
-        pattern += rf'|[\s"]*+{re.escape(name)}(?>[\s"]*?{re.escape(header.separator)}).*[A-Za-z]'
-        openers += name[0]
-    # A line's first byte spares nearly all of them the search.
-    may_open, matches = np.zeros(256, bool), re.compile(pattern.encode()).match
-    may_open[list(openers.encode())] = True
-    found = may_open[np.frombuffer(data, np.uint8)[bounds[:-1]]]
-    spans = zip(bounds[:-1][found].tolist(), bounds[1:][found].tolist(), strict=True)
-    found[found] = [matches(data, start, end) is not None for start, end in spans]
-    return found
+def _split(body: str, separator: str, count: int) -> tuple[pa.Array, np.ndarray, np.ndarray, np.ndarray]:
+    """The same for `count` lines. Arrow splits those of the usual width, and hands back the others, such as messages."""
+    odd: dict[int, str] = {}
+
+    def hand_back(row: pyarrow.csv.InvalidRow) -> str:
+        odd[row.number - 1] = row.text
+        return "skip"
+
+    width = mode(len(_split_line(line, separator)) for line in body[: 1 << 14].split("\n")[::8])
+    names, data = list(map(str, range(width))), f"{body}\n".encode()
+    even = pyarrow.csv.read_csv(
+        pa.BufferReader(data),
+        pyarrow.csv.ReadOptions(use_threads=False, block_size=len(data), column_names=names),
+        pyarrow.csv.ParseOptions(delimiter=separator, invalid_row_handler=hand_back),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+    )
+    # Arrow takes a quote after a space for text, and lets a stray quote in a message swallow the samples after it.
+    if len(even) + len(odd) != count or ('"' in body and ' "' in body):
+        even, odd = even[:0], dict(enumerate(body.split("\n")))
+    cells, *of_odd = _by_row(pa.array([_split_line(line, separator) for line in odd.values()], CELLS))
+    of_even = [np.arange(len(even)) + len(cells), np.full(len(even), len(even)), np.full(len(even), width)]
+    places = np.array(list(odd), int) - np.arange(len(odd))
+    starts, steps, widths = (np.insert(a, places, b) for a, b in zip(of_even, of_odd, strict=True))
+    return (
+        pa.concat_arrays([cells, *(part for column in even.columns for part in column.chunks)]),
+        starts,
+        steps,
+        widths,
+    )
 
 
-def _split_plain(data: bytes, bounds: np.ndarray, separator: str) -> tuple[pa.Array, np.ndarray]:
-    """All cells, and the number of each line's first. Arrow's own split, and its CSV reader, take twice as long."""
-    is_end = np.frombuffer(data, np.uint8) == ord(separator)
-    is_end[bounds[1:] - 1] = True
-    ends = np.flatnonzero(is_end)
-    offsets = np.append(0, ends - np.arange(len(ends)))  # once the marks between the cells are gone
-    return _between(data.translate(None, f"{separator}\n".encode()), offsets), np.searchsorted(ends, bounds)
-
-
-def _reader(lines: Iterable[str], separator: str, strict: bool) -> Any:
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-
-
-def _split_quoted(lines: list[str], separator: str) -> Iterator[list[str]]:
-    """Line by line, so that a stray quote in a message cannot swallow the samples after it."""
-    for line in lines:
-        try:
-            yield next(_reader([line], separator, False))
-        except csv.Error:  # a cell too long to be data
-            yield line.split(separator)
+def _split_line(line: str, separator: str) -> list[str]:
+    if '"' in line and len(line) < csv.field_size_limit():
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    return line.split(separator.strip(" ") or None)
 
 
 def free_text_rows(
@@ -311,9 +295,8 @@ def free_text_rows(
     """A sheet's rows under its header, with their lines. Here a quoted cell may span lines, and # is text."""
     separator, first = header.separator, header.line + 2
     text = "".join(text.split("\n", header.line + 1)[header.line + 1 :])
-    reader = _reader(
-        io.StringIO(re.sub(rf'" +(?=[{separator}]|$)', '"', text, flags=re.MULTILINE)), separator, True
-    )
+    tidy = re.sub(rf'" +(?=[{separator}]|$)', '"', text, flags=re.MULTILINE)
+    reader = csv.reader(io.StringIO(tidy), delimiter=separator, skipinitialspace=True, strict=True)
     rows, number, limit = [], first, csv.field_size_limit(longest_cell)
     try:
         for cells in reader:

@@ -3,13 +3,13 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from pipeline.common.errors import GazecapError
-from pipeline.reading.delimited import Header, Table, column_key, free_text_rows, headers
+from pipeline.reading.delimited import Header, Lines, Table, column_key, free_text_rows, headers
 from pipeline.reading.userfiles import parse_number, read_text
 from pipeline.reading.workbooks import is_workbook, worksheet_headers
 
@@ -88,9 +88,6 @@ class Row:
         return self.number(column) / (1000 if self.is_in_ms(column) else 1)
 
 
-Lines = Iterable[tuple[int, list[str]]]
-
-
 def _candidates(path: Path) -> Iterator[tuple[Header, Callable[[], Lines]]]:
     if is_workbook(path):
         return ((header, partial(iter, rows)) for header, rows in worksheet_headers(path))
@@ -117,10 +114,8 @@ def _lacking(header: Sequence[str], required: Columns) -> list[str]:
 
 
 def _rows(path: Path, header: Header, lines: Lines, columns: Columns) -> list[Row]:
-    found, titles = (
-        find_columns(header.names, columns, f"{path}, line {header.line + 1}"),
-        list(map(clean_cell, header.names)),
-    )
+    found = find_columns(header.names, columns, f"{path}, line {header.line + 1}")
+    titles = list(map(clean_cell, header.names))
     cleaned = (
         (number, [*map(clean_cell, cells), *[""] * (len(titles) - len(cells))]) for number, cells in lines
     )

@@ -27,12 +27,8 @@ def enclosing_zip(path: Path) -> Path | None:
     )
 
 
-def _open_zip(archive: Path) -> zipfile.ZipFile:
-    return _cached_zip(archive.resolve(), archive.stat().st_ctime_ns)
-
-
 @lru_cache(maxsize=1)
-def _cached_zip(archive: Path, changed_ns: int) -> zipfile.ZipFile:
+def _open_zip(archive: Path, changed_ns: int) -> zipfile.ZipFile:
     return zipfile.ZipFile(archive)
 
 
@@ -46,11 +42,14 @@ def opened(path: Path, limit: int) -> Iterator[Any]:
     try:
         archive = enclosing_zip(path)
         used(archive or path)
-        if not archive and path.stat().st_size > limit:
+        stream: Any
+        if archive:
+            member = path.relative_to(archive).as_posix()
+            stream = _open_zip(archive.resolve(), archive.stat().st_ctime_ns).open(member)
+        elif path.stat().st_size > limit:
             raise _too_large(path, limit)
-        stream: Any = (
-            _open_zip(archive).open(path.relative_to(archive).as_posix()) if archive else path.open("rb")
-        )
+        else:
+            stream = path.open("rb")
         with stream:
             yield gzip.GzipFile(fileobj=stream) if stream.peek(2).startswith(b"\x1f\x8b") else stream
     except (gzip.BadGzipFile, zipfile.BadZipFile, EOFError, KeyError, zlib.error) as error:
@@ -94,9 +93,10 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     return "".join(text_blocks(path, limit))
 
 
-def parse_json(text: str, path: Path) -> Any:
+@contextmanager
+def json_faults(path: Path) -> Iterator[None]:
     try:
-        return json.loads(text)
+        yield
     except json.JSONDecodeError as error:
         raise GazecapError(f"{path}, line {error.lineno}: not valid JSON ({error.msg})") from error
     except (RecursionError, ValueError) as error:
@@ -104,7 +104,8 @@ def parse_json(text: str, path: Path) -> Any:
 
 
 def read_json(path: Path) -> Any:
-    return parse_json(read_text(path), path)
+    with json_faults(path):
+        return json.loads(read_text(path))
 
 
 def parse_number(text: str, place: str) -> float:

@@ -65,11 +65,9 @@ class Aligner:
         self._dictionary += "".join(f"o{n} {phone}\n" for n, phone in enumerate(others))
         self._folder, self._decoders = model.folder, dict[str, Any]()
         config = self._decoder(BEAMS[0]).config
-        self._rate, self._frame_rate, self._log_base = (
-            int(config["samprate"]),
-            config["frate"],
-            config["logbase"],
-        )
+        self._rate = int(config["samprate"])
+        self._frame_rate = config["frate"]
+        self._log_base = config["logbase"]
         self._step = self._rate // self._frame_rate
 
     def _decoder(self, options: dict[str, float]) -> Any:
@@ -105,23 +103,16 @@ class Aligner:
                 return segments
         return []
 
+    def _level(self, sound: np.ndarray, segments: list[Any]) -> float:
+        heard = [sound[s.start_frame * self._step : (s.end_frame + 1) * self._step] for s in segments]
+        return np.concatenate(heard).std() if any(map(len, heard)) else 0.0
+
     def _loud_others(self, sound: np.ndarray, segments: list[Any]) -> list[list[Any]]:
         """The stretches of other speech before the words."""
-        spoken, step = _spoken(segments), self._step
-
-        def level(parts: list[Any]) -> float:
-            return np.concatenate(
-                [sound[s.start_frame * step : (s.end_frame + 1) * step] for s in parts]
-            ).std()
-
         runs = [list(run) for is_other, run in groupby(segments, lambda s: s.word[0] == "o") if is_other]
-        return [run for run in runs if level(run) > FAINT * level(spoken)]
-
-    def _is_any_silent(self, sound: np.ndarray, words: list[list[Any]]) -> bool:
-        """Whether a word is far fainter than the others."""
-        spans = [(part[0].start_frame * self._step, (part[-1].end_frame + 1) * self._step) for part in words]
-        levels = [sound[start:end].std() if start < len(sound) else 0.0 for start, end in spans]
-        return bool(min(levels) < SILENT * np.median(levels))
+        return [
+            run for run in runs if self._level(sound, run) > FAINT * self._level(sound, _spoken(segments))
+        ]
 
     def _score(self, segments: list[Any]) -> float:
         spoken = _spoken(segments)
@@ -158,7 +149,8 @@ class Aligner:
             aligned.append(Word(word, *(min(round(clip.start_s + at, 3), clip.end_s) for at in (start, end))))
             pause = end
         other_s = sum(map(_frames, before)) / self._frame_rate
-        return Alignment(aligned, score, clip.end_s, other_s, self._is_any_silent(sound, parts))
+        levels = [self._level(sound, part) for part in parts]
+        return Alignment(aligned, score, clip.end_s, other_s, bool(min(levels) < SILENT * np.median(levels)))
 
 
 def _spoken(segments: list[Any]) -> list[Any]:

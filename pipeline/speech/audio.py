@@ -39,6 +39,10 @@ class Clip(NamedTuple):
         return self.start_s + len(self.samples) / self.rate
 
 
+def _cut_off(path: Path, seconds: float) -> TrialError:
+    return TrialError("bad_audio", f"{path}: cut off after {seconds:.2f} s; its header promises more")
+
+
 @lru_cache(maxsize=1)
 def _unpacked(path: Path, container: str, changed_ns: int) -> IO[bytes]:
     """What libsndfile cannot read as a temporary wav file, since only that can be cut to the sample."""
@@ -52,28 +56,22 @@ def _unpacked(path: Path, container: str, changed_ns: int) -> IO[bytes]:
             lead_in = (source.start_time or 0) / av.time_base * ("iTunSMPB" in source.metadata)
             with soundfile.SoundFile(copy, "w", UNPACKED_RATE, 2, "PCM_16", format="WAV") as target:
                 for frame in source.decode(stream):
-                    if (
-                        frame.time or 0
-                    ) > MAX_SESSION_SECONDS or target.frames > MAX_SESSION_SECONDS * UNPACKED_RATE:
-                        raise TrialError(
-                            "too_long", f"{path}: over the limit of {MAX_SESSION_SECONDS // 3600} hours"
-                        )
+                    if max(frame.time or 0, target.frames / UNPACKED_RATE) > MAX_SESSION_SECONDS:
+                        hours = MAX_SESSION_SECONDS // 3600
+                        raise TrialError("too_long", f"{path}: over the limit of {hours} hours")
                     # A browser drops packets when it is busy, and the times after that must stay right.
-                    if (
-                        gap := round(((frame.time or 0) - lead_in) * UNPACKED_RATE) - target.frames
-                    ) > UNPACKED_RATE // 20:
+                    gap = round(((frame.time or 0) - lead_in) * UNPACKED_RATE) - target.frames
+                    if gap > UNPACKED_RATE // 20:
                         target.write(np.zeros((gap, 2), "i2"))
                     for part in mixer.resample(frame):
                         target.write(part.to_ndarray().reshape(-1, 2))
                 seconds = target.frames / UNPACKED_RATE
-            promised = (
-                float(stream.duration * stream.time_base) if stream.duration and stream.time_base else 0
-            )
+            promised = float((stream.duration or 0) * (stream.time_base or 0))
             promised = promised or (source.duration or 0) / av.time_base * (len(source.streams) == 1)
     except (av.FFmpegError, IndexError, ValueError) as error:
         raise TrialError("bad_audio", f"{path}: not readable as audio ({error})") from error
     if seconds < promised - 0.5 and container != "wav":
-        raise TrialError("bad_audio", f"{path}: cut off after {seconds:.2f} s; its header promises more")
+        raise _cut_off(path, seconds)
     return copy
 
 
@@ -134,16 +132,10 @@ def read_clip(name: str | Path, start_s: float = math.nan, end_s: float = math.n
         cause = error.error_string if path.stat().st_size else "the file is empty"
         raise TrialError("bad_audio", f"{path}: not readable as audio ({cause})") from error
     sizes = re.search(r"^data : (\d+) \(should be (\d+)\)", notes, re.MULTILINE)
-    cut_off = (
-        sizes
-        and int(sizes[2]) + 2 < int(sizes[1]) < STREAMED_SIZE
-        and not (first + promised) / rate > end_s - 0.01
-    )
-    if len(channels) < promised - rate // 2 or cut_off:
-        raise TrialError(
-            "bad_audio",
-            f"{path}: cut off after {(first + len(channels)) / rate:.2f} s; its header promises more",
-        )
+    is_short = sizes and int(sizes[2]) + 2 < int(sizes[1]) < STREAMED_SIZE
+    holds_the_trial = (first + promised) / rate > end_s - 0.01
+    if len(channels) < promised - rate // 2 or (is_short and not holds_the_trial):
+        raise _cut_off(path, (first + len(channels)) / rate)
     if not len(channels) or not np.isfinite(channels).all():
         raise TrialError("bad_audio", f"{path}: holds no samples, or some that are not numbers")
     mono = channels.mean(axis=1)

@@ -31,37 +31,25 @@ def collect_words(
     spoken = pd.concat([spoken[~spoken.trial.isin(fixes.trial)], fixes]).sort_values(["trial", "position"])
     tables.write_table(words, spoken, tables.WORDS)
 
-    computed = {
-        row["trial"]: row for row in tables.read_tables(scores, tables.ALIGNMENT_QUALITY).to_dict("records")
-    }
-    rows = []
+    computed = tables.read_tables(scores, tables.ALIGNMENT_QUALITY).set_index("trial").to_dict("index")
+    imported, rows = {"origin": "imported", "score": np.nan, "on_silence": False}, []
     durations, letters = (spoken.end_s - spoken.start_s).to_numpy().round(6), spoken.word.str.len().to_numpy()
     for trial, own in spoken.groupby("trial").indices.items():
-        row = computed.get(
-            trial, {"trial": trial, "origin": "imported", "score": np.nan, "on_silence": False}
-        )
-        found = flags(
-            durations[own],
-            letters[own].sum(),
-            row["score"],
-            suspects,
-            row.get("other_speech_s", 0.0),
-            bool(row["on_silence"]),
-        )
+        row = computed.get(trial, imported) | {"trial": trial, "longest_word_s": durations[own].max()}
         if trial in grids:  # a person has looked at it
-            row, found = row | {"origin": "corrected", "score": None, "on_silence": False}, []
-        rows.append(row | {"longest_word_s": durations[own].max(), "flags": found})
-    tables.write_table(
-        quality, pd.DataFrame(rows, columns=tables.ALIGNMENT_QUALITY.names), tables.ALIGNMENT_QUALITY
-    )
+            row |= {"origin": "corrected", "score": None, "on_silence": False, "flags": []}
+        else:
+            heard = row.get("other_speech_s", 0.0), bool(row["on_silence"])
+            row["flags"] = flags(durations[own], letters[own].sum(), row["score"], suspects, *heard)
+        rows.append(row)
+    judged = pd.DataFrame(rows, columns=tables.ALIGNMENT_QUALITY.names)
+    tables.write_table(quality, judged, tables.ALIGNMENT_QUALITY)
 
 
 def export_textgrids(words: Path, quality: Path, folder: Path) -> None:
     """Writes each trial into `folder`. `quality` says how long its audio is."""
-    spoken, seconds = (
-        tables.read_table(words),
-        tables.read_table(quality).set_index("trial").audio_s.fillna(0),
-    )
+    spoken = tables.read_table(words)
+    seconds = tables.read_table(quality).set_index("trial").audio_s.fillna(0)
     spans = spoken[["word", "start_s", "end_s"]].to_numpy()
     with atomic(folder) as partial:
         partial.mkdir()

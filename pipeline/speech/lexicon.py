@@ -1,6 +1,5 @@
 """Pronunciations: from overrides, then the model's dictionary, then eSpeak NG."""
 
-import logging
 import re
 import unicodedata
 from collections.abc import Container, Iterable, Sequence
@@ -83,11 +82,8 @@ def _from_espeak(words: Sequence[str], model: AcousticModel) -> Iterable[Pronunc
     for word, ipa in found:
         try:
             phones = " ".join(model.phone_map.convert(ipa, word))
-            problem = (
-                ""
-                if phones
-                else f"{word!r} has no pronunciation; give one in corrections/pronunciations.csv, or respell it"
-            )
+            remedy = "give one in corrections/pronunciations.csv, or respell it"
+            problem = "" if phones else f"{word!r} has no pronunciation; {remedy}"
         except TrialError as error:
             phones, problem = "", str(error)
         yield Pronunciation(word, ipa, phones, UNMAPPED if problem else "espeak", problem)
@@ -124,9 +120,3 @@ def sphinx_dictionary(lexicon: Iterable[Pronunciation]) -> str:
             number = variants[entry.word] = variants.get(entry.word, 0) + 1
             lines.append(f"{entry.word}{f'({number})' * (number > 1)} {entry.phones}\n")
     return "".join(lines)
-
-
-def log_unmapped(lexicon: Iterable[Pronunciation]) -> None:
-    for entry in lexicon:
-        if entry.problem:
-            logging.getLogger(__name__).warning("No pronunciation: %s", entry.problem)

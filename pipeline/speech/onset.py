@@ -16,11 +16,9 @@ def sound_onset(sound: np.ndarray, rate: int, pause_s: float, start_s: float, en
 
     It is `start_s` if the sound never stands out from the noise.
     """
-    first, size, hop = (
-        round(max(pause_s, start_s - BEFORE_S) * rate),
-        round(FRAME_S * rate),
-        round(HOP_S * rate),
-    )
+    first = round(max(pause_s, start_s - BEFORE_S) * rate)
+    size = round(FRAME_S * rate)
+    hop = round(HOP_S * rate)
     part = sound[first : round(min(end_s, start_s + 3 * REACH_S) * rate)].astype(float)
     if len(part) < size + round(2 * LASTING_S * rate):
         return start_s

@@ -62,13 +62,6 @@ def respelled(timed: list[Word], said: Sequence[str]) -> list[Word]:
     found: list[Word] = []
     matcher = SequenceMatcher(None, [word.word for word in timed], said, False)
     for kind, first, last, start, end in matcher.get_opcodes():
-        own = timed[first:last]
-        if kind != "equal":
-            mended = _mended(own, said[start:end])
-            own = [
-                part
-                for word in mended
-                for part in ([word] if word.word in said else _recut([word], JOINED.split(word.word)))
-            ]
-        found += own
+        for word in timed[first:last] if kind == "equal" else _mended(timed[first:last], said[start:end]):
+            found += [word] if word.word in said else _recut([word], JOINED.split(word.word))
     return found

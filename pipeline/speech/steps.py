@@ -1,6 +1,7 @@
 """The lexicon and alignment jobs."""
 
-from functools import cache, lru_cache
+import logging
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,11 @@ from pipeline.common.errors import TrialError
 from pipeline.common.files import write_text
 from pipeline.common.usage import used
 from pipeline.corpus.exclusions import exclusion
+from pipeline.reading.remembering import remembered
 from pipeline.settings.speech import Speech
 from pipeline.speech.acoustic import AcousticModel
 from pipeline.speech.aligner import Aligner, Alignment
-from pipeline.speech.lexicon import Pronunciation, build_lexicon, log_unmapped, sphinx_dictionary
+from pipeline.speech.lexicon import Pronunciation, build_lexicon, sphinx_dictionary
 from pipeline.speech.own_aligner import OwnAligner
 from pipeline.speech.word_files import read_word_file
 
@@ -31,13 +33,14 @@ def write_lexicon(
 ) -> None:
     """Writes the `lexicon`, and the same as Sphinx's `dictionary`, under the user's `overrides`.
 
-    Each participant also gets a lexicon of their own words (`shards`), so an override realigns only who says
-    it.
+    Each participant also gets a lexicon of their own words (`shards`), so an override realigns only who says it.
     """
     model = AcousticModel(speech, language)
     spoken = [set(chain(*tables.read_table(path).query("words_file == ''").words)) for path in recordings]
     entries = build_lexicon(set().union(*spoken), model, overrides if used(overrides).exists() else None)
-    log_unmapped(entries)
+    for entry in entries:
+        if entry.problem:
+            logging.getLogger(__name__).warning("No pronunciation: %s", entry.problem)
     tables.write_table(lexicon, pd.DataFrame(entries), tables.LEXICON)
     write_text(dictionary, sphinx_dictionary(entries))
     for words, shard in zip(spoken, shards, strict=True):
@@ -63,55 +66,38 @@ def align_participant(
     to the one job that is `shared`, which aligns each file once.
     """
     trials = tables.read_table(recordings)
-    cuts = {
-        row.trial: row for row in tables.read_tables([timing] if timing else [], tables.TIMING).itertuples()
-    }
+    clocks = {row.trial: row for row in tables.read_table(timing).itertuples()} if timing else {}
 
     @cache
     def aligner() -> Aligner | OwnAligner:
         if not lexicon:
             return OwnAligner(str(speech.aligner), language)
-        return Aligner(
-            AcousticModel(speech, language),
-            [Pronunciation(*row) for row in tables.read_table(lexicon).itertuples(index=False)],
-        )
+        entries = [Pronunciation(*row) for row in tables.read_table(lexicon).itertuples(index=False)]
+        return Aligner(AcousticModel(speech, language), entries)
 
-    @lru_cache(maxsize=1)
-    def aligned(audio: str, said: tuple[str, ...], cut: tuple[str, str]) -> Alignment | TrialError:
-        try:
-            return aligner().align(audio, list(said), *map(float, cut))
-        except TrialError as error:
-            return error
+    @remembered
+    def aligned(audio: str, said: tuple[str, ...], start_s: str, end_s: str) -> Alignment:
+        """The bounds come as text, since one NaN does not equal another."""
+        return aligner().align(audio, list(said), float(start_s), float(end_s))
 
     is_wordless = (trials.words.map(len) == 0) & (trials.words_file == "")
-    trials = trials[(trials.shared == shared) & ~is_wordless]
-    word_rows: list[dict[str, Any]] = []
-    quality_rows, excluded = [], []
-    for trial in trials.sort_values(["audio", "trial"]).itertuples():
-        if (cut := cuts.get(trial.trial) if trial.audio_onset and not shared else trial) is None:
+    word_rows, quality_rows, excluded = list[dict[str, Any]](), [], []
+    for trial in (
+        trials[(trials.shared == shared) & ~is_wordless].sort_values(["audio", "trial"]).itertuples()
+    ):
+        if (cut := clocks.get(trial.trial) if trial.audio_onset and not shared else trial) is None:
             continue  # its gaze, which says where its speech is, has cost the trial already
         try:
             if trial.words_file:
-                found: Alignment | TrialError = read_word_file(trial, cut)
-            else:  # the bounds as text, since one NaN does not equal another
-                found = aligned(
-                    trial.audio, tuple(trial.words), (str(cut.audio_start_s), str(cut.audio_end_s))
-                )
-            if isinstance(found, TrialError):
-                raise found
+                found = read_word_file(trial, cut)
+            else:
+                found = aligned(trial.audio, tuple(trial.words), str(cut.audio_start_s), str(cut.audio_end_s))
         except TrialError as error:
             excluded.append(exclusion(trial, "alignment", error))
             continue
         word_rows += [{"trial": trial.trial, "position": n} | w._asdict() for n, w in enumerate(found.words)]
-        measures = {
-            "score": found.score,
-            "audio_s": found.audio_s,
-            "other_speech_s": found.other_s,
-            "on_silence": found.on_silence,
-        }
-        quality_rows.append(
-            {"trial": trial.trial, "origin": "imported" if trial.words_file else "computed"} | measures
-        )
+        own = {"trial": trial.trial, "origin": "imported" if trial.words_file else "computed"}
+        quality_rows.append(own | vars(found) | {"other_speech_s": found.other_s})
     tables.write_table(words, word_rows, tables.WORDS)
     tables.write_table(quality, quality_rows, tables.ALIGNMENT_QUALITY)
     tables.write_table(exclusions, excluded, tables.EXCLUSIONS)

@@ -33,13 +33,9 @@ class Whisper:
         logging.set_verbosity_error()
         with loading(name, "--model") as revision:
             self._processor = WhisperProcessor.from_pretrained(name, revision=revision)
-            self._model = (
-                WhisperForConditionalGeneration.from_pretrained(
-                    name, revision=revision, use_safetensors=True, dtype=torch.float32
-                )
-                .to(device)
-                .eval()
-            )
+            self._model = WhisperForConditionalGeneration.from_pretrained(
+                name, revision=revision, use_safetensors=True, dtype=torch.float32
+            ).to(device)
         code = language.lower().partition("-")[0]
         code = {"cmn": "zh", "nb": "no"}.get(code, code)  # eSpeak NG's names for them
         known = getattr(self._model.generation_config, "lang_to_id", None)

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from pipeline.common.errors import GazecapError, TrialError
+from pipeline.common.errors import GazecapError, TrialError, costing_the_trial
 from pipeline.common.usage import used
 from pipeline.corpus.tokens import require_speakable
+from pipeline.reading.remembering import remembered
 from pipeline.reading.sheets import match_id
 from pipeline.reading.userfiles import read_json
 from pipeline.speech.aligner import Alignment, Word
@@ -18,9 +19,8 @@ from pipeline.speech.textgrid import NAME_THE_SPEAKER, WORD_TIER, Span, label_wo
 from pipeline.speech.word_sheets import WordSheet
 
 LONGEST_TYPICAL_WORD_S = 10.0
-LONGEST_PAUSE_S = (
-    1.0  # after the picture has gone, words that follow a longer pause are no longer the trial's
-)
+# After the picture has gone, words that follow a longer pause are no longer the trial's.
+LONGEST_PAUSE_S = 1.0
 Spoken = list[tuple[str, Span]]  # each word with its speaker, or ''
 
 
@@ -30,9 +30,8 @@ def _from_whisper(content: Any) -> Iterator[tuple[str, Span]]:
     end, speaker = None, next((str(entry["speaker"]) for entry in entries if entry.get("speaker")), "")
     for number, entry in enumerate(entries):
         start, own_end = entry.get("start"), entry.get("end")
-        if (
-            start is None or own_end is None
-        ):  # WhisperX cannot time a number, which gets the gap that it lies in
+        # WhisperX cannot time a number, which gets the gap that it lies in.
+        if start is None or own_end is None:
             later = (n for n in range(number, len(entries)) if entries[n].get("start") is not None)
             following = next(later, None)
             limit = 0 if following is None else entries[following]["start"]
@@ -74,15 +73,11 @@ def _from_json(path: Path) -> Spoken:
         ) from error
 
 
-@lru_cache(maxsize=4)
-def _read(path: Path, changed_ns: int, speaker: str) -> Spoken | WordSheet | GazecapError:
-    """A fault is kept too, or each trial would read the whole file again to find it."""
-    try:
-        if path.suffix.lower() == ".textgrid":
-            return [("", span) for span in read_textgrid(path, speaker)]
-        return _from_json(path) if path.suffix.lower() == ".json" else WordSheet(path)
-    except GazecapError as error:
-        return error
+@partial(remembered, count=4)
+def _read(path: Path, changed_ns: int, speaker: str) -> Spoken | WordSheet:
+    if path.suffix.lower() == ".textgrid":
+        return [("", span) for span in read_textgrid(path, speaker)]
+    return _from_json(path) if path.suffix.lower() == ".json" else WordSheet(path)
 
 
 def _of_speaker(words: Spoken, wanted: str, path: Path) -> list[Span]:
@@ -97,8 +92,6 @@ def _spans(path: Path, trial: Any) -> list[Span]:
     if not used(path).is_file():
         raise TrialError("missing_words", f"{path}: no such file")
     content = _read(path, path.stat().st_ctime_ns, trial.speaker * (path.suffix.lower() == ".textgrid"))
-    if isinstance(content, GazecapError):
-        raise content
     if not isinstance(content, WordSheet):
         return _of_speaker(content, trial.speaker, path)
     rows = [(r["speaker"], (r["word"], r.seconds("start"), r.seconds("end"))) for r in content.rows_of(trial)]
@@ -125,7 +118,7 @@ def read_word_file(trial: Any, cut: Any) -> Alignment:
     `cut` has `audio_start_s` and `audio_end_s`, of which a NaN is no bound, and may have `image_offset_s`.
     """
     path, words = Path(trial.words_file), list[Word]()
-    try:
+    with costing_the_trial("bad_words"):
         for label, start, end in _spans(path, trial):
             if not 0 <= start <= end < math.inf:
                 raise GazecapError(f"{path}: {label!r} runs from {start:g} to {end:g} s, which cannot be")
@@ -135,10 +128,6 @@ def read_word_file(trial: Any, cut: Any) -> Alignment:
                 words += [
                     Word(word, start + n * step, start + (n + 1) * step) for n, word in enumerate(parts)
                 ]
-    except TrialError:
-        raise
-    except GazecapError as error:
-        raise TrialError("bad_words", str(error)) from error
     if not words:
         raise TrialError("empty_transcript", f"{path}: has no word in this trial's time")
     words.sort(key=lambda word: word.start_s)

@@ -55,30 +55,28 @@ class WordSheet:
         # Beside an image, or in a file of the trial's own, a trial or item may be a numbering that nothing else has.
         is_own_file = len(self._groups) == 1 and not trial.shares_words
         loose = {"trial", "item"} if is_own_file or "image" in self._columns else set()
-        loose |= (
-            {"item"}
-            if "trial" in self._columns and any(names)
-            else {"trial"}
-            if any(choices["item"])
-            else set()
-        )
+        if "trial" in self._columns and any(names):
+            loose.add("item")
+        elif any(choices["item"]):
+            loose.add("trial")
         needed = sorted(
             (choices[c] for c in self._columns if c not in loose), key=lambda own: sum(map(len, own))
         )
         found = set[Ids]().union(*needed[0]) if needed else set(self._groups)
         for alternatives in needed[1:]:
-            found = {group for group in found if any(group in groups for groups in alternatives)}
-        named = {group for group in found if any(group in groups for groups in names)}
-        found = named or {group for group in found if not _is_another_id(dict(group).get("trial", ""), trial)}
-        if len(found) > 1 and (
-            item := {group for group in found if any(group in g for g in choices["item"])}
-        ):
-            found = item
+            found = _among(found, alternatives)
+        unclaimed = {group for group in found if not _is_another_id(dict(group).get("trial", ""), trial)}
+        found = _among(found, names) or unclaimed
+        found = _among(found, choices["item"]) or found
         if len(found) != 1:
             by = f"by its columns {', '.join(self._columns)}" if self._columns else "at all"
             reason, count = ("bad_words", f"{len(found)} sets of") if found else ("missing_words", "no")
             raise TrialError(reason, f"{self._path}: has {count} words for {trial.trial} {by}")
         return self._groups[found.pop()]
+
+
+def _among(found: set[Ids], alternatives: list[set[Ids]]) -> set[Ids]:
+    return set[Ids]().union(*(found & groups for groups in alternatives))
 
 
 def _is_another_id(name: str, trial: Any) -> bool:

@@ -17,14 +17,8 @@ from pipeline.reading.userfiles import parse_number, read_json, read_text
 from pipeline.study.sheet import image_id
 
 SIDES = ("left", "top", "right", "bottom")
-SHAPES = {
-    "": "rectangle",
-    "rect": "rectangle",
-    "box": "rectangle",
-    "circle": "ellipse",
-    "freehand": "polygon",
-}
-SHAPES |= {shape: shape for shape in ("rectangle", "ellipse", "polygon")}
+SHAPES = {shape: shape for shape in ("rectangle", "ellipse", "polygon")}
+SHAPES |= dict.fromkeys(("", "rect", "box"), "rectangle") | {"circle": "ellipse", "freehand": "polygon"}
 MEANING = {"role": [], "words": ["names"]}
 WHOSE = {
     "image": ["image_file", "stimulus", "scene", "display"],
@@ -114,10 +108,8 @@ def from_ias_line(line: str, place: str, image: str) -> tuple[str, Area]:
     shape, rest = SHAPES[words[0].lower()], words[2:]
     given = list(takewhile(lambda word: "," in word, rest)) if shape == "polygon" else rest[:4]
     numbers = [part for pair in given for part in pair.split(",")] if shape == "polygon" else given
-    points, label = (
-        [parse_number(text, place) for text in numbers],
-        " ".join(rest[len(given) :] or words[1:2]),
-    )
+    points = [parse_number(text, place) for text in numbers]
+    label = " ".join(rest[len(given) :] or words[1:2])
     return "".join(words[1:2]), Area(place, image, label, shape, points, on_screen=True, seconds=seconds)
 
 

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -23,13 +24,12 @@ PICTURES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif")
 def placed(area: Area, image: Mapping[str, Any]) -> Box:
     """In screen pixels from the shown image's corner."""
     xs, ys = area.points[::2], area.points[1::2]
-    whole = len(xs) == len(ys) and (len(xs) >= 3 if area.shape == "polygon" else len(xs) == 2)
-    if not (area.label and whole and (area.shape == "polygon" or (xs[0] < xs[1] and ys[0] < ys[1]))):
-        need = (
-            "three or more corners, as x y x y x y"
-            if area.shape == "polygon"
-            else "left below right, and top below bottom"
-        )
+    if area.shape == "polygon":
+        is_whole, need = len(xs) == len(ys) >= 3, "three or more corners, as x y x y x y"
+    else:
+        is_whole = len(xs) == len(ys) == 2 and xs[0] < xs[1] and ys[0] < ys[1]
+        need = "left below right, and top below bottom"
+    if not (area.label and is_whole):
         raise GazecapError(f"{area.place}: an area needs a label, and {need}")
     if area.on_screen:
         xs, ys = [x - image["left_px"] for x in xs], [y - image["top_px"] for y in ys]
@@ -39,18 +39,10 @@ def placed(area: Area, image: Mapping[str, Any]) -> Box:
             raise GazecapError(f"{area.place}: its picture's width and height must be above 0")
         xs = [x * image["shown_width_px"] / width for x in xs]
         ys = [y * image["shown_height_px"] / height for y in ys]
-    edges = (min(xs), min(ys), max(xs), max(ys))
-    return (
-        {f"{side}_px": value for side, value in zip(SIDES, edges, strict=True)}
-        | {
-            "label": area.label.lower(),
-            "shape": area.shape,
-            "points": [v for point in zip(xs, ys, strict=True) for v in point]
-            if area.shape == "polygon"
-            else None,
-        }
-        | _meaning(area.role, area.words)
-    )
+    edges = {"left_px": min(xs), "top_px": min(ys), "right_px": max(xs), "bottom_px": max(ys)}
+    points = list(chain(*zip(xs, ys, strict=True))) if area.shape == "polygon" else None
+    outline = {"label": area.label.lower(), "shape": area.shape, "points": points}
+    return edges | outline | _meaning(area.role, area.words)
 
 
 def _meaning(role: str, words: str) -> Box:
@@ -80,11 +72,9 @@ def give_meanings(boxes: Iterable[Box], sheet: Path | None) -> None:
 def _layout_columns(areas: list[Area], entries: Sequence[Entry]) -> set[str]:
     """The sheet's further columns by which an image's areas differ, such as list: a label or a place comes again
     under another value of them."""
-    known, found, first_with = (
-        {column_key(name) for e in entries[:1] for name in e.variables},
-        set[str](),
-        dict[tuple, Area](),
-    )
+    known = {column_key(name) for e in entries[:1] for name in e.variables}
+    found = set[str]()
+    first_with = dict[tuple, Area]()
     for area in (area for area in areas if area.others):
         for again in (area.label, tuple(area.points)):
             other = first_with.setdefault((area.image, area.trial, area.participant, again), area)
@@ -112,11 +102,8 @@ class _Trials:
                 self._rows.setdefault((column, loosely(value)), set()).add(number)
 
     def having(self, cells: Mapping[str, str]) -> list[Entry]:
-        rows = (
-            self._rows.get((column_key(name), loosely(value)), set())
-            for name, value in cells.items()
-            if value
-        )
+        keys = ((column_key(name), loosely(value)) for name, value in cells.items() if value)
+        rows = (self._rows.get(key, set()) for key in keys)
         fewest, *others = sorted(rows, key=len)
         return [self._entries[n] for n in sorted(fewest) if all(n in other for other in others)]
 
@@ -188,25 +175,21 @@ def _refuse_mistyped(
     Each of the `strays` comes with its cells that fit no trial, or with none if its image is unknown.
     """
     folders = {Path(entry.image_file).parent for entry in entries} if strays else set()
-    real = {
-        loosely(path.stem)
-        for folder in folders
-        for path in matching(folder, "*.*")
-        if path.suffix.lower() in PICTURES
-    }
+    files = (path for folder in folders for path in matching(folder, "*.*"))
+    real = {loosely(path.stem) for path in files if path.suffix.lower() in PICTURES}
     bare, counts = _bare(rows, images, entries), Counter((row["image"], row["trial"]) for row in rows)
     most, lost = max(counts.values(), default=0), Counter((area.image, cells) for area, cells in strays)
     fewest = {image: count for (image, _), count in counts.most_common()}
     for (name, cells), area in {(area.image, cells): area for area, cells in reversed(strays)}.items():
-        if not cells and loosely(stem := image_id(name)) in real:
+        if cells:
+            meant = get_close_matches(cells, bare, 1, 0)
+        elif loosely(stem := image_id(name)) in real:
             continue
-        short = [image for image, count in fewest.items() if count + lost[name, cells] <= most and not cells]
-        numbered = [
-            i for i in images if not cells and re.findall(r"\d+", i) == re.findall(r"\d+", stem) != []
-        ]
-        if meant := get_close_matches(cells or stem, bare, 1, 0) or get_close_matches(
-            cells or stem, [*short, *numbered], 1, 0.8
-        ):
+        else:
+            short = [image for image, count in fewest.items() if count + lost[name, cells] <= most]
+            numbered = [i for i in images if re.findall(r"\d+", i) == re.findall(r"\d+", stem) != []]
+            meant = get_close_matches(stem, bare, 1, 0) or get_close_matches(stem, short + numbered, 1, 0.8)
+        if meant:
             raise GazecapError(
                 f"{area.place}: {cells or name} is no {'trial' if cells else 'image'} of the sample sheet. If it "
                 f"means {meant[0]}, mend it; if not, remove it"

@@ -3,7 +3,6 @@
 import json
 import logging
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -30,9 +29,8 @@ Row = dict[str, Any]
 def placement(width: int, height: int, study: Study, screen: Screen) -> dict[str, float]:
     screen_width, screen_height = screen.size
     across, down = screen_width / width, screen_height / height
-    across, down = {"none": (1, 1), "fit": (min(across, down),) * 2, "stretch": (across, down)}[
-        study.image_scaling
-    ]
+    if study.image_scaling != "stretch":
+        across = down = min(across, down) if study.image_scaling == "fit" else 1
     shown_width, shown_height = width * across, height * down
     is_placed = study.image_left_px is not None or study.image_top_px is not None
     if (shown_width > screen_width + 1 or shown_height > screen_height + 1) and not is_placed:
@@ -71,13 +69,6 @@ def copies(entries: list[Entry], images: Mapping[str, Row]) -> tuple[list[str], 
     return problems, notes
 
 
-def _digests(images: Path) -> dict[str, str]:
-    """Of the pictures of the last run, whose splits must last too."""
-    with suppress(GazecapError):
-        return dict(tables.read_table(images, ["image", "sha256"]).to_numpy())
-    return {}
-
-
 def ingest(
     sheet: Path,
     study: Study,
@@ -105,10 +96,7 @@ def ingest(
             f"{sheet}: its participants changed after this run had started; run the same command again"
         )
     by_image = dict(sorted({entry.image: entry for entry in entries}.items()))
-    screen, earlier = (
-        screen.or_stated(stated),
-        _digests(images) if images.exists() and not DEALT.exists() else {},
-    )
+    screen = screen.or_stated(stated)
     shown: dict[str, Row] = {}
     faults: dict[str, TrialError] = {}
 
@@ -119,9 +107,8 @@ def ingest(
             except TrialError as error:
                 faults[image] = error
                 continue
-            row |= placement(row["width_px"], row["height_px"], study, screen) | {
-                "coco_id": coco_id(entry.coco_id)
-            }
+            row |= placement(row["width_px"], row["height_px"], study, screen)
+            row["coco_id"] = coco_id(entry.coco_id)
             shown[image] = {name: value for name, value in row.items() if name != "content"}
             yield [row | {"image": image}]
 
@@ -134,7 +121,7 @@ def ingest(
         log.warning("gazecap: %s", note)
     tables.write_table(boxes, areas, tables.BOXES)
     rows, excluded, digests = [], [], {image: row["sha256"] for image, row in shown.items()}
-    split_of = {} if entries[0].split else lasting_splits(DEALT, [earlier, digests], study.held_out_share)
+    split_of = {} if entries[0].split else lasting_splits(DEALT, digests, study.held_out_share)
     for entry in entries:
         try:
             text, words = transcript_of(entry)

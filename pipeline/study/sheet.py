@@ -1,12 +1,11 @@
 """A study's sample sheet, row by row."""
 
-import hashlib
 import math
 import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path, PureWindowsPath
@@ -61,6 +60,10 @@ class Entry:
     wordless: bool = False
 
     @property
+    def text(self) -> tuple[str, str]:
+        return self.transcript, self.transcript_file
+
+    @property
     def is_cut(self) -> bool:
         return bool(self.audio_onset) or not (math.isnan(self.audio_start_s) and math.isnan(self.audio_end_s))
 
@@ -73,32 +76,6 @@ class Inspection:
     columns: dict[str, str] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-
-
-def shard_name(participant: str) -> str:
-    """A name that is safe in a path, a shell and a wildcard, on file systems that ignore case too."""
-    if re.fullmatch(r"[a-z0-9_]{1,40}", participant):
-        return participant
-    digest = hashlib.sha256(participant.encode()).hexdigest()
-    return f"{re.sub('[^a-z0-9]', '', participant.lower())[:20]}-{digest[:8]}"
-
-
-def shards_of(participants: Collection[str], max_jobs: int | None) -> dict[str, str]:
-    """Each participant's job. Starting one takes over a second, so many participants share a few, by their ids."""
-    if not max_jobs or len(participants) <= max_jobs:
-        return {participant: shard_name(participant) for participant in sorted(participants)}
-    numbers = {p: int(hashlib.sha256(p.encode()).hexdigest(), 16) % max_jobs for p in sorted(participants)}
-    return {participant: f"group-{number + 1}" for participant, number in numbers.items()}
-
-
-def joined_by_gaze(entries: Iterable[Entry], shard_of: Mapping[str, str]) -> dict[str, str]:
-    """For each shard, the first of those to which shared gaze files tie it."""
-    job_of, first_with = {shard: shard for shard in shard_of.values()}, dict[str, str]()
-    for gaze, shard in dict.fromkeys((e.gaze, shard_of[e.participant]) for e in entries if e.gaze):
-        kept, dropped = sorted((job_of[first_with.setdefault(gaze, shard)], job_of[shard]))
-        if kept != dropped:
-            job_of = {own: kept if job == dropped else job for own, job in job_of.items()}
-    return job_of
 
 
 def image_id(name: str) -> str:
@@ -117,7 +94,7 @@ def _locate(name: str, folder: Path) -> str:
     return str(folder)
 
 
-def respelled(entries: list[Entry]) -> list[str]:
+def decomposed_names(entries: list[Entry]) -> list[str]:
     """The files that were found under a decomposed name. One that arrives so changes what the sheet means."""
     names = {getattr(entry, column) for entry in entries for column in FILES}
     return sorted(name for name in names if not unicodedata.is_normalized("NFC", name))
@@ -206,10 +183,7 @@ def _clash(entry: Entry, firsts: dict[tuple, Entry]) -> str:
     if same_image.split != entry.split:
         return f"{entry.image} has another split on {same_image.place}; an image has one"
     # Listeners may all hear one file, with the same words.
-    other_words = (entry.transcript, entry.transcript_file) != (
-        same_audio.transcript,
-        same_audio.transcript_file,
-    )
+    other_words = entry.text != same_audio.text
     if entry.audio and not entry.is_cut and not entry.words_file and other_words:
         return (
             f"{entry.audio} is also the audio of {same_audio.place}, with other words. For one recording of a whole "
@@ -231,8 +205,7 @@ def _with_kinds_of_speech(entries: list[Entry]) -> list[Entry]:
         audio
         for audio, own in heard.items()
         if len({entry.participant for entry in own}) > 1
-        and len({(e.transcript, e.transcript_file, str(e.audio_start_s), str(e.audio_end_s)) for e in own})
-        == 1
+        and len({(e.text, str(e.audio_start_s), str(e.audio_end_s)) for e in own}) == 1
     }
     uses = Counter(entry.words_file for entry in entries)
     return [

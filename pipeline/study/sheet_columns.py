@@ -18,7 +18,7 @@ OPTIONAL = {
     "transcript_file": [],
     "words_file": [],
     "split": [],
-    "gaze_trial": ["trial"],
+    "gaze_trial": ["trial"],  # found so that it can be refused as ambiguous
     "offset_s": ["offset", "offset_ms"],
     "image_onset": ["image_onset_s", "image_onset_ms"],
     "image_offset": ["image_offset_s", "image_offset_ms"],
@@ -54,26 +54,18 @@ def column_faults(meanings: Mapping[str, str], study: Study) -> tuple[list[str],
     """Problems and notes. `meanings` has each column's name, and the column that it was read as or else ''."""
     problems, notes, read = [], [], {meaning: name for name, meaning in meanings.items()}
     if column_key(read.get("gaze_trial", "")) == "trial":
-        if study.trial_is_gaze_trial:
-            notes.append(
-                f"{study.sheet}: the column trial is read as gaze_trial, the trial's name in the gaze file"
-            )
-        else:
-            problems.append(
-                f"{study.sheet}: the column {read['gaze_trial']} could mean two things. Call it gaze_trial if it is the "
-                "trial's name in the gaze file (`gazecap fixations FILE` lists those), or else trial_number"
-            )
+        problems.append(
+            f"{study.sheet}: the column {read['gaze_trial']} could mean two things. Call it gaze_trial if it is the "
+            "trial's name in the gaze file (`gazecap fixations FILE` lists those), or else trial_number"
+        )
     if not (read.keys() & {"audio", "words_file"} or study.words_file):
         notes.append(
             f"{study.sheet}: has no column audio or words_file, so its trials have gaze but no words"
         )
     for name in (name for name, meaning in meanings.items() if not meaning):
-        meant = _lookalike(name)
-        if (
-            meant
-            and meant not in read
-            and not (meant.endswith(("onset", "offset")) and getattr(study, meant))
-        ):
+        meant = _lookalike(name) or ""
+        is_set_for_all = meant.endswith(("onset", "offset")) and getattr(study, meant)
+        if meant and meant not in read and not is_set_for_all:
             problems.append(
                 f"{study.sheet}: the column {name} would not be read as {meant}. Call it {meant} if it is that, or "
                 "else give it a name that is less like it"

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from pipeline.common.errors import GazecapError, TrialError
+from pipeline.common.errors import TrialError, costing_the_trial
 from pipeline.common.usage import used
 from pipeline.reading.userfiles import MB, read_text
 
@@ -27,10 +27,8 @@ def read_transcript(path: Path) -> str:
     if not used(path).is_file():
         cause = f"there is no transcript in the sheet or in {path}; `gazecap transcribe` drafts one"
         raise TrialError("empty_transcript", cause)
-    try:
+    with costing_the_trial("bad_transcript"):
         lines = read_text(path, MB).splitlines()
-    except GazecapError as error:
-        raise TrialError("bad_transcript", str(error)) from error
     if lines and lines[0].startswith(("File type", "WEBVTT", "{")):
         raise TrialError(
             "bad_transcript", f"{path}: holds times, and not only text; name word times under words_file"

@@ -1,5 +1,6 @@
 """Caption files: COCO's result and annotation JSON, the authors' parallel lists, and CSV, TSV or xlsx."""
 
+import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,7 +8,8 @@ from typing import Any, NamedTuple
 
 from pipeline.common.errors import GazecapError
 from pipeline.reading.sheets import read_sheet
-from pipeline.reading.userfiles import parse_json, read_json, read_text
+from pipeline.reading.userfiles import json_faults, read_json, read_text
+from pipeline.reading.workbooks import is_workbook
 
 COLUMNS = {"image_id": ["image", "img_id", "filename", "file_name"], "caption": ["description", "text"]}
 
@@ -22,10 +24,11 @@ def read_captions(paths: Sequence[Path]) -> list[Caption]:
     if len(paths) == 2:
         return _parallel(*paths)
     (path,) = paths
-    text = "" if path.suffix.lower() in (".xlsx", ".xlsm") else read_text(path)
+    text = "" if is_workbook(path) else read_text(path)
     if path.suffix.lower() != ".json" and not re.match(r'\s*(\[\s*[{\]]|\{\s*")', text):
         return [_caption(row["image_id"], row["caption"], row.place) for row in read_sheet(path, COLUMNS)]
-    content = parse_json(text, path)
+    with json_faults(path):
+        content = json.loads(text)
     entries = content.get("annotations") if isinstance(content, dict) else content
     if not isinstance(entries, list):
         raise GazecapError(f"{path}: expected a list of captions, or an object with the list 'annotations'")

@@ -9,9 +9,9 @@ from pipeline import tables
 from pipeline.analysis.steps import measure
 from pipeline.commands.findings import check_study
 from pipeline.gaze.formats import read_gaze
-from pipeline.gaze.steps import write_windows
+from pipeline.gaze.steps import GazeShard, write_gaze_shard
 from pipeline.gaze.survey import write_survey
-from pipeline.gaze.word_gaze import join_words_and_gaze
+from pipeline.gaze.word_gaze import Joined, join_words_and_gaze
 from pipeline.settings.gaze import Detection, Screen
 from pipeline.settings.load import build, preset
 from pipeline.speech.collect import collect_words
@@ -62,10 +62,8 @@ def study(*sheet, **changes):
         s.study.sheet, s.study, s.screen, dict.fromkeys((e.participant for e in entries), "all"),
         *at("corpus", "images", "boxes", "not_ingested", "sheet").values(), [one("all")], s.study.box_file,
     )  # fmt: skip
-    write_windows(
-        one("all"), *gaze, *at("windows", "counts", "timing", "no_windows", "tracks", "areas").values(),
-        tracker_areas=s.study.has_tracker_areas, stated=stated,
-    )  # fmt: skip
+    shard = GazeShard(*at("windows", "counts", "timing", "no_windows", "tracks", "areas").values())
+    write_gaze_shard([one("all")], [], *gaze, shard, tracker_areas=s.study.has_tracker_areas, stated=stated)
     align_participant(one("all"), "en", s.speech, *at("spoken", "scores", "not_aligned").values())
     collect_words(
         one("corpus"),
@@ -78,9 +76,8 @@ def study(*sheet, **changes):
     )
     join_words_and_gaze(
         *at("corpus", "words", "quality", "boxes").values(), list(at("no_windows", "not_aligned").values()),
-        [one("windows")], [one("counts")], [one("timing")], Path("none"), s.max_excluded_share,
-        **at("trials", "word_gaze", "gaze_quality", "exclusions", "trial_info", "shown_boxes"),
-        tracker_areas=[one("areas")] * s.study.has_tracker_areas, role_sheet=s.study.area_roles, sheet_info=one("sheet"),
+        [one("windows")], [one("counts")], [one("timing")], [one("areas")] * s.study.has_tracker_areas, Path("none"),
+        s.max_excluded_share, Joined(**at(*Joined._fields)), s.study.area_roles, sheet_info=one("sheet"),
     )  # fmt: skip
     measure(
         *at("trials", "trial_info", "words", "shown_boxes").values(), [one("tracks")], one("exclusions"), "en",

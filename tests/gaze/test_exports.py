@@ -15,7 +15,7 @@ from pipeline.common.errors import GazecapError
 from pipeline.gaze.choice import GazeFile
 from pipeline.gaze.formats import read_gaze
 from pipeline.gaze.readers import edf
-from pipeline.gaze.steps import WindowReader
+from pipeline.gaze.trial_gaze import WindowReader
 from pipeline.public.didec_files import PLAIN
 from pipeline.settings.gaze import Detection, Screen
 from pipeline.settings.trackers import Layout

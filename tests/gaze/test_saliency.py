@@ -10,6 +10,7 @@ from pipeline.benchmarks import plain
 from pipeline.gaze.maps import write_maps
 from pipeline.gaze.saliency import EDGES, Canvas, aggregated, from_cells, scaled, to_cells
 from pipeline.gaze.word_gaze import _follow_words
+from tests.gaze.studies import study, write
 
 
 def at_cells(exact, canvas):
@@ -105,15 +106,15 @@ def test_a_corrected_trial_redraws_only_its_image_and_gives_the_same_bytes(didec
     assert written("kept", corrected) == second and len(drawn) == 3
 
 
-def test_no_model_is_trained_on_gaze_that_is_coded_by_area(didec):
+def test_no_model_is_trained_on_gaze_that_is_coded_by_area():
     from pipeline.captioning.inputs import Gaze
     from pipeline.common.errors import GazecapError
 
-    tables.write_table(Path("i.parquet"), pd.read_parquet(didec.images).head(1), tables.IMAGES)
-    tables.write_table(
-        Path("g.parquet"), pd.read_parquet(didec.object_gaze).assign(duration_s=0.2), tables.WORD_GAZE
-    )
+    write("g.csv", "onset_ms,offset_ms,look", "0,800,left", "1000,1500,right")
+    study("participant,image,gaze", "p,a,g.csv", study__boxes="tracker")
     files = [Path(name) for name in ("m.parquet", "w.parquet", "a.parquet")]
-    write_maps(Path("g.parquet"), Path("i.parquet"), didec.boxes, 44, *files, Path("cache"))
+    write_maps(
+        *(Path(f"out/{name}.parquet") for name in ("word_gaze", "images", "boxes")), 44, *files, Path("cache")
+    )
     with pytest.raises(GazecapError, match="coded by area"):
         Gaze.load(*files)

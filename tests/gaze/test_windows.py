@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pipeline.gaze.eyes import agreed_labels
-from pipeline.gaze.recording import BLINK, FIXATION, SACCADE, UNLABELLED, GazeTrial
-from pipeline.gaze.windows import Area, build_windows, word_positions
+from pipeline.gaze.recording import BLINK, FIXATION, SACCADE, UNLABELLED, GazeTrial, Rectangle
+from pipeline.gaze.windows import build_windows, word_positions
 from pipeline.settings.gaze import Detection, Screen
 
-AREA = Area(0, 0, 100, 100)
+AREA = Rectangle(0, 0, 100, 100)
 SAMPLE = st.tuples(
     st.sampled_from([FIXATION] * 4 + [SACCADE, BLINK, UNLABELLED]), st.sampled_from([10, 20, 90, 500, np.nan])
 )

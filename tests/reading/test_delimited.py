@@ -26,12 +26,11 @@ def plain_rows(lines, header):
     st.integers(1, 13),
     st.booleans(),
 )
-def test_rows_equal_a_plain_split_wherever_the_blocks_end(rows, separator, first, cut, with_a_quote):
+def test_rows_equal_a_plain_split_wherever_the_blocks_end(rows, separator, first, cut, quoted):
     header = Header(0, separator, [first, "x"])
     lines = [separator.join(cells) for cells in [header.names, *rows]]
-    # A quote anywhere in a block sends it through the csv module, which drops the spaces that open a cell.
-    lines[0] += '"' * with_a_quote
-    blocks = ["".join(f"{line}\n" for line in lines[:cut]), "\n".join(lines[cut:])]
+    saved = [line.replace("a b", '"a b"') for line in lines] if quoted else lines
+    blocks = ["".join(f"{line}\n" for line in saved[:cut]), "\n".join(saved[cut:])]
     tables = list(Table.blocks(Path("gaze.csv"), blocks, header))
     expected = [(line, [cell.strip() for cell in cells]) for line, cells in plain_rows(lines, header)]
     found = [(t.lines[n], [cell.strip() for cell in t.row(n)]) for t in tables for n in range(len(t))]
@@ -45,3 +44,14 @@ def test_rows_equal_a_plain_split_wherever_the_blocks_end(rows, separator, first
 def test_a_long_line_that_nearly_looks_empty_or_like_the_header_is_a_row(line):
     table = Table.parse(Path("gaze.tsv"), f"time\tx\n{line}\n", Header(0, "\t", ["time", "x"]))
     assert table.row(0) == line.split("\t")
+
+
+@pytest.mark.parametrize(
+    ("line", "cells"),
+    [('2,"say ""a, b"""', ["2", 'say "a, b"']), ('2,"stray', ["2", "stray"]), ('2, "a,b"', ["2", "a,b"])],
+)
+def test_a_quote_ends_with_its_line(line, cells):
+    text = f'time,note\n1,a\n{line}\n3,b,c\n\n4,d"\n'
+    table = Table.parse(Path("gaze.csv"), text, Header(0, ",", ["time", "note"]))
+    assert [table.row(n) for n in range(4)] == [["1", "a"], cells, ["3", "b", "c"], ["4", 'd"']]
+    assert list(table.lines) == [2, 3, 4, 6]

@@ -13,7 +13,8 @@ from pipeline.corpus.splits import lasting_splits
 from pipeline.settings.corpus import Study
 from pipeline.settings.gaze import Screen
 from pipeline.study.ingest import placement
-from pipeline.study.sheet import inspect_sheet, read_entries, shard_name
+from pipeline.study.shards import shard_name
+from pipeline.study.sheet import inspect_sheet, read_entries
 from tests.helpers import configure, digests, gazecap, snakemake
 
 REASONS = {
@@ -151,22 +152,16 @@ def test_init_overwrites_nothing(capsys):
 def test_a_picture_keeps_its_split_as_the_study_grows():
     images, before = {f"scene{n}": f"content{n}" for n in range(60)}, {}
     for count in range(10, 61):
-        now = lasting_splits(Path("splits.json"), [dict(list(images.items())[:count])], 0.1)
+        now = lasting_splits(Path("splits.json"), dict(list(images.items())[:count]), 0.1)
         assert before.items() <= now.items() and Counter(now.values())["test"] == round(0.1 * count)
         before = now
     tested = next(image for image, split in now.items() if split == "test")
-    assert lasting_splits(Path("splits.json"), [{"a copy": images[tested]}], 0.1)["a copy"] == "test"
-    assert Counter(lasting_splits(Path("splits.json"), [images], 0.2).values())["val"] == 12
-    assert now.items() <= lasting_splits(Path("splits.json"), [images], 0.1).items()
+    assert lasting_splits(Path("splits.json"), {"a copy": images[tested]}, 0.1)["a copy"] == "test"
+    assert Counter(lasting_splits(Path("splits.json"), images, 0.2).values())["val"] == 12
+    assert now.items() <= lasting_splits(Path("splits.json"), images, 0.1).items()
 
 
-def test_a_project_from_before_the_file_of_splits_keeps_them_too(study):
-    sheet, trials = pd.read_csv(study / "samples.csv"), "artifacts/corpus/trials.parquet"
-    sheet[~sheet.image.str.contains("scene0[12]")].to_csv(study / "samples.csv", index=False)
-    snakemake(study, trials)
-    before = pd.read_parquet(study / trials).set_index("trial").split
-    (study / "splits.json").unlink()
-    sheet.to_csv(study / "samples.csv", index=False)
-    snakemake(study, trials)
-    assert pd.read_parquet(study / trials).set_index("trial").split[before.index].equals(before)
-    assert "Nothing to be done" in snakemake(study, trials)
+def test_a_column_called_trial_is_refused_as_ambiguous():
+    Path("samples.csv").write_text("participant,image,gaze,Trial\n1,a.png,a.csv,3\n")
+    with pytest.raises(GazecapError, match=r"Trial could mean two things.*gaze_trial.*trial_number"):
+        read_entries(Study())

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from filelock import FileLock
 
-from tests.helpers import ENVIRONMENT, configure, gazecap, read_json, sh, snakemake
+from tests.helpers import ENVIRONMENT, configure, gazecap, read_json, sh, snakemake, write_sheets
 
 pytestmark = pytest.mark.xdist_group("choices")
 PEOPLE, PLACES = ["008", "010", "10", "1_2", "12", "13"], {"cup": (150, 150), "key": (650, 450)}
@@ -47,13 +47,12 @@ def generate():
         for n in range(6)
         for name, (x, y) in PLACES.items()
     ]
-    for name, rows, columns in (
-        ("samples", sheet, "participant image gaze gaze_trial words_file condition list seen"),
-        ("gaze", gaze, "trial start_ms end_ms x y"),
-        ("words", words, "trial word start end"),
-        ("areas", areas, "image label left top right bottom"),
-    ):
-        pd.DataFrame(rows, columns=columns.split()).to_csv(f"{name}.csv", index=False)
+    write_sheets(
+        samples=("participant image gaze gaze_trial words_file condition list seen", sheet),
+        gaze=("trial start_ms end_ms x y", gaze),
+        words=("trial word start end", words),
+        areas=("image label left top right bottom", areas),
+    )
     Path("params.yaml").write_text(PARAMS)
 
 

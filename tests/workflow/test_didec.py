@@ -46,7 +46,7 @@ def test_a_slice_from_the_sources_to_table_2(mirror, random_resnet):
 
 
 def test_an_archive_s_files_are_found_and_read(didec):
-    from pipeline.gaze.steps import write_windows
+    from pipeline.gaze.steps import GazeShard, write_gaze_shard
     from pipeline.public.didec_files import locate_didec
     from pipeline.settings.gaze import Detection, Screen
 
@@ -55,13 +55,8 @@ def test_an_archive_s_files_are_found_and_read(didec):
         archive := Path("gaze.zip"), list(zip(own.participant, own.image, strict=True))[:4], 3
     )
     locate_didec(didec.trials, {"106": "106"}, archive, None, [shard := Path("106.parquet")])
-    write_windows(
-        shard,
-        Screen(),
-        Detection(),
-        [],
-        *map(Path, ("w.parquet", "q.parquet", "t.parquet", "e.parquet", "k.parquet", "a.parquet")),
-    )
+    written = GazeShard(*(Path(f"{name}.parquet") for name in "wqteka"))
+    write_gaze_shard([shard], [], Screen(), Detection(), [], written)
     windows, counts, excluded = map(pd.read_parquet, ("w.parquet", "q.parquet", "e.parquet"))
     assert set(windows.trial) == set(own.trial[:4]) and windows.x_px.between(0, 1267).all()
     assert (counts.windows + counts.windows_dropped == 10).all() and counts.off_image.sum() > 0

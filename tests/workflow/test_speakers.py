@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from tests.helpers import configure, gazecap, snakemake
+from tests.helpers import configure, gazecap, snakemake, write_sheets
 
 AGENT, BODY, CROSS, BESIDE = (150, 150), (150, 350), (400, 300), (400, 900)
 # Where the first of ten speakers looks, and where the other nine do.
@@ -26,13 +26,12 @@ def test_shares_spans_and_latencies(capsys):
             said = [("the", 2.0, 2.2), ("red", 3.0, 3.2), ("head's", 3.2, 3.6)]
             words += [(trial, *word) for word in (said[2:] if who == 9 else said)]
             sheet.append((f"p{who}", image, "gaze.csv", trial, "words.csv", "the red head's", image, 3.5))
-    for name, rows, columns in (
-        ("samples", sheet, "participant image gaze gaze_trial words_file transcript condition image_offset"),
-        ("gaze", gaze, "trial start_ms end_ms x y"),
-        ("words", words, "trial word start end"),
-        ("areas", areas, "image label role left top right bottom"),
-    ):
-        pd.DataFrame(rows, columns=columns.split()).to_csv(f"{name}.csv", index=False)
+    write_sheets(
+        samples=("participant image gaze gaze_trial words_file transcript condition image_offset", sheet),
+        gaze=("trial start_ms end_ms x y", gaze),
+        words=("trial word start end", words),
+        areas=("image label role left top right bottom", areas),
+    )
     changes = {
         "study.boxes": "areas.csv",
         "study.image_width_px": 800,

@@ -1,6 +1,6 @@
 """From recordings to words, fixation windows, and the gaze of each word."""
 
-from pipeline.study.sheet import joined_by_gaze
+from pipeline.study.shards import joined_by_gaze
 
 LEXICON = "artifacts/corpus/lexicon.parquet"
 TRIALS = "artifacts/aligned/trials.parquet"
@@ -126,21 +126,15 @@ rule gaze_shifts:
 
 rule windows:
     input:
-        recordings=RECORDINGS,
-        sharing=lambda w: expand(RECORDINGS, shard=members(w.shard)[1:]),
+        recordings=lambda w: expand(RECORDINGS, shard=members(w.shard)),
         shifts=lambda w: expand(shard_of("shifts"), shard=members(w.shard)),
         stated=when(S.corpus == "study", str(STATED_SCREEN)),
         raw=raw_files("gaze", jobs=members),
         recipe=recipe("windows"),
     output:
-        windows=shard_of("windows"),
-        quality=shard_of("window_counts"),
-        timing=shard_of("timing"),
-        exclusions=shard_of("no_windows"),
-        tracks=shard_of("tracks"),
-        areas=shard_of("tracker_areas"),
+        shard=list(map(shard_of, ("windows", "window_counts", "timing", "no_windows", "tracks", "tracker_areas"))),
     params:
-        call=steps.gaze.steps.write_windows,
+        call=steps.gaze.steps.write_gaze_shard,
         screen=S.screen,
         detection=S.detection,
         trackers=lambda _: S.trackers,
@@ -165,17 +159,11 @@ rule word_gaze:
         sheet_info=SHEET_INFO,
         tracker_areas=when(TRACKER_AREAS, gazed("tracker_areas")),
         role_sheet=literal(S.study.area_roles if TRACKER_AREAS else None),
-        object_gaze=when(not SAMPLES, OBJECT_GAZE),
-        imported_words=when(not SAMPLES, IMPORTED_WORDS),
+        object_gaze=when(not SAMPLES, [OBJECT_GAZE, IMPORTED_WORDS]),
         raw=made_by_you([S.corrections.exclude]),
         recipe=recipe("word_gaze"),
     output:
-        trials=TRIALS,
-        word_gaze=WORD_GAZE,
-        gaze_quality=GAZE_QUALITY,
-        exclusions=EXCLUSIONS,
-        trial_info=TRIAL_INFO,
-        shown_boxes=SHOWN_BOXES,
+        joined=[TRIALS, WORD_GAZE, GAZE_QUALITY, EXCLUSIONS, TRIAL_INFO, SHOWN_BOXES],
     params:
         call=steps.gaze.word_gaze.join_words_and_gaze,
         exclude=S.corrections.exclude,

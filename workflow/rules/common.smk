@@ -11,7 +11,8 @@ from snakemake.utils import min_version
 from pipeline.hardware import machine
 from pipeline.common.errors import GazecapError, describe
 from pipeline.common.usage import NO_RECORDINGS
-from pipeline.study.sheet import Inspection, require_sheet, shards_of
+from pipeline.study.sheet import Inspection, require_sheet
+from pipeline.study.shards import shards_of
 from pipeline.public.sources import manifest
 from pipeline.study.transcripts import is_draft
 from pipeline.flow.invocation import LIST_PLAN, read_invocation, refuse_respelled_ids

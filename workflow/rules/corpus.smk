@@ -1,6 +1,6 @@
 """Public sources, and a corpus as tables."""
 
-from pipeline.study.sheet import respelled
+from pipeline.study.sheet import decomposed_names
 from pipeline.layout import STATED_SCREEN
 
 CORPUS_TRIALS = "artifacts/corpus/trials.parquet"
@@ -110,7 +110,7 @@ else:
             study=S.study,
             screen=S.screen,
             shard_of=SHARD_OF,
-            found_as=literal(respelled(ENTRIES)),
+            found_as=literal(decomposed_names(ENTRIES)),
         log: "logs/ingest.log"
         priority: 3
         resources: **needs(minutes=30)

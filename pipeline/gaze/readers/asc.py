@@ -1,9 +1,8 @@
 """EyeLink's text files: one eye or two, head-fixed or remote, up to 2 kHz."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +11,7 @@ import pyarrow.compute as pc
 from pipeline.gaze.clocks import part_repeats
 from pipeline.gaze.eyes import mean_of_eyes
 from pipeline.gaze.readers.eyelink import Block, message, split_session
+from pipeline.gaze.readers.source import Source
 from pipeline.gaze.recording import BLINK, SACCADE, GazeTrial, bad_gaze, require_few_samples
 from pipeline.reading.delimited import Header, Table
 
@@ -58,9 +58,8 @@ class _Session:
         if words[0] not in ("START", "END", "MSG"):
             return
         last_start = self.blocks[-1].start if self.blocks else -np.inf
-        if at + self._shift < (self._latest - RESTART_S) or (
-            words[0] == "START" and at + self._shift <= last_start
-        ):
+        starts_again = words[0] == "START" and at + self._shift <= last_start
+        if starts_again or at + self._shift < self._latest - RESTART_S:
             self._shift = self._latest + RESTART_S - at
         at += self._shift
         self._latest = max(self._latest, at)
@@ -115,12 +114,12 @@ class _Session:
         return last[0] not in ("END", "MSG") or len(last) < 2 + (last[0] == "MSG")
 
 
-def read_asc(path: Path, texts: Iterable[str], one_eye_is_enough: bool) -> Iterator[GazeTrial]:
+def read(source: Source) -> Iterator[GazeTrial]:
     session = _Session()
-    for table in Table.blocks(path, texts, Header(-1, " ", [])):
+    for table in Table.blocks(source.path, source.blocks(), Header(-1, " ", [])):
         session.add(table)
     if not session.blocks:
-        raise bad_gaze(path, "a header, but no recording (no START line)")
+        raise bad_gaze(source.path, "a header, but no recording (no START line)")
     time, x, y = np.concatenate(session.samples, axis=1)
     session.samples.clear()
     time = part_repeats(time)
@@ -132,6 +131,4 @@ def read_asc(path: Path, texts: Iterable[str], one_eye_is_enough: bool) -> Itera
         blocks.append(replace(block, end=last))
     eyes = [fixations[fixations[:, 4] == side, :4] for side in (0, 1)]
     events = {SACCADE: saccades[:, :2], BLINK: blinks[:, :2]}
-    return split_session(
-        path, GazeTrial("", time, x, y), blocks, session.messages, eyes, events, one_eye_is_enough
-    )
+    return split_session(source, GazeTrial("", time, x, y), blocks, session.messages, eyes, events)

@@ -1,7 +1,7 @@
 """BIDS eye tracking: `*_physio.tsv.gz`, its JSON sidecars, and its `*_physioevents` and `*_events` if there are any."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from pipeline.gaze.clocks import (
 )
 from pipeline.gaze.eyes import mean_of_eyes
 from pipeline.gaze.readers.eyelink import message
+from pipeline.gaze.readers.source import Source
 from pipeline.gaze.recording import (
     BLINK,
     FIXATION,
@@ -27,7 +28,7 @@ from pipeline.gaze.recording import (
     GazeTrial,
     bad_gaze,
     is_picture,
-    label_codes,
+    label_code,
     labels_from_events,
     require_few_samples,
 )
@@ -37,13 +38,7 @@ from pipeline.reading.userfiles import read_json, read_text
 from pipeline.settings.gaze import Screen
 
 NAME = re.compile(r"(.*)_physio\.tsv(\.gz)?", re.IGNORECASE)
-UNITS = SECONDS_PER | {
-    "µs": 1e-6,
-    "μs": 1e-6,
-    "second": 1.0,
-    "millisecond": 1e-3,
-    "microsecond": 1e-6,
-}
+UNITS = SECONDS_PER | {"µs": 1e-6, "μs": 1e-6, "second": 1.0, "millisecond": 1e-3, "microsecond": 1e-6}
 GAZE = ["timestamp", "x_coordinate", "y_coordinate"]
 RUN_START = "RUN_START"
 Metadata = dict[str, Any]
@@ -133,11 +128,10 @@ def _placed(path: Path, trial: GazeTrial, about: Metadata, screen: Screen) -> Ga
         elif unit not in ("pixel", "pixels", "px"):
             raise ValueError(f"positions are in {unit!r}, not in pixel, m, cm or mm")
         distance = shown.get("ScreenDistance", "n/a")  # a number, or x, y and z to the screen's centre
-        px_per_degree = (
-            float(np.linalg.norm(np.array(distance, float)) * np.tan(np.radians(1)) * width / metres[0])
-            if metres and distance not in ("n/a", None)
-            else None
-        )
+        px_per_degree = None
+        if metres and distance not in ("n/a", None):
+            away = np.linalg.norm(np.array(distance, float))
+            px_per_degree = float(away * np.tan(np.radians(1)) * width / metres[0])
     except (AttributeError, TypeError, ValueError, IndexError, ArithmeticError) as error:
         raise bad_gaze(path, f"its StimulusPresentation or Units cannot be used ({error})") from error
     x, y = trial.x * across, trial.y * down
@@ -148,14 +142,14 @@ def _placed(path: Path, trial: GazeTrial, about: Metadata, screen: Screen) -> Ga
 
 
 def _with_events(
-    path: Path, file: Path, trial: GazeTrial, source: np.ndarray | None, scale: float
+    path: Path, file: Path, trial: GazeTrial, stamps: np.ndarray | None, scale: float
 ) -> GazeTrial:
-    """`source` is the column that the onsets are values of. Without one, they count the rows."""
+    """`stamps` is the column that the onsets are values of. Without one, they count the rows."""
     about, time = _metadata(path, "physioevents"), trial.time
     header = _header(path, "physioevents", about, ["onset"])
     events = Table.parse(file, read_text(file), header)
     onsets, rows = events.times(header.names.index("onset"), False), np.arange(len(time))
-    reference = rows if source is None else source
+    reference = rows if stamps is None else stamps
     step = trial.period / (np.median(np.diff(reference[:100_000])) or 0.5) if len(time) > 1 else scale
     firsts = np.append(True, np.diff(reference) != 0)  # of samples that share a time
     starts = (
@@ -171,8 +165,7 @@ def _with_events(
         trial = replace(trial, messages=messages, session=messages)
     if None in (kind := header.find("trial_type"), duration := header.find("duration")):
         return trial
-    codes, names = events.categories(kind or 0)
-    kinds, lengths = label_codes(names)[codes], np.nan_to_num(events.numbers(duration or 0))
+    kinds, lengths = events.decoded(kind or 0, label_code, int), np.nan_to_num(events.numbers(duration or 0))
     # BIDS asks for seconds, but its own example has the clock's milliseconds.
     unit = _unit(about, "duration") or unit_by_size(lengths[kinds == FIXATION], FIXATIONS) or "s"
     ends = starts + lengths * _seconds_per(path, unit)
@@ -188,11 +181,9 @@ def _with_events(
             fixations.append(
                 [max(start, 0), end, np.nanmedian(trial.x[inside]), np.nanmedian(trial.y[inside])]
             )
-    return (
-        replace(trial, labels=labels_from_events(time, spans), fixations=np.array(fixations))
-        if fixations
-        else trial
-    )
+    if not fixations:
+        return trial
+    return replace(trial, labels=labels_from_events(time, spans), fixations=np.array(fixations))
 
 
 def _with_run(path: Path, trial: GazeTrial, about: Metadata) -> GazeTrial:
@@ -203,11 +194,9 @@ def _with_run(path: Path, trial: GazeTrial, about: Metadata) -> GazeTrial:
     messages, files = [(0.0 - start, RUN_START)] * ("StartTime" in about), _sidecars(path, "events", "tsv")
     names: dict[str, list[str]] = {"duration": [], "trial_type": [], "stim_file": []}
     for row in read_sheet(files[-1], {"onset": []}, names) if files and read_text(files[-1]).strip() else ():
-        for text in (
-            row[name]
-            for name in ("trial_type", "stim_file")
-            if "n/a" not in (row["onset"], row[name] or "n/a")
-        ):
+        for text in (row["trial_type"], row["stim_file"]):
+            if text in ("", "n/a") or row["onset"] == "n/a":
+                continue
             at, text = row.number("onset") - start, text.rpartition("/")[2] if is_picture(text) else text
             messages.append((at, text))
             if row["duration"] not in ("", "n/a") and (seconds := row.number("duration")) > 0:
@@ -220,17 +209,17 @@ def _with_run(path: Path, trial: GazeTrial, about: Metadata) -> GazeTrial:
     return replace(trial, messages=said, session=said, unknown_start=doubt * (start != 0))
 
 
-def read_bids(path: Path, texts: Iterable[str], screen: Screen) -> Iterator[GazeTrial]:
+def read(source: Source) -> Iterator[GazeTrial]:
+    path, onsets_in = source.path, "timestamp"
     about, events = _metadata(path, "physio"), _events_file(path)
-    source = "timestamp"
     if events:
         described = _metadata(path, "physioevents")
-        if not (source := str(described.get("OnsetSource", described.get("ForeignIndexColumn", "")))):
+        if not (onsets_in := str(described.get("OnsetSource", described.get("ForeignIndexColumn", "")))):
             raise bad_gaze(events, "its sidecar has no OnsetSource, so the onsets' clock is unknown")
-    names = list(dict.fromkeys([*GAZE, *[source] * (source != "n/a")]))
+    names = list(dict.fromkeys([*GAZE, *[onsets_in] * (onsets_in != "n/a")]))
     header, parts = _header(path, "physio", about, names), [np.zeros((len(names), 0))]
     columns = list(map(header.names.index, names))
-    for table in filter(len, Table.blocks(path, texts, header)):
+    for table in filter(len, Table.blocks(path, source.blocks(), header)):
         table.require_whole_rows(columns)
         parts.append(np.array([table.times(columns[0]), *map(table.numbers, columns[1:])]))
         require_few_samples(path, sum(part.shape[1] for part in parts))
@@ -241,6 +230,6 @@ def read_bids(path: Path, texts: Iterable[str], screen: Screen) -> Iterator[Gaze
     x, y = mean_of_eyes([(np.where((x == -1) & (y == -1), np.nan, x), y)])
     time = (clock - clock[0]) * scale
     time = part_repeats(time) if about.get("SamplingFrequency") == 2000 else without_bursts(time)
-    trial = _placed(path, GazeTrial("1", time, x, y), about, screen)
-    trial = _with_events(path, events, trial, values.get(source), scale) if events else trial
+    trial = _placed(path, GazeTrial("1", time, x, y), about, source.screen)
+    trial = _with_events(path, events, trial, values.get(onsets_in), scale) if events else trial
     yield _with_run(path, trial, about)

@@ -11,8 +11,9 @@ from itertools import combinations
 
 import numpy as np
 
-from pipeline.gaze.readers.columns import AREA_COLUMN, TRUTHS, Columns, Rows
-from pipeline.gaze.recording import FIXATION, UNLABELLED, Box, GazeTrial
+from pipeline.gaze.readers.columns import AREA_COLUMN, TRUTHS, Rows
+from pipeline.gaze.readers.roles import Roles
+from pipeline.gaze.recording import FIXATION, UNLABELLED, GazeTrial, Rectangle
 from pipeline.reading.delimited import Table, column_key
 
 LOST = {"na", "nan", "null", "missing", "trackloss", "lost", "blink"}
@@ -20,7 +21,7 @@ ELSEWHERE = {"other", "none", "outside", "elsewhere", "away", "off", "offscreen"
 NO_AREA = re.compile(r"blink|saccade|fixati|valid|loss|lost|missing|^(?:is)?(?:other|none|outside|away|off)$")
 
 
-def add_columns(found: Columns, first: Table) -> bool:
+def add_area_columns(found: Roles, first: Table) -> bool:
     """Finds the areas' columns by the `first` rows. False if the table does not look as if it were coded by area."""
     on = {}
     for column, key in enumerate(found.header.keys):
@@ -33,7 +34,7 @@ def add_columns(found: Columns, first: Table) -> bool:
     return "area" in found.at or (bool(on) and "track_loss" in found.at) or is_exclusive
 
 
-def _own_columns(rows: Rows, found: Columns, trials: Sequence[np.ndarray | slice]) -> dict[str, np.ndarray]:
+def _own_columns(rows: Rows, found: Roles, trials: Sequence[np.ndarray | slice]) -> dict[str, np.ndarray]:
     """A column that says something of whole trials, such as `correct`, is true while the gaze is on any area."""
     columns = {role: rows[role] == 1 for role in rows if role.startswith(AREA_COLUMN)}
     changing = [
@@ -51,7 +52,7 @@ class Strips:
     """Gives the rows a position, in a picture that is one high and as wide as there are strips."""
 
     def __init__(
-        self, rows: Rows, found: Columns, texts: list[str], trials: Sequence[np.ndarray | slice]
+        self, rows: Rows, found: Roles, texts: list[str], trials: Sequence[np.ndarray | slice]
     ) -> None:
         columns, count = _own_columns(rows, found, trials), len(rows["line"])
         names = ["" if column_key(text) in {"", *LOST, *ELSEWHERE} else text.lower() for text in texts]
@@ -83,8 +84,8 @@ class Strips:
             looks = looks[tracked[is_last]]
             trial = replace(trial, labels=np.where(tracked, FIXATION, UNLABELLED).astype(np.int8))
         seen = np.unique(looks[:, 2]).astype(int).tolist() if looks is not None else []
-        areas = [Box(label, n, 0, n + 1, 1) for n in seen for label in sorted(self._labels[n])]
+        areas = [Rectangle(n, 0, n + 1, 1, label) for n in seen for label in sorted(self._labels[n])]
         unseen = sorted(self._columns - {area.label for area in areas})
         width = len(self._labels)
-        areas += [Box(label, width, 0, width + 1, 1) for label in unseen]
-        return replace(trial, fixations=looks, areas=tuple(areas), coded=Box("", 0, 0, width + 1, 1))
+        areas += [Rectangle(width, 0, width + 1, 1, label) for label in unseen]
+        return replace(trial, fixations=looks, areas=tuple(areas), coded=Rectangle(0, 0, width + 1, 1))

@@ -1,32 +1,21 @@
-"""Finds a layout's columns in a header, and reads them from a file, block by block."""
+"""Reads the columns that have a role from a table, block by block."""
 
 import logging
-import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from difflib import get_close_matches
-from functools import cache
-from pathlib import Path
 from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.gaze.clocks import SECONDS_PER
+from pipeline.gaze.readers.roles import SHOWING, TIMES, WHO, Roles
 from pipeline.gaze.readers.variables import Variables
-from pipeline.gaze.recording import bad_gaze, label_codes, require_few_samples
-from pipeline.reading.delimited import MISSING, Header, Table
-from pipeline.reading.yaml_text import parse_yaml
-from pipeline.settings.trackers import Layout
+from pipeline.gaze.recording import bad_gaze, label_code, require_few_samples
+from pipeline.reading.delimited import MISSING, Table
 
 log = logging.getLogger(__name__)
-UNIT_NAMES = {"": None, "sec": "s", "seconds": "s", "msec": "ms", "µs": "us"} | {
-    unit: unit for unit in SECONDS_PER
-}
-TIMES = ("time", "start", "end", "duration")
 SUMMARIES = ("total", "sum", "mean", "average")
-WHO, SHOWING = "trialP", "trialS"  # the columns that tell trials apart, but are no part of their names
 AREA_COLUMN, ZONE = "on ", ("x", "y", "width", "height")
 # As R, Python, trackers and spreadsheets in several languages write them.
 TRUTHS = (
@@ -38,88 +27,14 @@ TRUTHS = (
 Rows = dict[str, np.ndarray]
 
 
-@cache
-def built_in_layouts() -> list[Layout]:
-    text = Path(__file__).with_name("layouts.yaml").read_text(encoding="utf-8")
-    return [Layout(**entry) for entry in parse_yaml(text, "the layouts")]
-
-
-def participant_names() -> list[str]:
-    return next(layout.participant for layout in built_in_layouts() if layout.name == "a table of samples")
-
-
-@dataclass
-class Columns:
-    """Where each of a layout's roles is in a header: time, x0, y0, valid0, start, trial0 and so on."""
-
-    layout: Layout
-    header: Header
-    at: dict[str, int] = field(default_factory=dict)
-    units: dict[str, str | None] = field(default_factory=dict)
-    invalid: dict[str, list[float]] = field(default_factory=dict)  # by the role of an eye's x
-
-    def add(self, role: str, names: list[str]) -> None:
-        for name in names:
-            base, _, stated = (
-                name.removesuffix("]").partition(" [") if role in (*TIMES, "spare") else (name, "", "")
-            )
-            for suffix, unit in UNIT_NAMES.items() if role in (*TIMES, "spare") else [("", None)]:
-                if (column := self.header.find(base + suffix)) is not None:
-                    self.at[role], self.units[role] = column, unit or stated or self._unit_in(name)
-                    return
-
-    def _unit_in(self, name: str) -> str | None:
-        ending = re.split(r"[\W_]+", name.strip("])").lower())[1:][-1:]
-        return UNIT_NAMES.get(ending[0]) if ending and not self.layout.time_unit else None
-
-    def all(self, prefix: str) -> list[str]:
-        return [role for role in self.at if role[:-1] == prefix]
-
-
-def find_columns(layout: Layout, header: Header) -> Columns | None:
-    """None if the header is not this layout's."""
-    found, own = Columns(layout, header), layout.fixations
-    if any(header.find(*names) is None for names in layout.needs):
-        return None
-    eyes = [eye for eye in layout.eyes if header.find(*eye.x) is not None] or filter(None, [layout.both_eyes])
-    for number, eye in enumerate(eyes):
-        if None not in (header.find(*eye.x), header.find(*eye.y)):
-            for role, names in eye:
-                if role == "invalid":
-                    found.invalid[f"x{number}"] = names
-                else:
-                    found.add(f"{role}{number}", names)
-    roles = {
-        "time": layout.time,
-        "spare": layout.time[:0:-1],  # another clock, for the messages that lack the first
-        "event": layout.event,
-        "stimulus": layout.stimulus,
-        "area": layout.area,
-        "track_loss": layout.track_loss,
-        WHO: layout.participant,
-    }
-    roles |= {"start": own.start, "end": own.end, "duration": own.duration}
-    roles |= {"id": own.id, "own_x": own.x, "own_y": own.y, "in_fixation": own.valid}
-    roles |= {"frame": layout.frame, "frame_time": layout.frame_time, SHOWING: layout.showing}
-    roles |= {f"screen{n}": names for n, names in enumerate(layout.resolution)}
-    roles |= {f"trial{n}": names for n, names in enumerate(layout.trial)}
-    for role, names in (roles | {f"message{n}": names for n, names in enumerate(layout.message)}).items():
-        found.add(role, names)
-    if layout.trial_start:
-        found.at[SHOWING] = 0
-    has = found.at.keys()
-    is_timed = "time" in has or ("start" in has and not has.isdisjoint(["end", "duration"]))
-    return found if is_timed and (found.all("x") or {"own_x", "own_y"} <= has or layout.area) else None
-
-
 def _texts(rows: Table, columns: list[int]) -> pa.Array:
     if len(columns) == 1:
         return rows.text(columns[0])
-    joined = pc.binary_join_element_wise(*map(rows.text, columns), pa.scalar(" ", pa.large_string()))
+    joined = pc.binary_join_element_wise(*map(rows.text, columns), " ")
     return pc.utf8_trim_whitespace(joined)
 
 
-def _refuse_garbled(rows: Table, found: Columns, column: int, expected: str) -> None:
+def _refuse_garbled(rows: Table, found: Roles, column: int, expected: str) -> None:
     """Rows of an unknown type may be anything but gaze."""
     for role in found.all("x") if len(rows) else ():
         place = _texts(rows, [found.at[role], found.at[f"y{role[1]}"]])
@@ -128,7 +43,7 @@ def _refuse_garbled(rows: Table, found: Columns, column: int, expected: str) -> 
             raise bad_gaze(rows.place(row), f"the row holds gaze, but its {kind}, and not {expected}")
 
 
-def _sample_rows(table: Table, found: Columns) -> np.ndarray:
+def _sample_rows(table: Table, found: Roles) -> np.ndarray:
     """The others have only a message, a key press or the mouse."""
     is_sample, gaze = np.ones(len(table), bool), [found.at[role] for role in found.all("x")]
     for name, values in found.layout.samples.items():
@@ -147,9 +62,9 @@ def _sample_rows(table: Table, found: Columns) -> np.ndarray:
     if found.layout.message_after and not found.layout.samples:
         is_sample &= table.widths > 2
     if gaze and (messages := [found.at[role] for role in found.all("message")]):
-        said = pc.not_equal(_texts(table, messages), "").to_numpy(False) | (
-            table.widths <= max(messages) + 1
-        ) & (max(messages) < min(gaze))
+        said = pc.not_equal(_texts(table, messages), "").to_numpy(False)
+        if max(messages) < min(gaze):
+            said |= table.widths <= max(messages) + 1
         is_sample &= ~(said & pc.equal(_texts(table, gaze), "").to_numpy(False))
     return is_sample
 
@@ -163,7 +78,7 @@ def _truths(rows: Table, column: int) -> np.ndarray:
     return np.array([TRUTHS[name.casefold()] for name in names], np.float32)[codes]
 
 
-def _zones(others: Table, found: Columns) -> tuple[Table, Rows]:
+def _zones(others: Table, found: Roles) -> tuple[Table, Rows]:
     """The rows that give an area's box, with its name and its numbers."""
     zones = found.layout.zones
     assert zones
@@ -176,7 +91,7 @@ def _zones(others: Table, found: Columns) -> tuple[Table, Rows]:
     return rows, {"text": names[is_area]} | {part: rows.numbers(columns[part] or 0) for part in ZONE}
 
 
-def _messages(table: Table, is_sample: np.ndarray, found: Columns) -> tuple[Table, Rows]:
+def _messages(table: Table, is_sample: np.ndarray, found: Roles) -> tuple[Table, Rows]:
     """The rows that hold a message, with its text."""
     after = found.header.find(*found.layout.message_after)
     holders, columns = (table, [found.at[role] for role in found.all("message")])
@@ -197,7 +112,7 @@ def _begins_trial(cells: list[str], mark: str) -> bool:
     return any(f"{cell.strip()} ".startswith(f"{mark} ") for cell in cells[:2])
 
 
-def _numbers(rows: Table, role: str, found: Columns) -> np.ndarray:
+def _numbers(rows: Table, role: str, found: Roles) -> np.ndarray:
     column = found.at[role]
     if role[:-1] in ("x", "y") and found.at[f"x{role[-1]}"] == found.at[f"y{role[-1]}"]:
         inner, other = pc.utf8_trim(rows.text(column), "()[] "), r"\s*,.*" if role[0] == "x" else r"^.*?,\s*"
@@ -206,8 +121,7 @@ def _numbers(rows: Table, role: str, found: Columns) -> np.ndarray:
         return _truths(rows, column)
     first = rows.text(column)[0].as_py().lower() if role.startswith("valid") and len(rows) else ""
     if first.isalpha() and TRUTHS.get(first) in (0, 1):
-        codes, names = rows.categories(column)
-        return np.array([TRUTHS.get(name.lower()) == 1 for name in names], float)[codes]
+        return rows.decoded(column, lambda name: TRUTHS.get(name.lower()) == 1, float)
     if found.layout.by_hand:
         rows.refuse_thousands(
             column, [n for own, n in found.at.items() if own in TIMES or own[:-1] in ("x", "y")]
@@ -220,7 +134,7 @@ def _numbers(rows: Table, role: str, found: Columns) -> np.ndarray:
     return values
 
 
-def read_columns(tables: Iterable[Table], found: Columns) -> tuple[Rows, Rows, list[str], Variables]:
+def read_columns(tables: Iterable[Table], found: Roles) -> tuple[Rows, Rows, list[str], Variables]:
     """The rows with gaze, by role; the messages; the texts for which columns hold numbers; and the further columns."""
     at, layout, numbers_of = found.at, found.layout, dict[str, int]()
     named = [role for role in at if role in ("stimulus", "area") or role.startswith(("trial", "screen"))]
@@ -238,16 +152,10 @@ def read_columns(tables: Iterable[Table], found: Columns) -> tuple[Rows, Rows, l
     def coded(rows: Table, role: str) -> np.ndarray:
         if role == SHOWING and layout.trial_start:
             return np.searchsorted(trial_starts, rows.lines, "right")
-        codes, names = rows.categories(at[role])
-        return np.array([numbers_of.setdefault(name, len(numbers_of)) for name in names], np.int32)[codes]
+        return rows.decoded(at[role], lambda name: numbers_of.setdefault(name, len(numbers_of)), np.int32)
 
     for table in tables:
-        if (
-            layout.live
-            and not table.ends_in_newline
-            and len(table) > 1
-            and table.widths[-1] < table.widths[-2]
-        ):
+        if layout.live and not table.ends_in_newline and (np.diff(table.widths[-2:]) < 0).any():
             log.warning("%s: this last line is incomplete, and is ignored", table.place(-1))
             table = table.rows(np.arange(len(table) - 1))
         if len(table) and (first := table.row(-1)[0].strip()).lower() in SUMMARIES:
@@ -264,15 +172,14 @@ def read_columns(tables: Iterable[Table], found: Columns) -> tuple[Rows, Rows, l
             if role == "line":
                 values.append(rows.lines.astype(np.int32))
             elif role.startswith("event"):
-                codes, names = rows.categories(at[role])
-                values.append(label_codes(names)[codes])
+                values.append(rows.decoded(at[role], label_code, np.int8))
             else:
                 values.append(coded(rows, role) if role in named else _numbers(rows, role, found))
         require_few_samples(table.path, sum(map(len, parts["line"])))
 
         if variables and len(rows):
             is_new = [np.diff(parts[role][-1]) != 0 for role in found.all("trial")]
-            is_new.append(np.diff(parts["time" if "time" in at else "start"][-1]) < 0)
+            is_new.append(np.diff(parts[found.clock][-1]) < 0)
             variables.add(rows, int(np.any(is_new, axis=0).sum()) + 1)
         holders, said = (
             _zones(table.rows(~is_sample), found) if layout.zones else _messages(table, is_sample, found)

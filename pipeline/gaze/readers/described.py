@@ -2,8 +2,9 @@
 trials, and gives each trial its gaze, its messages and its stimuli."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -11,44 +12,50 @@ import pandas as pd
 
 from pipeline.gaze.clocks import SECONDS_PER, part_repeats, without_bursts
 from pipeline.gaze.eyes import agreed_labels, mean_of_eyes
-from pipeline.gaze.readers import parts
-from pipeline.gaze.readers.coded import Strips
-from pipeline.gaze.readers.columns import SUMMARIES, WHO, ZONE, Columns, Rows, read_columns
+from pipeline.gaze.readers import parts, smi
+from pipeline.gaze.readers.coded import Strips, add_area_columns
+from pipeline.gaze.readers.columns import SUMMARIES, ZONE, Rows, read_columns
 from pipeline.gaze.readers.marks import variable_in
+from pipeline.gaze.readers.roles import UNKNOWN, WHO, Roles
+from pipeline.gaze.readers.source import Source
 from pipeline.gaze.readers.units import on_screen, to_pixels, to_seconds
 from pipeline.gaze.recording import (
     BLINK,
     FIXATION,
     SACCADE,
     UNLABELLED,
-    Box,
     GazeTrial,
     Messages,
+    Rectangle,
     bad_gaze,
     is_picture,
 )
 from pipeline.reading.delimited import Table
 from pipeline.settings.gaze import Detection, Screen
 
-MESSAGE_PREFIX = re.compile(r"(?i)^#\s*Message:\s*")
 RAW_FILTER_SHARE = 0.9  # a tracker's raw filter calls every sample a fixation of its own
 NO_START = (
     "it does not say when its recording starts. Use the file of gaze, or give its first fixation's offset_s"
 )
 
 
-def read_described(
-    path: Path,
-    screen: Screen,
-    detection: Detection,
-    units: Mapping[str, str],
-    tables: Iterable[Table],
-    found: Columns,
-) -> Iterator[GazeTrial]:
-    layout = found.layout
+def read_text(source: Source, found: Roles) -> Iterator[GazeTrial]:
+    """With the screen that SMI and Tobii describe above their headers."""
+    stated = smi.stated_screen(source.head)
+    if match := re.search(r"^Recording resolution:(.*)", source.head[:2000], re.MULTILINE):
+        stated = {"resolution": _resolution_in(match[1].strip("\t,; "))} | stated
+    trials = read(source, Table.blocks(source.path, source.blocks(), found.header), found)
+    return (replace(trial, **stated) for trial in trials)
+
+
+def read(source: Source, tables: Iterator[Table], found: Roles) -> Iterator[GazeTrial]:
+    path, screen, detection, layout = source.path, source.screen, source.detection, found.layout
+    first = next(tables)
+    if layout.area and not add_area_columns(found, first):
+        raise bad_gaze(path, UNKNOWN)
     _require_readable(found, path)
-    everything, said, texts, variables = read_columns(tables, found)
-    clock, unstated = to_seconds(everything, found, detection.time_unit, units, path)
+    everything, said, texts, variables = read_columns(chain([first], tables), found)
+    clock, unstated = to_seconds(everything, found, source)
     said = _with_times(said, found, clock)
     own_parts = parts.split(everything, said, found, texts)
     strips = Strips(everything, found, texts, [part.rows for part in own_parts]) if layout.area else None
@@ -74,10 +81,11 @@ def read_described(
             trial,
             session=own if session is None else session,
             stimuli=_stimuli(trial, rows, found, texts),
-            resolution=resolution_in(" ".join(texts[rows[role][0]] for role in found.all("screen"))),
+            resolution=_resolution_in(" ".join(texts[rows[role][0]] for role in found.all("screen"))),
             areas=_areas(said, part.said, found, screen),
             participant=part.participant,
             cells=own_cells,
+            on_picture=layout.on_picture,
             begin=begin,
             unstated=unstated,
         )
@@ -87,7 +95,7 @@ def read_described(
         yield trial.named(part.attempt, len(sessions) > 1) if not layout.trial_start else trial
 
 
-def _require_readable(found: Columns, path: Path) -> None:
+def _require_readable(found: Roles, path: Path) -> None:
     layout, header = found.layout, found.header
     if layout.refusal:
         raise bad_gaze(path, layout.refusal)
@@ -95,9 +103,9 @@ def _require_readable(found: Columns, path: Path) -> None:
         raise bad_gaze(f"{path}, line {header.line + 1}", f"two columns are named {twice[0]!r}; rename one")
 
 
-def _put_in_order(rows: Rows, found: Columns, path: Path) -> str:
+def _put_in_order(rows: Rows, found: Roles, path: Path) -> str:
     """Mends the rows' times in place, and returns their fault."""
-    clock = rows["time" if "time" in rows else "start"]
+    clock = rows[found.clock]
     if found.layout.unordered:
         order = np.argsort(clock, kind="stable")
         rows |= {role: values[order] for role, values in rows.items()}
@@ -108,7 +116,7 @@ def _put_in_order(rows: Rows, found: Columns, path: Path) -> str:
     return ""
 
 
-def _gaze(name: str, rows: Rows, found: Columns, detection: Detection) -> GazeTrial:
+def _gaze(name: str, rows: Rows, found: Roles, detection: Detection) -> GazeTrial:
     """A trial's samples and the tracker's fixations, as far as the table has each, counted from its time zero."""
     eyes = [(values, rows[f"y{role[1]}"]) for role, values in rows.items() if role[:-1] == "x"]
     x, y = mean_of_eyes(eyes or [(rows["own_x"], rows["own_y"])])
@@ -127,28 +135,19 @@ def _gaze(name: str, rows: Rows, found: Columns, detection: Detection) -> GazeTr
     if fixations is not None:
         fixations[:, :2] -= zero
         fixations[:, 0] = fixations[:, 0].clip(0 if has_samples else -np.inf)
-    trial = GazeTrial(
-        name,
-        fixations=fixations,
-        zero=zero,
-        on_picture=found.layout.on_picture,
-        unknown_start=NO_START * (began is None),
-    )
+    trial = GazeTrial(name, fixations=fixations, zero=zero, unknown_start=NO_START * (began is None))
     return replace(trial, time=rows["time"] - zero, x=x, y=y, labels=labels) if has_samples else trial
 
 
-def _labels(rows: Rows, found: Columns, detection: Detection) -> np.ndarray | None:
+def _labels(rows: Rows, found: Roles, detection: Detection) -> np.ndarray | None:
     """What the tracker calls each sample, if it says."""
     eyes = []
     for eye in (role[-1] for role in found.all("x")):
         labels, tracked = rows.get(f"event{eye}"), np.isfinite(rows[f"x{eye}"])
         # Without a single saccade, the tracker's parser may have been off.
         if labels is None and np.any(rows.get(f"in_saccade{eye}", 0) == 1):
-            kinds = [
-                rows.get(f"in_blink{eye}", np.zeros(len(tracked))) == 1,
-                rows[f"in_saccade{eye}"] == 1,
-                tracked,
-            ]
+            blinks = rows.get(f"in_blink{eye}", np.zeros(len(tracked))) == 1
+            kinds = [blinks, rows[f"in_saccade{eye}"] == 1, tracked]
             labels = np.select(kinds, [BLINK, SACCADE, FIXATION], UNLABELLED).astype(np.int8)
         # An export for two eyes has empty columns for one that was not recorded.
         if labels is not None and labels.any() and tracked.any():
@@ -180,14 +179,13 @@ def _own_fixations(
     runs = pd.DataFrame(each, columns=["start", "end", "x", "y"]).groupby(
         np.cumsum(np.diff(ids[inside], prepend=np.nan) != 0)
     )
-    point = (
-        "last" if "in_fixation" in rows else "median"
-    )  # one that is updated with every sample is best at its last
+    # A position that is updated with every sample is best at its last.
+    point = "last" if "in_fixation" in rows else "median"
     whole = runs.agg({"start": "last" if "end" in rows else "first", "end": "last", "x": point, "y": point})
     return whole.dropna(subset=["x", "y"]).to_numpy(float, copy=True), inside
 
 
-def _recording_start(rows: Rows, found: Columns) -> float | None:
+def _recording_start(rows: Rows, found: Roles) -> float | None:
     """Time zero of a table without samples. If the video's frames are numbered, they lead back to the first."""
     if not found.layout.from_first:
         return 0.0
@@ -196,30 +194,30 @@ def _recording_start(rows: Rows, found: Columns) -> float | None:
     return None
 
 
-def _with_times(said: Rows, found: Columns, clock: float) -> Rows:
+def _with_times(said: Rows, found: Roles, clock: float) -> Rows:
     """The messages that have a time, which `at` gives in seconds."""
     if not said:
         return said
-    at = said["time" if "time" in said else "start"] * clock
+    at = said[found.clock] * clock
     spare = said.get("spare", np.nan) * SECONDS_PER.get(found.units.get("spare") or "", clock)
     at = np.where(np.isnan(at), 0 if found.layout.zones else spare, at)
     return {role: values[~np.isnan(at)] for role, values in (said | {"at": at}).items()}
 
 
-def _messages(said: Rows, own: np.ndarray, found: Columns) -> Messages:
+def _messages(said: Rows, own: np.ndarray, found: Roles) -> Messages:
     """Those with these numbers, on the file's clock."""
     if not len(own) or found.layout.zones:
         return ()
     separator = found.layout.message_separator
     return tuple(
-        (at, MESSAGE_PREFIX.sub("", text.strip()))
+        (at, smi.MESSAGE_PREFIX.sub("", text.strip()))
         for at, cell in zip(said["at"][own].tolist(), said["text"][own], strict=True)
         for text in (cell.split(separator) if separator else [cell])
         if text.strip()
     )
 
 
-def _sessions(rows: Rows, said: Rows, found: Columns, own: list[parts.Part]) -> dict[str, Messages | None]:
+def _sessions(rows: Rows, said: Rows, found: Roles, own: list[parts.Part]) -> dict[str, Messages | None]:
     """All of each participant's messages. Only where time never starts again are they on each trial's clock."""
     people: dict[str, list[parts.Part]] = {}
     for part in own:
@@ -237,13 +235,13 @@ def _sessions(rows: Rows, said: Rows, found: Columns, own: list[parts.Part]) -> 
     return sessions
 
 
-def _areas(said: Rows, own: np.ndarray, found: Columns, screen: Screen) -> tuple[Box, ...]:
+def _areas(said: Rows, own: np.ndarray, found: Roles, screen: Screen) -> tuple[Rectangle, ...]:
     if not (len(own) and (zones := found.layout.zones)):
         return ()
     x, y, width, height = (said[part][own] for part in ZONE)
     other = y + height if zones.y_is == "least" else y - height
     (left, one), (right, two) = on_screen(x, y, found, screen), on_screen(x + width, other, found, screen)
-    boxes = map(Box, said["text"][own], left, np.minimum(one, two), right, np.maximum(one, two))
+    boxes = map(Rectangle, left, np.minimum(one, two), right, np.maximum(one, two), said["text"][own])
     return tuple(dict.fromkeys(box for box in boxes if box.left < box.right and box.top < box.bottom))
 
 
@@ -254,7 +252,7 @@ def _as_marked(trial: GazeTrial, mark: str) -> GazeTrial:
     return replace(trial, name=name or trial.name, variables=dict(filter(None, map(variable_in, texts))))
 
 
-def _stimuli(trial: GazeTrial, rows: Rows, found: Columns, texts: list[str]) -> tuple[tuple[str, float], ...]:
+def _stimuli(trial: GazeTrial, rows: Rows, found: Roles, texts: list[str]) -> tuple[tuple[str, float], ...]:
     """What came on the screen when: by the stimulus column, or else in SMI's files by the messages."""
     shown = []
     if len(trial.time) and "stimulus" in rows:
@@ -266,6 +264,6 @@ def _stimuli(trial: GazeTrial, rows: Rows, found: Columns, texts: list[str]) -> 
     return named or tuple((text, float(max(at, 0))) for at, text in trial.messages if is_picture(text))
 
 
-def resolution_in(text: str) -> tuple[int, int] | None:
+def _resolution_in(text: str) -> tuple[int, int] | None:
     match = re.fullmatch(r"\s*([1-9]\d{2,4})(?:[.,]0*)?[\sx×]+([1-9]\d{2,4})(?:[.,]0*)?\s*", text)
     return (int(match[1]), int(match[2])) if match else None

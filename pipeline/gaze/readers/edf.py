@@ -16,6 +16,7 @@ import numpy as np
 from pipeline.common.errors import GazecapError
 from pipeline.gaze.eyes import mean_of_eyes
 from pipeline.gaze.readers.eyelink import Block, message, split_session
+from pipeline.gaze.readers.source import Source
 from pipeline.gaze.recording import BLINK, SACCADE, GazeTrial, bad_gaze, require_few_samples
 
 # Text with a letter that is not ASCII, up to the zero that ends a message.
@@ -44,7 +45,8 @@ def _require_whole_messages(path: Path, messages: set[bytes]) -> None:
             raise bad_gaze(path, f"the message {(before + match[0]).decode(errors='replace')!r} {NOT_ASCII}")
 
 
-def read_edf(path: Path, one_eye_is_enough: bool) -> Iterator[GazeTrial]:
+def read(source: Source) -> Iterator[GazeTrial]:
+    path = source.path
     if not find_spec("eyelinkio"):
         raise GazecapError(
             f"{path}: reading EDF needs `pip install '.[edf]'` in a clone; or convert it with edf2asc"
@@ -63,11 +65,7 @@ def read_edf(path: Path, one_eye_is_enough: bool) -> Iterator[GazeTrial]:
     x, y = mean_of_eyes([(rows[name], rows[f"y{name[1:]}"]) for name in rows if name.startswith("xpos")])
 
     def columns(kind: str, *names: str) -> np.ndarray:
-        return (
-            np.column_stack([found[kind][name] for name in names])
-            if kind in found
-            else np.zeros((0, len(names)))
-        )
+        return np.column_stack([found[kind][name] if kind in found else [] for name in names])
 
     # eyelinkio closes up the pauses between recordings, and squeezes the messages of a pause between two samples.
     tick = min(step, 1e-3)
@@ -88,22 +86,18 @@ def read_edf(path: Path, one_eye_is_enough: bool) -> Iterator[GazeTrial]:
         Block(start, end - step / 2)
         for start, end in zip(starts, [*starts[1:], time[-1] + step], strict=True)
     ]
-    in_pause = [at <= 0 or at >= time[-1] - late - 1e-9 or not is_on_a_tick(at) for at, _ in sent]
-    in_pause = [
-        paused or any(0 < start - at < step for start in starts)
-        for paused, (at, _) in zip(in_pause, sent, strict=True)
-    ]
-    messages = [
-        (at, message(at, text)[1]) if paused else message(at, text)
-        for paused, (at, text) in zip(in_pause, sent, strict=True)
-    ]
-    timed = [entry for entry, paused in zip(messages, in_pause, strict=True) if not paused]
+    messages, timed = [], []
+    for at, text in sent:
+        is_outside = at <= 0 or at >= time[-1] - late - 1e-9
+        if is_outside or not is_on_a_tick(at) or any(0 < start - at < step for start in starts):
+            messages.append((at, message(at, text)[1]))
+        else:
+            messages.append(message(at, text))
+            timed.append(messages[-1])
     fixations = columns("fixations", "stime", "etime", "axp", "ayp", "eye")
     eyes = [fixations[fixations[:, 4] == eye, :4] for eye in np.unique(fixations[:, 4])[:2]]
     events = {SACCADE: columns("saccades", "stime", "etime"), BLINK: columns("blinks", "stime", "etime")}
-    for trial in split_session(
-        path, GazeTrial("", time, x, y), blocks, messages, eyes, events, one_eye_is_enough
-    ):
+    for trial in split_session(source, GazeTrial("", time, x, y), blocks, messages, eyes, events):
         block = next(block for block in blocks if trial.zero <= block.end)
         # So only the messages of the trial's own recording are on its clock.
         session = tuple((at, text) for at, text in timed if block.start <= at <= block.end)

@@ -2,18 +2,17 @@
 
 import re
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from pipeline.gaze.eyes import shared_fixations
 from pipeline.gaze.readers.marks import MARKS, Span, first_word, owners, variable_in
-from pipeline.gaze.recording import BLINK, FIXATION, SACCADE, GazeTrial, labels_from_events
+from pipeline.gaze.readers.source import Source
+from pipeline.gaze.recording import BLINK, FIXATION, SACCADE, GazeTrial, attempts, labels_from_events
 
 OFFSET = re.compile(r"([+-]?\d{1,6})\s+(\S.*)")
 LABELS = re.compile(r"(?:!V\s+)?TRIAL_VAR_LABELS\s")
@@ -113,11 +112,7 @@ def _on_display(trial: GazeTrial, stated: list[tuple[float, re.Match[str]]], end
     trial = replace(trial, resolution=(round(size[0]), round(size[1])))
     if not corner.any() and (scale == 1).all():
         return trial
-    own_fixations = trial.fixations
-    fixations = None if own_fixations is None else (own_fixations - [0, 0, *corner]) * [1, 1, *scale]
-    return replace(
-        trial, x=(trial.x - corner[0]) * scale[0], y=(trial.y - corner[1]) * scale[1], fixations=fixations
-    )
+    return trial.moved(lambda x, y: ((x - corner[0]) * scale[0], (y - corner[1]) * scale[1]))
 
 
 def _variables(texts: list[str], labels: list[str]) -> tuple[dict[str, str], str]:
@@ -135,13 +130,12 @@ def _variables(texts: list[str], labels: list[str]) -> tuple[dict[str, str], str
 
 
 def split_session(
-    path: Path,
+    source: Source,
     samples: GazeTrial,
     blocks: list[Block],
     messages: list[tuple[float, str]],
     fixations: list[np.ndarray],
     events: dict[int, np.ndarray],
-    one_eye_is_enough: bool,
 ) -> Iterator[GazeTrial]:
     """All on the file's clock. `fixations` has each eye's. A block outside all trials is a trial, named by its number."""
     starts, ends = [block.start for block in blocks], [block.end for block in blocks]
@@ -156,18 +150,18 @@ def split_session(
     if len(covered := {n for trial in found for n in trial.blocks}) < len(blocks):
         found += [trial for trial in _unmarked(messages, blocks) if trial.blocks[0] not in covered]
     session, stated = tuple(messages), [(at, match) for at, text in messages if (match := COORDS.match(text))]
-    stated = [
-        next(same) for _, same in groupby(stated, lambda each: each[1][0])
-    ]  # every recording repeats them
+    # Every recording repeats them.
+    stated = [next(same) for _, same in groupby(stated, lambda each: each[1][0])]
     labels = [(at, text.partition("_LABELS")[2].split()) for at, text in messages if LABELS.match(text)]
-    attempts, seen = Counter(name for name, *_ in found), Counter[str]()
-    for name, start, end, is_whole, said, numbers, doubt in sorted(found, key=lambda trial: trial.start):
+    found.sort(key=lambda trial: trial.start)
+    counted = zip(found, attempts([trial.name for trial in found]), strict=True)
+    for (name, start, end, is_whole, said, numbers, doubt), attempt in counted:
         own = [messages[number] for number in said]
         start, end = max(start, starts[numbers[0]]), min(end, ends[numbers[-1]] + 1e-6)
         # Block by block, since one may have been recorded with fewer eyes.
         edges = [(max(starts[n], start) - 1e-9, min(ends[n] + 1e-6, end)) for n in numbers]
         parts = [[eye[(eye[:, 1] > low) & (eye[:, 0] < high)] for eye in fixations] for low, high in edges]
-        shared = np.vstack([shared_fixations(eyes, one_eye_is_enough) for eyes in parts])
+        shared = np.vstack([shared_fixations(eyes, source.detection.one_eye_is_enough) for eyes in parts])
         trial = replace(samples, fixations=shared if len(shared) else None).between(start, end)
         if trial.fixations is not None:
             near = {
@@ -175,19 +169,18 @@ def split_session(
             }
             kinds = {SACCADE: near[SACCADE], FIXATION: trial.fixations, BLINK: near[BLINK]}
             trial = replace(trial, labels=labels_from_events(trial.time, kinds))
-        seen[name] += 1
         aliases = tuple(f"block {n + 1}" for n in numbers)
         names = next((names for at, names in reversed(labels) if at <= own[-1][0]), []) if own else []
         variables, fault = _variables([text for _, text in own], names)
         is_cut = not is_whole and end >= ends[numbers[-1]]
         yield replace(
             _on_display(trial, stated, end),
-            name=f"{name}#{seen[name]}" if name and attempts[name] > 1 else name or aliases[0],
+            name=f"{name}#{attempt}" if name and attempt else name or aliases[0],
             aliases=(*aliases, *[name] * bool(name)),
             messages=tuple((at - trial.zero, text) for at, text in own),
             session=session,
             variables=variables,
             own_px_per_degree=blocks[numbers[-1]].px_per_degree,
             fault=(blocks[numbers[-1]].fault if is_cut else "")
-            or ((fault or doubt) and f"{path}, trial {name or aliases[0]}: {fault or doubt}"),
+            or ((fault or doubt) and f"{source.path}, trial {name or aliases[0]}: {fault or doubt}"),
         )

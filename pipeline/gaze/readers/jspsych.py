@@ -3,7 +3,6 @@
 import json
 import math
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -12,9 +11,19 @@ from typing import Any
 import numpy as np
 
 from pipeline.gaze.clocks import without_bursts
-from pipeline.gaze.readers.columns import participant_names
-from pipeline.gaze.recording import PICTURE, Box, GazeTrial, bad_gaze, is_picture, require_few_samples
-from pipeline.reading.delimited import Header, column_key, free_text_rows
+from pipeline.gaze.readers.roles import participant_names
+from pipeline.gaze.readers.source import Source
+from pipeline.gaze.recording import (
+    PICTURE,
+    GazeTrial,
+    Rectangle,
+    attempts,
+    bad_gaze,
+    is_picture,
+    require_few_samples,
+)
+from pipeline.reading.delimited import Header, Lines, column_key, free_text_rows
+from pipeline.reading.userfiles import json_faults
 
 SAMPLES, TARGETS = "webgazerdata", "webgazertargets"
 OWN_COLUMNS = (SAMPLES, TARGETS, "trialindex", "timeelapsed", "internalnodeid", "pluginversion")
@@ -30,11 +39,12 @@ def is_json(text: str) -> bool:
     return bool(re.match(r'\s*(?:\[\s*)*\{\s*"', text)) and '"trial_' in text
 
 
-def read_csv(path: Path, header: Header, text: str) -> Iterator[GazeTrial]:
-    return read_rows(path, header, free_text_rows(path, text, header, len(text)))
+def read_csv(source: Source, header: Header) -> Iterator[GazeTrial]:
+    text = "".join(source.blocks())
+    return read_rows(source.path, header, free_text_rows(source.path, text, header, len(text)))
 
 
-def read_rows(path: Path, header: Header, rows: Iterable[tuple[int, list[str]]]) -> Iterator[GazeTrial]:
+def read_rows(path: Path, header: Header, rows: Lines) -> Iterator[GazeTrial]:
     def records() -> Iterator[Record]:
         for line, cells in rows:
             if any(cell.strip() for cell in cells[len(header.names) :]):
@@ -46,7 +56,7 @@ def read_rows(path: Path, header: Header, rows: Iterable[tuple[int, list[str]]])
     return _trials(path, records())
 
 
-def read_json(path: Path, text: str) -> Iterator[GazeTrial]:
+def read_json(source: Source) -> Iterator[GazeTrial]:
     """A server such as JATOS writes one list after another."""
 
     def entries(content: Any) -> Iterator[dict[str, Any]]:
@@ -57,15 +67,12 @@ def read_json(path: Path, text: str) -> Iterator[GazeTrial]:
         elif isinstance(content, dict):
             yield content
 
+    path, text = source.path, "".join(source.blocks())
     found, at, following = list[dict[str, Any]](), 0, re.compile(r"[^\s,]")
-    try:
+    with json_faults(path):
         while start := following.search(text, at):
             content, at = json.JSONDecoder().raw_decode(text, start.start())
             found += entries(content)
-    except json.JSONDecodeError as error:
-        raise bad_gaze(f"{path}, line {error.lineno}", f"not valid JSON ({error.msg})") from error
-    except (RecursionError, ValueError) as error:
-        raise bad_gaze(path, f"not valid JSON ({error})") from error
     return _trials(path, ((f"{path}, entry {number}", entry) for number, entry in enumerate(found, 1)))
 
 
@@ -79,13 +86,13 @@ def _text(value: Any) -> str:
     return value if isinstance(value, str) else "" if value is None else json.dumps(value)
 
 
-def _areas(targets: Any) -> Iterator[Box]:
+def _areas(targets: Any) -> Iterator[Rectangle]:
     """Version 6 has a list of them, and later ones have them by their selectors. A hidden one has no size."""
     boxes = {box["selector"]: box for box in targets} if isinstance(targets, list) else targets or {}
     for selector, box in boxes.items():
         left, top, right, bottom = (float(box[side]) for side in ("left", "top", "right", "bottom"))
         if left < right < math.inf and top < bottom < math.inf:
-            yield Box(selector.lstrip("#."), left, top, right, bottom)
+            yield Rectangle(left, top, right, bottom, selector.lstrip("#."))
 
 
 def _gaze(name: str, place: str, cells: dict[str, Any]) -> GazeTrial | None:
@@ -120,18 +127,12 @@ def _trials(path: Path, records: Iterable[Record]) -> Iterator[GazeTrial]:
         pictures = (
             [stimulus] if is_picture(stimulus) else list(set(PICTURE.findall(stimulus.replace("'", '"'))))
         )
-        trials.append(
-            replace(
-                trial,
-                participant=_text(cells.get(who)) if who else "",
-                messages=((0.0, pictures[0]),) if len(pictures) == 1 else (),
-                cells={name: text for name, text in texts.items() if 0 < len(text) <= LONGEST_VARIABLE},
-            )
-        )
+        short = {name: text for name, text in texts.items() if 0 < len(text) <= LONGEST_VARIABLE}
+        messages = ((0.0, pictures[0]),) if len(pictures) == 1 else ()
+        participant = _text(cells.get(who)) if who else ""
+        trials.append(replace(trial, participant=participant, messages=messages, cells=short))
     if not trials:
         raise bad_gaze(path, "jsPsych's data, but no trial has webgazer_data")
     several = len({trial.participant for trial in trials}) > 1
-    times, seen = Counter((t.participant, t.name) for t in trials), Counter[tuple[str, str]]()
-    for trial in trials:
-        seen[key := (trial.participant, trial.name)] += 1
-        yield trial.named(f"#{seen[key]}" * (times[key] > 1), several)
+    for trial, attempt in zip(trials, attempts([(t.participant, t.name) for t in trials]), strict=True):
+        yield trial.named(attempt, several)

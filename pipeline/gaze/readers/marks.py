@@ -75,9 +75,8 @@ def owners(
         if subject in ("IAREA", "IMGLOAD") and (is_leading is None or not all(outside[subject])):
             continue  # those outside the trials may be of a screen between them
         taken.update(int(number) for _, (_, number) in sent)
-        if (
-            sent[-1][0] < 0 and True not in usual and subject.startswith("the variable")
-        ):  # it is the session's
+        is_of_session = sent[-1][0] < 0 and True not in usual and subject.startswith("the variable")
+        if is_of_session:
             for own in found:
                 own.append(int(sent[-1][1][1]))
             continue

@@ -1,6 +1,5 @@
 """Which rows of a table are one trial, what it is called, and which messages are its own."""
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise, starmap
 from typing import NamedTuple
@@ -8,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pipeline.gaze.readers.columns import SHOWING, WHO, Columns, Rows
+from pipeline.gaze.readers.columns import Rows
+from pipeline.gaze.readers.roles import SHOWING, WHO, Roles
+from pipeline.gaze.recording import attempts
 
 BETWEEN_TRIALS = "(no trial)"
 # Where another trial's rows come in between and the clock goes on for this long, a trial is shown again.
@@ -16,11 +17,11 @@ SHORTEST_TRIAL_S = 0.3
 
 
 class Part(NamedTuple):
-    """`attempt` is `#2` for the second trial of one name, and `said` are the numbers of its messages."""
+    """`attempt` is 2 for the second trial of one name, and `said` are the numbers of its messages."""
 
     participant: str
     name: str
-    attempt: str
+    attempt: int
     rows: np.ndarray | slice
     said: np.ndarray
 
@@ -60,10 +61,8 @@ def _interruptions(rows: Rows, groups: list[np.ndarray]) -> list[np.ndarray]:
     return found if 2 * sum(map(np.sum, found)) <= len(named) else [own & False for own in found]
 
 
-def _showings(
-    rows: Rows, found: Columns, chosen: np.ndarray, interrupted: np.ndarray
-) -> Iterator[np.ndarray]:
-    clock = rows["time" if "time" in rows else "start"]
+def _showings(rows: Rows, found: Roles, chosen: np.ndarray, interrupted: np.ndarray) -> Iterator[np.ndarray]:
+    clock = rows[found.clock]
     if found.layout.unordered:
         yield chosen
         return
@@ -90,7 +89,7 @@ def _dealt(said: Rows, own: np.ndarray, rows: Rows, pieces: list[np.ndarray]) ->
     return [own[np.where(is_next, after, before) == number] for number in range(len(pieces))]
 
 
-def split(rows: Rows, said: Rows, found: Columns, texts: list[str]) -> list[Part]:
+def split(rows: Rows, said: Rows, found: Roles, texts: list[str]) -> list[Part]:
     """A trial is named by the last trial column and by those that vary. Without a name, it is numbered."""
     roles, last = found.all("trial"), f"trial{len(found.layout.trial) - 1}"
     naming = [r for r in roles if r == last or (r not in (SHOWING, WHO) and np.ptp(rows[r]))]
@@ -107,11 +106,10 @@ def split(rows: Rows, said: Rows, found: Columns, texts: list[str]) -> list[Part
         who = texts[rows[WHO][chosen[0]]] if WHO in rows else ""
         name = names[key] or BETWEEN_TRIALS * is_named
         pieces += [(who, name, *each) for each in zip(showings, own, strict=True)]
-    times, seen, parts = Counter(piece[:2] for piece in pieces), Counter[tuple[str, str]](), []
-    for who, name, chosen, own_said in sorted(pieces, key=lambda piece: piece[2][0]):
-        seen[who, name] += 1
-        attempt = f"#{seen[who, name]}" * bool(name and times[who, name] > 1)
+    pieces.sort(key=lambda piece: piece[2][0])
+    parts = []
+    for (who, name, chosen, own_said), attempt in zip(pieces, attempts([p[:2] for p in pieces]), strict=True):
         in_one_piece = chosen[-1] - chosen[0] < len(chosen)  # a slice spares the copy of a long session
         own_rows = slice(chosen[0], chosen[-1] + 1) if in_one_piece else chosen
-        parts.append(Part(who, name or str(seen[who, name]), attempt, own_rows, own_said))
+        parts.append(Part(who, name or str(attempt or 1), attempt if name else 0, own_rows, own_said))
     return parts

@@ -2,48 +2,53 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
-from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from pipeline.gaze.eyes import shared_fixations
+from pipeline.gaze.readers.source import Source
 from pipeline.gaze.recording import GazeTrial, bad_gaze, is_picture
 from pipeline.reading.delimited import Header, Table
+from pipeline.reading.userfiles import read_text
 
 MICROSECONDS = 1e6
 # The columns that each word of `## Format:` adds for each eye, before the point of regard.
 WIDTHS = {"RAW": 2, "DIAMETER": 2, "CR": 2}
+MESSAGE_PREFIX = re.compile(r"(?i)^#\s*Message:\s*")
 
 
-def with_preamble(trial: GazeTrial, text: str) -> GazeTrial:
-    """The screen, where the lines that start with ## describe it."""
+def refuse_idf(source: Source) -> Iterator[GazeTrial]:
+    raise bad_gaze(source.path, "SMI's binary format; export it as text with the IDF Converter")
+
+
+def stated_screen(text: str) -> dict[str, Any]:
+    """A trial's `resolution` and `px_per_degree`, as far as the lines that start with ## give them."""
     fields = (r"Calibration Area", r"Stimulus Dimension \[mm\]", r"Head Distance \[mm\]")
     area, size, distance = (
         re.search(rf"{name}:\W+([1-9]\d{{0,4}})\b(?:[\t ,;]+(\d{{1,5}}))?", text[:8000]) for name in fields
     )
-    if area and area[2]:
-        trial = replace(trial, resolution=(int(area[1]), int(area[2])))
-    if area and size and distance:
-        trial = replace(
-            trial, px_per_degree=int(area[1]) / int(size[1]) * int(distance[1]) * float(np.tan(np.radians(1)))
+    if not (area and "##" in text[:8000]):
+        return {}
+    stated: dict[str, Any] = {"resolution": (int(area[1]), int(area[2]))} if area[2] else {}
+    if size and distance:
+        stated["px_per_degree"] = (
+            int(area[1]) / int(size[1]) * int(distance[1]) * float(np.tan(np.radians(1)))
         )
-    return trial
+    return stated
 
 
-def implied_header(path: Path, text: str) -> Header | None:
+def implied_header(source: Source) -> Header | None:
     """For samples without a row of names. `## Format:` gives the columns, but only if the rows have just so many."""
+    path, text = source.path, source.head
     row = re.search(r"^\d+([\t,;])SMP\1.*", text[: 1 << 18], re.MULTILINE)
     if not row:
         return None
     words = re.findall("[A-Z]+", match[1]) if (match := re.search("## Format:(.*)", text[:8000])) else []
     eyes = [word[0] for word in words if word in ("LEFT", "RIGHT")]
-    names = [
-        "Time",
-        "Type",
-        "Trial",
-        *(f"{w} {n}" for w in words for n in range(WIDTHS.get(w, 0) * len(eyes))),
-    ]
+    names = ["Time", "Type", "Trial"]
+    names += [f"{word} {n}" for word in words for n in range(WIDTHS.get(word, 0) * len(eyes))]
     names += [f"{eye} POR {axis} [px]" for eye in eyes for axis in "XY" if "POR" in words]
     if "POR" not in words or len(row[0].rstrip(row[1]).split(row[1])) != len(names):
         raise bad_gaze(path, "SMI samples whose row of column names is missing; export them with the header")
@@ -57,13 +62,17 @@ def has_events(header: Header) -> bool:
 
 
 def _kind(table: Table, column: int, *prefixes: str) -> np.ndarray:
+    return table.decoded(column, lambda name: name.casefold().startswith(prefixes), bool)
+
+
+def _grouped(table: Table, column: int) -> list[tuple[str, Table]]:
     codes, names = table.categories(column)
-    return np.array([name.casefold().startswith(prefixes) for name in names], bool)[codes]
+    return [(names[code], table.rows(own)) for code, own in pd.Series(codes).groupby(codes).indices.items()]
 
 
-def read_events(path: Path, text: str, header: Header, one_eye_is_enough: bool) -> Iterator[GazeTrial]:
+def read_events(source: Source, header: Header) -> Iterator[GazeTrial]:
     """There are no samples, so time zero is the start of the trial's first eye event."""
-    table, find = Table.parse(path, text, header), header.find
+    table, find = Table.parse(source.path, read_text(source.path), header), header.find
     kind, trial = find("Event Type") or 0, find("Trial")
     start, end, x, y = (find(name) or 0 for name in ("Start", "End", "Location X", "Location Y"))
     table.rows(_kind(table, kind, "fixation")).require_whole_rows([start, end, x, y], "fixations")
@@ -75,21 +84,21 @@ def read_events(path: Path, text: str, header: Header, one_eye_is_enough: bool) 
 
     def said(rows: Table, zero: float) -> tuple[tuple[float, str], ...]:
         rows = rows.rows(_kind(rows, kind, "user"))
-        texts = [re.sub(r"(?i)^#\s*Message:\s*", "", cell) for cell in rows.text(start + 1).to_pylist()]
+        texts = [MESSAGE_PREFIX.sub("", cell) for cell in rows.text(start + 1).to_pylist()]
         return tuple(zip((rows.numbers(start) / MICROSECONDS - zero).tolist(), texts, strict=True))
 
     events, session = table.rows(_kind(table, kind, "fixation", "saccade", "blink", "user")), said(table, 0)
-    for name, rows in events.by_trial(trial):
+    for name, rows in [("1", events)] if trial is None else _grouped(events, trial):
         if (is_message := _kind(rows, kind, "user")).all():
             continue
         zero, eyes = rows.rows(~is_message).times(start, ordered=False).min(), []
-        for _, eye in rows.rows(_kind(rows, kind, "fixation")).by_trial(kind):
+        for _, eye in _grouped(rows.rows(_kind(rows, kind, "fixation")), kind):
             span = [(eye.times(start) - zero) / MICROSECONDS, (eye.times(end) - zero) / MICROSECONDS]
             eyes.append(np.column_stack([*span, eye.numbers(x), eye.numbers(y)]))
         messages = said(rows, zero / MICROSECONDS)
         yield GazeTrial(
             name,
-            fixations=shared_fixations(eyes[:2], one_eye_is_enough),
+            fixations=shared_fixations(eyes[:2], source.detection.one_eye_is_enough),
             stimuli=tuple((what, max(at, 0)) for at, what in messages if is_picture(what)),
             messages=messages,
             zero=zero / MICROSECONDS,

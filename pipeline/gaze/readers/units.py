@@ -1,12 +1,13 @@
 """Converts a table's columns, in place, to seconds and to pixels from the screen's top left."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
 from pipeline.gaze.clocks import FIXATIONS, SAMPLES, SECONDS_PER, Pace, Steps, likeliest_unit, typical_step
-from pipeline.gaze.readers.columns import Columns, Rows
+from pipeline.gaze.readers.columns import Rows
+from pipeline.gaze.readers.roles import Roles
+from pipeline.gaze.readers.source import Source
 from pipeline.gaze.recording import bad_gaze
 from pipeline.settings.gaze import Screen
 
@@ -19,37 +20,35 @@ def pace_of(column: str) -> Pace:
     return SAMPLES if column.endswith(": time") else FIXATIONS
 
 
-def _steps(rows: Rows, found: Columns, role: str) -> np.ndarray:
+def _steps(rows: Rows, found: Roles, role: str) -> np.ndarray:
     """From row to row, without those from one trial to the next."""
     steps, keys = np.diff(rows[role]), [np.diff(rows[key]) == 0 for key in found.all("trial")]
     within = steps[np.all(keys, axis=0)] if keys else steps
     return within if (within > 0).any() else steps
 
 
-def to_seconds(
-    rows: Rows, found: Columns, default: str | None, agreed: Mapping[str, str], path: Path
-) -> tuple[float, dict[str, Steps]]:
+def to_seconds(rows: Rows, found: Roles, source: Source) -> tuple[float, dict[str, Steps]]:
     """Returns the seconds in a unit of the file's clock, and the typical step of each column whose unit is not stated.
 
-    For those, the study's `agreed` units stand, or else the file's own likeliest.
+    For those, the study's units stand, or else the file's own likeliest.
     """
     layout, units, unstated = found.layout, found.units, {}
 
     def scale(role: str, unit: str | None) -> float:
-        if unit := unit or default:
+        if unit := unit or source.detection.time_unit:
             return SECONDS_PER[unit]
         if role == "duration" or (role == "start" and "end" not in rows and len(rows[role]) == 1):
             steps = rows["duration"]
+        elif role == "start" and "end" in rows:
+            steps = rows["end"] - rows[role]
         else:
-            steps = (
-                rows["end"] - rows[role] if role == "start" and "end" in rows else _steps(rows, found, role)
-            )
+            steps = _steps(rows, found, role)
         if step := typical_step(steps):
             trials = len(rows[role]) - len(steps)
             own = Steps(step, len(rows[role]) / trials) if role == "time" else Steps(step)
             unstated[column := f"{layout.name}: {role}"] = own
-            return SECONDS_PER[agreed.get(column) or likeliest_unit([own], pace_of(column))]
-        raise bad_gaze(path, "too short to tell its unit of time; name the column like time_ms")
+            return SECONDS_PER[source.units.get(column) or likeliest_unit([own], pace_of(column))]
+        raise bad_gaze(source.path, "too short to tell its unit of time; name the column like time_ms")
 
     if "time" in rows:
         clock = scale("time", units["time"] or layout.time_unit)
@@ -64,7 +63,7 @@ def to_seconds(
     return clock, unstated
 
 
-def on_screen(x: np.ndarray, y: np.ndarray, found: Columns, screen: Screen) -> tuple[np.ndarray, np.ndarray]:
+def on_screen(x: np.ndarray, y: np.ndarray, found: Roles, screen: Screen) -> tuple[np.ndarray, np.ndarray]:
     width, height = screen.size if found.layout.position == "shares" else (1, 1)
     across, down = x * width, y * height
     if found.layout.origin == "centre":
@@ -72,7 +71,7 @@ def on_screen(x: np.ndarray, y: np.ndarray, found: Columns, screen: Screen) -> t
     return across, screen.size[1] - down if found.layout.origin == "bottom-left" else down
 
 
-def to_pixels(rows: Rows, found: Columns, screen: Screen, path: Path) -> None:
+def to_pixels(rows: Rows, found: Roles, screen: Screen, path: Path) -> None:
     """Lost gaze becomes NaN."""
     layout, (low, high) = found.layout, found.layout.valid_range
     pairs = [(x, f"y{x[1]}") for x in found.all("x")]
