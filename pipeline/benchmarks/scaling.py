@@ -23,6 +23,7 @@ from pipeline.layout import SCRATCH
 from pipeline.settings.kinds import KINDS, Control
 from pipeline.settings.learning import Backbone
 from pipeline.settings.load import build, preset
+from pipeline.study.ingest import CorpusTables
 from pipeline.writing.summaries import write_report
 
 log = logging.getLogger(__name__)
@@ -30,7 +31,7 @@ GROWTH = 10
 # A function's argument gets the value of the same name, or else the table of that name. After the function
 # stand the exceptions, as argument=name, and the optional arguments that it is given.
 STAGES = {
-    "ingest": "study.ingest:ingest boxes=unused",
+    "ingest": "study.ingest:ingest corpus=corpus_tables",
     "lexicon": "speech.steps:write_lexicon recordings=everyone shards=lexicons",
     "align": "speech.steps:align_participant recordings=participant lexicon",
     "windows": "gaze.steps:write_gaze_shard recordings=one shifts=none shard=gaze_shard",
@@ -72,6 +73,7 @@ def named_values(participants: list[str], captions: Path) -> dict[str, Any]:
         **dict(settings),
         **dict(settings.statistics),
         **{name: list(map(at, members.split())) for name, members in groups.items()},
+        "corpus_tables": CorpusTables(*map(at, CorpusTables._fields))._replace(boxes=at("unused")),
         "gaze_shard": GazeShard(*map(at, GazeShard._fields)),
         "joined": Joined(*map(at, Joined._fields)),
         "sheet": Path("samples.csv"),

@@ -19,7 +19,7 @@ class Pace(NamedTuple):
     usual_s: float
 
 
-class Steps(NamedTuple):
+class TypicalStep(NamedTuple):
     """A file's typical step in its own unit, and how many of them a trial has."""
 
     size: float
@@ -39,11 +39,11 @@ def typical_step(steps: np.ndarray) -> float | None:
     return float(max(np.median(steps[steps > 0]), usual.mean()))
 
 
-def likeliest_unit(files: Sequence[Steps], pace: Pace) -> str:
+def likeliest_unit(files: Sequence[TypicalStep], pace: Pace) -> str:
     """The unit in which most of these files are possible, and of two such the more usual one."""
     own = [next((u for u, s in SECONDS_PER.items() if size * s <= pace.usual_s), "ns") for size, _ in files]
 
-    def is_possible(steps: Steps, seconds: float) -> bool:
+    def is_possible(steps: TypicalStep, seconds: float) -> bool:
         # Six steps of 500 are a slow webcam's milliseconds, and not a fast tracker's microseconds.
         is_brief = seconds < 1e-3 and steps.size * seconds * steps.per_trial < SHORTEST_TRIAL_S
         return pace.shortest_s <= steps.size * seconds < pace.longest_s and not is_brief
@@ -55,7 +55,7 @@ def likeliest_unit(files: Sequence[Steps], pace: Pace) -> str:
 
 
 def unit_by_size(steps: np.ndarray, pace: Pace) -> str | None:
-    return likeliest_unit([Steps(step)], pace) if (step := typical_step(steps)) else None
+    return likeliest_unit([TypicalStep(step)], pace) if (step := typical_step(steps)) else None
 
 
 def part_repeats(time: np.ndarray) -> np.ndarray:

@@ -11,8 +11,8 @@ from pipeline.common.errors import GazecapError, TrialError
 from pipeline.common.usage import used
 from pipeline.gaze.plausibility import checked
 from pipeline.gaze.readers import asc, bids, described, edf, jspsych, lund, smi
+from pipeline.gaze.readers.gaze_input import MAX_BYTES, GazeInput
 from pipeline.gaze.readers.roles import UNKNOWN, built_in_layouts, recognise
-from pipeline.gaze.readers.source import MAX_BYTES, Source
 from pipeline.gaze.recording import GazeTrial, bad_gaze
 from pipeline.reading.delimited import Table, headers
 from pipeline.reading.userfiles import enclosing_zip
@@ -22,7 +22,7 @@ from pipeline.settings.trackers import Layout
 
 # The readers of binary files, and those of text with a test of the text's start.
 BY_ENDING = {".mat": lund.read, ".edf": edf.read, ".idf": smi.refuse_idf}
-BY_TEXT = {asc.is_asc: asc.read, jspsych.is_json: jspsych.read_json}
+BY_TEXT = {asc.is_asc: asc.read, jspsych.is_json: jspsych.read_entries}
 
 
 def is_text(path: Path) -> bool:
@@ -38,7 +38,7 @@ def read_gaze(
 ) -> list[GazeTrial]:
     if not used(enclosing_zip(path) or path).is_file():
         raise TrialError("missing_gaze", f"{path}: no such file")
-    source = Source(path, screen, detection, [*trackers, *built_in_layouts()], units or {})
+    source = GazeInput(path, screen, detection, [*trackers, *built_in_layouts()], units or {})
     try:
         trials = list(checked(list(_read(source)), path, screen))
     except (TrialError, UnknownScreenError):
@@ -50,7 +50,7 @@ def read_gaze(
     return trials
 
 
-def _read(source: Source) -> Iterable[GazeTrial]:
+def _read(source: GazeInput) -> Iterable[GazeTrial]:
     if read := BY_ENDING.get(source.path.suffix.lower()):
         return read(source)
     if is_workbook(source.path):
@@ -58,7 +58,7 @@ def _read(source: Source) -> Iterable[GazeTrial]:
     return next((read for fits, read in BY_TEXT.items() if fits(source.head)), _read_table)(source)
 
 
-def _read_workbook(source: Source) -> Iterator[GazeTrial]:
+def _read_workbook(source: GazeInput) -> Iterator[GazeTrial]:
     for by_area in (False, True):
         for header, rows in worksheet_headers(source.path, MAX_BYTES):
             if jspsych.has_gaze(header):
@@ -68,19 +68,19 @@ def _read_workbook(source: Source) -> Iterator[GazeTrial]:
     raise bad_gaze(source.path, UNKNOWN)
 
 
-def _read_table(source: Source) -> Iterator[GazeTrial]:
+def _read_table(source: GazeInput) -> Iterator[GazeTrial]:
     for header in headers(source.head):
         if smi.has_events(header):
             return smi.read_events(source, header)
         if jspsych.has_gaze(header):
             return jspsych.read_csv(source, header)
         if roles := recognise(header, source.layouts):
-            return described.read_text(source, roles)
+            return described.read_delimited(source, roles)
     if bids.NAME.fullmatch(source.path.name):
         return bids.read(source)
     # Any line with a time in it could head a table of areas, so that is tried last.
     implied = smi.implied_header(source)
     for header in [implied] if implied else headers(source.head):
         if roles := recognise(header, source.layouts, by_area=not implied):
-            return described.read_text(source, roles)
+            return described.read_delimited(source, roles)
     raise bad_gaze(source.path, UNKNOWN if source.head.strip() else "the file is empty")

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from pipeline.common.errors import TrialError
-from pipeline.gaze.clocks import Steps
+from pipeline.gaze.clocks import TypicalStep
 
 UNLABELLED, FIXATION, SACCADE, BLINK = range(4)
 MAX_SAMPLES = 16_000_000
@@ -84,7 +84,7 @@ class GazeTrial:
     areas: tuple[Rectangle, ...] = ()
     coded: Rectangle | None = None  # the picture in which gaze that was coded by area was given positions
     begin: float = 0.0
-    unstated: Mapping[str, Steps] = field(default_factory=dict)  # of each column of time without a unit
+    unstated: Mapping[str, TypicalStep] = field(default_factory=dict)  # of each column of time without a unit
 
     @cached_property
     def period(self) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 
 from pipeline.common.errors import TrialError
 from pipeline.common.files import write_json
-from pipeline.gaze.clocks import Steps, likeliest_unit
+from pipeline.gaze.clocks import TypicalStep, likeliest_unit
 from pipeline.gaze.formats import read_gaze
 from pipeline.gaze.readers.units import pace_of
 from pipeline.settings.gaze import Detection, Screen
@@ -50,7 +50,7 @@ def agreed_units(
     kinds: dict[str, list[str]] = {}
     for file in files:
         kinds.setdefault(Path(file.lower().removesuffix(".gz")).suffix, []).append(file)
-    steps: dict[str, list[Steps]] = {}
+    steps: dict[str, list[TypicalStep]] = {}
 
     def is_settled(column: str) -> bool:
         (_, most), *others = Counter(

@@ -137,10 +137,14 @@ class Table:
         self.require_no_extra_cells()
 
     def require_no_extra_cells(self) -> None:
-        for row in np.flatnonzero(self.widths > (width := len(self.header.names)))[:1000]:
-            if any(cell.strip() for cell in self.row(row)[width:]):
-                hint = "put quotes around text that holds the separator, and around decimal commas"
-                raise _fault(self.place(row), f"{self.widths[row]} cells under {width} columns; {hint}")
+        """Empty ones do no harm."""
+        width = len(self.header.names)
+        rows = np.arange(len(self)).repeat((self.widths - width).clip(0))
+        columns = width + np.arange(len(rows)) - np.searchsorted(rows, rows)
+        extra = pc.utf8_trim_whitespace(self.cells.take(self.starts[rows] + columns * self.steps[rows]))
+        for row in rows[pc.not_equal(extra, "").to_numpy(False)]:
+            hint = "put quotes around text that holds the separator, and around decimal commas"
+            raise _fault(self.place(row), f"{self.widths[row]} cells under {width} columns; {hint}")
 
     @cached_property
     def _is_one_run(self) -> bool:

@@ -4,7 +4,7 @@ import json
 import logging
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -69,26 +69,32 @@ def copies(entries: list[Entry], images: Mapping[str, Row]) -> tuple[list[str], 
     return problems, notes
 
 
+class CorpusTables(NamedTuple):
+    """`shared_audio` has the recordings that several participants hear."""
+
+    trials: Path
+    images: Path
+    boxes: Path
+    exclusions: Path
+    sheet_info: Path
+    shared_audio: Path
+
+
 def ingest(
     sheet: Path,
     study: Study,
     screen: Screen,
     shard_of: dict[str, str],
-    trials: Path,
-    images: Path,
-    boxes: Path,
-    exclusions: Path,
-    info: Path,
+    corpus: CorpusTables,
     shards: list[Path],
     box_sheet: Path | None = None,
     role_sheet: Path | None = None,
-    shared_audio: Path | None = None,
     stated: Path | None = None,
 ) -> None:
-    """From the sample `sheet` to the corpus tables, the trials' further `info`, and the recordings' `shards`.
+    """From the sample `sheet` to the `corpus`, and to the recordings' `shards`.
 
     `shard_of` gives each participant's shard. `box_sheet` has the areas of interest, and `role_sheet` their
-    roles and words. `shared_audio` gets the recordings that several participants hear.
+    roles and words.
     """
     entries = sorted(read_entries(study), key=lambda entry: entry.trial)
     if {entry.participant for entry in entries} != shard_of.keys():
@@ -112,14 +118,14 @@ def ingest(
             shown[image] = {name: value for name, value in row.items() if name != "content"}
             yield [row | {"image": image}]
 
-    tables.write_batches(images, pictures(), tables.IMAGES)
+    tables.write_batches(corpus.images, pictures(), tables.IMAGES)
     areas, passed_over = read_areas(box_sheet, shown, role_sheet, entries) if box_sheet else ([], [])
     problems, notes = copies(entries, shown)
     if problems:
         raise GazecapError("\n".join(problems))
     for note in (*passed_over, *notes):
         log.warning("gazecap: %s", note)
-    tables.write_table(boxes, areas, tables.BOXES)
+    tables.write_table(corpus.boxes, areas, tables.BOXES)
     rows, excluded, digests = [], [], {image: row["sha256"] for image, row in shown.items()}
     split_of = {} if entries[0].split else lasting_splits(DEALT, digests, study.held_out_share)
     for entry in entries:
@@ -132,13 +138,12 @@ def ingest(
             continue
         split = entry.split or split_of[entry.image]
         rows.append(vars(entry) | shown[entry.image] | {"transcript": text, "words": words, "split": split})
-    tables.write_table(trials, rows, tables.TRIALS)
-    tables.write_table(exclusions, excluded, tables.EXCLUSIONS)
+    tables.write_table(corpus.trials, rows, tables.TRIALS)
+    tables.write_table(corpus.exclusions, excluded, tables.EXCLUSIONS)
     facts = [
         {"trial": e.trial, "draft": is_draft(e.transcript_file), "variables": json.dumps(e.variables)}
         for e in entries
     ]
-    tables.write_table(info, facts, tables.SHEET_INFO)
+    tables.write_table(corpus.sheet_info, facts, tables.SHEET_INFO)
     write_shards(pd.DataFrame(rows, columns=tables.RECORDINGS.names), shard_of, shards)
-    if shared_audio:
-        tables.write_table(shared_audio, [row for row in rows if row["shared"]], tables.RECORDINGS)
+    tables.write_table(corpus.shared_audio, [row for row in rows if row["shared"]], tables.RECORDINGS)

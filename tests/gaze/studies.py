@@ -16,7 +16,7 @@ from pipeline.settings.gaze import Detection, Screen
 from pipeline.settings.load import build, preset
 from pipeline.speech.collect import collect_words
 from pipeline.speech.steps import align_participant
-from pipeline.study.ingest import ingest
+from pipeline.study.ingest import CorpusTables, ingest
 from pipeline.study.sheet import read_entries
 
 X = {"ball": 400, "cake": 1280}
@@ -60,7 +60,7 @@ def study(*sheet, **changes):
     write_survey(list(dict.fromkeys(e.gaze for e in entries)), *gaze, stated)
     ingest(
         s.study.sheet, s.study, s.screen, dict.fromkeys((e.participant for e in entries), "all"),
-        *at("corpus", "images", "boxes", "not_ingested", "sheet").values(), [one("all")], s.study.box_file,
+        CorpusTables(*at("corpus", "images", "boxes", "not_ingested", "sheet", "shared").values()), [one("all")], s.study.box_file,
     )  # fmt: skip
     shard = GazeShard(*at("windows", "counts", "timing", "no_windows", "tracks", "areas").values())
     write_gaze_shard([one("all")], [], *gaze, shard, tracker_areas=s.study.has_tracker_areas, stated=stated)

@@ -213,3 +213,11 @@ def test_a_spreadsheet_s_error_cell_is_no_comment():
     Path("a.csv").write_text("time,x,y\n0,100,100\n#DIV/0!,100,100\n20,100,100\n")
     with pytest.raises(TrialError, match="line 3: time is '#DIV/0!'"):
         read("a.csv")
+
+
+@pytest.mark.parametrize("ending", [",", ",,", ", "])
+def test_a_decimal_comma_is_found_however_many_rows_end_in_a_separator(ending):
+    rows = [f"{10 * n},{'100,5' if n == 1500 else 100},200{ending}" for n in range(2000)]
+    Path("a.csv").write_text("\n".join(["time_ms,x,y", *rows, ""]))
+    with pytest.raises(TrialError, match=r"line 1502: \d cells under 3 columns"):
+        read("a.csv")

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from gazecap import GazecapError
 from pipeline.gaze.choice import GazeFile
-from pipeline.gaze.readers import source
+from pipeline.gaze.readers import gaze_input
 from pipeline.study.shards import joined_by_gaze
 from tests.gaze.studies import X, look, read, study, write
 
@@ -135,8 +135,8 @@ def test_one_table_is_read_once_and_gives_each_participant_their_own_gaze(monkey
         look("ball", before="p1,1,"),
         look("cake", 9000, before="p2,1,"),
     )
-    reads, real = [], source.text_blocks
-    monkeypatch.setattr(source, "text_blocks", lambda *args: reads.append(args) or real(*args))
+    reads, real = [], gaze_input.text_blocks
+    monkeypatch.setattr(gaze_input, "text_blocks", lambda *args: reads.append(args) or real(*args))
     found = study(
         "participant,image,gaze,gaze_trial", "p1,a,g.csv,1", "p2,a,g.csv,1", "p3,a,g.csv,1", "p4,a,g.csv,p2/2"
     )

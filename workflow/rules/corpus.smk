@@ -98,12 +98,7 @@ else:
             raw=made_by_you(sorted({name for entry in ENTRIES for name in (entry.image_file, entry.transcript_file)})),
             recipe=recipe("ingest_study"),
         output:
-            trials=CORPUS_TRIALS,
-            images=IMAGES,
-            boxes=BOXES,
-            exclusions=NOT_INGESTED,
-            info=SHEET_INFO,
-            shared_audio=SHARED_AUDIO,
+            corpus=[CORPUS_TRIALS, IMAGES, BOXES, NOT_INGESTED, SHEET_INFO, SHARED_AUDIO],
             shards=shards(RECORDINGS),
         params:
             call=steps.study.ingest.ingest,

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from pipeline.gaze.clocks import part_repeats
 from pipeline.gaze.eyes import mean_of_eyes
 from pipeline.gaze.readers.eyelink import Block, message, split_session
-from pipeline.gaze.readers.source import Source
+from pipeline.gaze.readers.gaze_input import GazeInput
 from pipeline.gaze.recording import BLINK, SACCADE, GazeTrial, bad_gaze, require_few_samples
 from pipeline.reading.delimited import Header, Table
 
@@ -114,7 +114,7 @@ class _Session:
         return last[0] not in ("END", "MSG") or len(last) < 2 + (last[0] == "MSG")
 
 
-def read(source: Source) -> Iterator[GazeTrial]:
+def read(source: GazeInput) -> Iterator[GazeTrial]:
     session = _Session()
     for table in Table.blocks(source.path, source.blocks(), Header(-1, " ", [])):
         session.add(table)

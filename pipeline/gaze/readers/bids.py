@@ -20,7 +20,7 @@ from pipeline.gaze.clocks import (
 )
 from pipeline.gaze.eyes import mean_of_eyes
 from pipeline.gaze.readers.eyelink import message
-from pipeline.gaze.readers.source import Source
+from pipeline.gaze.readers.gaze_input import GazeInput
 from pipeline.gaze.recording import (
     BLINK,
     FIXATION,
@@ -209,7 +209,7 @@ def _with_run(path: Path, trial: GazeTrial, about: Metadata) -> GazeTrial:
     return replace(trial, messages=said, session=said, unknown_start=doubt * (start != 0))
 
 
-def read(source: Source) -> Iterator[GazeTrial]:
+def read(source: GazeInput) -> Iterator[GazeTrial]:
     path, onsets_in = source.path, "timestamp"
     about, events = _metadata(path, "physio"), _events_file(path)
     if events:

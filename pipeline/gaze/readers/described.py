@@ -15,9 +15,9 @@ from pipeline.gaze.eyes import agreed_labels, mean_of_eyes
 from pipeline.gaze.readers import parts, smi
 from pipeline.gaze.readers.coded import Strips, add_area_columns
 from pipeline.gaze.readers.columns import SUMMARIES, ZONE, Rows, read_columns
+from pipeline.gaze.readers.gaze_input import GazeInput
 from pipeline.gaze.readers.marks import variable_in
 from pipeline.gaze.readers.roles import UNKNOWN, WHO, Roles
-from pipeline.gaze.readers.source import Source
 from pipeline.gaze.readers.units import on_screen, to_pixels, to_seconds
 from pipeline.gaze.recording import (
     BLINK,
@@ -39,16 +39,16 @@ NO_START = (
 )
 
 
-def read_text(source: Source, found: Roles) -> Iterator[GazeTrial]:
+def read_delimited(source: GazeInput, found: Roles) -> Iterator[GazeTrial]:
     """With the screen that SMI and Tobii describe above their headers."""
-    stated = smi.stated_screen(source.head)
+    stated = smi.preamble(source.head)
     if match := re.search(r"^Recording resolution:(.*)", source.head[:2000], re.MULTILINE):
         stated = {"resolution": _resolution_in(match[1].strip("\t,; "))} | stated
     trials = read(source, Table.blocks(source.path, source.blocks(), found.header), found)
     return (replace(trial, **stated) for trial in trials)
 
 
-def read(source: Source, tables: Iterator[Table], found: Roles) -> Iterator[GazeTrial]:
+def read(source: GazeInput, tables: Iterator[Table], found: Roles) -> Iterator[GazeTrial]:
     path, screen, detection, layout = source.path, source.screen, source.detection, found.layout
     first = next(tables)
     if layout.area and not add_area_columns(found, first):

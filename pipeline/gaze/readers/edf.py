@@ -16,7 +16,7 @@ import numpy as np
 from pipeline.common.errors import GazecapError
 from pipeline.gaze.eyes import mean_of_eyes
 from pipeline.gaze.readers.eyelink import Block, message, split_session
-from pipeline.gaze.readers.source import Source
+from pipeline.gaze.readers.gaze_input import GazeInput
 from pipeline.gaze.recording import BLINK, SACCADE, GazeTrial, bad_gaze, require_few_samples
 
 # Text with a letter that is not ASCII, up to the zero that ends a message.
@@ -45,7 +45,7 @@ def _require_whole_messages(path: Path, messages: set[bytes]) -> None:
             raise bad_gaze(path, f"the message {(before + match[0]).decode(errors='replace')!r} {NOT_ASCII}")
 
 
-def read(source: Source) -> Iterator[GazeTrial]:
+def read(source: GazeInput) -> Iterator[GazeTrial]:
     path = source.path
     if not find_spec("eyelinkio"):
         raise GazecapError(

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pipeline.gaze.eyes import shared_fixations
-from pipeline.gaze.readers.marks import MARKS, Span, first_word, owners, variable_in
-from pipeline.gaze.readers.source import Source
+from pipeline.gaze.readers.gaze_input import GazeInput
+from pipeline.gaze.readers.marks import MARKS, Bounds, first_word, owners, variable_in
 from pipeline.gaze.recording import BLINK, FIXATION, SACCADE, GazeTrial, attempts, labels_from_events
 
 OFFSET = re.compile(r"([+-]?\d{1,6})\s+(\S.*)")
@@ -60,10 +60,10 @@ def _marked(messages: list[tuple[float, str]], blocks: list[Block]) -> list[_Fou
         end = limit if last is None else min(messages[last][0] + 1e-6, limit)
         numbers = range(bisect_left(ends, start + 1e-9), bisect_left(starts, end))
         if last is not None:
-            spans.append(Span((start, first), (messages[last][0], last), True))
+            spans.append(Bounds((start, first), (messages[last][0], last), True))
         else:
             stop = min(ends[numbers[-1]], limit) if numbers and not blocks[numbers[-1]].fault else limit
-            spans.append(Span((start, first), (stop, following), False))
+            spans.append(Bounds((start, first), (stop, following), False))
         said = [n for n in range(first, following) if messages[n][0] <= max(spans[-1].end[0], end)]
         name = " ".join(messages[first][1].split()[1:]) or str(count) * (mark != "TRIALID")
         found.append(_Found(name, start, end, last is not None, said, numbers))
@@ -78,7 +78,7 @@ def _unmarked(messages: list[tuple[float, str]], blocks: list[Block]) -> list[_F
         result = next(iter(results[bisect_left(results, (block.end, -1)) :][:1]), None)
         is_marked = bool(result and result[0] < limit)
         end = result if result and is_marked else (block.end, np.inf)
-        spans.append(Span((block.start, -1), end, is_marked))
+        spans.append(Bounds((block.start, -1), end, is_marked))
     ends, said = [span.end for span in spans], [list[int]() for _ in range(len(blocks) + 1)]
     for number, (at, _) in enumerate(messages):
         said[bisect_left(ends, (at, number))].append(number)
@@ -87,7 +87,7 @@ def _unmarked(messages: list[tuple[float, str]], blocks: list[Block]) -> list[_F
 
 
 def _with_their_own(
-    found: list[_Found], messages: list[tuple[float, str]], spans: list[Span]
+    found: list[_Found], messages: list[tuple[float, str]], spans: list[Bounds]
 ) -> list[_Found]:
     own, taken, fault = owners(messages, spans)
     return [
@@ -130,7 +130,7 @@ def _variables(texts: list[str], labels: list[str]) -> tuple[dict[str, str], str
 
 
 def split_session(
-    source: Source,
+    source: GazeInput,
     samples: GazeTrial,
     blocks: list[Block],
     messages: list[tuple[float, str]],

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from pipeline.gaze.clocks import without_bursts
+from pipeline.gaze.readers.gaze_input import GazeInput
 from pipeline.gaze.readers.roles import participant_names
-from pipeline.gaze.readers.source import Source
 from pipeline.gaze.recording import (
     PICTURE,
     GazeTrial,
@@ -28,7 +28,7 @@ from pipeline.reading.userfiles import json_faults
 SAMPLES, TARGETS = "webgazerdata", "webgazertargets"
 OWN_COLUMNS = (SAMPLES, TARGETS, "trialindex", "timeelapsed", "internalnodeid", "pluginversion")
 LONGEST_VARIABLE = 200  # anything longer is a page of HTML
-Record = tuple[str, dict[str, Any]]  # a row's place, and its cells
+PlacedCells = tuple[str, dict[str, Any]]  # a row's place, and its cells
 
 
 def has_gaze(header: Header) -> bool:
@@ -39,13 +39,13 @@ def is_json(text: str) -> bool:
     return bool(re.match(r'\s*(?:\[\s*)*\{\s*"', text)) and '"trial_' in text
 
 
-def read_csv(source: Source, header: Header) -> Iterator[GazeTrial]:
+def read_csv(source: GazeInput, header: Header) -> Iterator[GazeTrial]:
     text = "".join(source.blocks())
     return read_rows(source.path, header, free_text_rows(source.path, text, header, len(text)))
 
 
 def read_rows(path: Path, header: Header, rows: Lines) -> Iterator[GazeTrial]:
-    def records() -> Iterator[Record]:
+    def records() -> Iterator[PlacedCells]:
         for line, cells in rows:
             if any(cell.strip() for cell in cells[len(header.names) :]):
                 cause = f"{len(cells)} cells under {len(header.names)} columns; put quotes around the JSON"
@@ -56,7 +56,7 @@ def read_rows(path: Path, header: Header, rows: Lines) -> Iterator[GazeTrial]:
     return _trials(path, records())
 
 
-def read_json(source: Source) -> Iterator[GazeTrial]:
+def read_entries(source: GazeInput) -> Iterator[GazeTrial]:
     """A server such as JATOS writes one list after another."""
 
     def entries(content: Any) -> Iterator[dict[str, Any]]:
@@ -114,7 +114,7 @@ def _gaze(name: str, place: str, cells: dict[str, Any]) -> GazeTrial | None:
     return GazeTrial(name, without_bursts(time[order] / 1e3), x[order], y[order], areas=areas)
 
 
-def _trials(path: Path, records: Iterable[Record]) -> Iterator[GazeTrial]:
+def _trials(path: Path, records: Iterable[PlacedCells]) -> Iterator[GazeTrial]:
     trials, count, who_keys = [], 0, list(map(column_key, participant_names()))
     for number, (place, record) in enumerate(records):
         cells = {column_key(name): value for name, value in record.items()}

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from pipeline.gaze.eyes import mean_of_eyes
-from pipeline.gaze.readers.source import Source
+from pipeline.gaze.readers.gaze_input import GazeInput
 from pipeline.gaze.recording import GazeTrial, bad_gaze
 from pipeline.settings.gaze import Screen
 
 
-def read(source: Source) -> Iterator[GazeTrial]:
+def read(source: GazeInput) -> Iterator[GazeTrial]:
     """The labels in these files are human coders' and not the tracker's, so fixations are detected."""
     from scipy.io import loadmat
 

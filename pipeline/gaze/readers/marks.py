@@ -16,7 +16,7 @@ CLEARLY_NEARER = 2.0
 Moment = tuple[float, float]
 
 
-class Span(NamedTuple):
+class Bounds(NamedTuple):
     """A trial from its first mark to its last. `is_marked` says that a message ends it, and not its recording."""
 
     start: Moment
@@ -39,14 +39,14 @@ def _subject(text: str) -> str:
     return match[1] if (match := ABOUT_A_TRIAL.match(text)) else ""
 
 
-def _by_the_ends(sent: list[tuple[int, Moment]], spans: Sequence[Span]) -> bool | None:
+def _by_the_ends(sent: list[tuple[int, Moment]], spans: Sequence[Bounds]) -> bool | None:
     """Whether such messages come before their trial. Then one precedes the first trial, and none follows the last."""
     before_all, after_all = sent[0][0] < 0, sent[-1][0] == len(spans) - 1
     last_was_cut = math.isinf(spans[-1].end[0])
     return None if before_all == after_all or (before_all and last_was_cut) else before_all
 
 
-def _by_nearness(sent: list[tuple[int, Moment]], spans: Sequence[Span]) -> bool | None:
+def _by_nearness(sent: list[tuple[int, Moment]], spans: Sequence[Bounds]) -> bool | None:
     between = [(n, at) for n, (at, _) in sent if 0 <= n < len(spans) - 1 and at >= spans[n].end[0]]
     if not between:
         return False
@@ -56,7 +56,7 @@ def _by_nearness(sent: list[tuple[int, Moment]], spans: Sequence[Span]) -> bool 
 
 
 def owners(
-    messages: Sequence[tuple[float, str]], spans: Sequence[Span]
+    messages: Sequence[tuple[float, str]], spans: Sequence[Bounds]
 ) -> tuple[list[list[int]], set[int], str]:
     """The numbers of each trial's variables, areas and pictures; those of all such messages; and what is ambiguous."""
     starts, subjects = [span.start for span in spans], dict[str, list[tuple[int, Moment]]]()

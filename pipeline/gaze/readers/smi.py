@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.gaze.eyes import shared_fixations
-from pipeline.gaze.readers.source import Source
+from pipeline.gaze.readers.gaze_input import GazeInput
 from pipeline.gaze.recording import GazeTrial, bad_gaze, is_picture
 from pipeline.reading.delimited import Header, Table
 from pipeline.reading.userfiles import read_text
@@ -19,11 +19,11 @@ WIDTHS = {"RAW": 2, "DIAMETER": 2, "CR": 2}
 MESSAGE_PREFIX = re.compile(r"(?i)^#\s*Message:\s*")
 
 
-def refuse_idf(source: Source) -> Iterator[GazeTrial]:
+def refuse_idf(source: GazeInput) -> Iterator[GazeTrial]:
     raise bad_gaze(source.path, "SMI's binary format; export it as text with the IDF Converter")
 
 
-def stated_screen(text: str) -> dict[str, Any]:
+def preamble(text: str) -> dict[str, Any]:
     """A trial's `resolution` and `px_per_degree`, as far as the lines that start with ## give them."""
     fields = (r"Calibration Area", r"Stimulus Dimension \[mm\]", r"Head Distance \[mm\]")
     area, size, distance = (
@@ -39,7 +39,7 @@ def stated_screen(text: str) -> dict[str, Any]:
     return stated
 
 
-def implied_header(source: Source) -> Header | None:
+def implied_header(source: GazeInput) -> Header | None:
     """For samples without a row of names. `## Format:` gives the columns, but only if the rows have just so many."""
     path, text = source.path, source.head
     row = re.search(r"^\d+([\t,;])SMP\1.*", text[: 1 << 18], re.MULTILINE)
@@ -70,7 +70,7 @@ def _grouped(table: Table, column: int) -> list[tuple[str, Table]]:
     return [(names[code], table.rows(own)) for code, own in pd.Series(codes).groupby(codes).indices.items()]
 
 
-def read_events(source: Source, header: Header) -> Iterator[GazeTrial]:
+def read_events(source: GazeInput, header: Header) -> Iterator[GazeTrial]:
     """There are no samples, so time zero is the start of the trial's first eye event."""
     table, find = Table.parse(source.path, read_text(source.path), header), header.find
     kind, trial = find("Event Type") or 0, find("Trial")

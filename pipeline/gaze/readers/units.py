@@ -4,10 +4,18 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.gaze.clocks import FIXATIONS, SAMPLES, SECONDS_PER, Pace, Steps, likeliest_unit, typical_step
+from pipeline.gaze.clocks import (
+    FIXATIONS,
+    SAMPLES,
+    SECONDS_PER,
+    Pace,
+    TypicalStep,
+    likeliest_unit,
+    typical_step,
+)
 from pipeline.gaze.readers.columns import Rows
+from pipeline.gaze.readers.gaze_input import GazeInput
 from pipeline.gaze.readers.roles import Roles
-from pipeline.gaze.readers.source import Source
 from pipeline.gaze.recording import bad_gaze
 from pipeline.settings.gaze import Screen
 
@@ -27,7 +35,7 @@ def _steps(rows: Rows, found: Roles, role: str) -> np.ndarray:
     return within if (within > 0).any() else steps
 
 
-def to_seconds(rows: Rows, found: Roles, source: Source) -> tuple[float, dict[str, Steps]]:
+def to_seconds(rows: Rows, found: Roles, source: GazeInput) -> tuple[float, dict[str, TypicalStep]]:
     """Returns the seconds in a unit of the file's clock, and the typical step of each column whose unit is not stated.
 
     For those, the study's units stand, or else the file's own likeliest.
@@ -45,7 +53,7 @@ def to_seconds(rows: Rows, found: Roles, source: Source) -> tuple[float, dict[st
             steps = _steps(rows, found, role)
         if step := typical_step(steps):
             trials = len(rows[role]) - len(steps)
-            own = Steps(step, len(rows[role]) / trials) if role == "time" else Steps(step)
+            own = TypicalStep(step, len(rows[role]) / trials) if role == "time" else TypicalStep(step)
             unstated[column := f"{layout.name}: {role}"] = own
             return SECONDS_PER[source.units.get(column) or likeliest_unit([own], pace_of(column))]
         raise bad_gaze(source.path, "too short to tell its unit of time; name the column like time_ms")

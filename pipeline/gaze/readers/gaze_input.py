@@ -14,7 +14,7 @@ MAX_BYTES = 8192 * MB
 
 
 @dataclass
-class Source:
+class GazeInput:
     """A gaze file, with the settings that bear on it. `units` are a study's, for the columns of time that state none."""
 
     path: Path
