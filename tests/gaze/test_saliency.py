@@ -107,7 +107,7 @@ def test_a_corrected_trial_redraws_only_its_image_and_gives_the_same_bytes(didec
 
 
 def test_no_model_is_trained_on_gaze_that_is_coded_by_area():
-    from pipeline.captioning.inputs import Gaze
+    from pipeline.captioning.inputs import Gaze, GazeFiles
     from pipeline.common.errors import GazecapError
 
     write("g.csv", "onset_ms,offset_ms,look", "0,800,left", "1000,1500,right")
@@ -117,4 +117,4 @@ def test_no_model_is_trained_on_gaze_that_is_coded_by_area():
         *(Path(f"out/{name}.parquet") for name in ("word_gaze", "images", "boxes")), 44, *files, Path("cache")
     )
     with pytest.raises(GazecapError, match="coded by area"):
-        Gaze.load(*files)
+        Gaze.load(GazeFiles(*files), None)
