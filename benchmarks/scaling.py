@@ -20,6 +20,7 @@ from pipeline import tables
 from pipeline.common.files import PARTIAL_PREFIX
 from pipeline.hardware.machine import peak_memory_mb
 from pipeline.layout import SCRATCH
+from pipeline.settings.gaze import Screen
 from pipeline.settings.learning import Backbone
 from pipeline.settings.load import build, preset
 from pipeline.settings.runs import RunSettings
@@ -52,7 +53,8 @@ STAGES = {
 
 def named_values(participants: list[str], captions: Path) -> dict[str, Any]:
     changes = {"language": "nl", "device": "cpu", "study.image_scaling": "fit", "training.epochs": 1}
-    settings = build(preset("study") | changes, "the benchmark")
+    screen = {f"screen.{name}": value for name, value in Screen()}  # DIDEC's
+    settings = build(preset("study") | screen | changes, "the benchmark")
     shards = [at(f"shards/{number}") for number in range(len(participants))]
     groups = {
         "none": "",

@@ -15,7 +15,7 @@ from pipeline.metrics.scorer import corpus_scores
 from pipeline.settings.runs import RunSettings
 
 
-class Tested(NamedTuple):
+class TestResults(NamedTuple):
     """The checkpoints with the best validation SSD and CIDEr, and their captions for the test split."""
 
     hypotheses: Path
@@ -31,7 +31,7 @@ def train(
     text: FoldText,
     regions: Path,
     curve: Path,
-    tested: Tested | None = None,
+    tested: TestResults | None = None,
     pretrained: Path | None = None,
     gaze: GazeFiles | None = None,
     prior: PriorFiles | None = None,
@@ -57,7 +57,7 @@ def train(
     tables.write_table(curve, rows, tables.CURVES, processor=device_name(processor))
 
 
-def _test(run: Run, progress: Progress, files: Tested) -> None:
+def _test(run: Run, progress: Progress, files: TestResults) -> None:
     stored: dict[str, Any] = {
         "training": run.settings.training.model_dump() | {"gaze_timing": run.timing},
         "decoding": run.settings.decoding.model_dump(),

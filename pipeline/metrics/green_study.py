@@ -24,7 +24,7 @@ LATER = "The poster's own 1–5 ratings are not public. These are later judgment
 Scores = dict[str, np.ndarray]
 
 
-class Study:
+class JudgedSet:
     """One set of judgments, scored against any subset of its references."""
 
     def __init__(self, judged: Judgments, weights: Sequence[float], vectors: WordVectors | None) -> None:
@@ -67,7 +67,7 @@ def agreement(scores: np.ndarray, judged: Judgments) -> float:
     return np.where(np.isclose(first, second, rtol=1e-12, atol=0), 0.5, (second > first) == human).mean()
 
 
-def rank_systems(study: Study) -> pd.DataFrame:
+def rank_systems(study: JudgedSet) -> pd.DataFrame:
     authors, human = np.array(study.judged.authors), np.array(study.judged.human)
     rivals = authors.reshape(-1, 2)[:, ::-1].ravel()
     rows = pd.DataFrame({"preferred": np.column_stack([1 - human, human]).ravel()} | study.scores())
@@ -108,7 +108,7 @@ def write_green(
         for word in sentence
     )
     word_vectors = read_vectors(vectors, set(words)) if vectors else None
-    five, pascal, abstract, expert = (Study(each, weights, word_vectors) for each in sets)
+    five, pascal, abstract, expert = (JudgedSet(each, weights, word_vectors) for each in sets)
 
     rng = np.random.default_rng(seed)
     drawn = pd.concat(

@@ -1,6 +1,7 @@
 """Table 2: each model's test scores over its seeds."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,15 @@ from pipeline.writing.summaries import write_report
 
 KEYS = ["model", "selected_by"]
 HEADINGS = {"ssd": "SSD ↓", "cider": "CIDEr ↑", "bleu4": "BLEU-4 ↑"}
+
+
+class Details(NamedTuple):
+    """Each seed's scores, DVC's metrics, the learning curves, and the captions that the audit pages show."""
+
+    runs: Path
+    metrics: Path
+    curves: Path
+    captions: Path
 
 
 def run_scores(trials: pd.DataFrame) -> pd.DataFrame:
@@ -80,15 +90,11 @@ def write_table2(
     pretrained: bool,
     kinds: list[Kind],
     report: list[Path],
-    runs: Path,
-    metrics: Path,
-    curve_table: Path,
-    audit_captions: Path,
+    details: Details,
 ) -> None:
-    """Also writes each seed's scores (`runs`), DVC's `metrics`, the `curve_table` and the `audit_captions`.
+    """Also writes the `details`.
 
-    The notes name the models' `kinds`, the `differences` from the paper, and whether the runs were
-    `pretrained`.
+    The notes name the models' `kinds`, the `differences` from the paper, and whether the runs were `pretrained`.
     """
     trials = tables.read_tables(scores, tables.SCORES)
     by_run = run_scores(trials)
@@ -119,29 +125,24 @@ def write_table2(
         table = table.join(pd.DataFrame(list(map(_paper_columns, table.model, table.selected_by))))
     notes += ["How this run differs from the paper's:", *differences] if differences else []
     write_report(report, table, f"Table 2: test scores ({label.caption})", notes, for_reading(table, ours))
-    write_csv(runs, by_run.round(4).assign(**label.columns))
-    nested = {
-        model: rows.set_index("selected_by")[list(HEADINGS)].to_dict("index")
-        for model, rows in table.groupby("model", sort=False)
+    write_csv(details.runs, by_run.round(4).assign(**label.columns))
+    write_json(details.metrics, _metrics(table))
+    write_script(details.captions, "captions", _captions(trials, label))
+    epochs = tables.read_tables(curves, tables.CURVES)
+    run = epochs.model + " " + epochs.fold + " seed " + epochs.seed.astype(str)
+    write_csv(details.curves, epochs.assign(run=run, **label.columns))
+
+
+def _metrics(table: pd.DataFrame) -> dict[str, dict[str, dict[str, float]]]:
+    by_model = table.set_index("selected_by").groupby("model", sort=False)[list(HEADINGS)]
+    return {
+        model: {f"by_{by}": row.dropna().to_dict() for by, row in rows.iterrows()} for model, rows in by_model
     }
-    write_json(
-        metrics,
-        {
-            m: {f"by_{by}": {k: v for k, v in own.items() if pd.notna(v)} for by, own in rows.items()}
-            for m, rows in nested.items()
-        },
-    )
+
+
+def _captions(trials: pd.DataFrame, label: Label) -> dict[str, list[list[str]]]:
     shown = one_run(trials[trials.model != "human"])
     run = "seed " + shown.seed.astype(str) + ", at the epoch with the best validation SSD"
     run += ", with gazecap's added word prior" * label.prior
-    shown = shown.assign(run=run.where(shown.selected_by != UNSELECTED, "")).groupby("trial")[
-        ["model", "caption", "run"]
-    ]
-    write_script(audit_captions, "captions", {trial: rows.to_numpy().tolist() for trial, rows in shown})
-    epochs = tables.read_tables(curves, tables.CURVES)
-    write_csv(
-        curve_table,
-        epochs.assign(
-            run=epochs.model + " " + epochs.fold + " seed " + epochs.seed.astype(str), **label.columns
-        ),
-    )
+    by_trial = shown.assign(run=run.where(shown.selected_by != UNSELECTED, "")).groupby("trial")
+    return {trial: rows[["model", "caption", "run"]].to_numpy().tolist() for trial, rows in by_trial}

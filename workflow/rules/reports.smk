@@ -29,10 +29,7 @@ rule table2:
         recipe=recipe("table2"),
     output:
         report=report_files("table2", True),
-        runs="reports/table2_seeds.csv",
-        metrics="reports/table2.json",
-        curve_table="reports/curves.csv",
-        audit_captions="reports/captions.js",
+        details=["reports/table2_seeds.csv", "reports/table2.json", "reports/curves.csv", "reports/captions.js"],
     params:
         call=steps.paper.table2.write_table2,
         label=MODEL_LABEL,
