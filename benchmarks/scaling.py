@@ -20,6 +20,7 @@ from pipeline import tables
 from pipeline.common.files import PARTIAL_PREFIX
 from pipeline.hardware.machine import peak_memory_mb
 from pipeline.layout import SCRATCH
+from pipeline.settings.gaze import Screen
 from pipeline.settings.learning import Backbone
 from pipeline.settings.load import build, preset
 from pipeline.settings.runs import RunSettings
@@ -30,10 +31,10 @@ GROWTH = 10
 # A function's argument gets the value of the same name, or else the table of that name. After the function
 # stand the exceptions, as argument=name, and the optional arguments that it is given.
 STAGES = {
-    "ingest": "study.ingest:ingest boxes=unused",
+    "ingest": "study.ingest:ingest corpus=corpus_tables",
     "lexicon": "speech.steps:write_lexicon recordings=everyone shards=lexicons",
     "align": "speech.steps:align_participant recordings=participant lexicon",
-    "windows": "gaze.steps:write_windows recordings=participant",
+    "windows": "gaze.steps:write_gaze_shard recordings=one shifts=none shard=gaze_shard",
     "collect_words": "speech.collect:collect_words shards=all_words scores=none",
     "word_gaze": "gaze.word_gaze:join_words_and_gaze corpus_trials=trials windows=all_windows dropped=none "
     "word_quality=quality timing=none tracker_areas=none",
@@ -52,10 +53,15 @@ STAGES = {
 
 def named_values(participants: list[str], captions: Path) -> dict[str, Any]:
     changes = {"language": "nl", "device": "cpu", "study.image_scaling": "fit", "training.epochs": 1}
-    settings = build(preset("study") | changes, "the benchmark")
+    screen = {f"screen.{name}": value for name, value in Screen()}  # DIDEC's
+    settings = build(preset("study") | screen | changes, "the benchmark")
     shards = [at(f"shards/{number}") for number in range(len(participants))]
     groups = {
         "none": "",
+        "one": "participant",
+        "corpus_tables": "trials images unused exclusions info shared_audio",
+        "gaze_shard": "windows quality timing exclusions tracks areas",
+        "joined": "trials word_gaze gaze_quality exclusions trial_info shown_boxes",
         "window_counts": "",
         "all_words": "spoken",
         "all_windows": "looked",
