@@ -29,11 +29,15 @@ def timed(what: str, folder: Path) -> None:
 
 
 def main() -> None:
-    settings = re.findall(r"```yaml\n(.*?)```", (DOCS / "factorial.md").read_text(encoding="utf-8"), re.DOTALL)[0]
+    settings = re.findall(
+        r"```yaml\n(.*?)```", (DOCS / "factorial.md").read_text(encoding="utf-8"), re.DOTALL
+    )[0]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         subprocess.run(["gazecap", "init", "."], cwd=folder, check=True, capture_output=True)
-        subprocess.run([sys.executable, DOCS / "examples/naming_study.py", "40", "25"], cwd=folder, check=True)
+        subprocess.run(
+            [sys.executable, DOCS / "examples/naming_study.py", "40", "25"], cwd=folder, check=True
+        )
         (folder / "params.yaml").write_text(f"corpus: study\n{settings}")
         timed("A study of 1,000 generated trials", folder)
         (folder / "params.yaml").write_text(f"corpus: study\n{settings.replace('[0.4, 1.2]', '[0.4, 1.1]')}")

@@ -44,6 +44,7 @@ didec:
 study:
   name: study                       # What reports call the corpus
   generated: false                  # Label every report as made from generated data
+  bundle: null                      # Set by `gazecap bundle`: the data are in tables/, in this format
   sheet: samples.csv                # The sample sheet: CSV, TSV or xlsx
   boxes: null                       # Areas of interest: a sheet, COCO's JSON, a folder of .ias files, or the word tracker
   area_roles: null                  # A sheet that gives those areas' labels a role and words
@@ -109,15 +110,33 @@ analysis:
   source: auto                      # Measure fixations or samples; auto takes samples if the gaze is too noisy
   denominator: tracked              # A share is of all tracked gaze, or of the gaze on any of the areas
   max_gap_s: 0.3                    # A look goes on through lost gaze up to this long
+  levels: {}                        # The order of a column's values: {frequency: [low, high]}
   keep_if: {}                       # Use only trials with these values: {correct: 1}
   drop_if: {}                       # Leave out trials with these values: {type: filler}
   max_track_loss: 1.0               # Leave out trials that lost more than this share of the curve's time
   drop_participants: []             # Leave out these participants
   allow_flags: []                   # Use trials with these flags even if nobody has checked them: [other_stimulus]
   min_trial_share: 0.0              # And those who keep less than this share of their trials after track loss
+  drop_flags: []                    # Leave out trials with these flags, checked or not: [off_image]
+  limits: {}                        # Leave out trials by a measure or column: {speech_latency: {min: 0.2, max: 3, sd: 2.5}}
   windows: {}                       # Named spans of seconds to average over: {early: [0.2, 0.8]}
   contrasts: {}                     # Curves to test: {name: {conditions: [A, B], area: target}} or {name: {areas: [A, B]}}
   divergence_s: 0.2                 # Two curves have diverged once they differ for this long in a row
+  covariates: []                    # Columns of numbers that the mixed models allow for: [word_length]
+  measures: []                      # Model only these measures: [speech_latency, dwell_target]; [] is all
+  formula: null                     # An lme4 formula in place of the design's own: a * b + (1 | participant)
+  growth: {}                        # Growth curves to fit: {name: {area: target, window: [0.2, 1.2], order: 2}}
+  variants: {}                      # Further analyses, each with the settings in which it differs: {strict: {max_track_loss: 0.1}}
+
+figures:
+  width_cm: null                    # The width of a study's figures; null suits a screen
+  sizes_cm: {}                      # The width and height of single figures: {time_course: [17, 9]}
+  font: "DejaVu Sans"               # A font that this machine has, such as Arial
+  font_size_pt: 10.0                # The size of their text
+  dpi: 130                          # Dots an inch in the PNG files
+  labels: {}                        # Other words for a level, column, area, measure or axis: {hf: frequent}
+  colours: {}                       # Of a level, condition or area: {high: navy, low: '#D55E00'}
+  caption: true                     # Print a line under each figure that says what data it shows
 
 backbone:
   architecture: auto                # The image network: a name in the timm library; auto is prior.model's, or else a resnet50

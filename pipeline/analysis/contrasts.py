@@ -190,13 +190,13 @@ def windows_of(title: str, contrast: Contrast, settings: Analysis) -> dict[str, 
     return inside if own in inside.values() else inside | {zeros.own_window(title): own}
 
 
-def model(rows: pd.DataFrame, contrast: Contrast) -> tuple[pd.Series, Design]:
+def model(rows: pd.DataFrame, contrast: Contrast, by: list[str]) -> tuple[pd.Series, Design]:
     """From the `sides` of one window to each trial's share, and a design whose effect is the first side minus the second."""
     if contrast.areas:
         values = trial_values(rows, contrast).set_index("trial")
         return values.value, Design(values, [], [])
     rows = rows.set_index("trial")
-    pairs = contrast.interaction or {contrast.column or "condition": contrast.conditions or []}
+    pairs = contrast.interaction or {contrast.column or " / ".join(by): contrast.conditions or []}
     trials = rows[list(UNITS)].copy()
     for number, (name, pair) in enumerate(pairs.items()):
         trials[name] = pd.Categorical.from_codes(1 - rows.side // 2**number % 2, pair[::-1])

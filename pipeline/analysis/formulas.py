@@ -83,7 +83,7 @@ def for_design(rows: pd.DataFrame, factors: list[str], covariates: list[str]) ->
     for unit in UNITS:
         within = [name for name in factors if _varies(rows, unit, [name])]
         between, count = [name for name in factors if name not in within], rows[unit].nunique()
-        if count <= max(len(rows[between].value_counts()) if between else 0, 1):
+        if count <= len(set(map(tuple, rows[between].to_numpy()))):
             notes.append(f"a condition has only one {unit}, so the result may not hold for other {unit}s")
             continue
         notes += [f"with only {count} {unit}s, p may be too small"] * (count < FEW_UNITS)

@@ -1,5 +1,6 @@
 """A figure as PNG, PDF and SVG."""
 
+import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -48,11 +49,23 @@ def figure(
             canvas.supxlabel(shown, fontsize=0.8 * style.font_size_pt, color="0.35", wrap=True)
         use_fonts_for_all_letters(canvas, font)
         about = {"Title": title, "Description": reading} | ({"Source": table.name} if table else {})
-        usual = canvas.get_size_inches() * CM_AN_INCH
+        if paths and (style.width_cm or style.size_of(paths[0])):
+            _resize(canvas, style, paths[0])
         for path in paths:
-            width, height = style.size_of(path) or usual * style.width_of(path, usual[0]) / usual[0]
-            canvas.set_size_inches(round(width / CM_AN_INCH, 6), round(height / CM_AN_INCH, 6))
             _save(canvas, path, about, style.dpi)
+
+
+def _resize(canvas: "Figure", style: Figures, path: Path) -> None:
+    """A narrow figure keeps the height that its text needs, and a text that is longer than its panel is broken."""
+    width, height = canvas.get_size_inches() * CM_AN_INCH
+    scale = style.width_of(path, width) / width
+    size_cm = style.size_of(path) or (width * scale, height * max(scale, 0.08 * style.font_size_pt))
+    canvas.set_size_inches(size_cm[0] / CM_AN_INCH, size_cm[1] / CM_AN_INCH)
+    for axes in canvas.axes:
+        across, down = axes.get_window_extent().size * 72 / canvas.dpi
+        for text, points in ((axes.title, across), (axes.xaxis.label, across), (axes.yaxis.label, down)):
+            letters = max(int(points / (0.5 * float(text.get_fontsize()))), 12)
+            text.set_text(textwrap.fill(text.get_text(), letters, break_long_words=False))
 
 
 def _save(canvas: "Figure", path: Path, about: dict[str, str], dpi: int) -> None:

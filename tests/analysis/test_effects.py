@@ -176,6 +176,7 @@ def test_without_r_each_row_says_so(monkeypatch):
         ),
         ("mixed", "each trial its own item", "1|participant a|participant"),
         ("between items", "one trial a cell", "1|participant a|participant b|participant"),
+        ("mixed", "levels that no trial has", "1|participant a|participant 1|item a|item b|item a:b|item"),
         ("between", "twice", "1|participant b|participant 1|item a|item 1|participant:item"),
     ],
 )
@@ -184,6 +185,7 @@ def test_each_design_gets_the_slopes_that_it_allows(design, change, random):
     rows = {"each trial its own item": rows.assign(item=rows.index), "twice": pd.concat([rows, rows])}.get(
         change, rows
     )
+    rows = rows.assign(b=rows.b.cat.add_categories(range(20 * (change == "levels that no trial has"))))
     found = formulas.for_design(rows, ["a", "b"], [])
     assert [
         term.strip(")").replace("0 + ", "").replace(" ", "") for term in str(found).split(" + (")[1:]

@@ -102,6 +102,7 @@ def draw_curve(axes: Any, rows: pd.DataFrame, name: str, colour: str, line: str 
     )
     axes.plot(rows.time_s, rows.share.mask(is_thin), line, color=colour, label=for_legend(name))
     axes.fill_between(rows.time_s, rows.low, rows.high, color=colour, alpha=0.2, linewidth=0)
+    axes.locator_params("x", nbins=6)
 
 
 def top_of(shares: pd.Series) -> float:

@@ -142,7 +142,7 @@ def write_contrast_sizes(
         rows = contrasts.sides(amounts[amounts.window.isin(spans)], own, contrast, analysis)
         exported.append(contrasts.trial_values(rows, contrast).assign(contrast=title))
         for window, (first, last) in spans.items():
-            models.append(contrasts.model(rows[rows.window == window], contrast))
+            models.append(contrasts.model(rows[rows.window == window], contrast, analysis.by))
             on = f"the share of gaze on {contrast.area or ' minus that on '.join(contrast.areas or ())}"
             words = f"{on} from {first:g} to {last:g} s (contrast {title})"
             about.append({"contrast": title, "window": window, "unit": "share", "words": words})

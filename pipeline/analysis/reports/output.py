@@ -48,8 +48,8 @@ def p_in_words(p: float) -> str:
 
 def share_in_words(measured: Path, denominator: str) -> str:
     gaze = "gaze samples" if tables.read_notes(measured)["source"] == "samples" else "fixation time"
-    of = "on any area" if denominator == "areas" else "that was tracked, on the picture or beside it"
-    return f"A share is the part that lies on the area, of all the {gaze} {of}."
+    of = f"{gaze} on any area" if denominator == "areas" else f"tracked {gaze}, on the picture or beside it"
+    return f"A share is the part that lies on the area, of all the {of}."
 
 
 def write_summary(
