@@ -89,7 +89,7 @@ class Curves:
 
     @property
     def is_testable(self) -> bool:
-        return min(map(np.count_nonzero, self.groups)) >= (2 if self.groups[1:] else LEAST_UNITS)
+        return min(int(own.sum()) for own in self.groups) >= (2 if self.groups[1:] else LEAST_UNITS)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -119,9 +119,20 @@ def out_of_reach(planned: dict[str, Plan], resamples: int) -> dict[str, str]:
         if (least := least_p(plan.tested, resamples)) >= ALPHA:
             size = " against ".join(str(group.sum()) for group in plan.tested.groups) + f" {plan.swapped}s"
             size = f"{resamples} resamples" if least == 1 / (resamples + 1) else size
-            can = f"give a p below 1/{1 / least:.3g}, or {least:.3g}" if least < 1 else "be run"
-            found[unit] = f"The test by {unit}s cannot reach 0.05: with {size}, it cannot {can}."
+            can = (
+                f"p cannot be below 1/{1 / least:.3g}, or {least:.3g}"
+                if least < 1
+                else "there is too little to test"
+            )
+            found[unit] = f"with {size}, {can}"
     return found
+
+
+def notice_of(causes: dict[str, str]) -> str:
+    """From what is `out_of_reach`."""
+    if len(causes) > len(set(causes.values())):
+        return f"The tests by participants and by items cannot reach 0.05: {causes['item']}."
+    return " ".join(f"The test by {unit}s cannot reach 0.05: {cause}." for unit, cause in causes.items())
 
 
 def verdict(p: dict[str, float], unreachable: Collection[str]) -> str:
@@ -211,4 +222,4 @@ def notice(own: pd.DataFrame, contrast: Contrast, settings: Analysis, resamples:
         aligned_to=settings.zero_of(contrast), time_s=0.0, on_area_s=0.0, on_label_s=0.0, fixation_s=1.0
     )
     planned = plans(sides(rows, own, contrast, settings), np.zeros(1), 4 if contrast.interaction else 2)
-    return " ".join(out_of_reach(planned, resamples).values())
+    return notice_of(out_of_reach(planned, resamples))

@@ -200,9 +200,10 @@ class _Model:
                 "status": "not tested: too little varies beyond the model itself",
                 "estimate": test.estimate,
             }
-        t, reach = test.estimate / test.se, test.se * stdtrit(test.df, 0.975)
-        figures = (test.estimate, test.estimate - reach, test.estimate + reach, 2 * stdtr(test.df, -abs(t)))
-        return dict(zip(NUMBERS, (*figures, test.se, t, test.df), strict=True)) | {"status": FITTED}
+        t, df = test.estimate / test.se, min(test.df, self.formula.most_df)
+        reach = test.se * stdtrit(df, 0.975)
+        figures = (test.estimate, test.estimate - reach, test.estimate + reach, 2 * stdtr(df, -abs(t)))
+        return dict(zip(NUMBERS, (*figures, test.se, t, df), strict=True)) | {"status": FITTED}
 
     def effects(self, results: pd.DataFrame | None) -> pd.DataFrame:
         tests, rows = iter(() if results is None else results.itertuples()), []

@@ -1,6 +1,7 @@
 """A mixed model's formula: the one that a design calls for, or an expert's, which is parsed and never evaluated."""
 
 import ast
+import math
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import combinations
@@ -13,7 +14,8 @@ from pipeline.reading.delimited import column_key
 
 UNITS = ("participant", "item")
 LEAST_VARYING = 3  # units in which a column varies, for it to have a slope over them
-FEW_UNITS = 6
+# With fewer, their variance is often estimated as zero, and Satterthwaite's rule then counts trials in their place.
+FEW_UNITS = 10
 TOKEN = re.compile(r"`([^`]+)`|([^\W\d][\w.]*)|(\|\||[01](?!\d)|[-+*:/()|]|\S)")
 
 
@@ -27,6 +29,7 @@ class Formula(NamedTuple):
 
     parts: list[str | Name]
     notes: Sequence[str] = ()
+    most_df: float = math.inf
 
     @property
     def names(self) -> list[Name]:
@@ -79,19 +82,21 @@ def for_design(rows: pd.DataFrame, factors: list[str], covariates: list[str]) ->
     Each term has one variance, and none is correlated with another: such correlations make fits fail. A factor of
     more than two levels goes behind the bar, so that its levels share that variance, as in a classical ANOVA.
     """
-    parts, notes = fixed_part(factors, covariates), []
+    parts, notes, most_df = fixed_part(factors, covariates), [], math.inf
     for unit in UNITS:
         within = [name for name in factors if _varies(rows, unit, [name])]
         between, count = [name for name in factors if name not in within], rows[unit].nunique()
-        if count <= len(set(map(tuple, rows[between].to_numpy()))):
+        if (df := count - len(set(map(tuple, rows[between].to_numpy())))) < 1:
             notes.append(f"a condition has only one {unit}, so the result may not hold for other {unit}s")
             continue
-        notes += [f"with only {count} {unit}s, p may be too small"] * (count < FEW_UNITS)
+        if count < FEW_UNITS:
+            notes.append(f"with only {count} {unit}s, the degrees of freedom are at most {df}")
+            most_df = min(most_df, df)
         parts += [part for term in _random_terms(rows, unit, within, covariates) for part in term]
     pairs = len(rows[list(UNITS)].drop_duplicates())
     if max(rows[unit].nunique() for unit in UNITS) < pairs < len(rows):  # people see an item more than once
         parts += [" + (1 | ", *_joined(UNITS, ":", True), ")"]
-    return Formula(parts, notes)
+    return Formula(parts, notes, most_df)
 
 
 def parse(text: str, variables: Collection[str], groups: Collection[str]) -> Formula:

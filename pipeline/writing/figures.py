@@ -62,7 +62,7 @@ def _resize(canvas: "Figure", style: Figures, path: Path) -> None:
     size_cm = style.size_of(path) or (width * scale, height * max(scale, 0.08 * style.font_size_pt))
     canvas.set_size_inches(size_cm[0] / CM_AN_INCH, size_cm[1] / CM_AN_INCH)
     for axes in canvas.axes:
-        across, down = axes.get_window_extent().size * 72 / canvas.dpi
+        across, down = (72 * side / canvas.dpi for side in axes.get_window_extent().size)
         for text, points in ((axes.title, across), (axes.xaxis.label, across), (axes.yaxis.label, down)):
             letters = max(int(points / (0.5 * float(text.get_fontsize()))), 12)
             text.set_text(textwrap.fill(text.get_text(), letters, break_long_words=False))

@@ -30,7 +30,7 @@ def _section(path: Path, label: Label) -> dict[str, Any]:
         return {"title": title, "notes": [reading], **drawn}
     if path.suffix == ".txt":
         title, *paragraphs = path.read_text(encoding="utf-8").strip().split("\n\n")
-        table = {"title": title, "paragraphs": paragraphs, "kinds": ["txt"]}
+        table: dict[str, Any] = {"title": title, "paragraphs": paragraphs, "kinds": ["txt"]}
     else:
         table = json.loads(path.read_bytes()) | {"kinds": ["csv", "md", "tex"]}
     return table | {"title": table["title"].partition(f" ({label.caption}")[0]}

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from pipeline.analysis.clusters import Curves, cluster_test
-from pipeline.analysis.contrasts import compare_curves, notice, unit_curves
+from pipeline.analysis.contrasts import compare_curves, notice, notice_of, unit_curves
 from pipeline.analysis.curves import share
 from pipeline.settings.analysis import Analysis, Contrast
 from tests.analysis import factorial
@@ -123,7 +123,7 @@ def test_too_few_items_are_named_with_the_p_that_a_huge_effect_gets(first, secon
     assert summary["verdict"] == ("differ" if least < 0.05 else "cannot reach 0.05")
     own = rows.groupby("trial").first().assign(condition=lambda own: own.side.map({0: "a", 1: "b"}))
     said = notice(own, Contrast(conditions=["a", "b"], area="ball"), Analysis(), 1000)
-    assert said == " ".join(summary["unreachable"].values())
-    assert (f"with {first} against {second} items, it cannot give a p below 1/{1 / least:.0f}" in said) == (
+    assert said == notice_of(summary["unreachable"])
+    assert (f"with {first} against {second} items, p cannot be below 1/{1 / least:.0f}" in said) == (
         least > 0.05
     )

@@ -2,13 +2,14 @@
 
 from functools import cache
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from pipeline.analysis import growth
 from pipeline.analysis.contrasts import compare_curves
 from pipeline.analysis.curves import share
-from pipeline.analysis.effects import CELL, FITTED, estimate
+from pipeline.analysis.effects import CELL, FITTED, Design, estimate
 from pipeline.settings.analysis import Analysis
 from tests.analysis import factorial
 from tests.analysis.simulated import ONSET_S
@@ -68,6 +69,18 @@ def test_false_alarms_of_shares_and_growth_curves(design, measure):
 @pytest.mark.parametrize("design", MAIN)
 def test_false_alarms_with_three_levels_and_a_covariate(design):
     check_alarms(fitted([factorial.latencies(seed, design) for seed in range(STUDIES)], with_means=True))
+
+
+def with_few_items(seed):
+    """Three items against three, which differ only a little."""
+    rng = np.random.default_rng(seed)
+    rows = factorial.trials(rng, "between items", items=6)
+    values = pd.Series(factorial.own(rng, rows, 0.25) + rng.normal(size=len(rows)), rows.index)
+    return values, Design(rows, ["a"], [])
+
+
+def test_false_alarms_with_few_items():
+    check_alarms(fitted([with_few_items(seed) for seed in range(STUDIES)]))
 
 
 @pytest.mark.parametrize("design", MAIN)

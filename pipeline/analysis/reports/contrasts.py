@@ -7,7 +7,7 @@ import pandas as pd
 
 from pipeline import tables
 from pipeline.analysis.clusters import ALPHA
-from pipeline.analysis.contrasts import Tested, compare_curves, sides, verdict
+from pipeline.analysis.contrasts import UNREACHABLE, Tested, compare_curves, notice_of, sides, verdict
 from pipeline.analysis.design import ALL
 from pipeline.analysis.formulas import UNITS
 from pipeline.analysis.reports.drawing import Style, draw_curve, top_of
@@ -64,6 +64,7 @@ def _sentence(row: Any, contrast: Contrast) -> str:
         if pd.notna(row[f"p_{unit}s"])
     ]
     outcomes = {"no difference shown": "showed no difference", "not tested": "could not be run"}
+    outcomes[UNREACHABLE] = "could not have shown a difference"
     outcome = outcomes.get(row.verdict_holm, row.verdict_holm.replace("differ", "showed a difference"))
     outcome += " after correction" * (row.verdict != row.verdict_holm)
     numbers = f" ({'; '.join(tests)})" * bool(tests)
@@ -131,9 +132,7 @@ def _test(title: str, rows: pd.DataFrame, analysis: Analysis, resamples: int, se
     found = compare_curves(rows, contrast.window, analysis, resamples, seed)
     higher = None if found.summary["higher"] is None else names[found.summary["higher"]]
     found.summary.update(contrast=title, first=names[0], second=names[1], higher=higher)
-    found.summary.update(
-        aligned_to=rows.aligned_to.iloc[0], notice=" ".join(found.summary["unreachable"].values())
-    )
+    found.summary.update(aligned_to=rows.aligned_to.iloc[0], notice=notice_of(found.summary["unreachable"]))
     return found
 
 
@@ -171,9 +170,10 @@ def write_contrasts(
     full = table[
         [*RESULTS, *DIVERGENCE, "resamples_diverging", *DESIGN, *CORRECTED, "notice", "sentence"]
     ].round(4)
-    shown = full[RESULTS + CORRECTED + DIVERGENCE].assign(
-        verdict=(full.verdict + ". " + full.notice).str.strip(". ")
+    beside = (
+        (full.verdict + ". " + full.notice).mask(full.verdict == UNREACHABLE, full.notice).str.strip(". ")
     )
+    shown = full[RESULTS + CORRECTED + DIVERGENCE].assign(verdict=beside)
     notes = [note.format(analysis.divergence_s) for note in NOTES]
     write_summary(report, full, "Tests of the contrasts", notes, label, shown)
     clusters = pd.concat({title: found.clusters for title, found in tested.items()}, names=["contrast", None])

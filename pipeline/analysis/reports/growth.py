@@ -62,7 +62,7 @@ def write_growth(
     if not analysis.growth:
         raise GazecapError("This report needs a growth curve; name one in analysis.growth")
     design, binned = Design.of(read_cells(by_trial, trial_info), analysis), tables.read_table(bins)
-    means, weights = {}, {}
+    means, weights = {}, dict[tuple[str, str], pd.Series]()
     for title, part in analysis.growth.items():
         rows = binned[(binned.aligned_to == analysis.zero_of(part)) & (binned.area == part.area.lower())]
         rows = rows[rows.time_s.between(*part.window)] if part.window else rows
