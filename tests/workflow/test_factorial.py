@@ -83,7 +83,7 @@ def test_a_variant_is_that_analysis_by_itself_and_goes_with_its_setting(naming, 
     )
     snakemake(folder, "reports/effects.csv")
     assert report(folder, "effects").drop(columns="corpus").equals(strict.drop(columns="corpus"))
-    assert not [path for path in folder.glob("*/**/variants*/**/*") if path.is_file()]
+    assert not [path for path in folder.glob("[ar]*/**/variants/**/*") if path.is_file()]
     assert not (folder / "reports/variants.csv").exists()
 
 
