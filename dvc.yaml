@@ -35,7 +35,7 @@ stages:
           persist: true
   features:
     desc: Gaze maps, and the features of pictures and words
-    cmd: snakemake stage_features stage_features_of_table3
+    cmd: snakemake stage_features
     deps:
       - artifacts/watched/features.json
       - artifacts/corpus
@@ -49,7 +49,7 @@ stages:
           persist: true
   train:
     desc: Pre-training, a run for each model and seed, and their scores
-    cmd: snakemake stage_train stage_train_of_table3
+    cmd: snakemake stage_train
     deps:
       - artifacts/watched/train.json
       - artifacts/corpus

@@ -12,6 +12,7 @@ ARTIFACTS = Path("artifacts")
 DOWNLOADS = Path("data")
 REPORTS = Path("reports")
 AUDIT = REPORTS / "audit"
+WATCHED = ARTIFACTS / "watched"
 STATED_SCREEN = ARTIFACTS / "corpus/screen.json"
 # Which split each of a study's pictures was dealt to. It belongs in Git, like the sample sheet.
 DEALT = Path("splits.json")

@@ -13,7 +13,7 @@ from pipeline.records.source import summary
 from tests.helpers import ROOT
 
 LAYERS = """layout common tables reading hardware settings corpus public records writing translated study speech gaze metrics
-analysis vision captioning paper versioning flow audit demo benchmarks commands"""
+analysis vision captioning paper flow versioning new_project audit demo benchmarks commands"""
 RULES = "".join(path.read_text() for path in (ROOT / "workflow").rglob("*.smk"))
 
 

@@ -1,18 +1,21 @@
 """gazecap's workflow. A rule names one function in `params.call`; its inputs, outputs and other params are that
 function's arguments. Its input `recipe` tells Snakemake of changes that dates do not show: see flow/recipes.py."""
 
+import atexit
+import json
 import logging
-import sys
+from dataclasses import asdict
 from pathlib import Path
 
-from pipeline.hardware.machine import WINDOWS_ADVICE
+from snakemake_logger_plugin_gazecap import LogHandler
 
-if sys.platform == "win32":
-    sys.exit(f"gazecap: {WINDOWS_ADVICE}")
-
+from pipeline.common.files import write_json
 from pipeline.flow import guard
-from pipeline.flow.console import Console, plain_failures
+from pipeline.flow.calling import LIST_PLAN
+from pipeline.flow.console import Console
 from pipeline.flow.costs import costs
+from pipeline.flow.run import FORCED, HAS_CONSOLE
+from pipeline.flow.snakemake_internals import add_handler
 
 
 include: "rules/common.smk"
@@ -50,25 +53,26 @@ outputflags:
     ensure,
 
 
-PACKAGED_RULES = {rule.name for rule in workflow.rules} - RULES_BEFORE
-
-logger.addFilter(plain_failures)
+PACKAGED_RULES = rule_names(workflow) - RULES_BEFORE
 logging.raiseExceptions = False  # on a full disk, the log's own failure would bury the message
 
-if not CALL.worker:
-    with plain_errors():
-        guard.clear_dead_locks()
-    at_exit(RECIPES.remember_checksums)
-    os.environ["GAZECAP_CONSOLE"] = "1" * CALL.plain_console  # which then prints the jobs' warnings and errors
-    if LIST_PLAN in os.environ:
-        at_exit(lambda: RECIPES.write_plan(Path(os.environ[LIST_PLAN]), CALL.targets))
 
-if CALL.plain_console:
-    console = Console(PACKAGED_RULES, costs(S, len(ENTRIES)), RECIPES.due, CALL.limits["cpu"], CALL.targets)
-    for handler in logger.handlers:
-        if not isinstance(handler, logging.FileHandler):
-            handler.addFilter(console)
-    at_exit(console.close)
+def list_plan(path):
+    named = {name for e in ENTRIES for name in (e.gaze, e.image_file, e.transcript_file, e.words_file) if name}
+    write_json(path, asdict(RECIPES.plan(CALL.targets)) | {"raw": when(ENTRIES, [str(S.study.sheet), *named])})
+
+
+if not CALL.worker:
+    os.environ.update({FORCED: json.dumps(CALL.forced), HAS_CONSOLE: ""})
+    # Snakemake has no handler for the end of a call that runs no job.
+    atexit.register(RECIPES.remember_checksums)
+    if LIST_PLAN in os.environ:
+        atexit.register(list_plan, Path(os.environ[LIST_PLAN]))
+    if LogHandler.in_use and CALL.local and not CALL.touch:
+        os.environ[HAS_CONSOLE] = "1"
+        console = Console(PACKAGED_RULES, costs(S, len(ENTRIES)), RECIPES.due, CALL.limits["cpu"], CALL.targets)
+        console.notice_ctrl_c()
+        LogHandler.in_use.console = console
 
 
 @plain_errors()

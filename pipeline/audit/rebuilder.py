@@ -5,7 +5,7 @@ import threading
 import time
 from typing import Any
 
-from pipeline.flow.folder import SNAKEMAKE
+from pipeline.flow.calling import SNAKEMAKE
 from pipeline.flow.guard import BUSY, is_busy
 
 QUIET_S = 1.0

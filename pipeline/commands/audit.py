@@ -30,7 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def _build_in_turn() -> None:
     """An editor that was stopped may have left its rebuild running, or about to start."""
-    from pipeline.flow.folder import build
+    from pipeline.flow.calling import build
     from pipeline.flow.guard import BUSY, is_busy
 
     while True:
@@ -46,7 +46,7 @@ def _build_in_turn() -> None:
 
 def run(args: Namespace) -> None:
     from pipeline.common.errors import GazecapError
-    from pipeline.flow.folder import build
+    from pipeline.flow.calling import build
     from pipeline.settings.load import load_settings
 
     settings, place = load_settings(), f"#{quote(args.trial, safe='')}" if args.trial else ""

@@ -67,5 +67,5 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (GazecapError, OSError) as error:
         if "debug" in args:
             raise
-        print(f"gazecap: {describe(error) if isinstance(error, OSError) else error}", file=sys.stderr)
+        print(f"gazecap: {describe(error)}", file=sys.stderr)
         return 2

@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from pipeline.demo.project import make_demo
-    from pipeline.flow.folder import build
+    from pipeline.flow.calling import build
 
     if (args.folder / "GENERATED.txt").exists():
         log.info("Going on with the demo in %s", args.folder)

@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from pipeline.flow.folder import create, start_git
+    from pipeline.new_project import create, start_git
     from pipeline.settings.load import PRESETS, beneath, build
 
     chosen = {"preset" if args.preset in PRESETS else "corpus": args.preset}

@@ -15,13 +15,15 @@ def run(args: Namespace) -> None:
     from pipeline.versioning.dvc_files import declared_tables, write_stages
     from pipeline.versioning.stages import TABLES, usual_tables
 
-    if unknown := [name for name in args.tables if name not in TABLES]:
-        raise GazecapError(f"{unknown[0]} is not a table; choose from {', '.join(TABLES)}")
-    before = set(usual_tables(load_settings()))
-    before = set(declared_tables() or before)
+    usual = usual_tables(load_settings())
+    before = set(declared_tables() or usual)
+    if args.remove and (unknown := sorted(set(args.tables) - before - TABLES.keys())):
+        raise GazecapError(f"{unknown[0]} is not a table; choose from {', '.join(sorted(before))}")
     after = before - set(args.tables) if args.remove else before | set(args.tables)
     if not after:
         raise GazecapError("That would leave no table for `dvc repro` to build")
-    write_stages([name for name in TABLES if name in after])
-    for title, chosen in (("`dvc repro` builds", True), ("You can add", False)):
-        print(f"{title}: {', '.join(name for name in TABLES if (name in after) == chosen)}")
+    write_stages(after)
+    print(f"`dvc repro` builds: {', '.join(declared_tables())}")
+    print(
+        f"You can add: {', '.join(name for name in TABLES if name not in after)}, or the NAME of any reports/NAME.csv"
+    )

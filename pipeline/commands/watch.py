@@ -10,26 +10,21 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     from pipeline.common.errors import GazecapError
     from pipeline.common.wording import count_of
-    from pipeline.flow.watch import watch
+    from pipeline.flow.calling import plan
     from pipeline.settings.load import load_settings
-    from pipeline.study.sheet import require_sheet
     from pipeline.versioning.dvc_files import declared_tables, restate_listed
     from pipeline.versioning.ignoring import unversioned
-    from pipeline.versioning.stages import stages_for
+    from pipeline.versioning.stages import table_targets, with_chain
+    from pipeline.versioning.watch import watch
 
     settings = load_settings()
-    if not (tables := declared_tables()):
+    if not (stages := with_chain(declared_tables())):
         raise GazecapError("reports/dvc.yaml has no table to watch for; run `gazecap stages`")
     if lost := restate_listed(settings):
         print(f"params.yaml lists {', '.join(lost)} again, with their defaults, since DVC's stages name them")
-    watch(stages_for(tables))
-    if settings.corpus == "study" and settings.study.sheet.exists():
-        entries = require_sheet(settings.study).entries
-        named = {
-            name for e in entries for name in (e.gaze, e.image_file, e.transcript_file, e.words_file) if name
-        }
-        if lost := unversioned([str(settings.study.sheet), *named]):
-            raise GazecapError(
-                f"Git ignores {count_of(len(lost), 'raw file')}, such as {lost[0]}, so a clone could not make these "
-                "results. Delete the line /data/ from .gitignore, or give them to DVC with `dvc add`."
-            )
+    watch(stages, planned := plan(table_targets(stages)))
+    if lost := unversioned(planned.raw):
+        raise GazecapError(
+            f"Git ignores {count_of(len(lost), 'raw file')}, such as {lost[0]}, so a clone could not make these "
+            "results. Delete the line /data/ from .gitignore, or give them to DVC with `dvc add`."
+        )

@@ -13,8 +13,10 @@ class TrialError(GazecapError):
         self.reason = reason
 
 
-def describe(error: OSError) -> str:
-    """An operating-system error as one line."""
+def describe(error: GazecapError | OSError) -> str:
+    """As one line."""
+    if isinstance(error, GazecapError):
+        return str(error)
     cause = error.strerror or str(error)
     remedy = "; free some disk space and run the same command again" if "No space left" in cause else ""
     return f"{error.filename}: {cause}{remedy}" if error.filename else cause + remedy

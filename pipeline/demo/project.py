@@ -7,7 +7,7 @@ from typing import Any
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import atomic
 from pipeline.demo.corpus import generate
-from pipeline.flow.folder import create, start_git
+from pipeline.new_project import create, start_git
 from pipeline.settings.load import build, preset
 from pipeline.versioning.dvc_files import write_stages
 from pipeline.versioning.stages import PAPER

@@ -1,4 +1,7 @@
-"""What each rule's jobs do, and a rough guess at their time on one core and their room on disk."""
+"""What each rule's jobs do, and a rough guess at their time on one core and their room on disk.
+
+A rule that is not listed here counts as an ordinary report, of a few seconds.
+"""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -70,8 +73,6 @@ def costs(settings: Settings, trials: int = 0) -> dict[str, Cost]:
         "pretrain variant_pretrain": Cost(
             "Pre-training", settings.pretraining.epochs * size**1.5 * read / 1000, 3 * size**2
         ),
-        "benchmarks": Cost("Timing each stage", 340),
-        "scaling": Cost("Timing a larger corpus", 1800, 10_000),
     }
     found: dict[str, Cost] = {}
     for part, kinds in ((share, of_corpus), (1, of_their_own)):

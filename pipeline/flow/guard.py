@@ -1,4 +1,4 @@
-"""One run at a time in a project's folder, and a clean start after a killed one."""
+"""One run at a time in a project's folder, and a start that clears what earlier runs have left."""
 
 import shutil
 from collections.abc import Collection, Mapping
@@ -8,10 +8,10 @@ from filelock import FileLock, Timeout
 
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import PARTIAL_PREFIX, file_digest
+from pipeline.flow.snakemake_internals import BACKUPS
 from pipeline.layout import ARTIFACTS, REPORTS, SCRATCH
 from pipeline.records.record import FOLDER, read_record, record_path
 
-SNAKEMAKE_LOCKS, BACKUPS = Path(".snakemake/locks"), Path(".snakemake/backups")
 BUSY = "Another run is at work"
 
 
@@ -32,21 +32,13 @@ def is_busy() -> bool:
     return not lock
 
 
-def clear_dead_locks() -> None:
-    """What `snakemake --unlock` does, if no run is alive. Only a run without our profile leaves such locks."""
-    if any(SNAKEMAKE_LOCKS.glob("*")) and (lock := _acquire()):
-        shutil.rmtree(SNAKEMAKE_LOCKS, ignore_errors=True)
-        lock.release()
-
-
 def take_folder() -> FileLock:
     if not (lock := _acquire()):
         raise GazecapError(f"{BUSY} in {Path.cwd()}. Wait for it or stop it; its lock ends with it.")
     for root in (ARTIFACTS, REPORTS, SCRATCH / "cache", SCRATCH / "resume"):
         for leftover in list(root.rglob(f"{PARTIAL_PREFIX}*")):
             shutil.rmtree(leftover, ignore_errors=True)
-    # Snakemake cannot copy a folder over a killed job's backup. Our jobs never leave an output half written.
-    shutil.rmtree(BACKUPS, ignore_errors=True)
+    shutil.rmtree(BACKUPS, ignore_errors=True)  # our jobs never leave an output half written
     return lock
 
 

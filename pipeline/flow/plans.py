@@ -1,36 +1,45 @@
-"""Asks Snakemake what it would do, without doing it."""
+"""The graph of the files that Snakemake has planned for, and which of them are out of date."""
 
-import json
-import os
-import subprocess
-import tempfile
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
-
-from pipeline.flow.folder import SNAKEMAKE
-from pipeline.flow.invocation import LIST_PLAN
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`updates` is Snakemake's word on each file. `stale` says why a job's record does not hold, by its first output.
+    """`reads` leads from a rule that was asked for by name to its inputs, and from a job's outputs to all its files.
 
-    `reads` leads from a rule that was asked for by name to its inputs, and from a job's outputs to all its files.
+    `stale` says why a job's record does not hold, by its first output. `pending` says for every file that some rule
+    makes whether Snakemake would run that rule. `raw` has a study's sheet and the files that it names, but no recording.
     """
 
-    updates: dict[str, str] = field(default_factory=dict)
     reads: dict[str, list[str]] = field(default_factory=dict)
     stale: dict[str, str] = field(default_factory=dict)
+    pending: dict[str, bool] = field(default_factory=dict)
+    raw: list[str] = field(default_factory=list)
 
+    def __or__(self, other: "Plan") -> "Plan":
+        return Plan(
+            self.reads | other.reads,
+            self.stale | other.stale,
+            self.pending | other.pending,
+            other.raw or self.raw,
+        )
 
-def plan(targets: list[str]) -> Plan | str:
-    """Or why Snakemake fails."""
-    with tempfile.TemporaryDirectory() as folder:
-        environment = os.environ | {LIST_PLAN: str(listing := Path(folder, "plan.json"))}
-        command = [*SNAKEMAKE, *targets, "--summary"]
-        done = subprocess.run(command, capture_output=True, text=True, check=False, env=environment)
-        if done.returncode:
-            _, ours, cause = done.stderr.strip().rpartition("gazecap: ")
-            return cause if ours or "Traceback" not in cause else cause.splitlines()[-1]
-        rows = (line.split("\t") for line in done.stdout.splitlines()[1:])
-        return Plan({row[0]: row[-1] for row in rows}, **json.loads(listing.read_bytes()))
+    def behind(self, names: Iterable[str], without: Collection[str] = ()) -> list[str]:
+        """These and all that they are made from, each after its own sources."""
+        seen, found = set(without), list[str]()
+
+        def visit(name: str) -> None:
+            if name not in seen:
+                seen.add(name)
+                for source in self.reads.get(name, ()):
+                    visit(source)
+                found.append(name)
+
+        for name in names:
+            visit(name)
+        return found
+
+    def causes(self, name: str) -> list[str]:
+        """Why its job and those behind it have to run, the earliest first."""
+        return [self.stale[file] for file in self.behind([name]) if file in self.stale]

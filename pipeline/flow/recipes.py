@@ -19,7 +19,8 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from pipeline.common.errors import GazecapError
-from pipeline.common.files import value_digest, write_json, write_text
+from pipeline.common.files import value_digest, write_text
+from pipeline.flow.plans import Plan
 from pipeline.flow.steps import check_arguments
 from pipeline.layout import SCRATCH
 from pipeline.records.checksums import Checksums
@@ -101,28 +102,21 @@ class Recipes:
     def remember_checksums(self) -> None:
         self._checksums.save()
 
-    def write_plan(self, path: Path, targets: Collection[str]) -> None:
-        """What flow/plans.py reads."""
-        planned = self._planned.values()
-        reads: dict[str, list[str]] = {}
-        for job, _, _ in planned:
+    def plan(self, targets: Collection[str] = ()) -> Plan:
+        planned = Plan()
+        for job, _, reasons in self._planned.values():
             first, *others = listed(job.outputs)
-            reads |= {first: [*others, *listed(job.inputs)]} | {name: [first] for name in others}
+            planned.reads.update({first: [*others, *listed(job.inputs)]} | {name: [first] for name in others})
+            if reasons:
+                planned.stale[first] = reasons[0]
         for name in (name for name in targets if name.isidentifier() and hasattr(self._rules, name)):
-            reads[name] = list(map(str, getattr(self._rules, name).input))
-        stale = {next(listed(job.outputs)): reasons[0] for job, _, reasons in planned if reasons}
-        write_json(path, {"reads": reads, "stale": stale})
+            planned.reads[name] = list(map(str, getattr(self._rules, name).input))
+        return planned
 
     def due(self) -> list[str]:
         """The rule of each job that is out of date, or that reads what such a job makes."""
-        jobs = [job for job, _, reasons in self._planned.values() if reasons]
-        others, due = [job for job, _, reasons in self._planned.values() if not reasons], []
-        while jobs:
-            due += [job.rule for job in jobs]
-            made = {name for job in jobs for name in listed(job.outputs)}
-            jobs = [job for job in others if not made.isdisjoint(listed(job.inputs))]
-            others = [job for job in others if made.isdisjoint(listed(job.inputs))]
-        return due
+        planned = self.plan()
+        return [job.rule for job, _, _ in self._planned.values() if planned.causes(next(listed(job.outputs)))]
 
     def refuse_touch(self) -> None:
         for job, _, reasons in self._planned.values():

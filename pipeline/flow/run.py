@@ -21,7 +21,6 @@ from pipeline.common.errors import GazecapError, describe
 from pipeline.common.files import value_digest, write_json
 from pipeline.common.plugins import PLUGINS, REFERENCE, load_plugin
 from pipeline.common.usage import RECORDINGS, TOOLS, watching
-from pipeline.flow.invocation import is_forced
 from pipeline.hardware.machine import peak_memory_mb, processor
 from pipeline.layout import REPORTS, SCRATCH
 from pipeline.records.checksums import Checksums
@@ -35,6 +34,17 @@ log = logging.getLogger("pipeline.flow")
 STARTED_NS = time.time_ns() - 20_000_000  # a file's change time can lag the clock by a tick
 LIBRARIES = ("torch", "torchvision", "transformers", "gensim", "pocketsphinx", "numpy", "scipy", "snakemake")
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+# The workflow sets these. Jobs inherit them, also on a cluster, where their own Snakemake is always told to force.
+FORCED = "GAZECAP_FORCED"  # the rules and files that the user forced, as JSON, or EVERY_JOB
+EVERY_JOB = "*"
+HAS_CONSOLE = "GAZECAP_CONSOLE"  # which prints the warnings and errors in a job's log
+COMPUTES, STANDS = "Running", "All that this job reads is as it was, so the outputs stand"
+LOG_ENTRY = re.compile(r"^\d\d:\d\d:\d\d (\w+) (.*?)(?=^\d\d:\d\d:\d\d \w+ |\Z)", re.MULTILINE | re.DOTALL)
+
+
+def logged(log_file: Path, level: str) -> list[str]:
+    text = log_file.read_text(encoding="utf-8", errors="replace") if log_file.is_file() else ""
+    return [message.strip() for kind, message in LOG_ENTRY.findall(text) if kind == level]
 
 
 def call(job: Job, provided: dict[str, Path]) -> None:
@@ -111,12 +121,13 @@ def _compute(job: Job, checksum: Checksums, forced: bool) -> None:
 
 
 def execute(job: Job) -> None:
-    checksum, forced = Checksums(), is_forced(job.rule, listed(job.outputs))
+    checksum, names = Checksums(), {EVERY_JOB, job.rule, *listed(job.outputs)}
+    forced = not names.isdisjoint(json.loads(os.environ.get(FORCED, "[]")))
     if reasons := ["forced"] if forced else job.why_stale(checksum, Code()):
-        log.info("Running %s (%s)", job.call, "; ".join(reasons[:5]))
+        log.info("%s %s (%s)", COMPUTES, job.call, "; ".join(reasons[:5]))
         _compute(job, checksum, forced)
     else:
-        log.info("All that this job reads is as it was, so the outputs stand")
+        log.info(STANDS)
         if record := Lineage().renewed(job):
             write_json(job.record, record)
     checksum.save()
@@ -140,7 +151,7 @@ def main(recipe: str, log_file: str, rule: str, cores: str) -> int:
     )
     os.utime(recipe)  # it may have been dated ahead, to be newer than an output from the future
     console = logging.StreamHandler()
-    console.setLevel(logging.CRITICAL if os.environ.get("GAZECAP_CONSOLE") else logging.WARNING)
+    console.setLevel(logging.CRITICAL if os.environ.get(HAS_CONSOLE) else logging.WARNING)
     console.setFormatter(logging.Formatter("%(message)s"))
     handlers: list[logging.Handler] = [logging.FileHandler(log_file, "w", encoding="utf-8"), console]
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%H:%M:%S", handlers=handlers)
@@ -158,10 +169,8 @@ def main(recipe: str, log_file: str, rule: str, cores: str) -> int:
         with FileLock(SCRATCH / "locks" / _own_name(job)):
             execute(job)
     except (GazecapError, OSError) as error:
-        log.error(message := f"gazecap: {describe(error) if isinstance(error, OSError) else error}")
-        if (
-            console.level > logging.ERROR and b" ERROR " not in Path(log_file).read_bytes()
-        ):  # the disk is full
+        log.error(message := f"gazecap: {describe(error)}")
+        if console.level > logging.ERROR and not logged(Path(log_file), "ERROR"):  # the disk is full
             print(message, file=sys.stderr)
         return 2
     except Exception:
@@ -177,7 +186,6 @@ def main(recipe: str, log_file: str, rule: str, cores: str) -> int:
 
 
 if __name__ == "__main__":
-    signal.signal(
-        signal.SIGINT, signal.SIG_DFL
-    )  # without a traceback; the next run clears what was half written
+    # Ctrl-C ends it without a traceback. The next run clears what was half written.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     sys.exit(main(*sys.argv[1:]))

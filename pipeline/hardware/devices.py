@@ -36,9 +36,8 @@ def _why_not(device: torch.device) -> str:
 @cache
 def usable_gpus() -> tuple[list[torch.device], str]:
     """The GPUs that PyTorch can really compute on, and what is wrong with the machine's others."""
-    os.environ.setdefault(
-        "CUBLAS_WORKSPACE_CONFIG", ":4096:8"
-    )  # for repeatable results; read at the first product
+    # For repeatable results. It is read at the first product.
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # a page of text for an old driver or card, in place of our one line
         listed = [

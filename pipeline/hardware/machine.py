@@ -11,15 +11,13 @@ from pathlib import Path
 
 from pipeline.common.errors import GazecapError
 
-WINDOWS_ADVICE = (
-    "the workflow does not run on Windows itself. Install WSL (`wsl --install`, see "
-    "https://learn.microsoft.com/windows/wsl/install), and run gazecap inside it"
-)
-
 
 def require_unix() -> None:
     if sys.platform == "win32":
-        raise GazecapError(WINDOWS_ADVICE)
+        raise GazecapError(
+            "the workflow does not run on Windows itself. Install WSL (`wsl --install`, see "
+            "https://learn.microsoft.com/windows/wsl/install), and run gazecap inside it"
+        )
 
 
 def cores() -> int:

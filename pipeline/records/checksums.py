@@ -19,10 +19,13 @@ class Checksums:
 
     def __init__(self, remember: bool = True) -> None:
         self._known: dict[str, list] = {}
-        self._grew = False
+        self._memory, self._grew = (
+            MEMORY.absolute(),
+            False,
+        )  # with --directory, Snakemake leaves before it ends
         if remember:
             with suppress(OSError, ValueError):
-                self._known = json.loads(MEMORY.read_bytes())
+                self._known = json.loads(self._memory.read_bytes())
 
     def __call__(self, name: str | Path) -> str | None:
         """Of a file, a folder or a listing. None for what does not exist."""
@@ -60,5 +63,5 @@ class Checksums:
     def save(self) -> None:
         if self._grew:
             with suppress(OSError):
-                write_text(MEMORY, json.dumps(self._known))
+                write_text(self._memory, json.dumps(self._known))
             self._grew = False

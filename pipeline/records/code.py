@@ -50,10 +50,8 @@ def loaded_modules(plugins: Collection[str]) -> tuple[list[str], dict[str, str]]
     for name, module in list(sys.modules.items()) if plugins else ():
         path = Path(str(getattr(module, "__dict__", {}).get("__file__")))
         is_library = any(map(path.is_relative_to, libraries)) and name.partition(".")[0] not in packages
-        is_source = (
-            path.is_absolute() and path.suffix == ".py" and not name.startswith("__m")
-        )  # not the runner
-        if is_source and not is_library and not is_ours(name):
+        is_source, is_runner = path.is_absolute() and path.suffix == ".py", name.startswith("__m")
+        if is_source and not (is_runner or is_library or is_ours(name)):
             places[name] = str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
     return sorted(filter(is_ours, list(sys.modules))), places
 

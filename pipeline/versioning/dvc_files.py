@@ -1,7 +1,6 @@
 """Writes the stages into a project's dvc.yaml and reports/dvc.yaml, and leaves the user's own stages there."""
 
 import io
-import re
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -10,19 +9,17 @@ from ruamel.yaml import YAML
 
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import write_text
-from pipeline.layout import PARAMS, REPORTS
+from pipeline.flow.calling import plan
+from pipeline.layout import PARAMS, REPORTS, WATCHED
 from pipeline.reading.userfiles import read_text
 from pipeline.reading.yaml_text import inline, parse_yaml
 from pipeline.settings.project import Settings
-from pipeline.versioning.ignoring import ensure_lines
-from pipeline.versioning.stages import CHAIN, TABLES, WATCHED, Stage, stages_for, targets_of
+from pipeline.versioning.ignoring import ensure_lines, remove_lines
+from pipeline.versioning.stages import CHAIN, TABLES, Stage, other_report, with_chain
 
 CHAIN_FILE, TABLES_FILE = Path("dvc.yaml"), REPORTS / "dvc.yaml"
 FIRST, LAST = "sources", "results"
 HEADER = "# `gazecap stages` writes gazecap's stages here, and keeps any that you add.\n"
-OUR_HEADERS = re.compile(
-    rf"\A({re.escape(HEADER)}|# Snakemake decides.*\n(#.*\n){1, 2}|# Every table by name.*\n|# Every report but.*\n#.*\n)"
-)
 WATCH, TRACK = "gazecap watch", "gazecap track"
 CURVE = {"x": "epoch", "template": "reports/curves.vega.json"}
 PLOTS = {
@@ -42,23 +39,34 @@ def _document(path: Path) -> Any:
 
 
 def _is_ours(name: str, entry: Any) -> bool:
-    command = str(entry.get("cmd"))
-    known = name in (*CHAIN, *TABLES, FIRST, LAST, "data")
-    is_of_1_0 = "snakemake -j8 " in command and bool(entry.get("always_changed"))
-    return known and (command.startswith("snakemake stage_") or command.endswith((WATCH, TRACK)) or is_of_1_0)
+    return entry.get("cmd") in (WATCH, TRACK) or f"{WATCHED}/{name}.json" in entry.get("deps", ())
 
 
-def declared_tables(folder: Path = Path()) -> list[str] | None:
-    """None if the project's stages are still those of version 1.2, which only called Snakemake."""
-    if FIRST not in _document(folder / CHAIN_FILE)["stages"]:
-        return None
-    entries = _document(folder / TABLES_FILE)["stages"]
-    return [name for name in TABLES if name in entries and _is_ours(name, entries[name])]
+def declared_tables(folder: Path = Path()) -> dict[str, Stage]:
+    entries = _document(folder / TABLES_FILE)["stages"].items()
+    return {
+        name: TABLES.get(name) or other_report(name, entry["deps"])
+        for name, entry in entries
+        if _is_ours(name, entry)
+    }
 
 
-def _entry(name: str, stages: dict[str, Stage], stated: Collection[str]) -> dict[str, Any]:
+def _table(name: str) -> Stage:
+    if name in TABLES:
+        return TABLES[name]
+    target, refusal = f"{REPORTS}/{name}.csv", f"{name} is not a table; choose from {', '.join(TABLES)}"
+    try:
+        planned = plan([target])
+    except GazecapError as error:
+        raise GazecapError(f"{refusal}. Nor can Snakemake make {target}: {error}") from error
+    if target not in planned.reads:
+        raise GazecapError(f"{refusal}. For a rule of your own, add a stage of your own to {CHAIN_FILE}")
+    return other_report(name, planned.behind([target]))
+
+
+def _entry(name: str, stage: Stage, stated: Collection[str]) -> dict[str, Any]:
     """DVC refuses a setting that params.yaml does not state. The first stage notices a change to those too."""
-    stage, command = stages[name], f"snakemake {' '.join(targets_of(name, stages))}"
+    command = f"snakemake {stage.targets}"
     options = {"persist": True, "cache": False} if stage.in_git else {"persist": True}
     entry = {
         "desc": stage.about,
@@ -75,41 +83,45 @@ def _entry(name: str, stages: dict[str, Stage], stated: Collection[str]) -> dict
 
 
 def write_stages(tables: Collection[str], folder: Path = Path()) -> None:
-    stages, stated = stages_for(tables), parse_yaml(read_text(folder / PARAMS), PARAMS) or {}
-    entries = {name: _entry(name, stages, stated) for name in stages}
+    chosen = {name: _table(name) for name in [*TABLES, *sorted(tables)] if name in tables}
+    stages, stated = with_chain(chosen), parse_yaml(read_text(folder / PARAMS), PARAMS) or {}
+    entries = {name: _entry(name, stage, stated) for name, stage in stages.items()}
+    was_in_git = _not_ignored(declared_tables(folder))
     first = {
         "desc": "Watches what DVC cannot list, which is the raw files and the installed code",
         "cmd": WATCH,
         "always_changed": True,
         "outs": [{str(WATCHED): {"persist": True}}],
     }
-    made = [stage.outs[0] for name, stage in stages.items() if name in TABLES]
+    made = [stage.outs[0] for stage in chosen.values()]
     last = {"desc": "Every table that reports/dvc.yaml lists", "cmd": TRACK, "deps": [str(WATCHED), *made]}
     chain = {FIRST: first} | {name: entries[name] for name in entries if name in CHAIN} | {LAST: last}
     documents = {path: _document(folder / path) for path in (CHAIN_FILE, TABLES_FILE)}
-    for (path, document), ours in zip(
-        documents.items(), (chain, {n: entries[n] for n in entries if n in TABLES}), strict=True
-    ):
-        theirs = {name: entry for name, entry in document["stages"].items() if not _is_ours(name, entry)}
+    for path, ours in ((CHAIN_FILE, chain), (TABLES_FILE, {name: entries[name] for name in chosen})):
+        theirs = {n: entry for n, entry in documents[path]["stages"].items() if not _is_ours(n, entry)}
         if taken := ours.keys() & theirs.keys():
             raise GazecapError(
                 f"{path} has a stage {min(taken)} of your own, and gazecap needs that name; rename it"
             )
-        document["stages"] = ours | theirs
+        documents[path]["stages"] = ours | theirs
     root = documents[CHAIN_FILE]
     _keep_listed(root, "params", [str(PARAMS)], True)
-    _keep_listed(root, "metrics", ["reports/table2.json"], False)  # which its stage lists
     _keep_listed(root, "plots", [{title: plot} for title, plot in PLOTS.items()], "table2" in tables)
     for path, document in documents.items():
         (writer := YAML()).indent(sequence=4, offset=2)
         writer.width = 120
         writer.dump(document, text := io.StringIO())
-        write_text(folder / path, HEADER + OUR_HEADERS.sub("", text.getvalue()))
-    outs = [out for stage in stages.values() for out in stage.outs]
-    for out in outs:  # DVC lets a file have only one owner
+        write_text(folder / path, HEADER + text.getvalue().removeprefix(HEADER))
+    for out in (
+        out for stage in stages.values() for out in stage.outs
+    ):  # DVC lets a file have only one owner
         (folder / f"{out}.dvc").unlink(missing_ok=True)
-    in_git = [f"!/{out}" for stage in stages.values() if stage.in_git for out in stage.outs]
+    remove_lines(folder / ".gitignore", set(was_in_git) - set(in_git := _not_ignored(chosen)))
     ensure_lines(folder / ".gitignore", "# Small tables, whose changes a diff should show.", in_git)
+
+
+def _not_ignored(tables: dict[str, Stage]) -> list[str]:
+    return [f"!/{out}" for stage in tables.values() if stage.in_git for out in stage.outs]
 
 
 def restate_listed(settings: Settings) -> list[str]:

@@ -3,23 +3,28 @@
 import os
 import shutil
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from pipeline.common.files import atomic
 from pipeline.layout import DOWNLOADS
 
 
-def ensure_lines(path: Path, title: str, lines: Iterable[str]) -> bool:
-    """Adds what the file lacks at its end, and says whether there was any. Its own lines stay as they are."""
+def ensure_lines(path: Path, title: str, lines: Iterable[str]) -> None:
+    """Adds what the file lacks at its end. Its own lines stay as they are."""
     content = path.read_bytes() if path.exists() else b""
     there = set(os.fsdecode(content).splitlines())
-    if not (lacking := [line for line in lines if line not in there]):
-        return False
-    added = "\n".join(["", *[title] * (title not in there), *lacking, ""])
-    with atomic(path) as partial:
-        partial.write_bytes(content + os.fsencode(added))
-    return True
+    if lacking := [line for line in lines if line not in there]:
+        added = "\n".join(["", *[title] * (title not in there), *lacking, ""])
+        with atomic(path) as partial:
+            partial.write_bytes(content + os.fsencode(added))
+
+
+def remove_lines(path: Path, lines: Collection[str]) -> None:
+    if lines and path.exists():
+        there = path.read_bytes().splitlines(keepends=True)
+        with atomic(path) as partial:
+            partial.write_bytes(b"".join(line for line in there if os.fsdecode(line).strip() not in lines))
 
 
 def git_files(*arguments: str) -> set[str]:

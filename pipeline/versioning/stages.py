@@ -4,12 +4,10 @@ tests/versioning/test_dvc.py compares each stage's folders and settings with wha
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from pipeline.layout import ARTIFACTS, REPORTS
 from pipeline.settings.project import Settings
-
-WATCHED = ARTIFACTS / "watched"
 
 
 @dataclass(frozen=True)
@@ -18,7 +16,6 @@ class Stage:
 
     A stage of the chain has `folders`, which DVC stores. A table has `reports`, which are small and go into Git
     unless they are `personal`, holding speakers' own words or gaze.
-    `prepared` names the targets that an earlier stage must add for it, since only that one writes to its folder.
     """
 
     about: str
@@ -28,7 +25,6 @@ class Stage:
     folders: str = ""
     reports: str = ""
     personal: bool = False
-    prepared: dict[str, str] = field(default_factory=dict)
 
     @property
     def outs(self) -> list[str]:
@@ -39,14 +35,17 @@ class Stage:
     def in_git(self) -> bool:
         return not (self.folders or self.personal)
 
+    def holds(self, file: str) -> bool:
+        return any(f"{file}/".startswith(f"{out}/") for out in self.outs)
 
-def table(name: str, about: str, after: str, settings: str = "", also: str = "", **prepared: str) -> Stage:
+
+def table(name: str, about: str, after: str, settings: str = "", also: str = "") -> Stage:
     targets = " ".join(f"{REPORTS}/{file}" for file in [f"{name}.csv", *also.split()])
-    return Stage(about, targets, after, settings, reports=f"{name}.csv {name}.md", prepared=prepared)
+    return Stage(about, targets, after, settings, reports=f"{name}.csv {name}.md")
 
 
-def rows(name: str, about: str, settings: str = "") -> Stage:
-    return Stage(about, f"{REPORTS}/{name}.csv", settings=settings, reports=f"{name}.csv", personal=True)
+def rows(name: str, about: str, settings: str = "", after: str = "align") -> Stage:
+    return Stage(about, f"{REPORTS}/{name}.csv", after, settings, reports=f"{name}.csv", personal=True)
 
 
 LEARNING = "model pretraining training decoding scoring prior backbone regions own_models device"
@@ -82,7 +81,7 @@ CHAIN = {
         "models",
     ),
 }
-FOLDED, TESTED = {"text": "stage_text_of_folds"}, {"features": "stage_features_of_tests"}
+# The tables that `gazecap stages` offers. Any other report can be a stage too, through `other_report`.
 TABLES = {
     "study": Stage(
         "All that needs no training",
@@ -100,7 +99,6 @@ TABLES = {
         TRAINED,
         "ssd_pair",
         reports="table3.csv",
-        prepared={name: f"stage_{name}_of_table3" for name in ("features", "train")},
         personal=True,
     ),
     "table4": table("table4", "The splits' descriptions", "align"),
@@ -110,23 +108,10 @@ TABLES = {
         "significance", "Table 2's differences", "train", "statistics", "table2.png curves.png"
     ),
     "controls": table(
-        "controls",
-        "A model with altered gaze",
-        TRAINED,
-        f"control_model seeds statistics {LEARNING}",
-        **TESTED,
+        "controls", "A model with altered gaze", TRAINED, f"control_model seeds statistics {LEARNING}"
     ),
-    "gaze_effect": table(
-        "gaze_effect", "The test of gaze", TRAINED, f"effect {LEARNING}", **FOLDED, **TESTED
-    ),
-    "claims": table(
-        "claims",
-        "The paper's claims",
-        TRAINED,
-        f"effect statistics {LEARNING}",
-        features="artifacts/vision/masked.parquet",
-        **FOLDED,
-    ),
+    "gaze_effect": table("gaze_effect", "The test of gaze", TRAINED, f"effect {LEARNING}"),
+    "claims": table("claims", "The paper's claims", TRAINED, f"effect statistics {LEARNING}"),
     "table2_spread": table(
         "table2_spread", "Table 2 from other pre-trainings", TRAINED, f"effect {LEARNING}"
     ),
@@ -146,14 +131,18 @@ def usual_tables(settings: Settings) -> list[str]:
     return ["study"] if settings.corpus == "study" else PAPER
 
 
-def stages_for(tables: Collection[str]) -> dict[str, Stage]:
+def other_report(name: str, sources: Collection[str]) -> Stage:
+    """It follows the stages that hold its `sources`. It goes to DVC, since nothing says that it is not personal."""
+    after = [earlier for earlier, stage in CHAIN.items() if any(map(stage.holds, sources))]
+    return rows(name, f"The report {name}", after=" ".join(after))
+
+
+def with_chain(tables: dict[str, Stage]) -> dict[str, Stage]:
     """These tables, after as much of the chain as they need."""
-    chosen = {name: stage for name, stage in TABLES.items() if name in tables}
-    needed = {earlier for stage in chosen.values() for earlier in stage.after.split()}
+    needed = {earlier for stage in tables.values() for earlier in stage.after.split()}
     needed |= {earlier for name in needed for earlier in CHAIN[name].after.split()}
-    return {name: stage for name, stage in CHAIN.items() if name in needed} | chosen
+    return {name: stage for name, stage in CHAIN.items() if name in needed} | tables
 
 
-def targets_of(name: str, stages: dict[str, Stage]) -> list[str]:
-    added = (stage.prepared[name] for stage in stages.values() if name in stage.prepared)
-    return list(dict.fromkeys([*stages[name].targets.split(), *added]))
+def table_targets(stages: dict[str, Stage]) -> list[str]:
+    return [target for name, stage in stages.items() if name not in CHAIN for target in stage.targets.split()]

@@ -25,16 +25,14 @@ def keep_private(recordings: Collection[str] = (), folder: Path = Path()) -> Non
     others = sorted({os.path.relpath(name) for name in recordings if not _has_ending(name)})
     patterns += ["/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", n) for n in others if not n.startswith("../")]
     ensure_lines(folder / ".gitignore", TITLE, [*patterns, f"/{AUDIT}/"])
-    if ensure_lines(folder / ".dvcignore", TITLE, [f"/{AUDIT}/sounds/", f"/{record_path(AUDIT)}"]):
-        # DVC pushes what a .dvc file lists, whatever it ignores now.
-        (folder / f"{AUDIT}.dvc").unlink(missing_ok=True)
+    ensure_lines(folder / ".dvcignore", TITLE, [f"/{AUDIT}/sounds/", f"/{record_path(AUDIT)}"])
 
 
 def leaks(recordings: Collection[str]) -> list[str]:
     """What Git holds already, which only its owner can take out."""
     history = git_files("log", "--all", "--format=", "--name-only", "--relative", "-z")
     held = git_files("ls-files", "-z") | history
-    named, see = set(map(os.path.relpath, recordings)), 'see "Has a recording leaked?" in docs/workflow.md'
+    named, see = set(map(os.path.relpath, recordings)), 'see "Has a recording leaked?" in CHANGELOG.md'
     found = []
     if voices := sorted(name for name in held if name in named or _has_ending(name)):
         found.append(f"Git holds {count_of(len(voices), 'recording')}, such as {voices[0]}; {see}")

@@ -15,7 +15,7 @@ import pytest
 from filelock import FileLock
 from playwright.sync_api import expect
 
-from pipeline.flow.folder import create
+from pipeline.new_project import create
 from pipeline.settings.load import build
 from pipeline.speech.textgrid import read_textgrid
 from tests.audit.browsing import LAPTOP, NARROW, REBUILD_MS, aligned, screenshot, served, until

@@ -12,7 +12,7 @@ import soxr
 from playwright.sync_api import expect
 
 from pipeline import draw_trial
-from pipeline.flow.folder import create
+from pipeline.new_project import create
 from pipeline.settings.load import build
 from tests.audit.browsing import HOSTILE, LAPTOP, NARROW, SESSION_START_S, address, aligned, screenshot
 from tests.helpers import gazecap, sh, snakemake
@@ -196,7 +196,7 @@ def test_the_gallery_and_the_trials_link_to_each_other(project, page):
 
 def test_a_figure_has_the_format_of_its_name(audited, capsys, monkeypatch, tmp_path):
     monkeypatch.chdir(audited)
-    monkeypatch.setattr("pipeline.flow.folder.build", lambda _: None)  # the pages needed the same tables
+    monkeypatch.setattr("pipeline.flow.calling.build", lambda _: None)  # the pages needed the same tables
     for ending, start in (("png", b"\x89PNG"), ("pdf", b"%PDF"), ("svg", b"<?xml")):
         assert gazecap(capsys, "audit", "p01_scene02", "--png", figure := tmp_path / f"a.{ending}")[0] == 0
         assert figure.read_bytes().startswith(start) and figure.stat().st_size > 10_000

@@ -1,14 +1,13 @@
-"""How many jobs really run at once, under the profile of each release."""
+"""How many jobs really run at once."""
 
 import os
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
 from pipeline.demo.project import make_demo
-from tests.helpers import ENVIRONMENT, RELEASES, ROOT, sh
+from tests.helpers import configure, sh
 
 # Each job says when it runs, and stays until a third has joined it or until one would have.
 ALIGNER = """
@@ -43,30 +42,18 @@ def on_two_cores(folder, *arguments):
 
 
 @pytest.mark.parametrize(
-    ("commit", "flags", "expected"),
+    ("flags", "expected"),
     [
-        (None, ["-j8"], 2),
-        *(
-            pytest.param(commit, ["-j8"], 2, marks=pytest.mark.slow, id=f"release-{commit}")
-            for commit in RELEASES
-        ),
-        pytest.param(None, ["-j1"], 1, marks=pytest.mark.slow),
-        pytest.param(None, ["--cores", "8"], 2, marks=pytest.mark.slow),
-        pytest.param(None, ["-j8", "--resources", "mem_mb=1500"], 1, marks=pytest.mark.slow),
+        (["-j8"], 2),
+        pytest.param(["-j1"], 1, marks=pytest.mark.slow),
+        pytest.param(["--cores", "8"], 2, marks=pytest.mark.slow),
+        pytest.param(["-j8", "--resources", "mem_mb=1500"], 1, marks=pytest.mark.slow),
     ],
 )
-def test_no_more_jobs_run_than_fit(crowd, commit, flags, expected):
+def test_no_more_jobs_run_than_fit(crowd, flags, expected):
     folder = shutil.copytree(crowd, Path("project").resolve())
     (folder / "crowd.py").write_text(ALIGNER)
     (folder / "running").mkdir()
-    if commit:
-        profile = "profiles/default/config.yaml"
-        old = subprocess.run(
-            ["git", "show", f"{commit}:{profile}"], cwd=ROOT, capture_output=True, env=ENVIRONMENT
-        )
-        if old.returncode:
-            pytest.skip(f"needs the commit {commit}; run `git fetch --unshallow`")
-        (folder / profile).write_bytes(old.stdout)
     on_two_cores(folder, "artifacts/aligned/words.parquet", *flags)
     assert max(map(int, (folder / "seen.txt").read_text().split())) == expected
 
@@ -74,5 +61,6 @@ def test_no_more_jobs_run_than_fit(crowd, commit, flags, expected):
 @pytest.mark.parametrize(("flag", "threads"), [("-j1", 1), ("-j8", 2)])
 def test_a_job_gets_no_more_threads_than_were_given(crowd, flag, threads):
     folder = shutil.copytree(crowd, Path("project").resolve())
-    commands = on_two_cores(folder, "reports/benchmarks.csv", flag, "-n", "-p")
-    assert f"logs/reports/benchmarks.log benchmarks {threads}\n" in commands
+    configure(folder, {"training.threads": 8})
+    commands = on_two_cores(folder, "artifacts/models/main/no-gaze/seed1/curve.parquet", flag, "-n", "-p")
+    assert f".log train {threads}\n" in commands

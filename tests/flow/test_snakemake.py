@@ -1,4 +1,4 @@
-"""Snakemake's own flags, the console, and a project that the release made."""
+"""Snakemake's own flags, and the console."""
 
 import os
 import pty
@@ -10,18 +10,15 @@ import time
 import unicodedata
 from contextlib import suppress
 from dataclasses import asdict
-from importlib.util import find_spec
-from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 from filelock import FileLock
 
-from pipeline.flow import console
-from pipeline.flow.invocation import FORCED, read_invocation
+from pipeline.flow.snakemake_internals import read_invocation
 from tests.helpers import (
     ENVIRONMENT,
-    RELEASES,
     ROOT,
     TABLE2,
     configure,
@@ -38,7 +35,7 @@ ALIGNED, MASKED = "artifacts/aligned/word_gaze.parquet", "artifacts/vision/maske
 def test_summary_touch_and_report(project):
     assert not worked(project, TABLE2)
     assert "Nothing to be done" in sh(project, "snakemake", TABLE2)
-    snakemake(project, "--report", "report.html")
+    assert "Report created" in snakemake(project, "--report", "report.html")
     assert "table2.csv" in (project / "report.html").read_text()
     configure(project, {"training.learning_rate": 0.01})
     output = snakemake(project, TABLE2, "--summary")
@@ -69,37 +66,30 @@ def test_your_own_handlers_files_and_directory(project, tmp_path):
 @pytest.mark.parametrize(
     ("flags", "expected"),
     [
-        ("", {"local": True, "whole": True, "plain_console": True, "worker": False}),
-        ("-n a/./b", {"plain_console": False, "targets": ("a/b",)}),
+        ("", {"local": True, "whole": True, "worker": False}),
+        ("-n a/./b", {"targets": ("a/b",)}),
         ("--touch", {"touch": True}),
         ("--until a", {"whole": False}),
         ("--report a.html", {"report": True}),
-        ("--rerun-triggers mtime", {"all_triggers": True}),  # as asked, and not by a profile
+        ("a/./b -f -R c", {"forced": ("c", "a/b")}),
+        ("-F", {"forced": ("*",)}),
         ("--executor slurm", {"local": False, "limits": {"_cores": sys.maxsize}}),
-        ("--mode subprocess", {"worker": True}),
         ("-j1 --resources mem_mb=5", {"limits": {"cpu": 1, "mem_mb": 5}}),
     ],
 )
 def test_snakemake_s_parser_still_says_what_we_read_from_it(flags, expected, monkeypatch):
     monkeypatch.setattr(sys, "argv", ["snakemake", *flags.split()])
-    monkeypatch.setenv(FORCED, "[]")
-    assert {name: value for name, value in asdict(read_invocation()).items() if name in expected} == expected
+    found = asdict(read_invocation(SimpleNamespace(is_main_process=True, rundir=".")))
+    assert {name: found[name] for name in expected} == expected
 
 
-def test_a_profile_may_not_keep_your_own_rules_from_rerunning(study):
-    for name, text in (
-        ("profiles/default/config.yaml", "rerun-triggers: mtime"),
-        ("Snakefile", "rule own:\n  output: 'a'\n  shell: 'true'"),
-    ):
-        (study / name).write_text(f"{(study / name).read_text()}\n{text}\n")
-    assert "delete the line rerun-triggers" in snakemake(study, ALIGNED, "-n", ok=False)
-
-
-def test_snakemake_still_prints_the_messages_that_the_console_looks_for():
-    source = "".join(path.read_text() for path in Path(find_spec("snakemake").origin).parent.rglob("*.py"))
-    assert [
-        text for text in (*console.CHATTER, *console.STOPPING, console.NOT_RESTORED) if text not in source
-    ] == []
+def test_snakemake_s_own_output_comes_on_request_or_without_the_plug_in(project):
+    profile, table = project / "profiles/default/config.yaml", "reports/table4.csv"
+    ours = snakemake(project, table)
+    assert "Done: 1 job" in ours and "Job stats" not in ours and "Assuming" not in ours
+    assert "Job stats" in snakemake(project, table, "-f", "-p")
+    profile.write_text(profile.read_text().replace("logger: gazecap", ""))
+    assert "Job stats" in snakemake(project, table, "-f")
 
 
 @pytest.mark.slow
@@ -175,50 +165,3 @@ def test_windows_is_sent_to_wsl(capsys, monkeypatch):
     monkeypatch.setattr(sys, "platform", "win32")
     status, _, err = gazecap(capsys, "demo")
     assert status == 2 and "WSL" in err
-
-
-@pytest.mark.slow
-def test_a_project_of_the_release_goes_on_with_its_own_files(released, random_resnet, tmp_path):
-    release = released(RELEASES[0])
-    changes = {
-        "models": ["gaze-seq"],
-        "seeds": [1],
-        "backbone.architecture": "resnet18",
-        "training.epochs": 1,
-    }
-    changes |= {"backbone.weights": str(random_resnet), "coco.source": "none", "pretraining.regions": "none"}
-    script = f"from pathlib import Path; from pipeline.demo.project import make_demo; make_demo(Path('old'), 3, 1, {changes})"
-    sh(tmp_path, sys.executable, "-P", "-c", script, env=release.env)
-    pd.read_csv(sheet := tmp_path / "old/samples.csv").assign(trial=1).to_csv(sheet, index=False)
-    snakemake(old := tmp_path / "old", "reports/word_gaze.csv", env=release.env)
-    before = pd.read_csv(old / "reports/word_gaze.csv")
-    own_files = {
-        path: path.read_bytes()
-        for path in (old / "Snakefile", old / "params.yaml", old / "dvc.yaml", *old.glob("profiles/*/*"))
-    }
-
-    assert "read as gaze_trial" in snakemake(old, "reports/word_gaze.csv")
-    same = ["trial", "start_s", "x_px", "labels"]
-    pd.testing.assert_frame_equal(pd.read_csv(old / "reports/word_gaze.csv")[same], before[same])
-    assert set(before) <= set(pd.read_csv(old / "reports/word_gaze.csv"))
-    sh(old, "dvc", "repro")
-    sh(old, "dvc", "repro", "--single-item", "reports/dvc.yaml:table4")
-    assert list(old.glob("reports/_provenance/*.dvc"))
-    assert not worked(old, TABLE2)
-    assert all(path.read_bytes() == content for path, content in own_files.items())
-    params = old / "params.yaml"
-    params.write_text(params.read_text().replace("sigma_deg: 1.0", "sigma_deg: 2.0"))
-    assert {"saliency", "train", "table2"} <= set(planned(snakemake(old, TABLE2, "-n")))
-
-    # The manual's upgrade step.
-    sh(tmp_path, "gazecap", "init", new := tmp_path / "new")
-    sh(old, "gazecap", "stages", "table2")
-    shutil.copytree(new / "profiles", old / "profiles", dirs_exist_ok=True)
-    (old / "dvc.lock").unlink()
-    sh(old, "snakemake", "reports/words.csv")
-    sh(old, "dvc", "repro", "reports/dvc.yaml:table2")
-    sh(old, "dvc", "remote", "add", "-d", "store", tmp_path / "remote")
-    sh(old, "bash", "-ec", "git add -A; git commit -qm upgraded; dvc push")
-    sh(tmp_path, "git", "clone", "-q", old, clone := tmp_path / "clone")
-    sh(clone, "dvc", "pull")
-    assert (clone / TABLE2).read_bytes() == (old / TABLE2).read_bytes()

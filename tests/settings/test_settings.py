@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pipeline.common.errors import GazecapError
-from pipeline.flow.folder import template_files
 from pipeline.flow.preflight import missing_inputs
+from pipeline.new_project import template_files
 from pipeline.settings.differences import differences
 from pipeline.settings.load import changed, fields, load_settings
 from pipeline.settings.project import Settings

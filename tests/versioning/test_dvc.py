@@ -4,16 +4,17 @@ import json
 import os
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
+from pipeline.flow.watch import jobs_by_stage
 
 from pipeline.flow.plans import plan
-from pipeline.flow.watch import jobs_by_stage
 from pipeline.reading.yaml_text import parse_yaml
 from pipeline.settings.load import load_settings
 from pipeline.versioning.dvc_files import declared_tables, restate_listed, write_stages
-from pipeline.versioning.stages import CHAIN, PAPER, TABLES, stages_for, targets_of
+from pipeline.versioning.stages import CHAIN, PAPER, TABLES, table_targets, with_chain
 from tests.helpers import ENVIRONMENT, ROOT, TABLE2, configure, gazecap, sh, snakemake, worked
 
 
@@ -53,7 +54,7 @@ def test_the_repository_s_stages_are_those_that_gazecap_writes():
 
 @pytest.mark.parametrize("which", ["didec", "study"])
 def test_each_stage_declares_the_folders_that_its_jobs_read_and_write(which, study, monkeypatch):
-    """For every table, by Snakemake's own plan. The sweeps' variants may need more features than Table 2."""
+    """For every table, by Snakemake's own plan."""
     monkeypatch.setenv("PATH", ENVIRONMENT["PATH"])
     if which == "study":
         monkeypatch.chdir(study)
@@ -61,14 +62,10 @@ def test_each_stage_declares_the_folders_that_its_jobs_read_and_write(which, stu
         for name in ("Snakefile", "params.yaml"):
             shutil.copy(ROOT / name, ".")
         shutil.copytree(ROOT / "profiles", "profiles")
-    left_out = {
-        "sweep",
-        "ablation",
-        *(["time_course", "eye_voice"] if which == "didec" else ["controls", "claims"]),
-    }
-    write_stages(tables := TABLES.keys() - left_out)
-    stages, entries = stages_for(tables), declared()
-    planned = plan([target for name in stages for target in targets_of(name, stages)])
+    left_out = ["time_course", "eye_voice"] if which == "didec" else ["controls", "claims"]
+    write_stages(TABLES.keys() - {"sweep", "ablation", *left_out})
+    stages, entries = with_chain(declared_tables()), declared()
+    planned = plan(table_targets(stages))
     owner = {out: name for name, entry in entries.items() for out in outs(entry)}
     folder_of = {file: "/".join(file.split("/")[:2]) for file in planned.reads}
     for name, made in jobs_by_stage(stages, planned).items():
@@ -97,8 +94,9 @@ def test_each_stage_declares_the_settings_that_its_jobs_read(project, monkeypatc
     """Or an earlier stage does, whose new outputs then reach it."""
     monkeypatch.setenv("PATH", ENVIRONMENT["PATH"])
     monkeypatch.chdir(project)
-    stages, original = stages_for(["study", "table2"]), Path("params.yaml").read_text()
-    snakemake(project, *(targets := [target for name in stages for target in targets_of(name, stages)]))
+    stages = with_chain({name: TABLES[name] for name in ("study", "table2")})
+    original = Path("params.yaml").read_text()
+    snakemake(project, *(targets := table_targets(stages)))
     for setting, value in CHANGES.items():
         configure(project, {setting: value})
         planned, noticed = plan(targets), set()
@@ -121,15 +119,54 @@ def test_tables_are_added_and_removed_and_the_user_s_stages_stay(capsys):
     assert {"train", "table2", "study", "mine"} <= declared().keys() and "# kept" in Path(
         "dvc.yaml"
     ).read_text()
+    assert "!/reports/table2.csv" in Path(".gitignore").read_text()
     gazecap(capsys, "stages", "--remove", "table2")
+    assert "table2" not in Path(".gitignore").read_text() and "study.json" in Path(".gitignore").read_text()
     assert (
-        declared_tables() == ["study"]
+        list(declared_tables()) == ["study"]
         and "train" not in declared()
         and "plots" not in Path("dvc.yaml").read_text()
     )
-    assert gazecap(capsys, "stages", "table9")[0] == gazecap(capsys, "stages", "--remove", "study")[0] == 2
+    for arguments in (["table9"], ["--remove", "table9"], ["--remove", "study"]):
+        assert gazecap(capsys, "stages", *arguments)[0] == 2
     Path("dvc.yaml").write_text(Path("dvc.yaml").read_text().replace("  mine:", "  train:"))
     assert "a stage train of your own" in gazecap(capsys, "stages", "table2")[2]
+
+
+@pytest.mark.slow
+def test_any_report_can_be_a_stage_and_the_reports_are_tracked_once(project, capsys, monkeypatch):
+    monkeypatch.setenv("PATH", ENVIRONMENT["PATH"])
+    monkeypatch.chdir(project)
+    write_stages(["table4"])
+    assert "trial_measures" not in TABLES and gazecap(capsys, "stages", "trial_measures")[0] == 0
+    assert "artifacts/aligned" in declared()["trial_measures"]["deps"] and "text" not in declared()
+    assert sh(project, "dvc", "repro").count("Adding") <= 1 and status(project) == {"sources"}
+    assert (project / "reports/table4.tex.dvc").exists()
+    commit(project)
+    assert "reports/trial_measures.csv" not in sh(project, "git", "ls-files").split()
+
+    write_stages(["table4", "table5"])
+    sh(project, "dvc", "repro", "reports/dvc.yaml:table5")
+    assert (project / "reports/table5.tex.dvc").exists()  # by its own stage, as the last one did not run
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("repro", True),
+        ("-q repro -f", True),
+        ("exp run -S seeds=[1]", True),
+        ("repro reports/dvc.yaml:table2", False),
+        ("exp run reports/dvc.yaml:study -S a=1", False),
+        ("commit", False),
+    ],
+)
+def test_a_stage_knows_whether_the_last_one_follows(command, expected):
+    child = (
+        f"{sys.executable} -c 'from pipeline.versioning.dvc_call import *; print(runs_every_stage())'; true"
+    )
+    said = sh(Path(), "bash", "-c", child, "dvc", *command.split(), env={"DVC_STAGE": "a"})
+    assert said == f"{expected}\n"
 
 
 @pytest.mark.slow

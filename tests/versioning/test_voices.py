@@ -7,11 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow.parquet as pq
-import pytest
 
-from pipeline.versioning.voices import keep_private
-from tests.documents import blocks
-from tests.helpers import RELEASES, ROOT, TABLE2, gazecap, sh, snakemake, worked
+from pipeline.versioning.voices import keep_private, leaks
+from tests.helpers import ROOT, TABLE2, sh, snakemake, worked
 
 ALIGNED = "artifacts/aligned/word_gaze.parquet"
 
@@ -22,11 +20,11 @@ def voices_in(folder):
     return sum(content.startswith(b"fLaC") or b'receive("sounds/' in content[:50] for content in contents)
 
 
-def share(project, tmp_path, env=None):
+def share(project, tmp_path):
     """Builds, commits and pushes. Returns a clone, and the remote."""
     script = f"""dvc remote add -f -d store {tmp_path}/remote; snakemake -j8 reports/audit; gazecap track
         git add -A; git commit -qm results; dvc push; git clone -q . {tmp_path}/clone"""
-    sh(project, "bash", "-ec", script, env=env)
+    sh(project, "bash", "-ec", script)
     return tmp_path / "clone", tmp_path / "remote"
 
 
@@ -64,25 +62,17 @@ def test_recordings_can_be_added_by_name(study):
     assert sh(study, "git", "ls-files", "audio").count(".flac") == 5
 
 
-@pytest.mark.slow
-def test_a_project_of_the_last_release_stops_leaking_and_is_told_what_has(
-    released, tmp_path, capsys, monkeypatch
-):
-    release = released(RELEASES[-1])
-    script = "from pathlib import Path; from pipeline.demo.project import make_demo; make_demo(Path('old'), 3, 1, {})"
-    sh(tmp_path, sys.executable, "-P", "-c", script, env=release.env)
-    (tmp_path / "then").mkdir()
-    clone, remote = share(old := tmp_path / "old", tmp_path / "then", release.env)
-    assert voices_in(clone) == voices_in(remote) == 3
-
-    monkeypatch.chdir(old)
-    said = gazecap(capsys, "check")[1]
-    assert "Git holds 3 recordings" in said and "was once given to DVC" in said
-    shown, mended = blocks("workflow.md", "sh", "Has a recording leaked?")
-    assert "audio/p01_scene01.flac" in (listed := sh(old, "bash", "-ec", shown)) and "audit.dvc" in listed
-    sh(old, "bash", "-ec", mended)
-    shutil.copy("audio/p01_scene01.flac", "audio/new.flac")
-    assert [voices_in(folder) for folder in share(old, tmp_path)] == [0, 0] and voices_in(old / "audio") == 4
+def test_a_recording_that_git_has_ever_held_is_named(study, monkeypatch):
+    monkeypatch.chdir(study)
+    sh(study, "bash", "-ec", "git add -A; git commit -qm start")
+    assert not leaks([])
+    sh(
+        study,
+        "bash",
+        "-ec",
+        "git add -f audio/p01*; git commit -qm a; git rm -qr --cached audio; git commit -qm b",
+    )
+    assert leaks([])[0].startswith("Git holds 5 recordings, such as audio/p01_scene01.flac")
 
 
 def test_nothing_that_is_shared_names_the_installation_or_the_home_folder(built):

@@ -21,7 +21,7 @@ from pipeline.corpus.images import coco_id
 from pipeline.corpus.tokens import tokenize
 from pipeline.demo import voices
 from pipeline.demo.tracker import RATE, smi_export
-from pipeline.flow.folder import create
+from pipeline.new_project import create
 from pipeline.settings.load import build, preset
 from pipeline.translated.captions import read_captions
 from pipeline.translated.coco import SAMPLE

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from pipeline.demo.project import make_demo
-from pipeline.flow.folder import create
+from pipeline.new_project import create
 from pipeline.settings.project import Settings
 from tests.helpers import read_json, snakemake
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from pipeline.benchmarks.scaling import STAGES
-from pipeline.flow.folder import create
+from pipeline.new_project import create
 from pipeline.settings.load import build, preset
 from tests.helpers import TABLE2, snakemake
 from tests.workflow import generated_didec

@@ -5,7 +5,7 @@ from typing import get_args
 
 import pytest
 
-from pipeline.flow.folder import create
+from pipeline.new_project import create
 from pipeline.settings.load import build, changed, fields, flat, preset
 from pipeline.settings.project import Settings
 from pipeline.settings.writing import params_text

@@ -85,11 +85,7 @@ def test_a_second_run_in_the_folder_is_turned_away(project):
             and "Traceback" not in output
         )
         assert not (project / "reports/table4.csv").exists()
-    (locks := project / ".snakemake/locks").mkdir(exist_ok=True)
-    (locks / "0.output.lock").write_text(
-        "reports/table4.csv\n"
-    )  # as a killed run without our profile leaves it
-    snakemake(project, "reports/table4.csv", "--workflow-profile=none")
+    snakemake(project, "reports/table4.csv")
 
 
 def test_the_backup_of_a_killed_job_stops_no_later_run(project):

@@ -19,7 +19,8 @@ def test_the_wheel_holds_every_file_of_the_package_and_the_workflow(wheel):
     ]
     names = {path.relative_to(ROOT).as_posix() for path in sources if "__pycache__" not in path.parts}
     assert {name if name.startswith("pipeline") else f"pipeline/{name}" for name in names} | {
-        "gazecap.py"
+        "gazecap.py",
+        "snakemake_logger_plugin_gazecap/__init__.py",
     } <= set(zipfile.ZipFile(wheel).namelist())
 
 

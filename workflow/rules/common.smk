@@ -1,52 +1,42 @@
 """Settings, the machine's limits, and the helpers that the rules share."""
 
-import atexit
 import os
 import sys
-from contextlib import chdir, contextmanager
+from contextlib import contextmanager
 from functools import cache
 
 from snakemake.utils import min_version
 
-from pipeline.hardware import machine
 from pipeline.common.errors import GazecapError, describe
 from pipeline.common.usage import NO_RECORDINGS
-from pipeline.study.sheet import Inspection, require_sheet, shards_of
-from pipeline.public.sources import manifest
-from pipeline.study.transcripts import is_draft
-from pipeline.flow.invocation import LIST_PLAN, read_invocation, refuse_respelled_ids
 from pipeline.flow.preflight import require_inputs
 from pipeline.flow.recipes import Recipes
-from pipeline.flow.snakemake_hooks import add_handler, as_typed, limit_resources
+from pipeline.flow.snakemake_internals import as_typed, limit_resources, read_invocation, rule_names
 from pipeline.flow.steps import steps
-from pipeline.versioning.voices import keep_private
+from pipeline.hardware import machine
 from pipeline.layout import PARAMS
+from pipeline.public.sources import manifest
 from pipeline.settings.load import load_settings
+from pipeline.study.sheet import Inspection, require_sheet, shards_of
+from pipeline.study.transcripts import is_draft
+from pipeline.versioning.dvc_call import refuse_respelled_ids
+from pipeline.versioning.voices import keep_private
 
 min_version("9.27")
 
 
 @contextmanager
 def plain_errors():
-    """Only while no job runs. A lock of Snakemake's that this leaves is cleared by the next run."""
+    """Ends the run with one line. Snakemake would wrap any other exception in a traceback."""
     try:
         yield
     except (GazecapError, OSError) as error:
-        print(f"gazecap: {describe(error) if isinstance(error, OSError) else error}", file=sys.stderr, flush=True)
-        os._exit(2)  # Snakemake would wrap any exception in a traceback
-
-
-def at_exit(action):
-    """In the project's folder, which Snakemake has left again by then if it was given --directory."""
-
-    def in_folder(folder):
-        with chdir(folder):
-            action()
-
-    atexit.register(in_folder, os.getcwd())
+        print(f"gazecap: {describe(error)}", file=sys.stderr, flush=True)
+        sys.exit(2)
 
 
 with plain_errors():
+    machine.require_unix()
     keep_private()
     refuse_respelled_ids()
     OVERRIDES, PARAMS_READ = as_typed(workflow, config), PARAMS.exists() and PARAMS.read_bytes()
@@ -69,9 +59,9 @@ HAS_WORDS = not ENTRIES or not all(entry.wordless for entry in ENTRIES)
 CAN_TRAIN = not any(e.wordless or (e.size_px and not os.path.exists(e.image_file)) for e in ENTRIES)
 HAS_BOXES = S.corpus == "didec" or S.study.boxes is not None
 HAS_BASELINE = "no-gaze" in S.all_models and len(S.all_models) > 1
-CALL = read_invocation()
+CALL = read_invocation(workflow)
 RECIPES = Recipes(rules, CALL.worker)
-RULES_BEFORE = {rule.name for rule in workflow.rules}
+RULES_BEFORE = rule_names(workflow)
 FOLDS = [str(fold) for fold in range(1, S.folds + 1)] if S.folds else ["main"]
 EFFECT_FOLDS = [f"effect{fold}" for fold in range(1, S.effect.folds + 1)]
 # Only a cluster is asked for GPUs. On one machine, jobs share out among themselves those that PyTorch can use.
@@ -79,7 +69,6 @@ ASKS_FOR_GPUS = not CALL.local and (S.device == "cuda" or (S.device == "auto" an
 # The login node's cores say nothing about a cluster's other nodes.
 CLUSTER_CORES = 8
 CORES = machine.cores() if CALL.local else CLUSTER_CORES
-# Not by `threads`: given both -j and a profile's `cores`, Snakemake counts the jobs and ignores their threads.
 limit_resources(workflow, CALL.limits)
 
 # Without these, glibc returns each large tensor to the system and has to fault it in again, page by page.
@@ -144,7 +133,7 @@ def export(name, content, show=True):
 @cache
 def own_outputs():
     """What the user's own rules make. They stand below ours, so this is known only when planning starts."""
-    own = [getattr(rules, rule.name) for rule in workflow.rules if rule.name not in PACKAGED_RULES]
+    own = [getattr(rules, name) for name in rule_names(workflow) - PACKAGED_RULES]
     return [os.path.normpath(pattern) for rule in own for pattern in rule.output]
 
 
@@ -161,11 +150,6 @@ def made_by_you(paths):
 @cache
 def check_project():
     require_inputs(S, is_own_output)
-    if own_outputs() and not CALL.all_triggers:
-        raise GazecapError(
-            "Your own rules would not rerun when their params or commands change; delete the line rerun-triggers "
-            "from the profile, which is profiles/default/config.yaml unless you named another"
-        )
     for note in when(not CALL.worker, SHEET.notes):
         print(f"gazecap: {note}", file=sys.stderr)
 

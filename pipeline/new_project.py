@@ -1,14 +1,11 @@
-"""Making a project's folder, and running Snakemake in one."""
+"""A new project's folder."""
 
 import shutil
 import subprocess
-import sys
-from collections.abc import Sequence
 from pathlib import Path
 
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import write_text
-from pipeline.hardware.machine import cores
 from pipeline.layout import DOWNLOADS, PARAMS, WORKFLOW
 from pipeline.public.sources import manifest
 from pipeline.settings.project import Settings
@@ -17,8 +14,6 @@ from pipeline.study.sheet_columns import NEW_SHEET
 from pipeline.versioning.dvc_files import write_stages
 from pipeline.versioning.stages import usual_tables
 from pipeline.versioning.voices import keep_private
-
-SNAKEMAKE = (sys.executable, "-P", "-m", "snakemake")
 
 
 def template_files() -> dict[Path, str]:
@@ -59,11 +54,3 @@ def start_git(folder: Path) -> None:
     """DVC needs a Git repository of the project's own."""
     if not (folder / ".git").exists() and shutil.which("git"):
         subprocess.run(["git", "init", "--quiet", "."], cwd=folder, check=False, capture_output=True)
-
-
-def build(targets: Sequence[str], folder: Path = Path()) -> None:
-    if not (folder / PARAMS).exists():
-        raise GazecapError(f"{folder / PARAMS} does not exist; go to a project's folder")
-    command = [*SNAKEMAKE, *targets, "--cores", str(cores())]
-    if subprocess.run(command, cwd=folder, stdout=sys.__stderr__, check=False).returncode:
-        raise SystemExit(2)  # the cause and the remedy are the last lines already
