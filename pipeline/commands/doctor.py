@@ -8,6 +8,7 @@ from importlib import import_module, util
 from pathlib import Path
 
 MIN_FREE_GB = 5
+LIBRARIES = ("torch", "torchvision", "pyarrow", "pocketsphinx", "soundfile", "gensim", "snakemake", "dvc")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,16 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def _libraries() -> str:
-    for name in (
-        "torch",
-        "torchvision",
-        "pyarrow",
-        "pocketsphinx",
-        "soundfile",
-        "gensim",
-        "snakemake",
-        "dvc",
-    ):
+    for name in LIBRARIES:
         try:
             import_module(name)
         except Exception as error:  # a mismatched binary can raise anything
@@ -86,11 +78,7 @@ def _notes() -> list[str]:
     for name in filter(lambda name: not Path(name).exists() and not downloaded(name), _weights()):
         command = f"hf download {name} --revision {REVISIONS.get(name, 'main')}"
         notes.append(f"{name} is not here yet; a run that needs it downloads it, and so does `{command}`")
-    extras = {
-        "translate": "sentencepiece",
-        "slurm": "snakemake_executor_plugin_slurm",
-        "benchmarks": "pymovements",
-    }
+    extras = {"translate": "sentencepiece", "slurm": "snakemake_executor_plugin_slurm"}
     absent = [extra for extra, module in extras.items() if not util.find_spec(module)]
     return notes + [
         f"the optional extra is not installed; in a clone, run `pip install '.[{e}]'`" for e in absent

@@ -40,7 +40,9 @@ def jobs_by_stage(stages: dict[str, Stage], planned: Plan) -> dict[str, set[str]
 
 def watch(stages: dict[str, Stage], planned: Plan) -> list[str]:
     """Returns the stages that are whole and up to date."""
-    write_json(WANTED, targets_by_stage(stages, planned))
+    write_json(WANTED, wanted := targets_by_stage(stages, planned))
+    for folder in (out for name in stages if not wanted[name] for out in stages[name].outs):
+        Path(folder).mkdir(parents=True, exist_ok=True)  # DVC asks for it, though no table does
     # The user's own rules have no records. What they make may be any job's raw file.
     of_own_rules = [name for name, is_due in planned.pending.items() if is_due and name not in planned.reads]
     fresh: list[str] = []
@@ -49,8 +51,6 @@ def watch(stages: dict[str, Stage], planned: Plan) -> list[str]:
         _move_on(name, reasons)
         if not reasons and set(stages[name].after.split()) <= set(fresh):
             fresh.append(name)
-        for folder in stages[name].outs if name in CHAIN else ():  # DVC asks for it, even if no table does
-            Path(folder).mkdir(exist_ok=True)
     # Snakemake alone may have rebuilt a report that no stage owns, and DVC still pins the old one.
     behind = TRACKED.exists() and TRACKED.read_bytes() != _built().encode()
     _move_on(LAST, ["built since the last track"] * behind)

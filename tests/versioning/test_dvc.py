@@ -8,13 +8,13 @@ import sys
 from pathlib import Path
 
 import pytest
-from pipeline.flow.watch import jobs_by_stage
 
-from pipeline.flow.plans import plan
+from pipeline.flow.calling import plan
 from pipeline.reading.yaml_text import parse_yaml
 from pipeline.settings.load import load_settings
 from pipeline.versioning.dvc_files import declared_tables, restate_listed, write_stages
 from pipeline.versioning.stages import CHAIN, PAPER, TABLES, table_targets, with_chain
+from pipeline.versioning.watch import jobs_by_stage
 from tests.helpers import ENVIRONMENT, ROOT, TABLE2, configure, gazecap, sh, snakemake, worked
 
 
@@ -39,6 +39,12 @@ def repro(folder):
     shutil.rmtree(folder / "logs", ignore_errors=True)
     sh(folder, "dvc", "repro")
     return {log.stem for log in folder.glob("logs/**/*.log") if "Running" in log.read_text()}
+
+
+def calls_of_snakemake(folder, *command):
+    shutil.rmtree(folder / ".snakemake/log")
+    sh(folder, *command)
+    return len(list(folder.glob(".snakemake/log/*")))
 
 
 def commit(folder):
@@ -140,8 +146,9 @@ def test_any_report_can_be_a_stage_and_the_reports_are_tracked_once(project, cap
     write_stages(["table4"])
     assert "trial_measures" not in TABLES and gazecap(capsys, "stages", "trial_measures")[0] == 0
     assert "artifacts/aligned" in declared()["trial_measures"]["deps"] and "text" not in declared()
-    assert sh(project, "dvc", "repro").count("Adding") <= 1 and status(project) == {"sources"}
-    assert (project / "reports/table4.tex.dvc").exists()
+    assert calls_of_snakemake(project, "dvc", "repro") == len(declared()) == 5
+    assert (project / "reports/table4.tex.dvc").exists() and status(project) == {"sources"}
+    assert calls_of_snakemake(project, "gazecap", "track") == 1
     commit(project)
     assert "reports/trial_measures.csv" not in sh(project, "git", "ls-files").split()
 
