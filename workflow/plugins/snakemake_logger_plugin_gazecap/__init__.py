@@ -33,7 +33,7 @@ class LogHandler(LogHandlerBase):
             print(text, file=sys.stderr, flush=True)
 
     def close(self) -> None:
-        console, self.console = self.console, None
+        console, self.console, LogHandler.in_use = self.console, None, None
         if console:
             console.close()
         super().close()
