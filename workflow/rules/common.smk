@@ -17,7 +17,8 @@ from pipeline.hardware import machine
 from pipeline.layout import PARAMS
 from pipeline.public.sources import manifest
 from pipeline.settings.load import load_settings
-from pipeline.study.sheet import Inspection, require_sheet, shards_of
+from pipeline.study.shards import shards_of
+from pipeline.study.sheet import Inspection, require_sheet
 from pipeline.study.transcripts import is_draft
 from pipeline.versioning.dvc_call import refuse_respelled_ids
 from pipeline.versioning.voices import keep_private
