@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from pipeline.flow.calling import plan
+from pipeline.new_project import create
 from pipeline.reading.yaml_text import parse_yaml
 from pipeline.settings.load import load_settings
 from pipeline.versioning.dvc_files import declared_tables, restate_listed, write_stages
@@ -65,9 +66,7 @@ def test_each_stage_declares_the_folders_that_its_jobs_read_and_write(which, stu
     if which == "study":
         monkeypatch.chdir(study)
     else:
-        for name in ("Snakefile", "params.yaml"):
-            shutil.copy(ROOT / name, ".")
-        shutil.copytree(ROOT / "profiles", "profiles")
+        create(Path(), load_settings(ROOT / "params.yaml"))
     left_out = ["time_course", "eye_voice"] if which == "didec" else ["controls", "claims"]
     write_stages(TABLES.keys() - {"sweep", "ablation", *left_out})
     stages, entries = with_chain(declared_tables()), declared()
