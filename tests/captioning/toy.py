@@ -30,7 +30,9 @@ def toy(kind, words=9, seed=0, design="waiting", prior=False):
     encoded = [[START, *rng.integers(END + 1, words, length).tolist(), END] for length in (7, 5, 5, 3, 2, 1)]
     rows = [rng.integers(0, 5, len(caption) - 1 if sequential else 1).tolist() for caption in encoded]
     regions = region_source(rng.normal(size=(count, 36 * 6)), np.arange(count), False)
-    gaze = rng.dirichlet(np.full(36, 0.1), 5) if kind == "gaze-regions" else rng.normal(size=(5, 6))
+    gaze = (
+        rng.dirichlet(np.full(36, 0.1), 5) if kinds.KINDS[kind].gaze == "regions" else rng.normal(size=(5, 6))
+    )
     examples = Examples(list("abcdef"), encoded, regions, gaze, rows, sequential)
     torch.manual_seed(seed)
     settings = Model(**{"hidden": 8, "embedding": 5, "attention": 4, "projection": 7} | DESIGNS[design])
