@@ -18,6 +18,7 @@ from pipeline.records.record import FOLDER
 from pipeline.settings.corpus import Study
 from pipeline.settings.project import Settings
 from pipeline.versioning.dvc_files import CHAIN_FILE, TABLES_FILE, write_stages
+from pipeline.versioning.ignoring import git_files
 from pipeline.versioning.stages import TABLES, usual_tables
 
 PROFILES = {path: text for path, text in template_files().items() if path.parts[0] == "profiles"}
@@ -72,6 +73,13 @@ def renew_profiles() -> None:
 def stale_pins() -> list[Path]:
     """DVC would push the audit's copy of each recording, and refuses a folder of records that have pins of their own."""
     return [*REPORTS.glob(f"{AUDIT.name}.dvc"), *(REPORTS / FOLDER).glob("*.dvc")]
+
+
+def remove_stale_pins() -> None:
+    """From Git's index too, which is where DVC looks."""
+    for pin in stale_pins():
+        git_files("rm", "--cached", "--force", "--quiet", "--ignore-unmatch", "--", str(pin))
+        pin.unlink()
 
 
 def keep_splits(study: Study) -> bool:

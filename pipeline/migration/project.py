@@ -45,8 +45,7 @@ def migrate() -> list[str]:
         dealt = found.settings.corpus == "study" and files.keep_splits(found.settings.study)
         if found.trial_is_gaze_trial:
             files.rename_trial_column(found.settings.study.sheet)
-        for pin in files.stale_pins():
-            pin.unlink()
+        files.remove_stale_pins()
         if found.is_needed:
             files.renew_profiles()
             write_text(PARAMS, params_text(found.settings))
