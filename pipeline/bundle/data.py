@@ -141,8 +141,8 @@ def unpack(corrections: Corrections, plain: list[Path], sheet_info: Path, tracks
 
     `sheet_info` gets the variables of the excluded trials too.
     """
-    for path in (corrections.exclude, corrections.gaze, corrections.textgrids):
-        if used(path).exists():
+    for name, path in corrections:
+        if name != "checked" and used(path).exists():
             raise GazecapError(
                 f"{path}: a bundle's data are final. Remove it, and leave out trials by analysis.drop_if"
             )

@@ -15,8 +15,9 @@ from pipeline.bundle.data import descriptions, pack, refuse_paths
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import atomic, write_text
 from pipeline.corpus.corrections import listed_trials
-from pipeline.flow.folder import build, template_files
+from pipeline.flow.calling import build
 from pipeline.layout import ARTIFACTS, BUNDLED, PARAMS, REPORTS, STATED_SCREEN
+from pipeline.new_project import template_files
 from pipeline.reading.delimited import column_key
 from pipeline.settings.analysis import MAIN, Analysis
 from pipeline.settings.corpus import Corrections

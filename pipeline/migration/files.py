@@ -10,14 +10,15 @@ from ruamel.yaml import YAML
 from pipeline import tables
 from pipeline.common.files import atomic, write_text
 from pipeline.corpus.splits import lasting_splits
-from pipeline.flow.folder import template_files
 from pipeline.layout import ARTIFACTS, AUDIT, DEALT, REPORTS
+from pipeline.new_project import template_files
 from pipeline.reading.userfiles import read_text
 from pipeline.reading.yaml_text import parse_yaml
 from pipeline.records.record import FOLDER
 from pipeline.settings.corpus import Study
 from pipeline.settings.project import Settings
 from pipeline.versioning.dvc_files import CHAIN_FILE, TABLES_FILE, write_stages
+from pipeline.versioning.ignoring import git_files
 from pipeline.versioning.stages import TABLES, usual_tables
 
 PROFILES = {path: text for path, text in template_files().items() if path.parts[0] == "profiles"}
@@ -72,6 +73,13 @@ def renew_profiles() -> None:
 def stale_pins() -> list[Path]:
     """DVC would push the audit's copy of each recording, and refuses a folder of records that have pins of their own."""
     return [*REPORTS.glob(f"{AUDIT.name}.dvc"), *(REPORTS / FOLDER).glob("*.dvc")]
+
+
+def remove_stale_pins() -> None:
+    """From Git's index too, which is where DVC looks."""
+    for pin in stale_pins():
+        git_files("rm", "--cached", "--force", "--quiet", "--ignore-unmatch", "--", str(pin))
+        pin.unlink()
 
 
 def keep_splits(study: Study) -> bool:

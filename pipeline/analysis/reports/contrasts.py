@@ -150,7 +150,10 @@ def write_contrasts(
     picture: list[Path],
     curves: Path,
 ) -> None:
-    """Tests the contrasts in the `bins`. `cluster_report` lists every cluster, and `curves` gets each side's."""
+    """Tests the contrasts in the `bins` of the trials `by_trial`.
+
+    `cluster_report` lists every cluster, and `curves` gets each side's curve.
+    """
     if not analysis.contrasts:
         raise GazecapError("This report needs a contrast; name one in analysis.contrasts")
     own, binned = read_cells(by_trial, trial_info), tables.read_table(bins)

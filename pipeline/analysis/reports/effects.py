@@ -134,7 +134,10 @@ def write_contrast_sizes(
     values: Path,
     cache: Path,
 ) -> None:
-    """Fits a model to each contrast in each of its `windows`. `values` gets each trial's, for a model of one's own."""
+    """Fits a model to each contrast in each of its `windows`, for the trials of `by_trial`.
+
+    `values` gets each trial's value, for a model of one's own.
+    """
     own, amounts = read_cells(by_trial, trial_info), tables.read_table(windows)
     exported, models, about = [], [], []
     for title, contrast in analysis.contrasts.items():

@@ -58,7 +58,7 @@ def write_growth(
     picture: list[Path],
     cache: Path,
 ) -> None:
-    """Fits the growth curves to the `bins`. `curves` gets the data and the fitted values that the figure shows."""
+    """Fits the growth curves to the `bins` of the trials `by_trial`. `curves` gets what the figure shows."""
     if not analysis.growth:
         raise GazecapError("This report needs a growth curve; name one in analysis.growth")
     design, binned = Design.of(read_cells(by_trial, trial_info), analysis), tables.read_table(bins)

@@ -85,7 +85,10 @@ def write_prose(
     results: Path,
     methods: Path,
 ) -> None:
-    """`results` gets the sentences of the `summaries`, and `methods` a paragraph. Each file starts with its title."""
+    """`results` gets the sentences of the `summaries`, and `methods` a paragraph. Each file starts with its title.
+
+    That tells of the trials `by_trial`, their `selection`, and where the words' times are from, which `quality` has.
+    """
     found = {path.stem: pd.read_csv(path, dtype=str, keep_default_na=False) for path in summaries}
     paragraphs = [
         " ".join(own)
