@@ -9,7 +9,8 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, stats
+from scipy import sparse
+from scipy.special import stdtrit
 
 ALPHA = 0.05
 LEAST_UNITS = 3  # with gaze in a bin, for that bin to be tested
@@ -30,7 +31,7 @@ def _mean_and_error(
 
 def _if_significant(t: np.ndarray, freedom: np.ndarray, enough: np.ndarray) -> np.ndarray:
     freedom = freedom.clip(1).astype(int)
-    critical = stats.t.ppf(1 - ALPHA / 2, np.arange(freedom.max(initial=1) + 1).clip(1))
+    critical = stdtrit(np.arange(freedom.max(initial=1) + 1).clip(1), 1 - ALPHA / 2)
     return np.where(enough & (np.abs(t) > critical[freedom]), t, 0.0)
 
 
@@ -190,6 +191,8 @@ def least_p(curves: Curves | Regrouped, permutations: int) -> float:
 
 def _by_chance(curves: Curves | Regrouped, permutations: int, rng: np.random.Generator) -> np.ndarray:
     """The largest cluster under other labels."""
+    from scipy import stats  # which takes a second, and few of those who import this module need it
+
     units = np.arange(len(curves.groups[0]))
 
     def statistic(drawn: np.ndarray, *_: np.ndarray, axis: int) -> np.ndarray:

@@ -63,7 +63,7 @@ tables:
     top_px: Its top edge, in screen pixels from the picture's top edge
     right_px: Its right edge
     bottom_px: Its bottom edge
-    points: A polygon's corners as x, y, x, y and so on, with two NaN between its pieces
+    points: A polygon's corners as x, y, x, y and so on, with two nulls between its pieces
   pictures.csv:
     image: *image
     width_px: The picture's own width, in pixels

@@ -84,7 +84,9 @@ def _require_same_numbers(root: Path) -> None:
             pd.read_csv(each, low_memory=False).select_dtypes("number")
             for each in (path, path.relative_to(root))
         )
-        for name in theirs.columns.intersection(ours.columns):
+        for name in theirs.columns.intersection(ours.columns).difference(
+            ["condition"]
+        ):  # which may be the user's own
             if len(theirs) != len(ours) or not np.allclose(theirs[name], ours[name], 1e-9, 0, equal_nan=True):
                 raise GazecapError(
                     f"The bundle would not give the numbers of {path.relative_to(root)} (column {name}), so none was written"

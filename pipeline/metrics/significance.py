@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import stats
+from scipy.special import stdtr, stdtrit
 
 
 class Estimate(NamedTuple):
@@ -79,8 +79,8 @@ def _student(mean: float, variance: float, freedom: float) -> Estimate:
     error = np.sqrt(variance)
     if error < 1e-12:
         return Estimate(mean, mean, mean, float(abs(mean) < 1e-12))
-    margin = stats.t.ppf(0.975, freedom) * error
-    return Estimate(mean, mean - margin, mean + margin, float(2 * stats.t.sf(abs(mean) / error, freedom)))
+    margin = stdtrit(freedom, 0.975) * error
+    return Estimate(mean, mean - margin, mean + margin, float(2 * stdtr(freedom, -abs(mean) / error)))
 
 
 def holm(p: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from pipeline import tables
 from pipeline.analysis.design import cells, unified, variables
 from pipeline.analysis.values import Measure, Measured
 from pipeline.common.errors import GazecapError
+from pipeline.metrics.significance import holm
 from pipeline.settings.analysis import Analysis
 from pipeline.settings.label import Label
 from pipeline.writing.exports import write_csv
@@ -36,8 +37,6 @@ def read_values(measured: list[Path], settings: Analysis) -> tuple[pd.DataFrame,
 
 def corrected(p: pd.Series) -> pd.Series:
     """By Holm's method, over the tests that were run."""
-    from pipeline.metrics.significance import holm  # which takes a second to import
-
     run = p.dropna().astype(float)
     return pd.Series(holm(run.to_numpy()), run.index).reindex(p.index)
 
