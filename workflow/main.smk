@@ -50,11 +50,6 @@ include: "rules/targets.smk"
 include: "rules/stages.smk"
 
 
-# A cluster's other nodes may have no network.
-localrules:
-    fetch,
-
-
 # The user's own rules, which follow, must not inherit that. The directive needs a flag, and this one checks nothing.
 outputflags:
     ensure,

@@ -194,7 +194,7 @@ class _Model:
         if not (test.is_estimable and test.is_in_formula):
             return {"status": "not estimable: a covariate is constant, or follows from the other columns"}
         if self.status != FITTED:
-            return {"status": self.status, "estimate": test.estimate}
+            return {"status": self.status, "estimate": round(test.estimate, 9) + 0.0}
         if not (test.se > 1e-7 * self.values.std() and test.df >= 0.5):
             return {
                 "status": "not tested: too little varies beyond the model itself",

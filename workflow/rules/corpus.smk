@@ -17,6 +17,7 @@ GAZE_FILES = list(dict.fromkeys(entry.gaze for entry in ENTRIES if entry.gaze))
 
 
 rule fetch:
+    localrule: True  # a cluster's other nodes may have no network
     input:
         recipe=recipe("fetch"),
     output:
