@@ -1,34 +1,26 @@
-"""The auditor's changes, saved into the same files that a person could write, with undo."""
+"""The auditor's changes, saved into the same files that a person could write, with undo and redo."""
 
+import json
 import math
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from functools import lru_cache
-from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from pipeline import tables
-from pipeline.audit.saved import SHEETS, marks, participants_of
+from pipeline.audit.saved import SHEETS, participants_of, read_saved
 from pipeline.audit.sheet_edits import edited
+from pipeline.audit.words import checked_spans, uncorrected
 from pipeline.common.errors import GazecapError
-from pipeline.common.files import atomic, value_digest
-from pipeline.corpus.corrections import NO_SHIFT, SHIFTS, Shift, listed_trials, read_shifts
+from pipeline.common.files import atomic
+from pipeline.corpus.corrections import SHIFTS, Shift
 from pipeline.corpus.tokens import MAX_WORDS, require_speakable, spoken_words
 from pipeline.layout import ARTIFACTS, SCRATCH
-from pipeline.reading.sheets import match_id, read_sheet
-from pipeline.records.record import read_record, record_path
+from pipeline.reading.sheets import match_id
 from pipeline.settings.project import Settings
-from pipeline.speech.textgrid import (
-    UNKNOWN_WORD,
-    Span,
-    corrected_files,
-    file_stem,
-    read_textgrid,
-    textgrid_text,
-)
+from pipeline.speech.textgrid import Span, corrected_files, file_stem, read_textgrid, textgrid_text
 
 Text = Annotated[str, Field(max_length=500)]
 Number = Annotated[float, Field(ge=-100_000, le=100_000)]
@@ -36,44 +28,33 @@ Contents = dict[Path, bytes | None]
 MAX_UNDO = 500
 
 
-class Change(BaseModel):
-    """What the page may ask for one trial. `pronunciation` is a word, its new IPA, and the IPA that this replaces.
-
-    `versions` are those of the parts of `Editor.saved` that the change was made to.
-    """
+class Parts(BaseModel):
+    """New values for some of the parts of `read_saved`, or for the words. Null takes a correction away."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-    trial: str
-    versions: dict[str, str] = {}
-    words: Annotated[list[tuple[Text, Number, Number]], Field(max_length=MAX_WORDS)] | None = None
-    pronunciation: tuple[Text, Text, Text] | None = None
+    words: Annotated[list[tuple[Text, Number, Number]], Field(max_length=MAX_WORDS)] = []
+    transcript: Annotated[str, Field(max_length=50_000)] | None = None
+    pronunciation: Annotated[list[Text], Field(max_length=100)] | None = None
     shift: tuple[Number, Number, Number] | None = None
     participant_shift: tuple[Number, Number, Number] | None = None
     checked: bool | None = None
-    exclude: Text | None = None
-    include: bool = False
+    reason: Text | None = None
 
 
-def _spans(words: list[tuple[str, float, float]], audio_s: float) -> list[Span]:
-    """An emptied word goes, and one that became several shares its time among them."""
-    spans: list[Span] = []
-    for label, start, end in words:
-        if (parts := [label] if label == UNKNOWN_WORD else spoken_words(label)) and not 0 <= start < end:
-            raise GazecapError(
-                f"{label!r} would run from {start:g} to {end:g} s; a word starts before it ends"
-            )
-        if parts and end > audio_s + 1e-3:
-            raise GazecapError(f"{label!r} would end at {end:g} s, but the audio ends at {audio_s:.3f} s")
-        step = (end - start) / max(len(parts), 1)
-        spans += [
-            (word, round(start + n * step, 6), round(start + (n + 1) * step, 6))
-            for n, word in enumerate(parts)
-        ]
-    require_speakable([word for word, _, _ in spans])
-    for (word, _, end), (following, start, _) in pairwise(spans):
-        if end > start + 1e-6:
-            raise GazecapError(f"{word!r} would end after {following!r} starts")
-    return spans
+class Change(BaseModel):
+    """What the page asks for one trial, or for the pronunciation of one `word`. It believes each part `was` so."""
+
+    model_config = ConfigDict(extra="forbid")
+    trial: str
+    word: Text = ""
+    new: Parts
+    was: dict[str, Any]
+
+
+class Step(NamedTuple):
+    trial: str
+    before: Contents
+    after: Contents
 
 
 def _shift_cells(shift: Shift) -> dict[str, str]:
@@ -83,23 +64,6 @@ def _shift_cells(shift: Shift) -> dict[str, str]:
         name: text + "0" * (len(text.partition(".")[2]) == 3)
         for name, text in zip(SHIFTS, texts, strict=True)
     }
-
-
-@lru_cache(1)
-def _aligned_words(checksums: tuple[tuple[str, str], ...]) -> dict[str, list[Span]]:
-    found: dict[str, list[Span]] = {}
-    for row in tables.read_tables([Path(name) for name, _ in checksums], tables.WORDS).itertuples():
-        found.setdefault(row.trial, []).append((row.word, row.start_s, row.end_s))
-    return found
-
-
-def _uncorrected(trial: str) -> list[Span]:
-    """The built pages may still hold a correction that has been undone, so this goes back to the aligner's tables."""
-    if not (record := read_record(record_path(ARTIFACTS / "aligned/words.parquet"))):
-        raise GazecapError("The words have not been built; run `gazecap audit --edit` again")
-    return _aligned_words(
-        tuple((name, record["inputs"][name]) for name in record["arguments"]["shards"])
-    ).get(trial, [])
 
 
 def _inside(path: Path) -> Path:
@@ -113,18 +77,14 @@ def _inside(path: Path) -> Path:
 class Editor:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._files = settings, settings.corrections
-        self._history: list[tuple[str, Contents, Contents]] = []
+        self.done, self.undone = list[Step](), list[Step]()
         kept, dropped, quality = (
             tables.read_table(ARTIFACTS / f"aligned/{name}.parquet")
             for name in ("trials", "exclusions", "alignment_quality")
         )
         self._participant_of = participants_of(kept, dropped)
         self._audio_s = quality.set_index("trial").audio_s.dropna().to_dict()
-        self._require_inside()
-
-    def _require_inside(self) -> None:
-        for _, path in self._files:
-            _inside(path)
+        self.state(None)
 
     def _grid(self, trial: str) -> Path:
         folder = self._files.textgrids
@@ -132,45 +92,17 @@ class Editor:
             corrected_files(folder, self._participant_of).get(trial, folder / f"{file_stem(trial)}.TextGrid")
         )
 
-    def _applies(self, language: str) -> bool:
-        return language in ("", self._settings.language)
-
-    def saved(self, trial: str) -> dict[str, Any]:
-        """What the files say of a trial. `words` is null if it has no corrected TextGrid."""
+    def state(self, trial: str | None) -> dict[str, Any]:
+        """What the files say now: all the corrections, and the words of that trial."""
+        for _, path in self._files:
+            _inside(path)
+        saved = read_saved(self._files, self._participant_of, self._settings.language)
+        if trial is None:
+            return saved
         if trial not in self._participant_of:
             raise GazecapError(f"There is no trial {trial!r}")
-        self._require_inside()
-        files, grid = self._files, self._grid(trial)
-        shifts = read_shifts(files.gaze, self._participant_of)
-        reasons = {
-            name: row["reason"]
-            for name, row in listed_trials(files.exclude, self._participant_of, {"reason": []})
-        }
-        sounds = (
-            read_sheet(files.pronunciations, {"word": []}, SHEETS["pronunciations"])
-            if files.pronunciations.exists()
-            else []
-        )
-        return {
-            "words": read_textgrid(grid) if grid.exists() else None,
-            "shift": shifts.trials.get(trial, NO_SHIFT),
-            "participant_shift": shifts.participants.get(self._participant_of[trial], NO_SHIFT),
-            "reason": reasons.get(trial),
-            "pronunciations": [
-                (" ".join(spoken_words(row["word"])), row["ipa"])
-                for row in sounds
-                if row["ipa"] and self._applies(row["language"])
-            ],
-        }
-
-    def state(self, trial: str | None) -> dict[str, Any]:
-        self._require_inside()
-        found = {"trial": trial, "marks": marks(self._files, self._participant_of)}
-        if trial is None:
-            return found
-        saved = self.saved(trial)
-        versions = {part: value_digest(value) for part, value in saved.items()}
-        return found | {"saved": saved | {"uncorrected": _uncorrected(trial)}, "versions": versions}
+        grid = self._grid(trial)
+        return saved | {"words": {trial: read_textgrid(grid) if grid.exists() else uncorrected(trial)}}
 
     def _row(
         self, sheet: str, is_it: Callable[[Mapping[str, str]], bool], values: dict[str, str] | None
@@ -178,99 +110,113 @@ class Editor:
         path = getattr(self._files, sheet)
         return path, edited(path, SHEETS[sheet], is_it, values)
 
-    def _new_texts(self, change: Change, saved: dict[str, Any]) -> Iterator[tuple[Path, str]]:
-        trial, who = change.trial, self._participant_of[change.trial]
-
-        def is_trial(row: Mapping[str, str]) -> bool:
+    def _own_row(self, sheet: str, trial: str, cells: dict[str, str] | None) -> tuple[Path, str]:
+        def is_it(row: Mapping[str, str]) -> bool:
             return bool(row["trial"]) and match_id(row["trial"], self._participant_of) == trial
 
-        def is_participant(row: Mapping[str, str]) -> bool:
+        return self._row(sheet, is_it, None if cells is None else {"trial": trial} | cells)
+
+    def _words(self, trial: str, words: list[Span], now: list[Span]) -> tuple[Path, str]:
+        if trial not in set(tables.read_table(ARTIFACTS / "corpus/trials.parquet", ["trial"]).trial):
+            raise GazecapError("this trial needs a transcript first. Give it one, and wait for the rebuild")
+        audio_s, grid = (
+            max([self._audio_s.get(trial, math.inf), *(end for *_, end in now)]),
+            self._grid(trial),
+        )
+        return grid, textgrid_text(checked_spans(words, audio_s), 0, grid if grid.exists() else None)
+
+    def _transcript(self, trial: str, text: str | None) -> tuple[Path, str]:
+        if self._grid(trial).exists():
+            raise GazecapError(
+                f"this trial's words are those of {self._grid(trial)}; change the words instead"
+            )
+        if text is not None:
+            require_speakable(spoken_words(text))
+        return self._own_row("transcripts", trial, None if text is None else {"transcript": text})
+
+    def _shift(self, trial: str, part: str, shift: Shift | None) -> tuple[Path, str]:
+        if self._settings.gaze != "samples":
+            raise GazecapError("this gaze has no times or positions to move")
+        cells, who = _shift_cells(shift) if shift else None, self._participant_of[trial]
+        if part == "shift":
+            return self._own_row("gaze", trial, cells)
+
+        def is_it(row: Mapping[str, str]) -> bool:
             return (
                 not row["trial"] and match_id(row["participant"], set(self._participant_of.values())) == who
             )
 
-        if change.words is not None:
-            ends = [
-                self._audio_s.get(trial, math.inf),
-                *(end for *_, end in saved["words"] or _uncorrected(trial)),
-            ]
-            grid = self._grid(trial)
-            yield grid, textgrid_text(_spans(change.words, max(ends)), 0, grid if grid.exists() else None)
-        if change.checked is not None:
-            yield self._row("checked", is_trial, {"trial": trial} if change.checked else None)
-        if change.exclude is not None or change.include:
-            if not (reason := " ".join((change.exclude or "").split())) and not change.include:
-                raise GazecapError("give a reason for excluding this trial")
-            yield self._row(
-                "exclude", is_trial, None if change.include else {"trial": trial, "reason": reason}
-            )
-        for shift, is_it, whose in (
-            (change.shift, is_trial, {"trial": trial}),
-            (change.participant_shift, is_participant, {"participant": who}),
-        ):
-            if shift is not None:
-                if self._settings.gaze != "samples":
-                    raise GazecapError("this gaze has no times or positions to move")
-                yield self._row("gaze", is_it, whose | _shift_cells(shift) if any(shift) else None)
-        if change.pronunciation is not None:
-            yield self._pronunciations(*change.pronunciation)
+        return self._row("gaze", is_it, cells and {"participant": who} | cells)
 
-    def _pronunciations(self, word: str, ipa: str, former: str) -> tuple[Path, str]:
-        """Only the row of that variant changes."""
+    def _pronunciation(self, word: str, variants: list[str], now: list[str]) -> tuple[Path, str]:
+        """One variant is added, replaced or removed, and only its row changes."""
         from pipeline.speech.acoustic import AcousticModel
         from pipeline.speech.lexicon import read_overrides
 
-        def is_it(row: Mapping[str, str]) -> bool:
-            return (
-                spoken_words(row["word"]) == [word]
-                and row["ipa"] == (former or ipa) != ""
-                and self._applies(row["language"])
-            )
+        former = next((ipa for ipa in now if ipa not in variants), "")
+        ipa = next((ipa for ipa in variants if ipa not in now), "")
 
-        ipa = " ".join(ipa.split())
+        def is_it(row: Mapping[str, str]) -> bool:
+            applies = row["language"] in ("", self._settings.language)
+            return applies and spoken_words(row["word"]) == [word] and row["ipa"] == former != ""
+
         path, text = self._row(
             "pronunciations", is_it, {"word": word, "ipa": ipa, "phones": ""} if ipa else None
         )
         with tempfile.TemporaryDirectory(dir=SCRATCH) as folder:
-            (trial_copy := Path(folder, path.name)).write_text(text, encoding="utf-8")
+            (copy := Path(folder, path.name)).write_text(text, encoding="utf-8")
             try:
-                read_overrides(
-                    trial_copy, AcousticModel(self._settings.speech, self._settings.language), {word}
-                )
+                read_overrides(copy, AcousticModel(self._settings.speech, self._settings.language), {word})
             except GazecapError as error:
-                raise GazecapError(str(error).replace(str(trial_copy), str(path))) from error
+                raise GazecapError(str(error).replace(str(copy), str(path))) from error
         return path, text
 
-    def save(self, change: Change) -> None:
-        saved = self.saved(change.trial)
-        after: Contents = {path: text.encode() for path, text in self._new_texts(change, saved)}
-        if (before := _read(after)) == after:  # as when a page asks again, since the answer was lost
-            return
-        if any(value_digest(saved.get(part)) != version for part, version in change.versions.items()):
-            raise GazecapError("another tab or program has changed this since. The page shows what is saved")
+    def _new_texts(self, change: Change, now: dict[str, Any]) -> Iterator[tuple[Path, str]]:
+        trial, new = change.trial, change.new
+        if "checked" in now:
+            yield self._own_row("checked", trial, {} if new.checked else None)
+        if "reason" in now:
+            yield self._own_row("exclude", trial, None if new.reason is None else {"reason": new.reason})
+        if "words" in now:
+            yield self._words(trial, new.words, now["words"])
+        if "transcript" in now:
+            yield self._transcript(trial, new.transcript)
+        if "pronunciation" in now:
+            yield self._pronunciation(change.word, new.pronunciation or [], now["pronunciation"] or [])
+        for part in now.keys() & {"shift", "participant_shift"}:
+            yield self._shift(trial, part, getattr(new, part))
+
+    def save(self, change: Change) -> bool:
+        """Saves nothing and returns false if the files are not as the page believes."""
+        saved, new = self.state(change.trial), change.new.model_dump(mode="json", exclude_unset=True)
+        keys = {"participant_shift": self._participant_of[change.trial], "pronunciation": change.word}
+        now = json.loads(json.dumps({part: saved[part].get(keys.get(part, change.trial)) for part in new}))
+        if now == new:  # as when a page asks again, since the answer was lost
+            return True
+        if now != change.was:
+            return False
+        after: Contents = {path: text.encode() for path, text in self._new_texts(change, now)}
+        step = Step(change.trial, _read(after), after)
         _write(after)
-        self._history = [*self._history[-MAX_UNDO:], (change.trial, before, after)]
+        self.done, self.undone = [*self.done[-MAX_UNDO:], step], []
+        return True
 
-    @property
-    def can_undo(self) -> bool:
-        return bool(self._history)
-
-    def undo(self) -> str:
-        """Puts back the files' exact bytes, and returns the trial that the change was to."""
-        if not self._history:
-            raise GazecapError("There is nothing to undo")
-        trial, before, after = self._history[-1]
-        if _read({_inside(path): None for path in after}) != after:
-            raise GazecapError(
-                f"{next(iter(after))} was changed by something else since, so this is not undone"
-            )
+    def retrace(self, action: str) -> str:
+        """Undoes or redoes a change, to the files' exact bytes. Returns the trial that it was to."""
+        source, target = (self.done, self.undone) if action == "undo" else (self.undone, self.done)
+        if not source:
+            raise GazecapError(f"there is nothing to {action}")
+        trial, before, after = source[-1]
+        if changed := [path for path, content in _read(after).items() if content != after[path]]:
+            raise GazecapError(f"{changed[0]} has been changed by another program since")
         _write(before)
-        self._history.pop()
+        source.pop()
+        target.append(Step(trial, after, before))
         return trial
 
 
 def _read(files: Contents) -> Contents:
-    return {path: path.read_bytes() if path.exists() else None for path in files}
+    return {path: _inside(path).read_bytes() if _inside(path).exists() else None for path in files}
 
 
 def _write(files: Contents) -> None:

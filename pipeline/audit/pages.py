@@ -1,203 +1,130 @@
-"""The audit pages: one static page, an overview, and data files for each image and each trial's sound."""
+"""The audit pages: one static page, and the overview from which it draws the list of trials."""
 
-import json
 import shutil
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from pipeline import tables
+from pipeline.analysis.design import ALL
 from pipeline.analysis.reports.overview import MEANINGS
-from pipeline.audit.displays import shown
-from pipeline.audit.saved import SHEETS, marks, participants_of, sheet_layout
-from pipeline.audit.trials import Aligned, map_picture, plain, sound_clip, titled
-from pipeline.common.errors import GazecapError
-from pipeline.common.files import atomic, value_digest
+from pipeline.audit.media import Images, file_of, write_sounds
+from pipeline.audit.reuse import Site
+from pipeline.audit.saved import SHEETS, participants_of, read_saved, sheet_layout
+from pipeline.audit.trials import PLACING, Aligned, searchable, titled
+from pipeline.common.files import atomic, file_digest, value_digest
 from pipeline.common.usage import matching, used
-from pipeline.corpus.corrections import Shifts, read_shifts
-from pipeline.corpus.images import as_jpeg, stored_images
-from pipeline.corpus.names import rows_by_trial, targets_by_trial
-from pipeline.gaze.saliency import EDGES
+from pipeline.corpus.corrections import read_shifts
+from pipeline.corpus.names import targets_by_trial
 from pipeline.settings.corpus import Corrections
 from pipeline.settings.label import Label
-from pipeline.speech.textgrid import file_stem
 from pipeline.writing.pages import write_script
 
-PICTURE_SIDE = 900
-IDS = ["trial", "participant", "image"]
-LISTED = [
-    "suspicion",
-    "why",
-    "flags",
-    "longest_word_s",
-    "score",
-    "track_loss",
-    "off_image",
-    "split",
-    "text",
-    "origin",
+SITE = Path(__file__).with_name("site")
+LISTED = ["trial", "participant", "image", "file", "clip"]
+OF_KEPT = [
+    *("suspicion", "why", "flags", "longest_word_s", "score", "track_loss", "off_image"),
+    *("split", "text", "origin", "condition", "left_out", "no_curve"),
 ]
-AREA = ["object", "label", "role", "shape", "points", *EDGES]
+OF_EXCLUDED = ["stage", "reason", "detail", "words_file"]
 
 
-def _file(folder: str, *ids: str) -> str:
-    """From what it shows and from nothing else, so that it means the same in every build. An id may be no file name."""
-    return f"{folder}/{value_digest(ids)[:16]}"
+def _copy_site(folder: Path) -> str:
+    """Returns the version of its code. The page asks for each script by that, so that no cache has an older one."""
+    shutil.copytree(SITE, folder, copy_function=shutil.copyfile)
+    folder.chmod(0o755)
+    version = value_digest([file_digest(path) for path in sorted(SITE.rglob("*.*"))])[:16]
+    page = folder / "index.html"
+    page.write_bytes(page.read_bytes().replace(b"VERSION", version.encode()))
+    return version
 
 
-class Grouped:
-    """A table's rows by key, as lists for JSON."""
-
-    def __init__(self, frame: pd.DataFrame, key: str, columns: list[str]) -> None:
-        self._rows, self._indices = plain(frame[columns]), frame.groupby(key).indices
-
-    def __getitem__(self, key: str) -> list[list[Any]]:
-        return [self._rows[row] for row in self._indices.get(key, [])]
+def _with_analysis(kept: pd.DataFrame, by_trial: Path | None) -> pd.DataFrame:
+    if not by_trial:
+        return kept.assign(condition=None, left_out=None, no_curve=None)
+    chosen = tables.read_table(by_trial, ["trial", "condition", "left_out", "no_curve"])
+    return kept.merge(chosen.assign(condition=chosen.condition.replace(ALL, "")), "left", "trial")
 
 
-def _write_sounds(site: Path, trials: pd.DataFrame) -> tuple[dict[str, str], dict[str, str]]:
-    """The name of each trial's sound file, or else why it has none. Those who heard one stimulus share its file."""
-    names, faults = {}, {}
-    for row in trials[trials.audio.fillna("") != ""].sort_values(["audio", "trial"]).itertuples():
-        name = _file(
-            "sounds",
-            *(map(str, (row.audio, row.audio_start_s, row.audio_end_s)) if row.shared else [row.trial]),
-        )
-        try:
-            if not (path := site / f"{name}.js").exists():
-                write_script(path, name, sound_clip(row.audio, row.audio_start_s, row.audio_end_s))
-            names[row.trial] = name
-        except GazecapError as error:
-            faults[row.trial] = str(error)
-    if names:  # which holds for a copy of the folder too
-        (site / "sounds/.gitignore").write_text("*\n")
-    return names, faults
+def _lists(corpus: Aligned, kept: pd.DataFrame, unaligned: pd.DataFrame) -> dict[str, Any]:
+    """The overview's tables. An excluded trial has a file to show only if it can be heard and mended."""
+    left_out = kept.left_out.dropna()
+    heard = unaligned.dropna(subset="clip")[["trial", "file", "clip", "words_file"]]
+    return {
+        "analysed": bool(len(left_out)),
+        "stages": titled(corpus.stages(left_out[left_out != ""] if len(left_out) else None)),
+        "participants": titled(corpus.participants()),
+        "trials": titled(kept.assign(flags=kept["flags"].map(" ".join))[[*LISTED, *OF_KEPT]]),
+        "excluded": titled(corpus.exclusions.merge(heard, "left", "trial")[[*LISTED, *OF_EXCLUDED]]),
+    }
 
 
-class _Images:
-    """Writes each image's picture, and a file with all that the page shows of its trials."""
-
-    def __init__(
-        self,
-        corpus: Aligned,
-        ranked: pd.DataFrame,
-        areas: pd.DataFrame,
-        word_maps: Path,
-        lexicon: Path | None,
-    ) -> None:
-        gaze = corpus.gaze.assign(labels=corpus.gaze.labels.map(list), objects=corpus.gaze.objects.map(list))
-        self._trials = Grouped(
-            ranked, "image", ["trial", "participant", "transcript", "variables", "layers", "gaze"]
-        )
-        self._words = Grouped(corpus.words, "trial", ["word", "start_s", "end_s"])
-        self._fixations = Grouped(
-            gaze, "trial", ["position", "start_s", "end_s", "x_px", "y_px", "objects", "labels"]
-        )
-        self._looks = Grouped(tables.read_table(word_maps), "trial", ["position", "map"])
-        corners = [
-            None if p is None else [None if np.isnan(v) else round(v, 1) for v in p.tolist()]
-            for p in areas.points
-        ]
-        self._areas = plain(areas.assign(points=pd.Series(corners, areas.index, object))[AREA])
-        self._area_rows = rows_by_trial(areas, corpus.trials)
-        entries = tables.read_tables([lexicon] if lexicon else [], tables.LEXICON)
-        self._sounds = Grouped(entries, "word", ["ipa", "phones", "origin"])
-
-    def write(
-        self,
-        site: Path,
-        image: dict[str, Any],
-        maps: list[dict[str, Any]],
-        shifts: Shifts,
-        faults: dict[str, str],
-    ) -> None:
-        trials, areas = dict[str, Any](), dict[int, Any]()
-        for trial, participant, transcript, variables, layers, gaze in self._trials[image["image"]]:
-            picture = _file("images", image["image"], (image["content"] is None and layers) or "") + ".jpg"
-            if not (site / picture).exists():
-                (site / picture).write_bytes(as_jpeg(shown(image, layers, gaze), PICTURE_SIDE))
-            areas |= {int(row): self._areas[row] for row in self._area_rows[trial]}
-            trials[trial] = {
-                "transcript": transcript,
-                "variables": json.loads(variables),
-                "stem": file_stem(trial),
-                "picture": picture,
-                "areas": list(map(int, self._area_rows[trial])),
-                "words": self._words[trial],
-                "fixations": self._fixations[trial],
-                "shift": shifts.of(trial, participant),
-                "maps": dict(self._looks[trial]),
-                "audio_fault": faults.get(trial),
-            }
-        content = {
-            "size": [image["shown_width_px"], image["shown_height_px"]],
-            "areas": {"columns": [name.removesuffix("_px") for name in AREA], "rows": areas},
-            "maps": {row["map"]: map_picture(row["cells"]) for row in maps},
-            "lexicon": [
-                [w, self._sounds[w]] for w in sorted({w for t in trials for w, *_ in self._words[t]})
-            ],
-            "trials": trials,
-        }
-        name = _file("images", image["image"])
-        write_script(site / f"{name}.js", name, content)
+def _corrections(files: Corrections, participant_of: dict[str, str], language: str) -> dict[str, Any]:
+    saved = read_saved(files, participant_of, language)
+    # The pages may be shared, so they do not keep what someone said in a trial that the user has excluded.
+    saved["transcript"] = {
+        trial: text
+        for trial, text in saved["transcript"].items()
+        if saved["reason"].get(trial, PLACING) == PLACING
+    }
+    return {
+        "corrections": saved,
+        "placing": PLACING,
+        "files": files.model_dump(mode="json"),
+        "sheets": {name: sheet_layout(getattr(files, name), columns) for name, columns in SHEETS.items()},
+    }
 
 
 def write_audit(
     aligned: list[Path],
-    images: Path,
-    boxes: Path,
-    maps: Path,
-    word_maps: Path,
+    pictures: list[Path],
+    corpus_trials: Path,
     recordings: list[Path],
+    timing: list[Path],
     language: str,
     corrections: Corrections,
     label: Label,
     folder: Path,
+    cache: Path,
+    sheet_info: Path | None = None,
     lexicon: Path | None = None,
+    by_trial: Path | None = None,
 ) -> None:
-    """Writes the pages into `folder`. `aligned` is the tables of `Aligned`, in its order. `lexicon` gives the
-    pronunciations. The models' captions are those of the last Table 2, if there is one.
+    """Writes the pages into `folder`. `aligned` is the tables of `Aligned`, in its order, and `pictures` is the
+    images, boxes, maps and word maps. `lexicon` gives the pronunciations, and `by_trial` the trials that the analysis
+    uses. The models' captions are those of the last Table 2, if there is one.
+
+    `corpus_trials`, `sheet_info` and the shards of `timing` describe the excluded trials too.
     """
-    corpus, rasters, areas = Aligned.read(aligned), tables.open_table(maps), tables.read_table(boxes)
+    corpus, sources = Aligned.read(aligned), tables.read_tables(recordings, tables.RECORDINGS)
     participant_of = participants_of(corpus.trials, corpus.exclusions)
-    files = tables.read_tables(recordings, tables.RECORDINGS)[["trial", "audio", "gaze", "shared"]]
-    ranked = corpus.ranked(targets_by_trial(areas, corpus.trials, language)).merge(files, "left", "trial")
-    writer, shifts = (
-        _Images(corpus, ranked, areas, word_maps, lexicon),
-        read_shifts(corrections.gaze, participant_of),
-    )
-    with atomic(folder) as site:
-        shutil.copytree(Path(__file__).with_name("site"), site, copy_function=shutil.copyfile)
-        site.chmod(0o755)
-        (site / "images").mkdir()
+    sheet = tables.read_tables([sheet_info] if sheet_info else [], tables.SHEET_INFO)
+    variables = {row.trial: row.variables for rows in (sheet, corpus.trial_info) for row in rows.itertuples()}
+    targets = targets_by_trial(tables.read_table(pictures[1]), corpus.trials, language)
+    unaligned = corpus.unaligned(sources, tables.read_tables(timing, tables.TIMING))
+    unaligned = unaligned.merge(tables.read_table(corpus_trials, ["trial", "transcript"]), "left", "trial")
+    kept = _with_analysis(corpus.ranked(sources, targets), by_trial)
+    shown = pd.concat([kept, unaligned.assign(variables=unaligned.trial.map(variables))], ignore_index=True)
+
+    with atomic(folder) as partial:
+        version, site = _copy_site(partial), Site(partial, folder, cache)
+        shown = shown.join(write_sounds(site, shown), on="trial")
+        shown["file"] = [file_of("images", name) for name in shown.image]
+        Images(corpus, shown, pictures, lexicon).write(site, read_shifts(corrections.gaze, participant_of))
         captions = used(folder.parent / "captions.js")
-        (site / captions.name).write_bytes(captions.read_bytes() if captions.exists() else b"")
-        clips, faults = _write_sounds(site, ranked)
-        for number, image in enumerate(stored_images(images)):
-            writer.write(
-                site, image, rasters.read_row_group(number, ["map", "cells"]).to_pylist(), shifts, faults
-            )
-        listed = ranked.assign(
-            flags=ranked["flags"].map(" ".join),
-            file=[_file("images", name) for name in ranked.image],
-            clip=ranked.trial.map(clips),
-        )
+        (partial / captions.name).write_bytes(captions.read_bytes() if captions.exists() else b"")
         overview = {
             "label": label.caption,
             "generated": label.generated,
             "timed": bool(len(corpus.gaze_quality)),
             "gallery": bool(matching(folder.parent, "gallery.html")),
             "meanings": MEANINGS,
-            "files": corrections.model_dump(mode="json"),
-            "sheets": {
-                name: sheet_layout(getattr(corrections, name), columns) for name, columns in SHEETS.items()
-            },
-            "marks": marks(corrections, participant_of),
-            "stages": titled(corpus.stages()),
-            "participants": titled(corpus.participants()),
-            "excluded": titled(corpus.exclusions[[*IDS, "reason", "detail"]]),
-            "trials": titled(listed[[*IDS, *LISTED, "file", "clip"]]),
+            "cells": searchable(sources, variables),
+            **_corrections(corrections, participant_of, language),
+            **_lists(corpus, shown[: len(kept)], shown[len(kept) :]),
         }
-        write_script(site / "overview.js", "overview", overview)
+        write_script(partial / "overview.js", "overview", overview)
+        data = [site.files, *(file_digest(partial / name) for name in ("overview.js", captions.name))]
+        write_script(partial / "build.js", "build", {"code": version, "data": value_digest(data)[:16]})
+    site.remember()

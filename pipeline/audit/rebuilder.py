@@ -1,4 +1,4 @@
-"""Rebuilds the audit pages behind the editor."""
+"""Builds the audit pages, also behind the editor."""
 
 import subprocess
 import threading
@@ -9,6 +9,17 @@ from pipeline.flow.folder import SNAKEMAKE
 from pipeline.flow.guard import BUSY, is_busy
 
 QUIET_S = 1.0
+# The analysis may fail for want of the very checks that the pages are for, so there is a target that does without it.
+PAGES, WITHOUT_ANALYSIS = "reports/audit", "audit_without_analysis"
+
+
+def build_quietly(target: str) -> str:
+    """Returns why that failed, or else the empty string."""
+    done = subprocess.run([*SNAKEMAKE, target, "--cores", "all"], capture_output=True, text=True, check=False)
+    if not done.returncode:
+        return ""
+    lines = done.stderr.splitlines()
+    return "\n".join([line for line in lines if "gazecap: " in line] or lines[-5:]) or "Snakemake was stopped"
 
 
 class Rebuilder:
@@ -16,7 +27,7 @@ class Rebuilder:
 
     def __init__(self) -> None:
         self._asked = self._done = 0
-        self._build, self._fault, self._waiting, self._wake = "", "", False, threading.Event()
+        self._fault, self._waiting, self._wake = "", False, threading.Event()
         threading.Thread(target=self._work, daemon=True).start()
 
     def ask(self) -> None:
@@ -31,26 +42,11 @@ class Rebuilder:
             if self._waiting or self._wake.is_set():
                 self._wake.set()
                 continue
-            done = subprocess.run(
-                [*SNAKEMAKE, "reports/audit", "--cores", "all"], capture_output=True, text=True, check=False
-            )
-            lines = done.stderr.splitlines()
-            if done.returncode and BUSY in done.stderr:
+            if BUSY in (fault := build_quietly(PAGES) and build_quietly(WITHOUT_ANALYSIS)):
                 self._wake.set()
                 continue
-            said = [line for line in lines if "gazecap: " in line] or lines[-5:]
-            self._fault, self._build, self._done = (
-                "\n".join(said) * bool(done.returncode),
-                str(time.time_ns()),
-                asked,
-            )
+            self._fault, self._done = fault, asked
 
     @property
     def status(self) -> dict[str, Any]:
-        """`build` names the latest, and is empty before the first."""
-        return {
-            "building": self._done < self._asked,
-            "waiting": self._waiting,
-            "build": self._build,
-            "fault": self._fault,
-        }
+        return {"building": self._done < self._asked, "waiting": self._waiting, "fault": self._fault}

@@ -8,9 +8,10 @@ import pandas as pd
 
 from pipeline.audit.sheet_edits import header_of
 from pipeline.common.usage import used
-from pipeline.corpus.corrections import SHIFTS, listed_trials, read_shifts
+from pipeline.corpus.corrections import SHIFTS, listed_trials, read_shifts, read_transcripts
+from pipeline.corpus.tokens import spoken_words
 from pipeline.reading.delimited import column_key
-from pipeline.reading.sheets import Columns, find_columns
+from pipeline.reading.sheets import Columns, find_columns, read_sheet
 from pipeline.reading.userfiles import read_text
 from pipeline.reading.workbooks import is_workbook
 from pipeline.settings.corpus import Corrections
@@ -20,6 +21,7 @@ from pipeline.speech.textgrid import corrected_files
 SHEETS: dict[str, Columns] = {
     "exclude": {"trial": [], "reason": []},
     "checked": {"trial": []},
+    "transcripts": {"trial": [], "transcript": []},
     "gaze": {"trial": [], **SHIFTS, "participant": []},
     "pronunciations": {"word": [], "ipa": [], "phones": [], "language": []},
 }
@@ -29,17 +31,28 @@ def participants_of(kept: pd.DataFrame, excluded: pd.DataFrame) -> dict[str, str
     return {row.trial: row.participant for rows in (kept, excluded) for row in rows.itertuples()}
 
 
-def marks(files: Corrections, participant_of: Mapping[str, str]) -> dict[str, list[str]]:
-    """The trials that are checked, excluded and corrected."""
+def _pronunciations(path: Path, language: str) -> dict[str, list[str]]:
+    """A variant that is given as phones has the empty string."""
+    found: dict[str, list[str]] = {}
+    for row in read_sheet(path, {"word": []}, SHEETS["pronunciations"]) if used(path).exists() else ():
+        if row["language"] in ("", language):
+            found.setdefault(" ".join(spoken_words(row["word"])), []).append(row["ipa"])
+    return found
+
+
+def read_saved(files: Corrections, participant_of: Mapping[str, str], language: str) -> dict[str, Any]:
+    """Each part of the corrections. It is by trial, but for participants' shifts and words' pronunciations."""
     shifts = read_shifts(files.gaze, participant_of)
-    moved = (
-        trial for trial, who in participant_of.items() if trial in shifts.trials or who in shifts.participants
-    )
-    listed = {"checked": files.checked, "excluded": files.exclude}
-    found = {
-        name: sorted({t for t, _ in listed_trials(path, participant_of)}) for name, path in listed.items()
+    excluded = listed_trials(files.exclude, participant_of, {"reason": []})
+    return {
+        "checked": {trial: True for trial, _ in listed_trials(files.checked, participant_of)},
+        "reason": {trial: row["reason"] for trial, row in excluded},
+        "textgrid": dict.fromkeys(corrected_files(files.textgrids, participant_of), True),
+        "transcript": read_transcripts(files.transcripts, participant_of),
+        "shift": shifts.trials,
+        "participant_shift": shifts.participants,
+        "pronunciation": _pronunciations(files.pronunciations, language),
     }
-    return found | {"corrected": sorted({*moved, *corrected_files(files.textgrids, participant_of)})}
 
 
 def sheet_layout(path: Path, columns: Columns) -> dict[str, Any] | None:

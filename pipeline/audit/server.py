@@ -22,6 +22,7 @@ from pipeline.common.errors import GazecapError, describe
 from pipeline.layout import REPORTS, SCRATCH
 
 HOST, MAX_BODY = "127.0.0.1", 1 << 20
+CHANGES = ("save", "undo", "redo")
 ADDRESS = SCRATCH / "audit-address"
 HEADERS = {
     "Cache-Control": "no-store",
@@ -59,21 +60,27 @@ class AuditServer(ThreadingHTTPServer):
         return f"http://{HOST}:{self.server_port}/{self.secret}/audit/index.html"
 
     def answer(self, action: str, content: dict[str, Any]) -> dict[str, Any]:
+        """With what the files now say. `outdated` means that a change was made to something that is no longer so."""
         with self.saving:
-            trial = content.get("trial")
+            trial, outdated = content.get("trial"), False
             if action == "save":
-                self.editor.save(Change(**content))
-            elif action == "undo":
-                trial = self.editor.undo()
-            if action in ("save", "undo"):
+                outdated = not self.editor.save(Change(**content))
+            elif action in ("undo", "redo"):
+                trial = self.editor.retrace(action)
+            if action in CHANGES and not outdated:
                 self.rebuilder.ask()
+            found = {
+                "trial": trial,
+                "outdated": outdated,
+                "undo": bool(self.editor.done),
+                "redo": bool(self.editor.undone),
+            }
             try:
-                state = {} if action == "status" else self.editor.state(None if trial is None else str(trial))
-            except GazecapError as error:
-                if action == "state":
-                    raise
-                state = {"problem": str(error)}  # in another file, so the change itself is saved
-            return state | self.rebuilder.status | {"undoable": self.editor.can_undo}
+                if action != "status":
+                    found["saved"] = self.editor.state(None if trial is None else str(trial))
+            except GazecapError as error:  # in another file, so a change itself is saved
+                found["problem"] = str(error)
+            return found | self.rebuilder.status
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -112,7 +119,9 @@ class _Handler(BaseHTTPRequestHandler):
         reports, kind = Path.cwd().resolve() / REPORTS, mimetypes.guess_type(name)[0] or "text/plain"
         try:
             path = (reports / name).resolve()
-            if not (path.is_relative_to(reports / "audit") or path == reports / "gallery.html"):
+            if not path.is_relative_to(
+                reports
+            ):  # the pages link to the gallery, and that to the other reports
                 raise FileNotFoundError
             body = path.read_bytes()
         except (OSError, ValueError):
@@ -129,7 +138,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(HTTPStatus.FORBIDDEN, b"Changes are taken only from the audit page.")
             return
         if (
-            action not in ("state", "status", "save", "undo")
+            action not in ("state", "status", *CHANGES)
             or not size.isdecimal()
             or len(size) > 9
             or int(size) > MAX_BODY
@@ -140,7 +149,9 @@ class _Handler(BaseHTTPRequestHandler):
             answer = self.server.answer(action, dict(json.loads(self.rfile.read(int(size)))))
         except ValidationError as error:
             detail = error.errors()[0]
-            self._send(HTTPStatus.BAD_REQUEST, f"{detail['loc'][0]}: {detail['msg']}".encode())
+            self._send(
+                HTTPStatus.BAD_REQUEST, f"{'.'.join(map(str, detail['loc']))}: {detail['msg']}".encode()
+            )
             return
         except (GazecapError, OSError, ValueError, TypeError, RecursionError) as error:
             cause = describe(error) if isinstance(error, OSError) else str(error)

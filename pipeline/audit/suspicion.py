@@ -60,12 +60,19 @@ def _unlooked(gaze: pd.DataFrame, words: pd.DataFrame, targets: Mapping[str, lis
 def suspicion(
     trials: pd.DataFrame, gaze: pd.DataFrame, words: pd.DataFrame, targets: Mapping[str, list[Target]]
 ) -> pd.DataFrame:
-    """For each row of `trials`, its largest robust z-score plus a bonus if it is flagged, and what that score means."""
+    """For each row of `trials`, its largest robust z-score plus a bonus if it is flagged, and what that score means.
+
+    A measure counts only where it can be taken: not the audio's without audio, nor the aligner's once a person has
+    placed the words.
+    """
     looked = gaze.groupby("trial").agg(first=("start_s", "min"), last=("end_s", "max")).reindex(trials.trial)
     apart = looked.to_numpy(float) - np.column_stack([trials.audio_start_s.fillna(0), trials.audio_s])
-    apart = pd.DataFrame(apart, trials.index)
+    apart = pd.DataFrame(apart, trials.index)[trials.audio.fillna("") != ""]
+    by_machine = trials.origin != "corrected"
     values = trials.assign(
         misfit=-trials.score,
+        other_speech_s=trials.other_speech_s.where(by_machine),
+        longest_word_s=trials.longest_word_s.where(by_machine),
         uneven_s=(apart - apart.median()).abs().max(axis=1),
         astray=trials.trial.map(_astray(gaze)),
         unlooked=trials.trial.map(_unlooked(gaze, words, targets)),

@@ -24,14 +24,25 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.epilog = "Run it in the project's folder. It builds what it needs, and never trains."
 
 
+def _build() -> None:
+    from pipeline.audit.rebuilder import PAGES, WITHOUT_ANALYSIS, build_quietly
+    from pipeline.flow.folder import build
+
+    try:
+        build([PAGES])
+    except SystemExit:
+        if build_quietly(WITHOUT_ANALYSIS):
+            raise
+        print("gazecap: the analysis failed, so the audit pages were made without it.", file=sys.stderr)
+
+
 def _build_in_turn() -> None:
     """An editor that was stopped may have left its rebuild running, or about to start."""
-    from pipeline.flow.folder import build
     from pipeline.flow.guard import BUSY, is_busy
 
     while True:
         try:
-            return build(["reports/audit"])
+            return _build()
         except SystemExit:
             if not is_busy():
                 raise
@@ -58,7 +69,7 @@ def run(args: Namespace) -> None:
     if not 0 <= args.port < 65536:
         raise GazecapError("--port is a number from 1 to 65535")
     if not args.edit:
-        build(["reports/audit"])
+        _build()
         print(Path("reports/audit/index.html").resolve().as_uri() + place)
         return
     from pipeline.audit.corrections import Editor

@@ -1,4 +1,4 @@
-"""The auditor's sheets that list trials: gaze to shift, and trials that have been checked."""
+"""The auditor's sheets that list trials: gaze to shift, mended transcripts, and trials that have been checked."""
 
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
@@ -40,6 +40,18 @@ def listed_trials(
     rows = read_sheet(path, {"trial": []}, columns) if used(path).exists() else []
     refuse_misnamed(rows, columns or {})
     return ((_known(row, "trial", trials), row) for row in rows)
+
+
+def read_transcripts(path: Path, trials: Collection[str]) -> dict[str, str]:
+    """The transcripts that replace these trials' own."""
+    found: dict[str, str] = {}
+    for trial, row in listed_trials(path, trials, {"transcript": []}):
+        if trial in found or not row["transcript"]:
+            raise GazecapError(
+                f"{row.place}: {trial} may have one row, with its text in the column transcript"
+            )
+        found[trial] = row["transcript"]
+    return found
 
 
 def read_shifts(path: Path, participant_of: Mapping[str, str]) -> Shifts:

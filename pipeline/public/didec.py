@@ -7,6 +7,7 @@ from typing import Any
 
 from pipeline import tables
 from pipeline.corpus.categories import labels
+from pipeline.corpus.corrections import read_transcripts
 from pipeline.corpus.images import image_row
 from pipeline.corpus.tokens import tokenize
 from pipeline.public.sources import source_folder
@@ -28,11 +29,12 @@ def ingest(
     exclusions: Path,
     words: Path,
     object_gaze: Path,
+    transcripts: Path | None = None,
 ) -> None:
     """From the source behind `receipt` to the corpus tables, with the authors' `object_gaze`.
 
     `images_per_split` keeps a slice. With `use_aligned_words`, a trial's words are those of the authors'
-    alignment.
+    alignment. The sheet `transcripts` has those that the user has mended.
     """
     root = source_folder(receipt) / "data_processing/data"
     speakers = {split: read_json(root / f"split_{split}.json") for split in SPLITS}
@@ -41,8 +43,10 @@ def ingest(
     scanpaths = read_json(root / "scanpaths_DS_CONTENT_centroid.json")
 
     trial_rows, excluded, word_rows, gaze_rows = [], [], [], []
-    transcripts = read_json(root / "annotations_all_participants.json")
-    for entry in sorted(transcripts, key=lambda entry: (entry["participant"], entry["image"])):
+    entries = read_json(root / "annotations_all_participants.json")
+    known = {f"{entry['participant']}_{entry['image']}" for entry in entries if entry["image"] in split_of}
+    mended = read_transcripts(transcripts, known) if transcripts else {}
+    for entry in sorted(entries, key=lambda entry: (entry["participant"], entry["image"])):
         participant, image, transcript = entry["participant"], entry["image"], entry["raw_description"]
         if image not in split_of:
             continue
@@ -51,7 +55,7 @@ def ingest(
         if participant not in speakers[split_of[image]][image]:
             excluded.append(ids | {"stage": "ingest"} | _why_left_out(transcript, alignment))
             continue
-        aligned = read_alignment(alignment)
+        aligned, transcript = read_alignment(alignment), mended.get(ids["trial"], transcript)
         spoken = [row["word"] for row in aligned]
         text = spoken if use_aligned_words else tokenize(transcript)
         trial_rows.append(ids | {"split": split_of[image], "transcript": transcript, "words": text})

@@ -85,6 +85,9 @@ class Corrections(Section):
         Path("corrections/pronunciations.csv"), description="Overrides: word, and ipa or phones"
     )
     textgrids: Path = Field(Path("corrections/textgrids"), description="Corrected <trial>.TextGrid files")
+    transcripts: Path = Field(
+        Path("corrections/transcripts.csv"), description="Mended transcripts: trial, transcript"
+    )
     gaze: Path = Field(
         Path("corrections/gaze.csv"), description="Gaze to move: trial, shift_s, shift_x_px, shift_y_px"
     )

@@ -29,12 +29,13 @@ rule textgrids:
 rule audit_pages:
     input:
         aligned=[TRIALS, WORDS, WORD_GAZE, ALIGNMENT_QUALITY, GAZE_QUALITY, EXCLUSIONS, TRIAL_INFO],
-        images=IMAGES,
-        boxes=SHOWN_BOXES,
-        maps=MAPS,
-        word_maps=WORD_MAPS,
+        pictures=[IMAGES, SHOWN_BOXES, MAPS, WORD_MAPS],
+        corpus_trials=CORPUS_TRIALS,
+        sheet_info=SHEET_INFO,
         lexicon=when(HAS_LEXICON, LEXICON),
-        recordings=when(HAS_AUDIO, shards(RECORDINGS)),
+        recordings=[*when(HAS_AUDIO, shards(RECORDINGS)), *when(S.corpus == "study", [UNTRANSCRIBED])],
+        timing=when(CUTS_AUDIO, gazed("timing")),
+        by_trial=when(SAMPLES and "audit_without_analysis" not in CALL.targets, BY_TRIAL),
         raw=lambda w: [*made_by_you([S.corrections.checked])(w), *built_in_this_run(w)],
         recipe=recipe("audit_pages"),
     output:
@@ -47,3 +48,10 @@ rule audit_pages:
     log: "logs/reports/audit.log"
     resources: **needs(3000, 60)
     shell: RUN
+
+
+# For a study whose analysis fails, as it does while every trial is in doubt.
+rule audit_without_analysis:
+    localrule: True
+    input:
+        "reports/audit",

@@ -11,6 +11,7 @@ IMPORTED_WORDS = "artifacts/corpus/imported_words.parquet"
 OBJECT_GAZE = "artifacts/corpus/object_gaze.parquet"
 SHEET_INFO = when(S.corpus == "study", "artifacts/corpus/sheet_info.parquet")
 SHARED_AUDIO = "artifacts/corpus/shared_audio.parquet"
+UNTRANSCRIBED = "artifacts/corpus/untranscribed.parquet"
 RECORDINGS = "artifacts/corpus/recordings/{shard}.parquet"
 STATED = when(S.corpus == "study" and not (S.screen.has_size and S.screen.has_degrees), str(STATED_SCREEN))
 GAZE_FILES = list(dict.fromkeys(entry.gaze for entry in ENTRIES if entry.gaze))
@@ -37,6 +38,7 @@ if S.corpus == "didec":
     rule ingest_didec:
         input:
             receipt="artifacts/corpus/sources/didec.json",
+            raw=made_by_you([S.corrections.transcripts]),
             recipe=recipe("ingest_didec"),
         output:
             trials=CORPUS_TRIALS,
@@ -49,6 +51,7 @@ if S.corpus == "didec":
             call=steps.public.didec.ingest,
             images_per_split=S.didec.images_per_split,
             use_aligned_words=S.alignments == "imported",
+            transcripts=S.corrections.transcripts,
         log: "logs/ingest.log"
         priority: 3
         resources: **needs()
@@ -95,7 +98,7 @@ else:
             box_sheet=literal(S.study.box_file),
             role_sheet=literal(S.study.area_roles),
             stated=STATED,
-            raw=made_by_you(sorted({name for entry in ENTRIES for name in (entry.image_file, entry.transcript_file)})),
+            raw=made_by_you(sorted({name for entry in ENTRIES for name in (entry.image_file, entry.transcript_file)}) + [S.corrections.transcripts]),
             recipe=recipe("ingest_study"),
         output:
             trials=CORPUS_TRIALS,
@@ -104,10 +107,12 @@ else:
             exclusions=NOT_INGESTED,
             info=SHEET_INFO,
             shared_audio=SHARED_AUDIO,
+            untranscribed=UNTRANSCRIBED,
             shards=shards(RECORDINGS),
         params:
             call=steps.study.ingest.ingest,
             study=S.study,
+            transcripts=S.corrections.transcripts,
             screen=S.screen,
             shard_of=SHARD_OF,
             found_as=literal(respelled(ENTRIES)),

@@ -23,20 +23,26 @@ function sheetAdvice(purpose, name, ...choices) {
     make("pre", { "data-file": file }, line)];
 }
 
-function drawAdvice(row, word) {
+function drawAdvice({ row, trial: built, words, place, lexicon }) {
   const { trial } = row;
   const { files } = overview;
+  const text = words[Math.max(place, 0)]?.[0];
+  const [ipa, phones] = lexicon.get(text)?.[0] ?? [];
   const commands = (...lines) => make("pre", { class: "commands" }, `${lines.join("\n")}\n`);
-  const grid = `${row.stem}.TextGrid`;
-  const sounds = word ? [{ word: word.text, ipa: word.ipa, phones: word.ipa ? "" : word.phones }, ...(word.ipa ? [{ word: word.text, ipa: word.ipa }] : []), { word: word.text, phones: word.phones }] : [];
+  const grid = `${built.stem}.TextGrid`;
+  const sounds = [{ word: text, ipa, phones: ipa ? "" : phones }, ...(ipa ? [{ word: text, ipa }] : []), { word: text, phones }];
+  const isAlignedHere = row.dropped ? !row.dropped.words_file : row.origin === "computed";
+  const inPraat = [
+    make("p", {}, "To move or mend its words, run these commands, and edit ", make("code", {}, `${files.textgrids}/${grid}`), " in Praat."),
+    commands("snakemake reports/textgrids", `mkdir -p -- ${forShell(files.textgrids)}`,
+      `test -e ${forShell(`${files.textgrids}/${grid}`)} || cp -- ${forShell(`reports/textgrids/${grid}`)} ${forShell(files.textgrids)}`)];
   byId("advice").replaceChildren(
     make("p", {}, "To make corrections on this page itself, run ", make("code", {}, "gazecap audit --edit"), ". Or, in the project's folder:"),
     ...sheetAdvice("To exclude this trial", "exclude", { trial, reason: "your reason" }, { trial }),
     ...sheetAdvice("To mark it as checked", "checked", { trial }),
     ...(overview.timed ? sheetAdvice("To move its gaze, here 0.25 s later and 10 pixels down", "gaze", { trial, shift_s: 0.25, shift_x_px: 0, shift_y_px: 10 }) : []),
-    ...(word ? sheetAdvice("To change a word's sounds, here to what they are now", "pronunciations", ...sounds) : []),
-    make("p", {}, "To move or mend its words, run these commands, and edit ", make("code", {}, `${files.textgrids}/${grid}`), " in Praat."),
-    commands("snakemake reports/textgrids", `mkdir -p -- ${forShell(files.textgrids)}`,
-      `test -e ${forShell(`${files.textgrids}/${grid}`)} || cp -- ${forShell(`reports/textgrids/${grid}`)} ${forShell(files.textgrids)}`),
+    ...(isAlignedHere ? sheetAdvice("To mend its transcript, here to what it is now", "transcripts", { trial, transcript: oneLine(built.transcript ?? "") || "what is said" }) : []),
+    ...(phones ? sheetAdvice("To change a word's sounds, here to what they are now", "pronunciations", ...sounds) : []),
+    ...(words.length ? inPraat : []),
     make("p", {}, "Then rebuild these pages, which trains nothing:"), commands("gazecap audit"));
 }

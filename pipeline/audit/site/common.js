@@ -1,7 +1,8 @@
 // Data arrives through script tags, since a page opened from disk may not fetch.
-const gazecap = { data: new Map(), receive: (name, value) => gazecap.data.set(name, value) };
+const gazecap = { received: undefined, receive: (name, value) => (gazecap.received = value) };
 const byId = (id) => document.getElementById(id);
 const SVG_TAGS = new Set(["svg", "image", "polyline", "path", "ellipse", "circle", "rect", "text", "title"]);
+const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 // Children are appended as nodes or as text, never as markup.
 function make(tag, attributes = {}, ...children) {
@@ -14,25 +15,42 @@ function make(tag, attributes = {}, ...children) {
   return node;
 }
 
-// A rebuild swaps the folder, so a file that is missing is asked for once more.
-const load = (name) => loadOnce(name).catch(() => new Promise((resolve) => setTimeout(resolve, 300)).then(() => loadOnce(name)));
-
-function loadOnce(name) {
-  return new Promise((resolve, reject) => {
-    if (gazecap.data.has(name)) return resolve(gazecap.data.get(name));
+// With the `version` in the address, no cache can answer with another. A rebuild swaps the folder, hence the second try.
+function load(name, version) {
+  const once = () => new Promise((resolve, reject) => {
     const onerror = () => reject(new Error(`${name}.js is missing. Run "gazecap audit" again.`));
-    const onload = ({ target }) => resolve(gazecap.data.get(name), target.remove());
-    document.head.append(make("script", { src: `${name}.js`, onload, onerror }));
+    const onload = ({ target }) => {
+      resolve(gazecap.received);
+      gazecap.received = undefined;
+      target.remove();
+    };
+    document.head.append(make("script", { src: `${name}.js?${version}`, onload, onerror }));
   });
+  return once().catch(() => pause(300).then(once));
 }
 
-function showProblem(text) {
-  byId("problem").textContent = text;
-  byId("problem").hidden = !text;
+// A message stays in sight until it is closed, or until its `topic` has another text or none.
+const problems = new Map();
+
+function showProblem(topic, text) {
+  if (text) problems.set(topic, text);
+  else problems.delete(topic);
+  whenStill(drawProblems);
+}
+
+function closeProblems() {
+  problems.clear();
+  drawProblems();
+}
+
+function drawProblems() {
+  byId("problems").textContent = [...problems.values()].reverse().join("\n");
+  byId("problem").hidden = !problems.size;
 }
 
 const fixed = (digits) => (value) => value.toFixed(digits);
 const percent = (value) => `${(100 * value).toFixed(1)}%`;
 const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+const oneLine = (text) => text.trim().replace(/\s+/g, " ");
 // The rows of a table that came as lists, as objects.
 const records = ({ columns, rows }) => rows.map((row) => Object.fromEntries(columns.map((name, n) => [name, row[n]])));

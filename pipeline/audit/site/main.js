@@ -1,10 +1,17 @@
 // The address after # holds the trial on show and the list's state: #p01_scene02?q=boom&sort=score&down=1
-let overview = gazecap.data.get("overview");
-let list = new TrialList(overview);
+const list = new TrialList();
+// The data of one build, which `build` names.
+let [build, overview, captions, builtCorrections] = [];
+let editor = null;
 let view = null;
 let lastSeen = "";
-let visits = 0;
-const editor = gazecap.editable ? new Editor(overview.marks) : null;
+let loading = null; // the row whose files were asked for last, and the promise of them
+let checking = Promise.resolve();
+
+const currentCorrections = () => editor?.saves.current ?? builtCorrections;
+const currentRow = () => list.byTrial.get(readAddress().trial) ?? null;
+const isTextField = (node) => node.matches("input[type=text], input[type=search], textarea");
+const leaveField = () => void (isTextField(document.activeElement) && document.activeElement.blur());
 
 function readAddress() {
   const [name, query] = location.hash.slice(1).split("?");
@@ -28,138 +35,157 @@ function go(state, inPlace = false) {
   route();
 }
 
-function redrawList() {
-  const state = readAddress();
-  const focused = document.activeElement.dataset.trial;
-  list.arrange(state);
-  list.draw({ ...state, trial: "" });
-  if (focused) list.focusRow(focused);
-}
-
-function showList(state) {
-  const wasAway = byId("overview").hidden;
-  const at = (wasAway && lastSeen) || state.at;
-  byId("overview").hidden = false;
-  if (at !== state.at && !state.trial) history.replaceState(null, "", address({ ...state, at }));
-  list.draw({ ...state, trial: "", at });
-  if (wasAway) list.focusRow(at);
-}
-
-function showHeading(row, state) {
-  const place = list.rows.indexOf(row);
-  byId("overview").hidden = true;
-  byId("trial-name").textContent = lastSeen = row.trial;
-  byId("place").textContent = place < 0 ? "not in the list" : `${place + 1} of ${list.rows.length}`;
-  byId("previous").disabled = place <= 0;
-  byId("next").disabled = place === list.rows.length - 1;
-  byId("back").href = address({ ...state, trial: "", at: row.trial });
-  byId("edit").hidden = !editor;
-}
-
-// A sound may be gone because a rebuild has excluded its trial. Only a fresh copy of the image's file can tell.
-async function loadTrial(row) {
-  const both = () => Promise.allSettled([row.file, row.clip].map((name) => name && load(name)));
-  let [image, clip] = await both();
-  if (clip.reason) {
-    gazecap.data.delete(row.file);
-    [image, clip] = await both();
-  }
-  return { image: image.value, clip: clip.value, fault: image.reason ?? (image.value.trials[row.trial] && clip.reason) };
-}
-
 // All that a key can act on changes at once. Only the picture and the sound come later.
-async function route(isReload = false) {
-  const [state, visit] = [readAddress(), ++visits];
-  const row = list.all.find(({ trial }) => trial === state.trial);
-  const close = () => (view?.close(), (view = null));
-  editor?.open(row?.trial ?? null);
-  if (!isReload) close();
-  const note = row?.dropped ? `${row.trial} is excluded: ${row.dropped.reason} (${row.dropped.detail})` : state.trial && !row ? `There is no trial ${state.trial}.` : "";
-  byId("note").textContent = note;
-  list.arrange(state);
+function route() {
+  if (!overview) return;
+  const [state, row] = [readAddress(), currentRow()];
+  const wasAway = byId("overview").hidden;
+  editor?.open(row);
+  if (row?.trial !== view?.row.trial) closeView();
+  if (row !== loading?.row) loading = null;
   byId("trial").hidden = !row;
-  if (!row) return showList(state);
-  showHeading(row, state);
-  if (!isReload) byId("trial-name").focus();
-  const { image, clip, fault } = row.dropped ? {} : await loadTrial(row);
-  if (visit !== visits) return;
-  if (fault) showProblem(fault.message);
-  gazecap.data.delete(row.clip);
-  const chosen = view?.chosen ?? -1;
-  close();
-  const isBuilt = Boolean(image?.trials[row.trial]);
-  for (const id of ["kept", "play", "words", "legend"]) byId(id).hidden = !isBuilt;
-  byId("mend").hidden = Boolean(editor) || !isBuilt;
-  if (isBuilt) showTrial(row, image, clip, chosen);
-  else if (editor) Object.assign(editor, { view: null }).refresh();
-  if (image && !isBuilt) byId("note").textContent = `${row.trial} has been excluded since this page was opened.`;
+  byId("overview").hidden = Boolean(row);
+  if (row) lastSeen = row.trial;
+  if (!row && wasAway) returnToList(state);
+  else drawPlace();
+  if (row) byId("trial-name").focus();
+  catchUp();
 }
 
-function showTrial(row, image, clip, chosen) {
-  view = new TrialView(row, image, clip, chosen);
-  if (editor) return editor.attach(view);
-  view.onChoose = () => {
-    const text = view.words[Math.max(view.chosen, 0)]?.text;
-    const [ipa, phones] = view.lexicon.get(text)?.[0] ?? [];
-    drawAdvice({ ...row, stem: view.trial.stem }, phones && { text, ipa, phones });
-  };
-  view.onChoose();
+function closeView() {
+  view?.close();
+  view = null;
 }
 
-// After a rebuild. The trials keep their places in the list, or N would skip some and repeat others.
-async function reloadData() {
-  const places = new Map(list.all.map((row, place) => [row.trial, place]));
-  for (const name of gazecap.data.keys()) if (name !== "captions") gazecap.data.delete(name);
-  overview = await load("overview");
-  list = new TrialList(overview);
-  list.all.sort((a, b) => (places.get(a.trial) ?? 0) - (places.get(b.trial) ?? 0));
-  await route(true);
-  editor.ask("state");
+// To the trial that was seen last. If that has left the suspects, it is to the next one that has not.
+function returnToList(state) {
+  const seen = lastSeen || state.at;
+  list.mark(currentCorrections());
+  const onward = list.order.includes(lastSeen) && !state.sort ? list.order.slice(list.order.indexOf(seen)) : [];
+  const at = onward.find((trial) => list.byTrial.get(trial)?.isSettled === false) ?? seen;
+  if (!state.trial) history.replaceState(null, "", address({ ...state, at }));
+  drawPlace();
+  list.focusRow(at);
 }
 
-// In the order of the list, as it is sorted and searched. A trial that has left the list goes on from where it was.
+function drawPlace() {
+  const [state, row] = [readAddress(), currentRow()];
+  if (!row || list.arrangedFor !== address({ ...state, trial: "", at: "" })) list.arrange(state, currentCorrections());
+  if (row) {
+    const place = list.order.indexOf(row.trial);
+    byId("trial-name").textContent = row.trial;
+    byId("place").textContent = place < 0 ? "not in the list" : `${place + 1} of ${list.order.length}`;
+    byId("previous").disabled = place <= 0;
+    byId("next").disabled = place === list.order.length - 1;
+    byId("back").href = address({ ...state, trial: "", at: row.trial });
+    for (const id of ["kept", "play", "words", "legend"]) byId(id).hidden = !row.file;
+    byId("mend").hidden = Boolean(editor) || !row.file;
+  } else {
+    list.draw({ ...state, trial: "" });
+    list.drawnWith = currentCorrections();
+  }
+  drawCurrent();
+}
+
+// Whatever follows the corrections, saved or on their way.
+function drawCurrent() {
+  const [{ trial }, row, corrections] = [readAddress(), currentRow(), currentCorrections()];
+  editor?.report();
+  if (editor && row?.trial !== editor.subject?.trial) return; // the address has just changed, and `route` comes next
+  byId("note").textContent = row?.dropped ? exclusionNote(row, corrections) : trial && !row ? `There is no trial ${trial}.` : "";
+  if (!row) return void (list.drawnWith !== corrections && drawPlace());
+  view?.draw(corrections);
+  drawCorrections(row, view?.words ?? [], corrections);
+  editor?.fill();
+}
+
+// Takes up a newer build, if there is one, and the files of the trial on show. Only build.js is asked for each time.
+async function catchUp() {
+  checking = checking.then(loadBuild).catch((error) => overview || showProblem("data", error.message));
+  await checking;
+  const row = overview && currentRow();
+  if (row && row !== loading?.row) loading = { row, done: loadTrial(row) };
+  await loading?.done;
+}
+
+async function loadBuild() {
+  const { code, data } = await load("build", Date.now());
+  // A cache may also have given the page itself, as an older gazecap wrote it.
+  if (code !== document.body.dataset.code && performance.getEntriesByType("navigation")[0]?.type !== "reload") return location.reload();
+  if (data === build) return;
+  const isFirst = !overview;
+  [overview, captions] = await Promise.all([load("overview", data), load("captions", data)]);
+  [build, builtCorrections] = [data, new Corrections().updated(overview.corrections)];
+  list.load(overview);
+  byId("label").textContent = overview.label;
+  byId("label").classList.toggle("generated", overview.generated);
+  for (const item of document.querySelectorAll("#legend [data-timed]")) item.hidden = item.dataset.timed !== String(overview.timed);
+  if (gazecap.editable) editor ??= new Editor(builtCorrections);
+  if (isFirst) route();
+  else whenStill(drawPlace);
+  editor?.askState();
+}
+
+async function loadTrial(row) {
+  const [image, clip] = await Promise.allSettled([row.file, row.clip].map((name) => name && load(name, build)));
+  whenStill(() => {
+    if (loading?.row !== row) return;
+    showProblem("data", (image.reason ?? clip.reason)?.message);
+    if (image.value?.trials[row.trial]) {
+      view ??= new TrialView(editor ? { onChoose: () => editor.fill(), onDrag: (...move) => editor.drag(...move) } : { onChoose: () => drawAdvice(view) });
+      view.load(row, image.value, clip.value);
+    } else {
+      closeView();
+    }
+    drawCurrent();
+  });
+}
+
 function stepTrial(step) {
   const state = readAddress();
-  const place = list.rows.findIndex(({ trial }) => trial === state.trial);
-  const nearest = () => {
-    const order = new Map(list.all.map((row, n) => [row.trial, n]));
-    return list.rows.filter((row) => step * (order.get(row.trial) - order.get(state.trial)) > 0).at(step > 0 ? 0 : -1);
-  };
-  const next = place >= 0 ? list.rows[place + step] : nearest();
-  if (next) go({ ...state, trial: next.trial }, true);
+  const next = list.order[list.order.indexOf(state.trial) + step];
+  if (next) go({ ...state, trial: next }, true);
 }
 
 const KEYS = {
-  " ": () => view?.sound.toggle(),
+  " ": () => view?.play(),
   arrowright: () => view?.stepWord(1),
   arrowleft: () => view?.stepWord(-1),
   n: () => stepTrial(1),
   p: () => stepTrial(-1),
-  c: () => editor?.toggleChecked(),
-  escape: () => go({ ...readAddress(), trial: "", at: lastSeen }),
+  c: ({ repeat }) => repeat || editor?.check(),
+  escape: () => (problems.size ? closeProblems() : go({ ...readAddress(), trial: "", at: lastSeen })),
+};
+const CONTROL_KEYS = {
+  z: ({ shiftKey }) => editor?.retrace(shiftKey ? "redo" : "undo"),
+  y: () => editor?.retrace("redo"),
 };
 
 // Whatever was clicked last, the keys are the page's, unless text is being typed. Enter presses a button.
-const isTyping = ({ target }) => target.matches("input[type=text], input[type=search]");
 document.onkeydown = (event) => {
   const key = event.key.toLowerCase();
   if (byId("trial").hidden || event.altKey || event.isComposing) return;
-  if (isTyping(event)) return void (["escape", "enter"].includes(key) && event.target.blur());
-  const action = event.ctrlKey || event.metaKey ? key === "z" && editor && (() => byId("undo").click()) : KEYS[key];
+  const inField = { enter: leaveField, escape: leaveField };
+  const action = (isTextField(event.target) ? inField : event.ctrlKey || event.metaKey ? CONTROL_KEYS : KEYS)[key];
   if (!action) return;
   event.preventDefault();
-  action();
+  action(event);
 };
 // Firefox presses a button when Space comes up.
-document.onkeyup = (event) => void (event.key === " " && !byId("trial").hidden && !isTyping(event) && event.preventDefault());
+document.onkeyup = (event) => void (event.key === " " && !byId("trial").hidden && !isTextField(event.target) && event.preventDefault());
 byId("search").oninput = ({ target }) => go({ ...readAddress(), trial: "", q: target.value, at: "" }, true);
-byId("play").onclick = () => view?.sound.toggle();
+byId("play").onclick = () => view?.play();
 byId("previous").onclick = () => stepTrial(-1);
 byId("next").onclick = () => stepTrial(1);
-byId("label").textContent = overview.label;
-byId("label").classList.toggle("generated", overview.generated);
-byId("status").textContent = editor ? "" : "Read-only. To correct trials here, run: gazecap audit --edit";
-for (const item of document.querySelectorAll("#legend [data-timed]")) item.hidden = item.dataset.timed !== String(overview.timed);
+byId("close").onclick = closeProblems;
+byId("edit").hidden = !gazecap.editable;
+byId("status").textContent = gazecap.editable ? "" : "Read-only. To correct trials here, run: gazecap audit --edit";
 history.scrollRestoration = "manual";
-window.onhashchange = () => route();
-route();
+window.onhashchange = route;
+// Files may have changed while the user was elsewhere.
+window.onfocus = document.onvisibilitychange = () => {
+  if (document.hidden) return;
+  catchUp();
+  editor?.askState();
+};
+catchUp();

@@ -1,20 +1,44 @@
 // The one queue of requests to `gazecap audit --edit`. It knows what is saved, and what is still on its way.
+//
+// A change is a function from a subject's corrections to their new values. It runs when the user makes it, and again
+// when its turn comes, on what is really saved by then. It throws if what it was meant for is no longer there.
 const RETRY_MS = 1000;
-// The part of a trial's saved state that each kind of change replaces, and so has to know the version of.
-const PARTS = { words: "words", shift: "shift", participant_shift: "participant_shift", exclude: "reason", include: "reason" };
 const STOPPED = "gazecap audit --edit has stopped. Start it again, and leave this page open: it then saves what is waiting.";
+const CHANGED = "another tab, an undo or a rebuild has changed this meanwhile. The page shows what is saved";
 
 class Saves {
-  // `onChange` is called whenever what `current` or `marks` return may be different.
-  constructor(marks, onChange) {
-    Object.assign(this, { savedMarks: marks, onChange, known: new Map(), pending: [], queue: Promise.resolve(), status: null, offline: false });
-    window.onbeforeunload = (event) => void (this.pending.length && event.preventDefault());
+  pending = [];
+  queue = Promise.resolve();
+  status = null;
+  offline = false;
+
+  // `onChange` is called whenever `current` or the status may be different.
+  constructor(saved, onChange) {
+    Object.assign(this, { saved, current: saved, onChange });
   }
 
-  // One at a time, so that changes arrive in the order in which they were made.
-  enqueue(work) {
-    const done = this.queue.then(work);
+  // `current` is the corrections as they will be.
+  update() {
+    this.current = this.saved;
+    for (const { subject, change } of this.pending.filter((entry) => entry.change)) {
+      try {
+        this.current = this.current.changed(subject, change(this.current.of(subject)));
+      } catch {
+        // It is refused, with the reason, when its turn comes.
+      }
+    }
+    this.onChange();
+  }
+
+  // One at a time, so that changes arrive in the order in which they were made. An `entry` is pending until then.
+  enqueue(work, entry) {
+    if (entry) this.pending.push(entry);
+    const done = this.queue.then(work).finally(() => {
+      this.pending = this.pending.filter((other) => other !== entry);
+      this.update();
+    });
     this.queue = done.catch(() => {});
+    if (entry) this.update();
     return done;
   }
 
@@ -24,71 +48,48 @@ class Saves {
       const reply = await fetch(`../${action}`, request).then(async (response) => [response.ok, await response.text()]).catch(() => null);
       this.offline = !reply;
       if (reply?.[0]) return JSON.parse(reply[1]);
-      if (reply || action === "undo") throw new Error(reply?.[1] ?? STOPPED); // a second undo would undo another change
+      if (reply || ["undo", "redo"].includes(action)) throw new Error(reply?.[1] ?? STOPPED); // a second try could take a second step
       this.onChange();
-      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      await pause(RETRY_MS);
     }
   }
 
-  take(answer) {
+  // The page counts as up to date only once it has the data of the last rebuild.
+  async request(action, content) {
+    const answer = await this.post(action, content);
+    if (!answer.building && this.status?.building) await catchUp();
+    if (answer.fault !== this.status?.fault) showProblem("rebuild", answer.fault && `The rebuild failed. ${answer.fault}`);
+    if (answer.saved || answer.problem) showProblem("files", answer.problem);
+    if (answer.saved) this.saved = this.saved.updated(answer.saved);
     this.status = answer;
-    this.savedMarks = answer.marks ?? this.savedMarks;
-    if (answer.saved) this.known.set(answer.trial, answer);
-    if (answer.problem) showProblem(answer.problem);
-    this.onChange();
     return answer;
   }
 
-  ask = (action, content = {}) => this.enqueue(async () => this.take(await this.post(action, content)));
-
-  // What was known of a trial may be old, so it cannot be edited until the answer is here.
-  open(trial) {
-    this.known.delete(trial);
-    return this.ask("state", { trial });
+  ask(action, trial = null) {
+    return this.enqueue(() => this.request(action, { trial })).catch((error) => showProblem("files", error.message));
   }
 
-  // A change builds on the one before it to the same part, and fails with it.
-  save(trial, change) {
-    const part = PARTS[Object.keys(change)[0]];
-    const before = part && this.pending.findLast((other) => other.trial === trial && other.part === part);
-    const entry = { trial, change, part };
-    const seen = this.known.get(trial)?.versions[part];
-    this.pending.push(entry);
-    this.onChange();
-    return this.enqueue(async () => {
-      try {
-        if (before?.error) throw before.error;
-        const answer = await this.post("save", { trial, ...change, versions: part ? { [part]: before ? before.version ?? "" : seen } : {} });
-        entry.version = answer.versions?.[part];
-        this.pending.shift();
-        this.take(answer);
-      } catch (error) {
-        entry.error = error;
-        const state = await this.post("state", { trial }).catch(() => this.status);
-        this.pending.shift();
-        this.take(state);
-        throw error;
-      }
-    });
+  // Throws at once if the change is wrong already.
+  save(subject, change) {
+    change(this.current.of(subject));
+    const entry = { subject, change, isRefused: false };
+    const send = async () => {
+      const own = this.saved.of(subject);
+      const values = change(own);
+      const was = Object.fromEntries(Object.keys(values).map((part) => [part, own(part)]));
+      const answer = await this.request("save", { trial: subject.trial, word: subject.word, new: values, was });
+      if (answer.outdated) await send();
+    };
+    return this.enqueue(() => send().catch((error) => {
+      entry.isRefused = true;
+      throw error;
+    }), entry);
   }
 
-  // A trial's corrections as they will be, or undefined if they have not come yet.
-  current(trial) {
-    if (!this.known.has(trial)) return undefined;
-    const state = { ...this.known.get(trial).saved };
-    for (const { change, part } of this.pending.filter((entry) => entry.trial === trial)) {
-      if (part) state[part] = part === "reason" ? change.exclude ?? null : change[part];
-      if (!change.pronunciation) continue;
-      const [word, ipa, former] = change.pronunciation;
-      const rows = former ? state.pronunciations.map((row) => (row[0] === word && row[1] === former ? [word, ipa] : row)) : [...state.pronunciations, [word, ipa]];
-      state.pronunciations = rows.filter(([, sound]) => sound);
-    }
-    return state;
-  }
-
-  get marks() {
-    const checked = new Set(this.savedMarks.checked);
-    for (const { trial, change } of this.pending) if ("checked" in change) checked[change.checked ? "add" : "delete"](trial);
-    return { ...this.savedMarks, checked: [...checked] };
+  // An undo that was meant for a change that has been refused since must not take back the one before it.
+  retrace(action) {
+    const meant = action === "undo" && this.pending.findLast((entry) => entry.change && !entry.isUndone);
+    if (meant) meant.isUndone = true;
+    return this.enqueue(async () => (meant?.isRefused ? null : (await this.request(action, {})).trial), {});
   }
 }

@@ -21,7 +21,7 @@ function drawScene(image, trial, looks, ofWord) {
   }
   for (const [number, look] of looks.entries()) {
     let { x, y } = look;
-    if (look.start !== null) {
+    if (x !== null) {
       nodes.push(ofWord(look.position, make("circle", { class: "look", cx: x, cy: y, r: unit * (0.4 + 0.8 * Math.sqrt(look.end - look.start)) })));
     } else {
       // Only the boxes are known, so the path runs through the middle of their overlap.

@@ -20,6 +20,7 @@ class Sound {
   // Without an end, it stops with the sound, though the gaze may go on.
   play(start, end = start < this.span[1] - 0.01 ? Math.min(this.last, this.span[1]) : this.last) {
     this.stop();
+    this.hasPlayed = true;
     if (!this.isSilent) {
       speakers ??= new AudioContext();
       speakers.resume();
@@ -44,6 +45,12 @@ class Sound {
     cancelAnimationFrame(this.frame);
     this.source?.stop();
     this.frame = this.source = null;
+  }
+
+  // From its first loud sample to its last. The clip is at full level.
+  loudPart() {
+    const isLoud = (sample) => Math.abs(sample) > 0.1;
+    return [this.samples.findIndex(isLoud), this.samples.findLastIndex(isLoud)].map((n) => this.first + n / this.rate);
   }
 
   toggle() {

@@ -1,0 +1,60 @@
+"""A trial's words as the editor starts from them, and as it may save them."""
+
+from functools import lru_cache
+from itertools import pairwise
+from pathlib import Path
+
+from pipeline import tables
+from pipeline.common.errors import GazecapError
+from pipeline.corpus.tokens import require_speakable, spoken_words
+from pipeline.layout import ARTIFACTS
+from pipeline.records.record import read_record, record_path
+from pipeline.speech.textgrid import UNKNOWN_WORD, Span
+
+SHORTEST_S = 0.002
+
+
+@lru_cache(1)
+def _aligned_words(checksums: tuple[tuple[str, str], ...]) -> dict[str, list[Span]]:
+    found: dict[str, list[Span]] = {}
+    for row in tables.read_tables([Path(name) for name, _ in checksums], tables.WORDS).itertuples():
+        found.setdefault(row.trial, []).append((row.word, row.start_s, row.end_s))
+    return found
+
+
+def one_after_another(words: list[Span]) -> list[Span]:
+    """Times from elsewhere may overlap, or give a word no length. A TextGrid can hold neither."""
+    spans: list[Span] = []
+    for word, start, end in words:
+        if spans:
+            before, began, ended = spans[-1]
+            start = max(start, began + SHORTEST_S)
+            spans[-1] = (before, began, min(ended, round(start, 6)))
+        spans.append((word, round(start, 6), round(max(end, start + SHORTEST_S), 6)))
+    return spans
+
+
+def uncorrected(trial: str) -> list[Span]:
+    """The built pages may still hold a correction that has been undone, so this goes back to the aligner's tables."""
+    if not (record := read_record(record_path(ARTIFACTS / "aligned/words.parquet"))):
+        raise GazecapError("The words have not been built; run `gazecap audit --edit` again")
+    shards = tuple((name, record["inputs"][name]) for name in record["arguments"]["shards"])
+    return one_after_another(_aligned_words(shards).get(trial, []))
+
+
+def checked_spans(words: list[Span], audio_s: float) -> list[Span]:
+    """Each must read back from a TextGrid as the one word that it is, or it would vanish or change there."""
+    for word, start, end in words:
+        if word != UNKNOWN_WORD and spoken_words(word) != [word]:
+            raise GazecapError(f"{word!r} would not be read back as that word; retype it in small letters")
+        if not 0 <= start < end:
+            raise GazecapError(
+                f"{word!r} would run from {start:g} to {end:g} s; a word starts before it ends"
+            )
+        if end > audio_s + 1e-3:
+            raise GazecapError(f"{word!r} would end at {end:g} s, but the audio ends at {audio_s:.3f} s")
+    require_speakable([word for word, _, _ in words])
+    for (word, _, end), (following, start, _) in pairwise(words):
+        if end > start:
+            raise GazecapError(f"{word!r} would end after {following!r} starts")
+    return words
