@@ -13,7 +13,7 @@ import soxr
 from playwright.sync_api import expect, sync_playwright
 
 from tests.audit.browsing import HOSTILE, LAPTOP, SESSION_START_S
-from tests.helpers import sh, snakemake
+from tests.helpers import configure, sh, snakemake
 
 expect.set_options(timeout=30_000)  # other tests share the cores
 # Keeps what the page hands to the loudspeakers.
@@ -74,7 +74,10 @@ def encode(path, samples, rate):
 
 @pytest.fixture(scope="session")
 def audited(built, tmp_path_factory):
-    """p02's five trials are in WAV, MP3, m4a and webm files, and far into a long one. p01_scene05 has no gaze file."""
+    """p02's five trials are in WAV, MP3, m4a and webm files, and far into a long one. p01_scene05 has no gaze file.
+
+    The analysis leaves out the two fillers, which are the trials of scene04.
+    """
     folder = shutil.copytree(built, tmp_path_factory.mktemp("audit") / "my #1 study")
     snakemake(folder, "reports/textgrids")
     sheet = pd.read_csv(folder / "samples.csv").set_index("audio", drop=False)
@@ -91,6 +94,11 @@ def audited(built, tmp_path_factory):
             samples = np.pad(samples, (SESSION_START_S * rate, rate))
         sheet.loc[name, "audio"] = str(Path(name).with_suffix(ending))
         encode(folder / sheet.audio[name], samples, rate)
+    conditions = dict(
+        zip(sorted(set(sheet.image)), ["high", "high freq", "not-high", "filler", "high"], strict=True)
+    )
+    sheet = sheet.assign(condition=sheet.image.map(conditions), **{"Block (nr)": range(11, 21)})
     sheet.to_csv(folder / "samples.csv", index=False)
+    configure(folder, {"analysis.drop_if": {"condition": ["filler"]}})
     sh(folder, "gazecap", "audit")
     return folder

@@ -18,7 +18,17 @@ from playwright.sync_api import expect
 from pipeline.flow.folder import create
 from pipeline.settings.load import build
 from pipeline.speech.textgrid import read_textgrid
-from tests.audit.browsing import LAPTOP, NARROW, REBUILD_MS, aligned, screenshot, served, until
+from tests.audit.browsing import (
+    LAPTOP,
+    NARROW,
+    REBUILD_MS,
+    Person,
+    aligned,
+    saved_words,
+    screenshot,
+    served,
+    until,
+)
 from tests.helpers import ENVIRONMENT, digests
 
 pytestmark = pytest.mark.xdist_group("pages")
@@ -40,7 +50,7 @@ def change(page, name, value):
     with page.expect_response("**/save") as answer:
         page.fill(f"#edit [name={name}]", value)
         page.keyboard.press("Enter")
-    return answer.value.ok
+    return answer.value.ok and not answer.value.json()["outdated"]
 
 
 def test_corrections_are_saved_undone_and_rebuilt_without_training(editing, page):
@@ -53,7 +63,7 @@ def test_corrections_are_saved_undone_and_rebuilt_without_training(editing, page
     exclusions, grid = folder / "corrections/exclude.csv", folder / f"corrections/textgrids/{trial}.TextGrid"
     page.goto(f"{editing.address}#{trial}")
     expect(page.locator("#status")).to_have_text("Up to date.")
-    page.locator("#zoom").fill("300")
+    page.locator("#zoom").fill("600")
     page.locator("#timeline [part~=word-1]").click()
     box = page.locator("#timeline [part~=word-1] [part~=region-handle-left]").bounding_box()
     page.mouse.move(box["x"] + 2, box["y"] + 30)
@@ -61,11 +71,11 @@ def test_corrections_are_saved_undone_and_rebuilt_without_training(editing, page
         page.mouse.down()
         page.mouse.move(box["x"] + 32, box["y"] + 30, steps=6)
         page.mouse.up()
-    assert read_textgrid(grid)[1][1] == pytest.approx(words.start_s[1] + 30 / 300, abs=0.02)
+    assert read_textgrid(grid)[1][1] == pytest.approx(words.start_s[1] + 30 / 600, abs=0.02)
     for text, cause in (("0.01", "starts before it ends"), ("1 s", "is not a number")):
         page.fill("#edit [name=end]", text)
         page.keyboard.press("Enter")
-        expect(page.locator("#problem")).to_contain_text(cause)
+        Person(page).is_told(cause)
     assert (
         change(page, "ipa", "z iː")
         and change(page, "word", "zag")
@@ -83,9 +93,18 @@ def test_corrections_are_saved_undone_and_rebuilt_without_training(editing, page
     expect(page.locator("#exclude")).to_have_text("Exclude")
     assert exclusions.read_bytes() == OWN_LINES.encode()
 
+    page.mouse.move(*Person(page).aim("#timeline"))
+    page.mouse.wheel(500, 0)
+    until(page, "view.timeline.wave.getScroll() > 400")
+    page.evaluate("scrollTo(0, 150)")
+    page.wait_for_timeout(300)  # Firefox scrolls smoothly
+    before = page.locator("#timeline [part~=wrapper]").bounding_box()
     expect(page.locator("#status")).to_have_text("Up to date.", timeout=REBUILD_MS)
     expect(page.locator("#facts")).to_contain_text("corrected alignment")
     expect(page.locator("#spoken")).to_contain_text("ik zag")
+    assert page.locator("#timeline [part~=wrapper]").bounding_box() == pytest.approx(before, abs=2)
+    expect(page.locator("#edit [name=word]")).to_have_value("zag")
+    page.evaluate("scrollTo(0, 0)")
     screenshot(page, "editing")
     assert aligned(folder, "words", trial).word[1] == "zag" and list(
         pd.read_csv(folder / "corrections/pronunciations.csv").ipa
@@ -99,35 +118,29 @@ def test_corrections_are_saved_undone_and_rebuilt_without_training(editing, page
     expect(page.locator("#trials tr", has_text=trial)).to_contain_text("checked, corrected")
 
 
-def test_quick_keys_typing_and_an_older_tab_lose_nothing(editing, new_page):
-    folder, page, older, trial = editing.folder, new_page(), new_page(), "p01_scene03"
+@pytest.mark.slow
+def test_quick_keys_lose_nothing_and_the_rebuild_waits_for_another_run(editing, page):
+    folder, trial = editing.folder, "p01_scene03"
     grid, count = folder / f"corrections/textgrids/{trial}.TextGrid", len(aligned(folder, "trials"))
     with FileLock(folder / ".gazecap/run.lock"):  # as another run holds it
         page.goto(editing.address)
         page.locator("#trials tbody a").first.click()
+        expect(page.locator("#trial")).to_be_visible()
         page.keyboard.type("cn" * count)
         expect(page.locator("#status")).to_contain_text("waits for another run")
         assert len(pd.read_csv(folder / "corrections/checked.csv")) == count
-        for tab in (page, older):
-            tab.goto(f"{editing.address}#{trial}")
-            until(tab, "editor.view?.row.trial === editor.trial && editor.state")
-            tab.locator("#words button").last.click()
-
-        page.bring_to_front()  # Firefox tells no other tab that a field was left
+        page.goto(f"{editing.address}#{trial}")
+        until(page, f"view?.row.trial === '{trial}'")
+        page.locator("#words button").last.click()
         page.fill("#edit [name=word]", "kat")
         with page.expect_response("**/save"):
             page.fill("#edit [name=later]", "0.1")
         expect(page.locator("#status")).to_contain_text("Saved")
         expect(page.locator("#edit [name=later]")).to_have_value("0.1")
         page.keyboard.press("Escape")
-        assert not change(older, "word", "hond")
-        expect(older.locator("#problem")).to_contain_text("another tab")
-        expect(older.locator("#edit [name=word]")).to_have_value("kat")
-
-        page.bring_to_front()
         page.fill("#edit [name=end]", "99")
         page.keyboard.press("Enter")
-        expect(page.locator("#problem")).to_contain_text("the audio ends at")
+        Person(page).is_told("the audio ends at")
         page.fill("#edit [name=added]", "uh")
         page.click("#add-before")
         page.evaluate("view.sound.stop(), (played = null)")
@@ -204,7 +217,11 @@ def test_only_its_own_page_is_heard_and_only_the_project_is_touched(editing, tmp
         connection.request("POST" if content else "GET", path, content and json.dumps(content), own | headers)
         return connection.getresponse().status
 
-    mark = {"trial": "p01_scene02", "checked": True}
+    def words(trial, end_s):
+        return {"trial": trial, "new": {"words": [["a", 0, end_s]]}, "was": {"words": aligned_words}}
+
+    mark = {"trial": "p01_scene02", "new": {"checked": True}, "was": {"checked": None}}
+    aligned_words = saved_words(editing.folder, "p01_scene02")
     assert (place.hostname, status(place.path), status(f"{root}/state", {"trial": "p01_scene02"})) == (
         "127.0.0.1",
         200,
@@ -214,14 +231,11 @@ def test_only_its_own_page_is_heard_and_only_the_project_is_touched(editing, tmp
     assert status("/save", mark) == status(f"{root}/save", mark, Origin="http://other.invalid") == 403
     assert status(f"{root}/save", mark, **{"Content-Type": "text/plain"}) == 403
     assert status(f"{root}/../params.yaml") == status(f"{root}/audit/%2e%2e/%2e%2e/params.yaml") == 404
-    assert status(f"{root}/save", {"trial": "../../x", "words": [["a", 0, 1]]}) == 400
-    assert status(f"{root}/save", {"trial": "p01_scene02", "words": [["a", 0, 99]]}) == 400
+    assert status(f"{root}/save", words("../../x", 1)) == 400
+    assert status(f"{root}/save", words("p01_scene02", 99)) == 400
     assert digests(editing.folder, "corrections/**/*") == before
     (link := editing.folder / "corrections/textgrids/p01_scene02.TextGrid").symlink_to(
         outside := tmp_path / "outside"
     )
-    assert (
-        status(f"{root}/save", {"trial": "p01_scene02", "words": [["a", 0, 1]]}) == 400
-        and not outside.exists()
-    )
+    assert status(f"{root}/save", words("p01_scene02", 1)) == 400 and not outside.exists()
     link.unlink()

@@ -1,11 +1,10 @@
 """The read-only pages in a headless browser."""
 
+import os
 import shutil
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
+import pandas as pd
 import pytest
 import soundfile
 import soxr
@@ -14,20 +13,25 @@ from playwright.sync_api import expect
 from gazecap import GazecapError, draw_trial
 from pipeline.flow.folder import create
 from pipeline.settings.load import build
-from tests.audit.browsing import HOSTILE, LAPTOP, NARROW, SESSION_START_S, address, aligned, screenshot
-from tests.helpers import gazecap, sh, snakemake
+from tests.audit.browsing import (
+    HOSTILE,
+    LAPTOP,
+    NARROW,
+    SESSION_START_S,
+    address,
+    aligned,
+    hosted,
+    screenshot,
+)
+from tests.helpers import configure, gazecap, sh, snakemake
 
 pytestmark = pytest.mark.xdist_group("pages")
 
 
 @pytest.fixture
 def served(audited):
-    """As `python -m http.server` does it, which cannot send part of a file."""
-    handler = partial(SimpleHTTPRequestHandler, directory=audited / "reports/audit")
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/index.html"
-        server.shutdown()
+    with hosted(audited / "reports/audit") as root:
+        yield f"{root}/index.html"
 
 
 def test_the_list_keeps_its_order_search_and_row(audited, page):
@@ -54,17 +58,37 @@ def test_the_list_keeps_its_order_search_and_row(audited, page):
     expect(page.locator("#search")).to_have_value("P02")
 
 
-def test_a_search_takes_whole_words_and_finds_excluded_trials(audited, page):
+def test_a_search_takes_whole_words_of_any_column_and_finds_excluded_trials(audited, page):
     page.goto(address(audited))
     for text, count in (
         ("in", "0 of 9 trials"),
         ("zie", "9 of 9 trials"),
+        ("filler", "2 of 9 trials"),
+        ("condition=high", "3 of 9 trials, and 1 excluded"),
+        ('Condition = "High freq"', "2 of 9 trials"),
+        ("condition:high* p02", "3 of 9 trials"),
+        ("high", "5 of 9 trials, and 1 excluded"),
+        ("block_nr=12", "1 of 9 trials"),
+        ("p02_scene02.mp3", "1 of 9 trials"),
+        ("analysis=used", "7 of 9 trials"),
         ("p01_scene05", "0 of 9 trials, and 1 excluded"),
     ):
         page.fill("#search", text)
         expect(page.locator("#count")).to_have_text(count)
     page.get_by_role("link", name="p01_scene05").click()
     expect(page.locator("#note")).to_contain_text("lost.txt")
+
+
+def test_the_list_says_which_trials_the_analysis_leaves_out(audited, page):
+    page.goto(address(audited))
+    expect(page.locator("#summary-line")).to_contain_text("10 trials: 1 excluded, and 9 usable")
+    expect(page.locator("#summary-line")).to_contain_text("The analysis uses 7 and leaves out 2")
+    page.get_by_role("button", name="left_out (2)").click()
+    expect(page.locator("#trials td[data-heading=Analysis]")).to_have_text(
+        ["left out: condition is filler"] * 2
+    )
+    page.get_by_role("link", name="p02_scene04").click()
+    expect(page.locator("#facts")).to_contain_text("The analysis leaves it out: condition is filler")
 
 
 def test_a_transcript_stays_text(audited, page):
@@ -109,7 +133,7 @@ def test_sound_gaze_and_words_move_together(audited, served, page):
     page.keyboard.press("ArrowRight")
     expect(page.locator("#words .of-word b")).to_have_text("en")
     pause = (words.start_s.shift(-1) - words.end_s).idxmax()
-    page.evaluate("(time) => (view.sound.stop(), view.show(time))", words.end_s[pause] + 0.01)
+    page.evaluate("(time) => view.sound.play(time, time)", words.end_s[pause] + 0.01)
     expect(page.locator("#words .of-word")).to_have_count(0)
 
 
@@ -135,20 +159,66 @@ def test_the_last_word_and_its_map_are_on_screen_together(audited, page):
     fits_every_size(page, "trial")
 
 
-def test_a_sound_is_missed_only_if_its_trial_is_still_kept(audited, page, tmp_path):
-    folder = shutil.copytree(audited, tmp_path / "copy")
-    # The page then holds this image's file, and not the next one's.
-    page.goto(f"{address(folder)}#p01_scene02")
-    expect(page.locator("#words button").first).to_be_visible()
-    (folder / "corrections/exclude.csv").write_text("trial,reason\np02_scene02,coughs\np02_scene03,coughs\n")
-    sh(folder, "gazecap", "audit")
-    for trial in ("p02_scene02", "p02_scene03"):
-        page.goto(f"{address(folder)}#{trial}")
-        expect(page.locator("#note")).to_have_text(f"{trial} has been excluded since this page was opened.")
+def test_after_a_rebuild_an_ordinary_server_shows_what_is_true_now(audited, new_page, tmp_path):
+    folder, page = shutil.copytree(audited, tmp_path / "copy"), new_page()
+    for path in folder.glob("reports/audit/**/*.*"):  # the older a file, the longer a browser trusts its copy
+        os.utime(path, (1e9, 1e9))
+    with hosted(folder / "reports/audit") as root:
+        page.goto(f"{root}/index.html#?q=p02")
+        suspect = page.locator("#trials tbody a").first.text_content()
+        for trial in ("p01_scene01", "p01_scene02", "p01_scene03"):
+            page.goto(f"{root}/index.html#{trial}")
+            expect(page.locator("#trial-name")).to_have_text(trial)
+            expect(page.locator("#words button").first).to_be_visible()
+        expect(page.locator("#corrections")).to_have_text("Corrections: none.")
+        (folder / "corrections/exclude.csv").write_text("trial,reason\np01_scene02,coughs\n")
+        (folder / "corrections/checked.csv").write_text("trial\np01_scene03\n")
+        (folder / "corrections/gaze.csv").write_text(
+            f"trial,participant,shift_s,shift_x_px\n{suspect},,0.01,\n,p01,,-5\n"
+        )
+        (folder / "corrections/pronunciations.csv").write_text("word,ipa\nzie,z i\n")
+        grid = folder / "corrections/textgrids/p01_scene01.TextGrid"
+        grid.write_text(grid.read_text().replace('"zie"', '"zag"'))
+        sh(folder, "gazecap", "audit")
+
+        page.goto(f"{root}/index.html#p01_scene02")  # in the page that is still open
+        expect(page.locator("#note")).to_contain_text("is excluded: excluded_by_user (coughs)")
         expect(page.locator("#problem")).to_be_hidden()
-    shutil.rmtree(folder / "reports/audit/sounds")
-    page.goto(f"{address(folder)}#p01_scene03")
-    expect(page.locator("#problem")).to_contain_text("is missing")
+        page.goto("about:blank")
+        page.goto(f"{root}/index.html#p01_scene01")  # and in one that comes from the browser's cache
+        expect(page.locator("#words b").nth(1)).to_have_text("zag")
+        expect(page.locator("#corrections")).to_contain_text("its words and times are corrected")
+        page.goto(f"{root}/index.html#p01_scene03")
+        shown = "it is checked; all this participant's gaze is moved 5 px left; “zie” is pronounced /z i/."
+        expect(page.locator("#corrections")).to_contain_text(shown)
+        screenshot(page, "corrections")
+        page.goto(f"{root}/index.html#?q=p02")
+        expect(page.locator("#trials tbody a").last).to_have_text(suspect)
+        shutil.rmtree(folder / "reports/audit/sounds")
+        page.goto(f"{root}/index.html#p02_scene03")
+        expect(page.locator("#problem")).to_contain_text("is missing")
+
+
+@pytest.mark.slow
+def test_another_analysis_setting_redraws_no_trial_and_agrees_with_the_study(audited, page, tmp_path):
+    folder = shutil.copytree(audited, tmp_path / "copy")
+    sh(folder, "gazecap", "audit")
+    damaged, *files = sorted(folder.glob("reports/audit/[is]*/[0-9a-f]*.j*"))
+    whole, written = damaged.read_bytes(), [path.stat().st_mtime_ns for path in files]
+    damaged.write_bytes(b"")
+    configure(folder, {"analysis.drop_participants": ["p02"]})
+    snakemake(folder, "study")
+    assert len(files) == 18 and [path.stat().st_mtime_ns for path in files] == written
+    assert damaged.read_bytes() == whole
+    page.goto(address(folder))
+    expect(page.locator("#summary-line")).to_contain_text("9 usable")
+    expect(page.locator("#summary-line")).to_contain_text("The analysis uses 3 and leaves out 6")
+    study = (folder / "reports/study.html").read_text()
+    assert "Of the 9 usable trials" in study and "That left 3 trials" in study
+    for rule in pd.read_csv(folder / "reports/selection.csv").query("trials_removed > 0").itertuples():
+        expect(page.locator("#trials td", has_text=f"left out: {rule.rule}")).to_have_count(
+            rule.trials_removed
+        )
 
 
 @pytest.mark.slow
@@ -159,7 +229,7 @@ def test_the_advice_works_when_it_is_followed(audited, page, tmp_path):
     sh(folder, "gazecap", "audit")
     for trial, names in (
         ("p01_scene02", ["exclude"]),
-        ("p01_scene03", ["checked", "gaze", "pronunciations"]),
+        ("p01_scene03", ["checked", "gaze", "pronunciations", "transcripts"]),
     ):
         page.goto(f"{address(folder)}#{trial}")
         expect(page.locator("#advice")).to_contain_text(trial)
@@ -233,5 +303,5 @@ def test_real_didec_brings_up_its_long_words_and_plays_without_audio(mirror, pag
     ):  # at the label's far end, which may overhang its word
         label = page.locator(f"#timeline [part~=word-{number}] span")
         label.click(position={"x": min(label.bounding_box()["width"] - 3, 25), "y": 8}, force=True)
-        assert page.evaluate("view.chosen") % 2 == number % 2
+        assert page.evaluate("view.place") % 2 == number % 2
     fits_every_size(page, "didec")

@@ -6,6 +6,7 @@ import pytest
 import soundfile
 from playwright.sync_api import expect
 
+from pipeline.audit.suspicion import suspicion
 from pipeline.demo import tracker, voices
 from pipeline.demo.project import make_demo
 from tests.helpers import sh
@@ -54,3 +55,36 @@ def test_planted_faults_come_in_the_first_tenth(page, tmp_path):
     place = faults.index.map(lambda trial: listed.index(trial) + 1 if trial in listed else 0)
     print(pd.Series(place, faults).groupby(level=0).agg(list), "(0: excluded by the run)")
     assert (place <= 18).sum() >= 13
+
+
+def ranked(**last):
+    """Of twenty trials that are alike, but for the `last` one's values and the start of its gaze."""
+    usual = {"audio": "a.wav", "audio_start_s": np.nan, "audio_s": 5.0, "origin": "computed", "score": -20.0}
+    usual |= {
+        "other_speech_s": 0.0,
+        "longest_word_s": 0.5,
+        "track_loss": 0.0,
+        "off_image": 0.0,
+        "flags": [],
+        "start_s": 0.0,
+    }
+    trials = pd.DataFrame([*[usual] * 19, usual | last]).assign(trial=list(map(str, range(20))))
+    gaze = trials[["trial", "start_s"]].assign(
+        end_s=5.0, duration_s=1.0, image="a", x_px=np.nan, objects=None
+    )
+    words = pd.DataFrame(columns=["trial", "word", "start_s"])
+    return suspicion(trials, gaze, words, {}).iloc[-1]
+
+
+@pytest.mark.parametrize(
+    ("fault", "why", "excuse"),
+    [
+        ({"start_s": 2.0}, "gaze and audio start or end apart", {"audio": "", "audio_s": np.nan}),
+        ({"start_s": 2.0}, "gaze and audio start or end apart", {"audio": None, "audio_s": np.nan}),
+        ({"other_speech_s": 1.0}, "speech that is not in the transcript", {"origin": "corrected"}),
+        ({"longest_word_s": 3.0}, "a long word", {"origin": "corrected"}),
+    ],
+)
+def test_a_measure_counts_only_where_it_means_something(fault, why, excuse):
+    assert ranked(**fault).why == why
+    assert list(ranked(**fault, **excuse)) == [0, ""]

@@ -136,11 +136,13 @@ class Editor {
   }
 
   joinWords() {
+    if (!this.chosen) return;
     const next = this.words[this.words.indexOf(this.chosen) + 1];
     this.editWord("Join", this.chosen, (words, at) => wordEdits.join(words, at, next));
   }
 
   addWord(side) {
+    if (!this.chosen) return;
     const { added } = this.form;
     const [text, word, { span }] = [added.value, this.chosen, view.sound];
     const at = this.words.indexOf(word);
@@ -155,6 +157,7 @@ class Editor {
 
   // Evenly spread words are wrong words, so the trial stays excluded until the user has placed them and brings it back.
   placeWords() {
+    if (!view) return;
     const transcript = this.own("transcript") ?? view.trial.transcript ?? "";
     const texts = wordsIn(transcript.replace(/\[[^\]]*\]|\{[^}]*\}/g, " "));
     const [start, end] = view.sound.loudPart();
@@ -201,12 +204,13 @@ class Editor {
     }
   }
 
-  // A part that is being typed in stays. Firefox would send no more keys once the focus is on something disabled.
+  // A part that is being typed in stays. None is ever disabled, or what is typed after a click on it would be the page's keys.
   allow(id, isShown, isEnabled = true) {
     const part = byId(id);
     if (Object.values(this.fields).some((field) => field.isTyped && part.contains(field.input))) return;
-    if (!isEnabled && part.contains(document.activeElement)) document.activeElement.blur();
-    Object.assign(part, { hidden: !isShown, disabled: !isEnabled });
+    part.hidden = !isShown;
+    part.classList.toggle("idle", !isEnabled);
+    for (const field of [...part.elements].filter(isTextField)) field.readOnly = !isEnabled;
   }
 
   fill() {
@@ -252,7 +256,7 @@ class Editor {
         return { pronunciation: next.length ? next : null };
       }, text));
       fields[name].input.hidden = n > variants.length && fields[name].input !== document.activeElement;
-      fields[name].input.disabled = !shown?.lexicon.get(word?.[0])?.length && !all && !fields[name].isTyped;
+      fields[name].input.readOnly ||= !shown?.lexicon.get(word?.[0])?.length && !all && !fields[name].isTyped;
     }
   }
 
