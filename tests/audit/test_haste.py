@@ -181,6 +181,28 @@ def test_undo_and_redo_keep_their_turn_among_the_saves(person, folder):
     person.is_told("nothing to redo")
 
 
+def test_a_transcript_goes_to_the_trial_that_it_was_typed_for(person, folder):
+    person.type("transcript", "Ik zie, uh, =een boom")
+    person.click("#next")
+    person.sees("ik zie een bloem en een huis en een bal")
+    person.type("transcript", "[noise]", "Enter")
+    person.is_told("the transcript has no words")
+    saved = saved_sheet(folder, "transcripts", "trial", "transcript")
+    assert saved.to_numpy().tolist() == [[TRIAL, "Ik zie, uh, =een boom"]]
+
+
+def test_the_zoom_and_the_scrolling_outlast_a_longer_timeline(person):
+    person.page.fill("#zoom", "600")
+    person.choose(6)
+    person.page.wait_for_timeout(600)  # it has played
+    before = person.aim("#timeline [part~=word-6]")
+    for later in ("-1.5", "2"):  # the gaze then starts before the timeline does, or ends after it
+        person.type("later", later, "Enter")
+        person.waits()
+        assert person.aim("#timeline [part~=word-6]") == pytest.approx(before, abs=2)
+    expect(person.page.locator("#edit [name=word]")).to_have_value("ster")
+
+
 def test_a_word_that_is_playing_does_not_take_the_choice_away(person, folder):
     person.press("Space")
     person.choose(3)

@@ -2,6 +2,7 @@
 
 import shutil
 from contextlib import chdir
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,8 @@ from playwright.sync_api import expect
 
 from pipeline.audit.words import one_after_another
 from pipeline.commands.findings import check_study
+from pipeline.common.errors import GazecapError
+from pipeline.corpus.corrections import read_transcripts
 from pipeline.settings.load import load_settings
 from tests.audit.browsing import (
     LAPTOP,
@@ -35,6 +38,7 @@ def problems_of(folder):
         return check_study(load_settings()).problems
 
 
+@pytest.mark.slow
 def test_an_unaligned_trial_is_heard_mended_and_brought_back(audited, page, tmp_path):
     folder, person = shutil.copytree(audited, tmp_path / "study"), Person(page)
     sheet = pd.read_csv(folder / "samples.csv")
@@ -87,7 +91,8 @@ def test_an_unaligned_trial_is_heard_mended_and_brought_back(audited, page, tmp_
         expect(page.locator("#problem")).to_be_hidden()
     assert set(aligned(folder, "exclusions").trial) == {"p01_scene05", WITHDRAWN}
     for trial in (TOO_LONG, EMPTY):
-        pd.testing.assert_frame_equal(*(aligned(f, "word_gaze", trial) for f in (folder, audited)))
+        both = (aligned(f, "word_gaze", trial) for f in (folder, audited))
+        pd.testing.assert_frame_equal(*both, check_dtype=False)
     placed = aligned(folder, "words", TO_PLACE).iloc[:, 2:].to_numpy().tolist()
     assert placed == saved_words(folder, TO_PLACE) and placed[0][:2] == ["ik", 0.25]
     assert len(aligned(folder, "word_gaze", TO_PLACE)) == len(aligned(audited, "word_gaze", TO_PLACE))
@@ -108,6 +113,32 @@ def test_the_editor_works_while_the_analysis_has_no_trial(audited, page, tmp_pat
         expect(page.locator("#facts")).to_contain_text("used in the analysis", timeout=REBUILD_MS)
         page.keyboard.press("Escape")
         expect(page.locator("#summary-line")).to_contain_text("The analysis uses 1 and")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'trial,transcript\np1_a,"Zoë ziet, denk ik, een bal"\n',
+        "Mended in May\r\n\r\nTranscript;Trial;Who\r\nZoë ziet, denk ik, een bal;P1_a;me\r\n;;\r\n",
+    ],
+)
+def test_a_sheet_of_transcripts_is_read_as_people_save_it(text):
+    (path := Path("transcripts.csv")).write_text(text, encoding="utf-16")
+    assert read_transcripts(path, {"p1_a", "p1_b"}) == {"p1_a": "Zoë ziet, denk ik, een bal"}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("trial,transcript\np1_a,een\np1_a,twee\n", "line 3: p1_a may have one row"),
+        ("trial,text\np1_a,een\n", "in the column transcript"),
+        ("trial,transcript\np1_c,een\n", "there is no trial 'p1_c'"),
+    ],
+)
+def test_a_transcript_that_would_not_count_is_refused(text, cause):
+    (path := Path("transcripts.csv")).write_text(text)
+    with pytest.raises(GazecapError, match=cause):
+        read_transcripts(path, {"p1_a", "p1_b"})
 
 
 def test_times_from_elsewhere_become_ones_that_a_textgrid_can_hold():

@@ -24,6 +24,7 @@ RULES = {
     "pretraining": "pretrain", "training": "train", "decoding": "train", "scoring": "score",
     "statistics": "table1", "statistics.resamples": "significance", "green": "green", "effect": "train_held_out",
     "model.aggregated_scale": "train", "sweep": "variant_train", "analysis": "measure", "trackers": "windows",
+    "corrections.transcripts": "ingest_didec",
     "corrections.gaze": "gaze_shifts", "corrections.checked": "audit_pages", "own_models": "train", "own_captions": "score",
     "prior": "train", "prior.model": "prior_words", "min_spoken_count": "prepare_fold", "effect.test_images": "prepare_fold",
 }  # fmt: skip
