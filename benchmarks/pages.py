@@ -7,11 +7,12 @@ import tempfile
 from itertools import cycle, islice
 from pathlib import Path
 
-from pipeline.benchmarks.timing import Inputs, Row, timed
+from benchmarks.timing import Inputs, Row, timed
 from pipeline.common.errors import GazecapError
 from pipeline.writing.pages import write_script
 
 TRIALS, STEPS = 5000, 15
+FIRST_TRIAL = "#trials tbody a >> nth=0"
 PAINTED = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 
 
@@ -26,17 +27,24 @@ def audit_pages(inputs: Inputs) -> list[Row]:
             executable_path=program, args=["--disable-background-networking"]
         ).new_page()
         page.goto(address := (site / "index.html").as_uri())
+        page.wait_for_selector(FIRST_TRIAL)
         overview = json.loads(page.evaluate("JSON.stringify(overview)"))
         rows = overview["trials"]["rows"]
         own = len(rows)
         rows += [
             [f"copy{n}", *row[1:]] for n, row in enumerate(islice(cycle(list(rows)), max(TRIALS - own, 0)))
         ]
+        cells = overview["cells"]
+        cells["trials"] = [row[0] for row in rows]
+        cells["columns"] = [
+            (name, list(islice(cycle(values), len(rows)))) for name, values in cells["columns"]
+        ]
         write_script(site / "overview.js", "overview", overview)
 
         def open_list() -> None:
             page.goto("about:blank")
             page.goto(address)
+            page.evaluate("checking")  # the promise of the overview, which the page loads by itself
             page.evaluate(PAINTED)
 
         def next_trial() -> None:
@@ -45,7 +53,7 @@ def audit_pages(inputs: Inputs) -> list[Row]:
             page.evaluate(PAINTED)
 
         listed = timed(open_list, 5)
-        page.locator("#trials tbody a").first.click()
+        page.locator(FIRST_TRIAL).click()
         waits = {
             "list": listed.seconds,
             "next_trial": statistics.median(timed(next_trial).seconds for _ in range(min(STEPS, own - 1))),
