@@ -1,5 +1,6 @@
 """What the tests of the pages share."""
 
+import math
 import os
 import re
 import subprocess
@@ -59,7 +60,7 @@ class Person:
     """Real mouse and key events, at the places that are on screen. Unlike Playwright's own, a click is never tried again."""
 
     def __init__(self, page):
-        self.page = page
+        self.page, self.last_click = page, (0, 0, 0)
 
     def aim(self, selector, across=0.5, down=0.5):
         part = self.page.locator(selector)
@@ -73,8 +74,10 @@ class Person:
 
     def click(self, selector, times=1, **where):
         x, y = self.aim(selector, **where)
-        self.page.mouse.move(x + 2, y)  # or Firefox counts it with the click before
+        if math.dist((x, y), self.last_click[:2]) < 6:  # or it would be a double-click
+            time.sleep(max(self.last_click[2] + 0.45 - time.monotonic(), 0))
         self.page.mouse.click(x, y, click_count=times, delay=25)
+        self.last_click = x, y, time.monotonic()
 
     def choose(self, place, on_timeline=False):
         if on_timeline:

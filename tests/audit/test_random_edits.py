@@ -22,7 +22,7 @@ EXCLUDABLE = ("p01_scene04", "p02_scene01")
 TEXTS = ("kat", "hond", "sp", "pau", "Zoë", "rode bal", "?", "")
 WEIGHTS = {
     "choose": 4, "retype": 5, "retime": 2, "drag": 2, "press_button": 5, "add": 1, "shift": 2, "check": 2, "exclude": 2,
-    "leave": 2, "cancel": 1, "step": 2, "undo": 2, "redo": 1, "reload": 0.3, "other_tab": 0.6,
+    "leave": 2, "cancel": 1, "step": 2, "undo": 1.2, "redo": 1, "reload": 0.3, "other_tab": 0.6,
 }  # fmt: skip
 
 
