@@ -1,5 +1,6 @@
 """A trial's words as the editor starts from them, and as it may save them."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
@@ -22,10 +23,18 @@ def _aligned_words(checksums: tuple[tuple[str, str], ...]) -> dict[str, list[Spa
     return found
 
 
+def _single(words: list[Span]) -> Iterator[Span]:
+    """A label such as 5:33 is two words in a TextGrid, and they share its time."""
+    for label, start, end in words:
+        parts = spoken_words(label) or [UNKNOWN_WORD]
+        step = (end - start) / len(parts)
+        yield from ((word, start + n * step, start + (n + 1) * step) for n, word in enumerate(parts))
+
+
 def one_after_another(words: list[Span]) -> list[Span]:
     """Times from elsewhere may overlap, or give a word no length. A TextGrid can hold neither."""
     spans: list[Span] = []
-    for word, start, end in words:
+    for word, start, end in _single(words):
         if spans:
             before, began, ended = spans[-1]
             start = max(start, began + SHORTEST_S)
@@ -46,7 +55,7 @@ def checked_spans(words: list[Span], audio_s: float) -> list[Span]:
     """Each must read back from a TextGrid as the one word that it is, or it would vanish or change there."""
     for word, start, end in words:
         if word != UNKNOWN_WORD and spoken_words(word) != [word]:
-            raise GazecapError(f"{word!r} would not be read back as that word; retype it in small letters")
+            raise GazecapError(f"{word!r} would not be read back as that word")
         if not 0 <= start < end:
             raise GazecapError(
                 f"{word!r} would run from {start:g} to {end:g} s; a word starts before it ends"

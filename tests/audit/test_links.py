@@ -8,6 +8,7 @@ from urllib.request import url2pathname, urlopen
 import pytest
 from playwright.sync_api import expect
 
+from pipeline.demo.project import make_demo
 from tests.audit.browsing import address, aligned, hosted, served, until
 from tests.helpers import snakemake
 
@@ -56,7 +57,9 @@ def test_the_audit_pages_alone(audited, page):
 
 
 @pytest.mark.slow
-def test_each_page_by_itself_and_all_together(project, page, tmp_path):
+def test_each_page_by_itself_and_all_together(unbuilt, page, tmp_path):
+    make_demo(project := tmp_path / "my study", 5, 4, {})  # Table 1 needs four speakers
+    shutil.copy(unbuilt / "params.yaml", project)
     reports = project / "reports"
     for name in ("gallery.html", "study.html"):
         snakemake(project, f"reports/{name}")

@@ -145,3 +145,5 @@ def test_times_from_elsewhere_become_ones_that_a_textgrid_can_hold():
     words = [("a", 0.0, 0.52), ("b", 0.5, 0.5), ("c", 0.5, 0.5), ("d", 0.5, 0.9), ("e", 1.0, 1.2)]
     spans = [("a", 0.0, 0.5), ("b", 0.5, 0.502), ("c", 0.502, 0.504), ("d", 0.504, 0.9), ("e", 1.0, 1.2)]
     assert one_after_another(words) == spans
+    odd = [("5:33", 0.0, 0.4), ("<unk>", 0.4, 0.6)]
+    assert one_after_another(odd) == [("5", 0.0, 0.2), ("33", 0.2, 0.4), ("<unk>", 0.4, 0.6)]

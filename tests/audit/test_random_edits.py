@@ -19,10 +19,12 @@ from tests.audit.browsing import REBUILD_MS, Person, aligned, saved_sheet, saved
 pytestmark = pytest.mark.xdist_group("pages")
 # A rebuild takes away an excluded trial's words, so those of these two are not edited.
 EXCLUDABLE = ("p01_scene04", "p02_scene01")
-TEXTS = ("kat", "hond", "sp", "pau", "Zoë", "rode bal", "?", "")
+TEXTS = ("kat", "hond", "sp", "pau", "Zoë", "rode bal", "die oude kat", "?", "")
+# How often each thing is done: usually, and while a field is half typed.
 WEIGHTS = {
-    "choose": 4, "retype": 5, "retime": 2, "drag": 2, "press_button": 5, "add": 1, "shift": 2, "check": 2, "exclude": 2,
-    "leave": 2, "cancel": 1, "step": 2, "undo": 1.2, "redo": 1, "reload": 0.3, "other_tab": 0.6,
+    "retype": (9, 1), "retime": (2, 1), "shift": (2, 1), "choose": (1, 6), "press_button": (2, 5), "drag": (1, 1),
+    "add": (1, 1), "check": (1, 1), "exclude": (2, 1), "leave": (0, 1), "cancel": (0, 2), "step": (2, 1),
+    "undo": (1, 0.5), "redo": (1, 0), "reload": (0.3, 0), "other_tab": (0.6, 0),
 }  # fmt: skip
 
 
@@ -80,7 +82,7 @@ class Meaning:
         shifts = saved_sheet(folder, "gaze", "trial", "participant", "shift_s", "shift_x_px")
         assert not shifts.shift_x_px.any()
         assert (
-            dict(zip(shifts.trial.fillna(shifts.participant), shifts.shift_s, strict=True))
+            dict(zip(shifts.trial.astype(object).fillna(shifts.participant), shifts.shift_s, strict=True))
             == self.files["shifts"]
         )
         assert set(saved_sheet(folder, "checked", "trial").trial) == self.files["checked"]
@@ -101,7 +103,7 @@ class Auditor:
         self.chosen = self.typed = None
         for tab in tabs:
             slow_down(tab, 300)
-            tab.goto(f"{address}#p01_scene03?sort=trial")
+            tab.goto(f"{address}#p01_scene02?sort=trial")
         self.other_tab(is_first=True)
 
     @property
@@ -151,6 +153,7 @@ class Auditor:
             )
             self.left_field()
             self.chosen = word
+            expect(self.me.page.locator("#edit [name=word]")).to_have_value(word.text)
 
     def retype(self):
         if self.has_word() and (text := self.chance.choice(TEXTS)).lower() != self.chosen.text:
@@ -283,7 +286,10 @@ class Auditor:
         self.look()
 
     def work(self, steps):
-        for name in self.chance.choices(list(WEIGHTS), list(WEIGHTS.values()), k=steps):
+        for _ in range(steps):
+            (name,) = self.chance.choices(
+                list(WEIGHTS), [both[bool(self.typed)] for both in WEIGHTS.values()]
+            )
             print(name, self.trial, self.chosen, self.typed and self.typed[0])  # shown if it fails
             getattr(self, name)()
         self.settle()
