@@ -5,7 +5,7 @@ import threading
 import time
 from typing import Any
 
-from pipeline.flow.folder import SNAKEMAKE
+from pipeline.flow.calling import SNAKEMAKE
 from pipeline.flow.guard import BUSY, is_busy
 
 QUIET_S = 1.0
@@ -42,7 +42,9 @@ class Rebuilder:
             if self._waiting or self._wake.is_set():
                 self._wake.set()
                 continue
-            if BUSY in (fault := build_quietly(PAGES) and build_quietly(WITHOUT_ANALYSIS)):
+            if (fault := build_quietly(PAGES)) and BUSY not in fault:
+                fault = build_quietly(WITHOUT_ANALYSIS)
+            if BUSY in fault:
                 self._wake.set()
                 continue
             self._fault, self._done = fault, asked

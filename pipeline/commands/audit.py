@@ -26,12 +26,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def _build() -> None:
     from pipeline.audit.rebuilder import PAGES, WITHOUT_ANALYSIS, build_quietly
-    from pipeline.flow.folder import build
+    from pipeline.flow.calling import build
+    from pipeline.flow.guard import is_busy
 
     try:
         build([PAGES])
     except SystemExit:
-        if build_quietly(WITHOUT_ANALYSIS):
+        if is_busy() or build_quietly(WITHOUT_ANALYSIS):
             raise
         print("gazecap: the analysis failed, so the audit pages were made without it.", file=sys.stderr)
 
@@ -53,7 +54,7 @@ def _build_in_turn() -> None:
 
 def run(args: Namespace) -> None:
     from pipeline.common.errors import GazecapError
-    from pipeline.flow.folder import build
+    from pipeline.flow.calling import build
     from pipeline.settings.load import load_settings
 
     settings, place = load_settings(), f"#{quote(args.trial, safe='')}" if args.trial else ""

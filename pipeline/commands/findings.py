@@ -18,9 +18,9 @@ from pipeline.corpus.exclusions import excluded_by_user
 from pipeline.corpus.images import coco_id, image_row
 from pipeline.flow.preflight import missing_inputs, unread_corrections
 from pipeline.gaze.agreement import in_every_trial, judge_study, names_another_picture, require_overlap
-from pipeline.gaze.display import NO_AREAS
-from pipeline.gaze.steps import TrialGaze, WindowReader
 from pipeline.gaze.survey import agreed_units, stated_screen
+from pipeline.gaze.tracker_areas import NO_AREAS
+from pipeline.gaze.trial_gaze import TrialGaze, WindowReader
 from pipeline.gaze.trial_info import joined_variables
 from pipeline.settings.gaze import UnknownScreenError
 from pipeline.settings.project import Settings
@@ -30,7 +30,7 @@ from pipeline.speech.lexicon import build_lexicon
 from pipeline.speech.textgrid import read_corrections
 from pipeline.speech.word_files import read_word_file
 from pipeline.study.areas import give_meanings, read_areas
-from pipeline.study.ingest import copies, placement, transcript_of
+from pipeline.study.ingest import copies, placement, transcript_of, with_mended
 from pipeline.study.sheet import Entry, inspect_sheet
 from pipeline.study.transcripts import is_draft
 from pipeline.versioning.voices import keep_private, leaks
@@ -88,6 +88,8 @@ def check_study(settings: Settings) -> Findings:
         return found
     sheet = inspect_sheet(study)
     entries, found.columns, found.trials = sheet.entries, sheet.columns, len(sheet.entries)
+    with found.at():
+        entries = with_mended(entries, corrections.transcripts)
     keep_private(voices := {entry.audio for entry in entries if entry.audio})
     found.notes += leaks(voices)
     try:

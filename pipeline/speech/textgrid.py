@@ -32,7 +32,10 @@ Span = tuple[str, float, float]
 
 def textgrid_text(words: Iterable[Span], audio_s: float, former: Path | None = None) -> str:
     """The other tiers of a `former` TextGrid are kept."""
-    intervals = [Interval(start, end, word) for word, start, end in words if start < end]
+    # With a full stop, a word such as sp is not read back as a pause.
+    intervals = [
+        Interval(start, end, word + "." * (word in PAUSES)) for word, start, end in words if start < end
+    ]
     grid, name, place = _open(former) if former else textgrid.Textgrid(), TIER, None
     if former:
         place = grid.tierNames.index(name := _word_tier(grid, former).name)

@@ -1,6 +1,6 @@
 """Public sources, and a corpus as tables."""
 
-from pipeline.study.sheet import respelled
+from pipeline.study.sheet import decomposed_names
 from pipeline.layout import STATED_SCREEN
 
 CORPUS_TRIALS = "artifacts/corpus/trials.parquet"
@@ -101,13 +101,7 @@ else:
             raw=made_by_you(sorted({name for entry in ENTRIES for name in (entry.image_file, entry.transcript_file)}) + [S.corrections.transcripts]),
             recipe=recipe("ingest_study"),
         output:
-            trials=CORPUS_TRIALS,
-            images=IMAGES,
-            boxes=BOXES,
-            exclusions=NOT_INGESTED,
-            info=SHEET_INFO,
-            shared_audio=SHARED_AUDIO,
-            untranscribed=UNTRANSCRIBED,
+            corpus=[CORPUS_TRIALS, IMAGES, BOXES, NOT_INGESTED, SHEET_INFO, SHARED_AUDIO, UNTRANSCRIBED],
             shards=shards(RECORDINGS),
         params:
             call=steps.study.ingest.ingest,
@@ -115,7 +109,7 @@ else:
             transcripts=S.corrections.transcripts,
             screen=S.screen,
             shard_of=SHARD_OF,
-            found_as=literal(respelled(ENTRIES)),
+            found_as=literal(decomposed_names(ENTRIES)),
         log: "logs/ingest.log"
         priority: 3
         resources: **needs(minutes=30)
