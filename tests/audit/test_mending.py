@@ -11,6 +11,7 @@ import soundfile
 import soxr
 from playwright.sync_api import expect
 
+from pipeline.audit.trials import CUT, PLACING, Aligned
 from pipeline.audit.words import one_after_another
 from pipeline.commands.findings import check_study
 from pipeline.common.errors import GazecapError
@@ -139,6 +140,22 @@ def test_a_transcript_that_would_not_count_is_refused(text, cause):
     (path := Path("transcripts.csv")).write_text(text)
     with pytest.raises(GazecapError, match=cause):
         read_transcripts(path, {"p1_a", "p1_b"})
+
+
+def test_only_a_trial_s_own_part_of_a_session_is_copied():
+    rows = [
+        ("by sheet", "alignment", "", "", 3.0, 5.0),
+        ("by gaze", "alignment", "", "START", np.nan, np.nan),
+        ("never cut", "ingest", "", "START", np.nan, np.nan),
+        ("being placed", "audit", PLACING, "", 7.0, 9.0),
+        ("withdrawn", "audit", "withdrew", "", 9.0, 11.0),
+    ]
+    trials = pd.DataFrame(rows, columns=["trial", "stage", "detail", "audio_onset", *CUT]).assign(
+        shared=False
+    )
+    timing = pd.DataFrame([("by gaze", 20.0, 24.0)], columns=["trial", *CUT])
+    found = Aligned(*[None] * 5, trials, None).unaligned(trials, timing).set_index("trial")[CUT]
+    assert found.T.to_dict("list") == {"by sheet": [3, 5], "being placed": [7, 9], "by gaze": [20, 24]}
 
 
 def test_times_from_elsewhere_become_ones_that_a_textgrid_can_hold():
