@@ -21,9 +21,13 @@ class TrialList {
   order = [];
 
   load(overview) {
-    this.kept = records(overview.trials).map((row) =>
-      ({ ...row, measured: [row.suspicion, row.why], analysis: row.left_out ? `left out: ${row.left_out}` : analysisOf(row)[0] }));
+    this.kept = records(overview.trials);
+    for (const row of this.kept) {
+      row.measured = [row.suspicion, row.why];
+      row.analysis = row.left_out ? `left out: ${row.left_out}` : analysisOf(row)[0];
+    }
     this.dropped = records(overview.excluded).map((row) => ({ ...row, dropped: row, flags: row.reason, split: "", text: row.detail }));
+    this.markedWith = null;
     this.all = [...this.kept, ...this.dropped];
     this.byTrial = new Map(this.all.map((row) => [row.trial, row]));
     this.search = new Search(this.all, overview.cells);
@@ -36,6 +40,8 @@ class TrialList {
 
   // A trial is no longer suspect once someone has checked it, or has mended it and left no flag.
   mark(corrections) {
+    if (this.markedWith === corrections) return;
+    this.markedWith = corrections;
     for (const row of this.all) {
       const own = corrections.of(row);
       const states = {
@@ -86,7 +92,7 @@ class TrialList {
 
   drawSearch(state) {
     const counts = new Map();
-    for (const row of this.all) {
+    for (const row of this.all.filter((row) => row.flags || row.state || row.left_out)) {
       const own = { flag: row.dropped ? [] : row.flags.split(" "), state: row.state.split(", "), analysis: row.left_out ? ["left_out"] : [] };
       for (const [column, names] of Object.entries(own)) {
         for (const name of names.filter(Boolean)) counts.set(`${column}=${name}`, (counts.get(`${column}=${name}`) ?? 0) + 1);
