@@ -134,7 +134,9 @@ def test_a_built_project_of_each_release_goes_on(
 
 
 @pytest.mark.slow
-def test_a_project_that_has_leaked_stops_and_is_told_what_has(released, tmp_path, capsys, monkeypatch):
+def test_a_release_s_project_that_has_leaked_stops_and_is_told_what_has(
+    released, tmp_path, capsys, monkeypatch
+):
     old = made_by(release := released(RELEASES[-1]), tmp_path, 3, 1, {})
     (tmp_path / "then").mkdir()
     clone, remote = share(old, tmp_path / "then", release.env)

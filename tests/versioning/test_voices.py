@@ -20,11 +20,11 @@ def voices_in(folder):
     return sum(content.startswith(b"fLaC") or b'receive("sounds/' in content[:50] for content in contents)
 
 
-def share(project, tmp_path):
+def share(project, tmp_path, env=None):
     """Builds, commits and pushes. Returns a clone, and the remote."""
     script = f"""dvc remote add -f -d store {tmp_path}/remote; snakemake -j8 reports/audit; gazecap track
         git add -A; git commit -qm results; dvc push; git clone -q . {tmp_path}/clone"""
-    sh(project, "bash", "-ec", script)
+    sh(project, "bash", "-ec", script, env=env)
     return tmp_path / "clone", tmp_path / "remote"
 
 
