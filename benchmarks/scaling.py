@@ -23,7 +23,7 @@ from pipeline.layout import SCRATCH
 from pipeline.settings.gaze import Screen
 from pipeline.settings.learning import Backbone
 from pipeline.settings.load import build, preset
-from pipeline.settings.runs import RunSettings
+from pipeline.settings.variants import run_settings
 from pipeline.writing.summaries import write_report
 
 log = logging.getLogger(__name__)
@@ -89,7 +89,7 @@ def named_values(participants: list[str], captions: Path) -> dict[str, Any]:
         "label": settings.label,
         "val_images": None,
         "fold": "main",
-        "run": RunSettings.of(settings, "gaze-2seq"),
+        "run": run_settings(settings, "gaze-2seq"),
     }
 
 

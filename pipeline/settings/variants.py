@@ -1,4 +1,4 @@
-"""Variants of a project's settings: a sweep's, the ablation's, and those behind the paper's claims."""
+"""The settings of each training job, and their variants for a sweep, the ablation and the paper's claims."""
 
 from itertools import product
 from typing import Any, NamedTuple
@@ -7,6 +7,7 @@ from pipeline.common.errors import GazecapError
 from pipeline.common.files import value_digest
 from pipeline.settings.load import PRESETS, changed, flat, preset
 from pipeline.settings.project import Settings
+from pipeline.settings.runs import PretrainingSettings, RunSettings
 
 SWEEPABLE = ("model", "pretraining", "training", "decoding")
 MAX_VARIANTS = 500
@@ -36,6 +37,36 @@ ABLATIONS: dict[str, dict[str, Any]] = {
 class Variant(NamedTuple):
     columns: dict[str, Any]
     settings: Settings
+
+
+def pretraining_settings(settings: Settings) -> PretrainingSettings:
+    sees_pictures = settings.pretraining.regions != "captions"
+    model = {"keep_mean": True, "appearance": settings.model.appearance and sees_pictures}
+    return PretrainingSettings(
+        language=settings.language,
+        model=settings.model.model_copy(update=model),
+        pretraining=settings.pretraining,
+        decoding=settings.decoding.model_copy(update={"word_bonus": 0.0, "block_repeats": False}),
+        device=settings.device,
+    )
+
+
+def run_settings(settings: Settings, run: str) -> RunSettings:
+    """What this run does not read is set to a constant, so that changing that reruns nothing."""
+    kind, control = settings.run(run)
+    timed = kind.sequential and not control.next_word
+    unread = {} if kind.sequential else {"gaze_gaps": "black"}
+    unread |= {} if timed else {"gaze_timing": "ahead"}
+    return RunSettings(
+        kind=kind,
+        control=control,
+        gaze=settings.gaze if timed else "",
+        model=settings.model.model_copy(update={"keep_mean": kind.mean or settings.model.keep_mean}),
+        training=settings.training.model_copy(update=unread),
+        decoding=settings.decoding,
+        scoring=settings.scoring.model_copy(update={"green_weights": (0, 0, 0, 0)}),  # GREEN selects nothing
+        device=settings.device,
+    )
 
 
 def reseeded(settings: Settings, step: int) -> Settings:

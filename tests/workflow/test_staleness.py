@@ -10,7 +10,7 @@ from pipeline.demo.corpus import generate
 from pipeline.records.source import summarise
 from pipeline.settings.load import changed, load_settings
 from pipeline.settings.project import Settings
-from pipeline.settings.runs import PretrainingSettings, RunSettings
+from pipeline.settings.variants import pretraining_settings, run_settings
 from pipeline.speech.textgrid import read_textgrid, write_textgrid
 from tests.helpers import ROOT, TABLE2, configure, gazecap, planned, read_json, sh, snakemake, worked
 
@@ -158,8 +158,8 @@ def test_a_report_records_what_is_behind_it(built, random_resnet):
 def test_a_setting_is_in_the_recipes_of_the_models_that_read_it(change, readers):
     before, after = Settings(), changed(Settings(), change, "")
     models = ("no-gaze", "gaze-agg", "gaze-seq", "gaze-regions")
-    assert {m for m in models if RunSettings.of(before, m) != RunSettings.of(after, m)} == readers
-    assert PretrainingSettings.of(before) == PretrainingSettings.of(after)
+    assert {m for m in models if run_settings(before, m) != run_settings(after, m)} == readers
+    assert pretraining_settings(before) == pretraining_settings(after)
 
 
 def test_no_gaze_and_gaze_regions_need_no_masked_image(study):

@@ -42,7 +42,7 @@ use rule train as train_held_out with:
     params:
         call=steps.captioning.steps.train_and_hold_out,
         seed=lambda w: effect_seed(w.fold),
-        settings=lambda w: RunSettings.of(*held_out_run(w)),
+        settings=lambda w: run_settings(*held_out_run(w)),
     log: "logs/train/{source}-{fold}-{model}.log"
 
 

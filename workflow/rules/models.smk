@@ -3,8 +3,7 @@
 import re
 
 from pipeline.settings.kinds import CONTROLS, KINDS, run_name
-from pipeline.settings.runs import PretrainingSettings, RunSettings
-from pipeline.settings.variants import reseeded, under_protocol, without_pretraining
+from pipeline.settings.variants import pretraining_settings, reseeded, run_settings, under_protocol, without_pretraining
 
 PRETRAINED = "artifacts/models/main/pretrained.safetensors"
 PRETRAINING_TEXT = {
@@ -33,8 +32,8 @@ def checkpoint_of(settings):
     """Runs whose pre-training would be the same share it. sweeps.smk makes all but Table 2's."""
     if settings.pretraining.regions == "none":
         return []
-    key = PretrainingSettings.of(settings).key
-    return PRETRAINED if key == PretrainingSettings.of(S).key else f"artifacts/variants/pretrained/{key}.safetensors"
+    key = pretraining_settings(settings).key
+    return PRETRAINED if key == pretraining_settings(S).key else f"artifacts/variants/pretrained/{key}.safetensors"
 
 
 def run_inputs(settings, run, folder):
@@ -75,7 +74,7 @@ rule pretrain:
         curve="artifacts/models/main/pretraining_curve.parquet",
     params:
         call=steps.captioning.pretraining.pretrain,
-        settings=PretrainingSettings.of(S),
+        settings=pretraining_settings(S),
     log: "logs/pretrain.log"
     priority: 3
     threads: S.pretraining.threads
@@ -99,7 +98,7 @@ rule train:
         call=steps.captioning.steps.train,
         seed=lambda w: int(w.seed),
         fold="{fold}",
-        settings=lambda w: RunSettings.of(AREAS[w.area], w.model),
+        settings=lambda w: run_settings(AREAS[w.area], w.model),
     log: "logs/train/{area}-{fold}-{model}-seed{seed}.log"
     threads: S.training.threads
     resources: **training_needs(S.training, 480)

@@ -5,7 +5,7 @@ from pipeline.settings.variants import ablation_variants, sweep_variants, varian
 with plain_errors():
     STUDIES = {"sweep": sweep_variants(S), "ablation": ablation_variants(S)}
 VARIANTS = {variant_key(v.settings): v.settings for variants in STUDIES.values() for v in variants}
-PRETRAININGS = {each.key: each for each in map(PretrainingSettings.of, (*VARIANTS.values(), *AREAS.values()))}
+PRETRAININGS = {each.key: each for each in map(pretraining_settings, (*VARIANTS.values(), *AREAS.values()))}
 
 
 wildcard_constraints:
@@ -66,7 +66,7 @@ use rule train as variant_train with:
         curve="artifacts/variants/runs/{key}-seed{seed}.parquet",
     params:
         fold="main",
-        settings=lambda w: RunSettings.of(VARIANTS[w.key], S.sweep.model),
+        settings=lambda w: run_settings(VARIANTS[w.key], S.sweep.model),
     log: "logs/variants/train-{key}-seed{seed}.log"
 
 
