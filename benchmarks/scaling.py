@@ -23,7 +23,7 @@ from pipeline.layout import SCRATCH
 from pipeline.settings.gaze import Screen
 from pipeline.settings.learning import Backbone
 from pipeline.settings.load import build, preset
-from pipeline.settings.runs import RunSettings
+from pipeline.settings.variants import run_settings
 from pipeline.writing.summaries import write_report
 
 log = logging.getLogger(__name__)
@@ -47,7 +47,7 @@ STAGES = {
     "score": "captioning.scores:score_runs vectors=word_vectors hypotheses=runs neighbours pictures",
     "table1": "paper.table1:write_table1 vectors=word_vectors images=unused",
     "word_gaze_table": "analysis.reports.word_gaze:export_word_gaze",
-    "audit_pages": "audit.pages:write_audit recordings=none",
+    "audit_pages": "audit.pages:write_audit pictures=shown corpus_trials=trials recordings=none timing=none",
 }
 
 
@@ -59,7 +59,7 @@ def named_values(participants: list[str], captions: Path) -> dict[str, Any]:
     groups = {
         "none": "",
         "one": "participant",
-        "corpus_tables": "trials images unused exclusions info shared_audio",
+        "corpus_tables": "trials images unused exclusions info shared_audio untranscribed",
         "gaze_shard": "windows quality timing exclusions tracks areas",
         "joined": "trials word_gaze gaze_quality exclusions trial_info shown_boxes",
         "window_counts": "",
@@ -68,6 +68,7 @@ def named_values(participants: list[str], captions: Path) -> dict[str, Any]:
         "looks": "masked word_maps image_maps",
         "text": "splits vocabulary function_words word_vectors",
         "pictures": "masked image_maps",
+        "shown": "images boxes maps word_maps",
         "runs": "hypotheses",
         "tested": "hypotheses by_ssd by_cider",
         "report": "unused unused unused",
@@ -88,7 +89,7 @@ def named_values(participants: list[str], captions: Path) -> dict[str, Any]:
         "label": settings.label,
         "val_images": None,
         "fold": "main",
-        "run": RunSettings.of(settings, "gaze-2seq"),
+        "run": run_settings(settings, "gaze-2seq"),
     }
 
 

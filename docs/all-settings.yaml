@@ -69,6 +69,7 @@ corrections:
   exclude: corrections/exclude.csv  # Trials to leave out: trial, reason
   pronunciations: corrections/pronunciations.csv  # Overrides: word, and ipa or phones
   textgrids: corrections/textgrids  # Corrected <trial>.TextGrid files
+  transcripts: corrections/transcripts.csv  # Mended transcripts: trial, transcript
   gaze: corrections/gaze.csv        # Gaze to move: trial, shift_s, shift_x_px, shift_y_px
   checked: corrections/checked.csv  # Trials that someone has checked: trial
 

@@ -34,7 +34,7 @@ from pipeline.speech.lexicon import build_lexicon
 from pipeline.speech.textgrid import read_corrections
 from pipeline.speech.word_files import read_word_file
 from pipeline.study.areas import give_meanings, read_areas
-from pipeline.study.ingest import copies, placement, transcript_of
+from pipeline.study.ingest import copies, placement, transcript_of, with_mended
 from pipeline.study.sheet import Entry, inspect_sheet
 from pipeline.study.transcripts import is_draft
 from pipeline.versioning.voices import keep_private, leaks
@@ -92,6 +92,8 @@ def check_study(settings: Settings) -> Findings:
         return found
     sheet = inspect_sheet(study)
     entries, found.columns, found.trials = sheet.entries, sheet.columns, len(sheet.entries)
+    with found.at():
+        entries = with_mended(entries, corrections.transcripts)
     keep_private(voices := {entry.audio for entry in entries if entry.audio})
     found.notes += leaks(voices)
     try:

@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ import pandas as pd
 
 from pipeline import tables
 from pipeline.common.errors import GazecapError, TrialError
+from pipeline.corpus.corrections import read_transcripts
 from pipeline.corpus.exclusions import exclusion
 from pipeline.corpus.images import coco_id, image_row
 from pipeline.corpus.recordings import write_shards
@@ -46,6 +48,14 @@ def placement(width: int, height: int, study: Study, screen: Screen) -> dict[str
     }
 
 
+def with_mended(entries: list[Entry], transcripts: Path | None) -> list[Entry]:
+    mended = read_transcripts(transcripts, {entry.trial for entry in entries}) if transcripts else {}
+    return [
+        replace(e, transcript=mended[e.trial], transcript_file="") if e.trial in mended else e
+        for e in entries
+    ]
+
+
 def transcript_of(entry: Entry) -> tuple[str, list[str]]:
     """The text and its words. A words_file gives the words later, once the trial's times are known."""
     if entry.wordless:
@@ -70,7 +80,9 @@ def copies(entries: list[Entry], images: Mapping[str, Row]) -> tuple[list[str], 
 
 
 class CorpusTables(NamedTuple):
-    """`shared_audio` has the recordings that several participants hear."""
+    """`shared_audio` has the recordings that several participants hear, and `untranscribed` those that lack a
+    usable transcript.
+    """
 
     trials: Path
     images: Path
@@ -78,6 +90,7 @@ class CorpusTables(NamedTuple):
     exclusions: Path
     sheet_info: Path
     shared_audio: Path
+    untranscribed: Path
 
 
 def ingest(
@@ -90,13 +103,14 @@ def ingest(
     box_sheet: Path | None = None,
     role_sheet: Path | None = None,
     stated: Path | None = None,
+    transcripts: Path | None = None,
 ) -> None:
     """From the sample `sheet` to the `corpus`, and to the recordings' `shards`.
 
     `shard_of` gives each participant's shard. `box_sheet` has the areas of interest, and `role_sheet` their
-    roles and words.
+    roles and words. The sheet `transcripts` has those that the user has mended.
     """
-    entries = sorted(read_entries(study), key=lambda entry: entry.trial)
+    entries = sorted(with_mended(read_entries(study), transcripts), key=lambda entry: entry.trial)
     if {entry.participant for entry in entries} != shard_of.keys():
         raise GazecapError(
             f"{sheet}: its participants changed after this run had started; run the same command again"
@@ -147,3 +161,7 @@ def ingest(
     tables.write_table(corpus.sheet_info, facts, tables.SHEET_INFO)
     write_shards(pd.DataFrame(rows, columns=tables.RECORDINGS.names), shard_of, shards)
     tables.write_table(corpus.shared_audio, [row for row in rows if row["shared"]], tables.RECORDINGS)
+    lacking = {row["trial"] for row in excluded if row["image"] in shown}
+    tables.write_table(
+        corpus.untranscribed, [vars(e) for e in entries if e.trial in lacking], tables.RECORDINGS
+    )

@@ -60,7 +60,7 @@ def study(*sheet, **changes):
     write_survey(list(dict.fromkeys(e.gaze for e in entries)), *gaze, stated)
     ingest(
         s.study.sheet, s.study, s.screen, dict.fromkeys((e.participant for e in entries), "all"),
-        CorpusTables(*at("corpus", "images", "boxes", "not_ingested", "sheet", "shared").values()), [one("all")], s.study.box_file,
+        CorpusTables(*at("corpus", "images", "boxes", "not_ingested", "sheet", "shared", "untranscribed").values()), [one("all")], s.study.box_file,
     )  # fmt: skip
     shard = GazeShard(*at("windows", "counts", "timing", "no_windows", "tracks", "areas").values())
     write_gaze_shard([one("all")], [], *gaze, shard, tracker_areas=s.study.has_tracker_areas, stated=stated)

@@ -23,8 +23,8 @@ RULES = {
     "coco.translator_prefix": "translate", "coco.images": "coco_regions", "vectors": "vectors", "model": "train",
     "pretraining": "pretrain", "training": "train", "decoding": "train", "scoring": "score",
     "statistics": "table1", "statistics.resamples": "significance", "green": "green", "effect": "train_held_out",
-    "sweep": "variant_train", "analysis": "measure",
-    "analysis.variants": "measure_of_a", "figures": "time_course", "trackers": "windows",
+    "sweep": "variant_train", "analysis": "measure", "trackers": "windows",
+    "corrections.transcripts": "ingest_didec", "analysis.variants": "measure_of_a", "figures": "time_course",
     "corrections.gaze": "gaze_shifts", "corrections.checked": "audit_pages", "own_models": "train", "own_captions": "score",
     "prior": "train", "prior.model": "prior_words", "min_spoken_count": "prepare_fold", "effect.test_images": "prepare_fold",
 }  # fmt: skip
