@@ -1,6 +1,7 @@
 """The workflow on real DIDEC, with generated files for what cannot be mirrored."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -9,7 +10,7 @@ import pytest
 from benchmarks.scaling import STAGES
 from pipeline.new_project import create
 from pipeline.settings.load import build, preset
-from tests.helpers import TABLE2, snakemake
+from tests.helpers import ROOT, TABLE2, snakemake
 from tests.workflow import generated_didec
 
 HERE = Path()
@@ -92,6 +93,8 @@ def test_the_whole_archive_fits_in_2_gb_a_job(mirror, didec):
 @pytest.mark.slow
 def test_the_scaling_benchmark_runs_every_stage(mirror):
     create(HERE, build(NO_COCO | {"didec.images_per_split": 2, "mirrors": [str(mirror)]}, ""))
+    shutil.copy(ROOT / "Snakefile", HERE)
+    (HERE / "benchmarks").symlink_to(ROOT / "benchmarks")
     snakemake(HERE, "reports/scaling.csv")
     table = pd.read_csv("reports/scaling.csv").set_index("stage")
     assert list(table.index) == list(STAGES) and table.notna().all(axis=None)
