@@ -47,7 +47,7 @@ def test_the_reference_rows_are_the_readme_s():
 
 
 def test_the_page_of_claims_and_their_count_are_the_table_s():
-    claims, page = table("claims"), (ROOT / "docs/claims.md").read_text()
+    claims, page = table("claims"), re.sub(" +", " ", (ROOT / "docs/claims.md").read_text())
     assert all(f"{row.claim} | {row.verdict} |" in page for row in claims.itertuples())
     counts = claims.verdict.value_counts()
     sentence = f"{counts['held']} held, {counts['did not hold']} did not hold, and {counts['not shown']} are not shown"

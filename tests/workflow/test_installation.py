@@ -1,3 +1,4 @@
+import re
 import sys
 import zipfile
 
@@ -50,7 +51,7 @@ def test_an_installed_package_works_outside_the_checkout(wheel, unbuilt, tmp_pat
         wheel if origin == "wheel" else f"git+{ROOT.as_uri()}",
     )
     only = {"PATH": f"{tmp_path}/env/bin:/usr/local/bin:/usr/bin:/bin"}
-    assert "| gaze-2seq | ssd |" in sh(tmp_path, "gazecap", "demo", "--small", env=only)
+    assert re.search(r"\| gaze-2seq +\| ssd +\|", sh(tmp_path, "gazecap", "demo", "--small", env=only))
     sh(tmp_path, "gazecap", "init", "new", env=only)
     for name in ("samples.csv", "params.yaml", "boxes.csv", "images", "audio", "gaze"):
         sh(tmp_path, "cp", "-r", unbuilt / name, "new")
