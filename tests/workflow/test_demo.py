@@ -1,5 +1,7 @@
 """The demo is the pipeline's positive control."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,7 +15,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("demo")]
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
-    assert "| gaze-2seq | ssd |" in sh(folder, "gazecap", "demo", "--small")
+    assert re.search(r"\| gaze-2seq +\| ssd +\|", sh(folder, "gazecap", "demo", "--small"))
     return folder / "gazecap-demo"
 
 
