@@ -70,16 +70,20 @@ def renew_profiles() -> None:
             _save(path, document)
 
 
-def stale_pins() -> list[Path]:
-    """DVC would push the audit's copy of each recording, and refuses a folder of records that have pins of their own."""
-    return [*REPORTS.glob(f"{AUDIT.name}.dvc"), *(REPORTS / FOLDER).glob("*.dvc")]
+def stale_files() -> list[Path]:
+    patterns = (
+        f"{AUDIT.name}.dvc",  # DVC would push the audit's copy of each recording
+        f"{FOLDER}/*.dvc",  # DVC refuses a folder whose files have pins of their own
+        "mixed_model.R*",  # no rule makes it
+    )
+    return [path for pattern in patterns for path in REPORTS.glob(pattern)]
 
 
-def remove_stale_pins() -> None:
+def remove_stale_files() -> None:
     """From Git's index too, which is where DVC looks."""
-    for pin in stale_pins():
-        git_files("rm", "--cached", "--force", "--quiet", "--ignore-unmatch", "--", str(pin))
-        pin.unlink()
+    for path in stale_files():
+        git_files("rm", "--cached", "--force", "--quiet", "--ignore-unmatch", "--", str(path))
+        path.unlink()
 
 
 def keep_splits(study: Study) -> bool:

@@ -35,7 +35,7 @@ def migrate() -> list[str]:
     found = upgrade(PARAMS)
     if not (found.is_needed or files.old_stages()):
         return ["This project is in today's form already."]
-    pins = [*ARTIFACTS.glob("*.dvc"), *REPORTS.glob("*.dvc"), *files.stale_pins()]
+    pins = [*ARTIFACTS.glob("*.dvc"), *REPORTS.glob("*.dvc"), *files.stale_files()]
     own = [PARAMS, found.settings.study.sheet, *files.PROFILES, *files.DVC_FILES, *pins]
     own += [Path(".gitignore"), Path(".dvcignore")]
     # The next run writes over the results, and today's code may not be able to make them again.
@@ -45,7 +45,7 @@ def migrate() -> list[str]:
         dealt = found.settings.corpus == "study" and files.keep_splits(found.settings.study)
         if found.trial_is_gaze_trial:
             files.rename_trial_column(found.settings.study.sheet)
-        files.remove_stale_pins()
+        files.remove_stale_files()
         if found.is_needed:
             files.renew_profiles()
             write_text(PARAMS, params_text(found.settings))
@@ -56,7 +56,7 @@ def migrate() -> list[str]:
     ] * dealt
     for path in (path for path in dict.fromkeys(own) if path in copies):
         if not path.exists():
-            said.append(f"Removed {path}, which DVC no longer needs.")
+            said.append(f"Removed {path}, which is no longer used.")
         elif path.read_bytes() != copies[path].read_bytes():
             said.append(f"Changed {path}: {_what(path)}.")
     return [

@@ -1,6 +1,5 @@
 """The settings that a training job reads. variants.py picks them, so that no other setting is in a job's code."""
 
-
 from pipeline.common.files import value_digest
 from pipeline.settings.kinds import Control, Kind, run_name
 from pipeline.settings.learning import Decoding, Device, Model, Pretraining, Training
