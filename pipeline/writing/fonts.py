@@ -37,7 +37,7 @@ def use_fonts_for_all_letters(canvas: "Figure", family: str) -> None:
 
     texts, families = canvas.findobj(Text), [family]
     letters = {letter for text in texts for letter in text.get_text() if letter.isprintable()}
-    missing = lacking(font_manager.findfont(font_manager.FontProperties([family])), letters)
+    missing = lacking(font_manager.findfont(font_manager.FontProperties(family=[family])), letters)
     files = font_manager.findSystemFonts() if missing else []
     for file in sorted(files, key=lambda name: ("Sans" not in name, "Regular" not in name, name)):
         with suppress(RuntimeError, OSError, NotImplementedError):  # a font of bitmaps, or a damaged one

@@ -4,12 +4,12 @@ from pipeline.settings.variants import ablation_variants, sweep_variants, varian
 
 with plain_errors():
     STUDIES = {"sweep": sweep_variants(S), "ablation": ablation_variants(S)}
-VARIANTS = {variant_key(v.settings): v.settings for variants in STUDIES.values() for v in variants}
-PRETRAININGS = {each.key: each for each in map(pretraining_settings, (*VARIANTS.values(), *AREAS.values()))}
+TRAINING_VARIANTS = {variant_key(v.settings): v.settings for variants in STUDIES.values() for v in variants}
+PRETRAININGS = {each.key: each for each in map(pretraining_settings, (*TRAINING_VARIANTS.values(), *AREAS.values()))}
 
 
 wildcard_constraints:
-    key="|".join(VARIANTS),
+    key="|".join(TRAINING_VARIANTS),
     start="|".join(PRETRAININGS),
 
 
@@ -37,8 +37,8 @@ use rule region_weights as variant_weights with:
 
 
 def variant_gaze(wildcards):
-    on_grid = VARIANTS[wildcards.key].regions != S.regions
-    files = run_inputs(VARIANTS[wildcards.key], S.sweep.model, "artifacts/vision")["gaze"]
+    on_grid = TRAINING_VARIANTS[wildcards.key].regions != S.regions
+    files = run_inputs(TRAINING_VARIANTS[wildcards.key], S.sweep.model, "artifacts/vision")["gaze"]
     return ["artifacts/variants/grid_weights.parquet" if on_grid and path == REGION_WEIGHTS else path for path in files]
 
 
@@ -59,14 +59,14 @@ use rule train as variant_train with:
     input:
         trials=TRIALS,
         text=expand(FOLD_TEXT, fold="main"),
-        regions=lambda w: REGIONS if VARIANTS[w.key].regions == S.regions else "artifacts/variants/grid_regions.parquet",
-        **training_inputs(lambda w: (VARIANTS[w.key], S.sweep.model)) | {"gaze": variant_gaze},
+        regions=lambda w: REGIONS if TRAINING_VARIANTS[w.key].regions == S.regions else "artifacts/variants/grid_regions.parquet",
+        **training_inputs(lambda w: (TRAINING_VARIANTS[w.key], S.sweep.model)) | {"gaze": variant_gaze},
         recipe=recipe("variant_train"),
     output:
         curve="artifacts/variants/runs/{key}-seed{seed}.parquet",
     params:
         fold="main",
-        settings=lambda w: run_settings(VARIANTS[w.key], S.sweep.model),
+        settings=lambda w: run_settings(TRAINING_VARIANTS[w.key], S.sweep.model),
     log: "logs/variants/train-{key}-seed{seed}.log"
 
 
