@@ -98,7 +98,8 @@ def test_a_textgrid_with_exponents_old_line_ends_and_an_aligner_s_marks():
         path := Path("a.TextGrid"), [("sil", 0, 0.5), ("dog", 0.5, 1), ("sp", 1, 1.2), ("1e5", 1.2, 2)], 3
     )
     text = path.read_text().replace("= 0.5 ", "= 6.25e-05 ").replace('"words"', '"anna - words"')
-    path.write_text(text.replace("\n", "\r"), newline="")
+    marks = text.replace('"sil."', '"sil"').replace('"sp."', '"sp"')  # we write a real word with a full stop
+    path.write_text(marks.replace("\n", "\r"), newline="")
     assert read_textgrid(path) == [("dog", 6.25e-05, 1), ("1e5", 1.2, 2)]
 
 

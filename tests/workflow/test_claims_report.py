@@ -29,7 +29,7 @@ def test_each_run_starts_from_the_pre_training_that_its_report_promises():
             job for job in jobs if job["rule"].startswith("train") and folder in json.dumps(job["outputs"])
         ]
         return found, {
-            pretrainings[job["inputs"]["pretrained"]]["settings"]["seed"]
+            pretrainings[job["inputs"]["pretrained"]]["settings"]["pretraining"]["seed"]
             for job in found
             if job["inputs"]["pretrained"]
         }
@@ -38,14 +38,14 @@ def test_each_run_starts_from_the_pre_training_that_its_report_promises():
     assert [runs(f"/again{step}/")[1] for step in range(1, 5)] == [{1}, {2}, {3}, {4}]
     assert (len(runs("/untrained/")[0]), runs("/untrained/")[1], len(runs("/claims/")[0])) == (5, set(), 35)
     for job in runs("/claims/")[0]:
-        settings = job["settings"]
+        settings = job["settings"]["settings"]
         assert not (
             job["inputs"]["prior"]
             or settings["model"]["context_to_output"]
             or settings["decoding"]["word_bonus"]
         )
-        assert (settings["settings"]["gaze_gaps"], settings["scoring"]["conventions"]) == ("black", "authors")
-        assert (settings["settings"]["gaze_timing"] == "same-word") == settings["kind"]["sequential"]
+        assert (settings["training"]["gaze_gaps"], settings["scoring"]["conventions"]) == ("black", "authors")
+        assert (settings["training"]["gaze_timing"] == "same-word") == settings["kind"]["sequential"]
 
 
 @pytest.mark.slow
