@@ -1,5 +1,6 @@
 """Runs one job: `python -m pipeline.flow.run RECIPE LOG RULE CORES`."""
 
+import gc
 import importlib
 import inspect
 import json
@@ -52,6 +53,8 @@ def call(job: Job, provided: dict[str, Path]) -> None:
 
     module, _, name = job.call.partition(":")
     function = getattr(importlib.import_module(module), name)
+    gc.freeze()
+    gc.enable()
     parameters = inspect.signature(function).parameters
     # Snakemake writes "no file" as an empty list.
     files = {k: v for k, v in {**job.inputs, **job.outputs}.items() if v or parameters[k].default is not None}
@@ -188,4 +191,7 @@ def main(recipe: str, log_file: str, rule: str, cores: str) -> int:
 if __name__ == "__main__":
     # Ctrl-C ends it without a traceback. The next run clears what was half written.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    sys.exit(main(*sys.argv[1:]))
+    gc.disable()  # until `call` has loaded the libraries, which leave no garbage
+    status = main(*sys.argv[1:])
+    gc.freeze()  # or the exit would go through all their objects once more
+    sys.exit(status)

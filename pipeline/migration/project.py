@@ -61,6 +61,7 @@ def migrate() -> list[str]:
             said.append(f"Changed {path}: {_what(path)}.")
     return [
         *said,
+        *found.corrected,
         *found.lost,
         *["So models that you train now will differ. Your trained ones are among the originals."]
         * bool(found.lost),

@@ -75,11 +75,12 @@ IMPLIED: dict[int, dict[tuple[str, ...], dict[str, Any]]] = {
 
 @dataclass(frozen=True)
 class Upgrade:
-    """`lost` has a sentence for each setting that was in use and has no equal today."""
+    """`lost` has a sentence for each setting in use that has no equal today, and `corrected` for each that was a fault."""
 
     settings: Settings
     is_needed: bool
     lost: list[str]
+    corrected: list[str]
     trial_is_gaze_trial: bool
 
 
@@ -128,6 +129,13 @@ def _lost(removed: Mapping[str, Any], settings: Settings) -> Iterator[str]:
             yield f"{name}: {str(removed[name]).lower()} has no equal today. {instead}."
 
 
+def _corrected(stated: Mapping[str, Any], settings: Settings) -> Iterator[str]:
+    if stated.get("training.gaze_gaps") == "auto" and settings.gaze == "samples" and settings.fills_gaps:
+        yield "training.gaze_gaps: auto is now fill. It left black gaps, which told a model where a sentence ends."
+    if stated.get("saliency.sigma_px") and settings.saliency.sigma_deg != 1:
+        yield "saliency.sigma_deg now has its effect, which sigma_px used to hide."
+
+
 def upgrade(path: Path) -> Upgrade:
     stated = as_stated(read_values(path))
     version = _version(stated)
@@ -144,4 +152,5 @@ def upgrade(path: Path) -> Upgrade:
         *_lost(removed, settings),
         *(f"sweep.grid: {name} has no equal today, and is no longer tried." for name in swept),
     ]
-    return Upgrade(settings, values != stated, lost, bool(removed["study.trial_is_gaze_trial"]))
+    corrected = list(_corrected(stated, settings))
+    return Upgrade(settings, values != stated, lost, corrected, bool(removed["study.trial_is_gaze_trial"]))

@@ -84,3 +84,16 @@ def test_the_user_s_own_values_keep_their_types():
 def test_only_a_removed_setting_that_was_in_use_is_called_lost(version, text, expected):
     settings, lost = migrated(version + text)
     assert lost == expected and settings.version == Settings().version
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("corpus: study\ntraining: {gaze_gaps: auto}", 1),
+        ("training: {gaze_gaps: auto}\nsaliency: {sigma_deg: 1.0, sigma_px: 44.0}", 0),
+        ("saliency: {sigma_deg: 2.0, sigma_px: 44.0}", 1),
+    ],
+)
+def test_a_setting_whose_effect_changes_is_named(text, count):
+    PARAMS.write_text(f"version: 3\n{text}")
+    assert len(upgrade(PARAMS).corrected) == count
