@@ -44,7 +44,10 @@ LOG_ENTRY = re.compile(r"^\d\d:\d\d:\d\d (\w+) (.*?)(?=^\d\d:\d\d:\d\d \w+ |\Z)"
 
 
 def logged(log_file: Path, level: str) -> list[str]:
-    text = log_file.read_text(encoding="utf-8", errors="replace") if log_file.is_file() else ""
+    try:
+        text = log_file.read_text(encoding="utf-8", errors="replace")
+    except OSError:  # Snakemake removes the last run's log as a job starts, which may be this very moment
+        return []
     return [message.strip() for kind, message in LOG_ENTRY.findall(text) if kind == level]
 
 

@@ -80,6 +80,6 @@ def test_a_long_run_begins_with_its_time_and_disk(capsys):
 
 
 def test_the_paper_s_training_is_not_taken_for_a_laptop_s():
-    """docs/performance.md has 0.32 steps a second for it, and an epoch has 58 steps."""
+    """docs/performance.md has about 0.3 steps a second for it, and an epoch has 58 steps."""
     guess = costs(build(preset("paper"), "the preset"))["train"].seconds
     assert 0.5 < guess / (100 * 58 / 0.32) < 2

@@ -1,5 +1,6 @@
 """`gazecap migrate` on a project that each release has made."""
 
+import io
 import re
 import shutil
 import sys
@@ -118,12 +119,16 @@ def test_a_built_project_of_each_release_goes_on(
     assert next(old.glob(f"before-migration/*/{TABLE2}")).read_bytes() == table
     assert bool(list(old.glob("before-migration/**/by_ssd.safetensors"))) == first
     options = ["--gaze", "reports/word_gaze.csv", "--trial", said.trial]
-    assert gazecap(capsys, "caption", f"images/{said.trial[4:]}.png", *options)[0] == 0
+    status, caption, _ = gazecap(capsys, "caption", f"images/{said.trial[4:]}.png", *options)
+    assert status == 0 and (first or caption == f"{said.caption}\n")  # the first could give an empty caption
     assert Path("splits.json").exists() or "split" in pd.read_csv("samples.csv")
 
     assert {"table2", "word_gaze"} <= yaml("reports/dvc.yaml")["stages"].keys()
     sh(old, "bash", "-ec", "dvc repro; git add -A; git commit -qm new")
     assert "before-migration" not in sh(old, "git", "ls-files")
+    if commit == RELEASES[1]:  # the first's models have no equal today, and the third's had black gaps
+        before = pd.read_csv(io.BytesIO(table)).query("selected_by != 'none'")
+        pd.testing.assert_frame_equal(pd.read_csv(TABLE2)[list(before)].loc[before.index], before)
     same = ["trial", "start_s", "x_px", "labels"]
     pd.testing.assert_frame_equal(pd.read_csv("reports/word_gaze.csv")[same], gaze[same])
     assert pd.read_parquet("artifacts/aligned/trials.parquet").set_index("image").split.to_dict() == splits
