@@ -9,53 +9,51 @@ stages:
           persist: true
   align:
     desc: The corpus, its words' times, and each word's gaze
-    cmd: snakemake stage_align
+    cmd: snakemake stage_align && gazecap track
     deps:
       - artifacts/watched/align.json
     params:
       - preset
       - corpus
     outs:
-      - artifacts/corpus:
+      - artifacts/done/align.json:
           persist: true
-      - artifacts/aligned:
-          persist: true
+          cache: false
   text:
     desc: Translated captions, splits, vocabularies and word vectors
-    cmd: snakemake stage_text
+    cmd: snakemake stage_text && gazecap track
     deps:
       - artifacts/watched/text.json
-      - artifacts/corpus
-      - artifacts/aligned
+      - artifacts/done/align.json
     params:
       - preset
       - device
     outs:
-      - artifacts/text:
+      - artifacts/done/text.json:
           persist: true
+          cache: false
   features:
     desc: Gaze maps, and the features of pictures and words
-    cmd: snakemake stage_features
+    cmd: snakemake stage_features && gazecap track
     deps:
       - artifacts/watched/features.json
-      - artifacts/corpus
-      - artifacts/aligned
-      - artifacts/text
+      - artifacts/done/align.json
+      - artifacts/done/text.json
     params:
       - preset
       - device
     outs:
-      - artifacts/vision:
+      - artifacts/done/features.json:
           persist: true
+          cache: false
   train:
     desc: Pre-training, a run for each model and seed, and their scores
-    cmd: snakemake stage_train
+    cmd: snakemake stage_train && gazecap track
     deps:
       - artifacts/watched/train.json
-      - artifacts/corpus
-      - artifacts/aligned
-      - artifacts/text
-      - artifacts/vision
+      - artifacts/done/align.json
+      - artifacts/done/text.json
+      - artifacts/done/features.json
     params:
       - preset
       - models
@@ -63,8 +61,9 @@ stages:
       - training
       - device
     outs:
-      - artifacts/models:
+      - artifacts/done/train.json:
           persist: true
+          cache: false
   results:
     desc: Every table that reports/dvc.yaml lists
     cmd: gazecap track
@@ -72,7 +71,7 @@ stages:
       - artifacts/watched
       - reports/table1.csv
       - reports/table2.csv
-      - reports/table3.csv
+      - artifacts/done/table3.json
       - reports/table4.csv
       - reports/table5.csv
 params:

@@ -13,6 +13,7 @@ DOWNLOADS = Path("data")
 REPORTS = Path("reports")
 AUDIT = REPORTS / "audit"
 WATCHED = ARTIFACTS / "watched"
+DONE = ARTIFACTS / "done"
 STATED_SCREEN = ARTIFACTS / "corpus/screen.json"
 BUNDLED = Path("tables")  # a bundle's data
 # Which split each of a study's pictures was dealt to. It belongs in Git, like the sample sheet.

@@ -6,9 +6,8 @@ stages:
     cmd: snakemake reports/table1.csv && gazecap track
     deps:
       - artifacts/watched/table1.json
-      - artifacts/corpus
-      - artifacts/aligned
-      - artifacts/text
+      - artifacts/done/align.json
+      - artifacts/done/text.json
     outs:
       - reports/table1.csv:
           persist: true
@@ -22,7 +21,7 @@ stages:
     cmd: snakemake reports/table2.csv && gazecap track
     deps:
       - artifacts/watched/table2.json
-      - artifacts/models
+      - artifacts/done/train.json
     outs:
       - reports/table2.csv:
           persist: true
@@ -40,22 +39,21 @@ stages:
     cmd: snakemake reports/table3.csv reports/ssd_pair.png && gazecap track
     deps:
       - artifacts/watched/table3.json
-      - artifacts/corpus
-      - artifacts/aligned
-      - artifacts/text
-      - artifacts/vision
-      - artifacts/models
+      - artifacts/done/align.json
+      - artifacts/done/text.json
+      - artifacts/done/features.json
+      - artifacts/done/train.json
     outs:
-      - reports/table3.csv:
+      - artifacts/done/table3.json:
           persist: true
+          cache: false
   table4:
     desc: The splits' descriptions
     wdir: ..
     cmd: snakemake reports/table4.csv && gazecap track
     deps:
       - artifacts/watched/table4.json
-      - artifacts/corpus
-      - artifacts/aligned
+      - artifacts/done/align.json
     outs:
       - reports/table4.csv:
           persist: true
@@ -69,8 +67,7 @@ stages:
     cmd: snakemake reports/table5.csv && gazecap track
     deps:
       - artifacts/watched/table5.json
-      - artifacts/corpus
-      - artifacts/aligned
+      - artifacts/done/align.json
     outs:
       - reports/table5.csv:
           persist: true

@@ -26,7 +26,7 @@ ENVIRONMENT = os.environ | {
     **{f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")},
 }
 TABLE2 = "reports/table2.csv"
-RELEASES = ("18391d2", "b374b86", "0efe3d7")  # versions 1.0, 1.1 and 1.2
+RELEASES = ("18391d2", "b374b86", "0efe3d7", "fd52770")  # versions 1.0 to 1.3
 needs_r = pytest.mark.skipif(not r.find_r(), reason=f"they need R. {r.HOW_TO_GET}")
 
 

@@ -13,8 +13,8 @@ from tests.helpers import ROOT
 
 
 def committed(name):
-    """As Git has it, since a run in this folder writes over the file."""
-    done = subprocess.run(["git", "show", f":{name}"], cwd=ROOT, capture_output=True, check=False)
+    """As the last commit has it. A run in this folder writes over the file, and DVC stages the locks."""
+    done = subprocess.run(["git", "show", f"HEAD:{name}"], cwd=ROOT, capture_output=True, check=False)
     return done.stdout if done.returncode == 0 else (ROOT / name).read_bytes()
 
 

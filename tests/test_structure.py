@@ -22,7 +22,7 @@ def test_a_package_imports_only_those_below_it():
     assert {path.stem for path in (ROOT / "pipeline").glob("[a-z]*")} == set(order)
     for path in (ROOT / "pipeline").glob("*/**/*.py"):
         module = ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
-        imports = summary(path, module).imports.values()
+        imports = summary(path, module).imports
         for imported in (name for name in imports if name.startswith("pipeline.") and "__" not in name):
             assert order.index(imported.split(".")[1]) <= order.index(module.split(".")[1]), (
                 f"{module} imports {imported}"

@@ -15,7 +15,7 @@ from pipeline.flow.calling import LIST_PLAN
 from pipeline.flow.console import Console
 from pipeline.flow.costs import costs
 from pipeline.flow.run import FORCED, HAS_CONSOLE
-from pipeline.flow.snakemake_internals import add_handler
+from pipeline.flow.snakemake_internals import add_handler, add_idle_handler, output_patterns
 
 
 include: "rules/common.smk"
@@ -61,7 +61,9 @@ logging.raiseExceptions = False  # on a full disk, the log's own failure would b
 
 def list_plan(path):
     named = {name for e in ENTRIES for name in (e.gaze, e.image_file, e.transcript_file, e.words_file) if name}
-    write_json(path, asdict(RECIPES.plan(CALL.targets)) | {"raw": when(ENTRIES, [str(S.study.sheet), *named])})
+    raw = when(ENTRIES, [str(S.study.sheet), *named])
+    patterns = output_patterns(workflow, PACKAGED_RULES)
+    write_json(path, asdict(RECIPES.plan(CALL.targets)) | {"raw": raw, "patterns": patterns})
 
 
 if not CALL.worker:
@@ -79,9 +81,12 @@ if not CALL.worker:
 
 @plain_errors()
 def before_the_jobs():
+    from pipeline.migration.project import migrate_old_stages
+
     globals()["folder_lock"] = guard.take_folder()
     if CALL.touch:
         RECIPES.refuse_touch()
+    migrate_old_stages()
     RECIPES.remember_checksums()
     RECIPES.forget_unused()
     guard.remove_reports(UNWANTED, RECIPES.planned_records())
@@ -98,5 +103,13 @@ def after_the_jobs():
         RECIPES.require_all_fresh()
 
 
+@plain_errors()
+def after_a_run_without_jobs():
+    if guard.left_over(UNWANTED, RECIPES.planned_records()) and not guard.is_busy():
+        with guard.take_folder():
+            guard.remove_reports(UNWANTED, RECIPES.planned_records())
+
+
+add_idle_handler(workflow, after_a_run_without_jobs)
 add_handler(workflow, "onstart", before_the_jobs)
 add_handler(workflow, "onsuccess", after_the_jobs)

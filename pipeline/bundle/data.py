@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,9 @@ from pipeline.common.errors import GazecapError
 from pipeline.common.usage import used
 from pipeline.gaze.tracks import COLUMNS
 from pipeline.layout import ARTIFACTS, BUNDLED
+from pipeline.reading.delimited import free_text_rows, headers
+from pipeline.reading.sheets import clean_cell
+from pipeline.reading.userfiles import read_text
 from pipeline.reading.yaml_text import parse_yaml
 from pipeline.settings.corpus import Corrections
 from pipeline.tables import REAL, TEXT
@@ -37,7 +40,13 @@ PLAIN = {
 }
 GAZE = pa.schema({"trial": TEXT, "kind": TEXT, **dict.fromkeys(COLUMNS, REAL)})
 KINDS = {"fixation": COLUMNS, "sample": COLUMNS, "lost": COLUMNS[:2]}
-PATH = re.compile(r"""(?:^|[\s"'=(]|file:/*)(?:[A-Za-z]:[\\/]|\\\\\w|~/|/(?:[\w.-]+/){2,}[\w.-])""")
+PATH = re.compile(
+    r"""(?:^|[^\w/.-]|file:/*)  # where a path may start
+    (?: [A-Za-z]:[\\/] | \\\\\w | (?<!:)//\w | ~\w*/  # a drive, a server or a home folder
+      | /[^/\s][^/]{2,}/\w | /(?:[\w.][^/]*/){2}[\w.]  # folders, which may have spaces; but /ba/ and /b/-/p/ are sounds
+    )""",
+    re.VERBOSE,
+)
 
 
 @cache
@@ -53,6 +62,7 @@ def refuse_paths(texts: Sequence[str | None], place: str) -> None:
 
 def _write(path: Path, table: pa.Table) -> None:
     """A list becomes JSON. Text has quotes, so an empty text differs from a missing one."""
+    refuse_paths(table.column_names, f"A column's name in {path.name}")
     columns = []
     for name, column in zip(table.column_names, table.columns, strict=True):
         if pa.types.is_list(column.type):
@@ -97,16 +107,21 @@ def _gaze_rows(tracks: pd.DataFrame) -> Iterator[pd.DataFrame]:
             yield rows.assign(trial=defused(track["trial"]), kind=kind)
 
 
-def pack(folder: Path, variables: pd.DataFrame, messages: list[str]) -> None:
-    """From this project's tables to the `folder`, with only these `variables` by trial and these `messages`."""
+def pack(folder: Path, variables: pd.DataFrame, messages: list[str], absent: Collection[str]) -> None:
+    """From this project's tables to the `folder`, with only these `variables` by trial and these `messages`.
+
+    Nothing of the `absent` trials goes in.
+    """
     folder.mkdir()
     allowed, light = descriptions()["tables"], []
     usable = tables.read_table(ARTIFACTS / "aligned/trials.parquet", ["trial"]).trial
+    usable = usable[~usable.isin(absent)]
     for name, (source, _) in PLAIN.items():
         table = tables.open_table(ARTIFACTS / f"{source}.parquet").read(columns=list(allowed[name]))
-        if "trial" in allowed[name] and name != "exclusions.csv":
+        if "trial" in allowed[name]:
             owners = table["trial"].to_pandas().fillna("")
-            table = table.filter(pa.array(owners.isin([*usable, ""]), pa.bool_()))
+            is_kept = ~owners.isin(absent) if name == "exclusions.csv" else owners.isin([*usable, ""])
+            table = table.filter(pa.array(is_kept, pa.bool_()))
         _write(folder / name, table)
     texts = [pa.array(own, TEXT) for own in (variables.index, *variables.to_numpy().T)]
     _write(folder / "variables.csv", pa.table(texts, ["trial", *variables]))
@@ -136,6 +151,35 @@ def _tracks() -> Iterator[dict[str, Any]]:
         yield track
 
 
+def _variables(trials: Collection[str]) -> dict[str, str]:
+    """Each trial's, as JSON. People add their own columns to this file, so it may be saved in any way."""
+    path = BUNDLED / "variables.csv"
+    text = read_text(path)
+    header = next((each for each in headers(text) if each.names[0].casefold() == "trial"), None)
+    if not header:
+        raise GazecapError(f"{path}: no header row starts with the column trial")
+    # By place and not by name, since one of the user's columns may be called trial too.
+    names = list(map(clean_cell, header.names[1:]))
+    variables: dict[str, str] = {}
+    for line, cells in free_text_rows(path, text, header):
+        trial, *values = [*map(clean_cell, cells), *[""] * (len(header.names) - len(cells))]
+        if any(values[len(names) :]):
+            raise GazecapError(
+                f"{path}, line {line}: more cells than the header has; put quotes around a comma"
+            )
+        if trial in variables:
+            raise GazecapError(f"{path}, line {line}: the trial {trial} has a row already")
+        if trial:
+            variables[trial] = json.dumps(
+                {name: value for name, value in zip(names, values, strict=False) if name}
+            )
+    if lacking := sorted(set(trials) - variables.keys()):
+        raise GazecapError(
+            f"{path}: the trial {lacking[0]} has no row; a spreadsheet may have changed its id"
+        )
+    return variables
+
+
 def unpack(corrections: Corrections, plain: list[Path], sheet_info: Path, tracks: Path) -> None:
     """From the bundle's files to the `plain` tables, which are in the order of `PLAIN`, and the `tracks`.
 
@@ -147,9 +191,7 @@ def unpack(corrections: Corrections, plain: list[Path], sheet_info: Path, tracks
                 f"{path}: a bundle's data are final. Remove it, and leave out trials by analysis.drop_if"
             )
     found = {name: _read(name, layout) for name, (_, layout) in PLAIN.items()}
-    cells = pd.read_csv(used(BUNDLED / "variables.csv"), header=None, dtype=str, keep_default_na=False)
-    (_, *names), *rows = cells.map(_as_typed).to_numpy()
-    variables = {trial: json.dumps(dict(zip(names, own, strict=True))) for trial, *own in rows}
+    variables = _variables(found["trials.csv"].trial)
     said, trials = found["words.csv"].groupby("trial").word.agg(list), found["trials.csv"]
     trials["words"] = [said.get(trial, []) for trial in trials.trial]
     trials["transcript"] = trials.words.map(" ".join)

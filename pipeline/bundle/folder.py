@@ -4,6 +4,7 @@ import difflib
 import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,10 @@ from pipeline import __version__, tables
 from pipeline.analysis import design, formulas
 from pipeline.analysis.mistakes import named_columns
 from pipeline.bundle.data import descriptions, pack, refuse_paths
+from pipeline.bundle.people import Absent, dropped_people, without_their_ids
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import atomic, write_text
+from pipeline.common.wording import count_of
 from pipeline.corpus.corrections import listed_trials
 from pipeline.flow.calling import build
 from pipeline.layout import ARTIFACTS, BUNDLED, PARAMS, REPORTS, STATED_SCREEN
@@ -24,7 +27,7 @@ from pipeline.settings.corpus import Corrections
 from pipeline.settings.load import flat, with_defaults
 from pipeline.settings.project import Settings
 from pipeline.settings.writing import params_text
-from pipeline.writing.exports import write_csv
+from pipeline.writing.exports import defused, write_csv
 
 PAGE = f"{REPORTS}/study.html"
 SETTINGS = (
@@ -37,6 +40,7 @@ SETTINGS = (
     "study.name",
     "study.generated",
 )
+COUNTS = ("recorded", "trials", "selection", "losses")  # the reports that count the dropped participants too
 PROJECT = (Path("Snakefile"), Path("profiles/default/config.yaml"))
 
 
@@ -78,12 +82,19 @@ def _settings(settings: Settings) -> str:
     return text
 
 
-def _require_same_numbers(root: Path) -> None:
+def _numbers(path: Path, absent: Absent) -> pd.DataFrame:
+    table = pd.read_csv(path, low_memory=False, converters={"participant": str})
+    if "participant" in table:
+        table = table[~table.participant.isin([defused(name) for name in absent.participants])]
+    return table.infer_objects().select_dtypes("number")
+
+
+def _require_same_numbers(root: Path, absent: Absent) -> None:
     for path in sorted((root / REPORTS).rglob("*.csv")):
-        theirs, ours = (
-            pd.read_csv(each, low_memory=False).select_dtypes("number")
-            for each in (path, path.relative_to(root))
-        )
+        if absent.trials and path.stem in COUNTS:
+            continue
+        theirs = _numbers(path, absent)
+        ours = _numbers(path.relative_to(root), absent)
         for name in theirs.columns.intersection(ours.columns).difference(
             ["condition"]
         ):  # which may be the user's own
@@ -110,32 +121,47 @@ def _columns(root: Path, own: Mapping[str, str]) -> Iterator[tuple[str, str, str
             yield path.relative_to(root).as_posix(), name, text
 
 
-def write_bundle(folder: Path, settings: Settings, wanted: Mapping[str, str]) -> list[str]:
-    """`wanted` are further columns, each with its description or ''. Returns all of the user's that went in."""
+class Contents(NamedTuple):
+    columns: list[str]  # the user's own that went in
+    absent: Absent
+
+
+def write_bundle(folder: Path, settings: Settings, wanted: Mapping[str, str], with_dropped: bool) -> Contents:
+    """`wanted` are further columns, each with its description or ''."""
     if settings.corpus != "study":
         raise GazecapError("A bundle is made of your own study, and this project has a public corpus")
     if folder.exists():
         raise GazecapError(f"{folder} exists already; choose another folder")
+    refuse_paths(list(wanted.values()), "A description after --columns")
     build([PAGE])
+    absent = Absent() if with_dropped else dropped_people(settings.analysis)
+    settings = settings.model_copy(update={"analysis": without_their_ids(settings.analysis, absent)})
     analyses = [settings.analysis.variant(name) for name in (MAIN, *settings.analysis.variants)]
     variables, about = _variables(wanted, analyses)
     zeros = (zero.partition(":") for analysis in analyses for zero in analysis.time_zeros)
     messages = sorted({text for kind, _, text in zeros if kind == "message"})
     checked = sorted(
         {trial for trial, _ in listed_trials(settings.corrections.checked, set(variables.index))}
+        - absent.trials
     )
+    variables = variables.drop(index=list(absent.trials), errors="ignore")
     with atomic(folder) as root:
         files = {path: template_files()[path] for path in PROJECT} | {PARAMS: _settings(settings)}
         readme = Path(__file__).with_name("readme.txt").read_text(encoding="utf-8")
         files[Path("README.md")] = readme.format(title=settings.label.caption, version=__version__)
+        if absent.participants:
+            people = count_of(len(absent.participants), "participant")
+            files[Path("README.md")] += (
+                f"\nThe authors have left out {people}. No table or count here includes them.\n"
+            )
         if checked:
             files[Corrections().checked] = pd.DataFrame({"trial": checked}).to_csv(index=False)
         for path, text in files.items():
             write_text(root / path, text)
-        pack(root / BUNDLED, variables, messages)
+        pack(root / BUNDLED, variables, messages, absent.trials)
         kept = {*root.iterdir(), root / REPORTS}
         build([PAGE], root)
-        _require_same_numbers(root)
+        _require_same_numbers(root, absent)
         for path in [
             *(set(root.iterdir()) - kept),
             *root.glob(f"{REPORTS}/**/_*/"),
@@ -145,4 +171,4 @@ def write_bundle(folder: Path, settings: Settings, wanted: Mapping[str, str]) ->
             root / "columns.csv",
             pd.DataFrame(_columns(root, about), columns=["file", "column", "description"]),
         )
-    return list(about)
+    return Contents(list(about), absent)

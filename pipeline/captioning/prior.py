@@ -29,6 +29,15 @@ class PriorShape:
     with_gaze: bool
 
 
+def weighted_rows(table: Tensor, rows: Tensor, weights: Tensor) -> Tensor:
+    """For each line of `rows`, the sum of those rows of the `table`, each times its weight."""
+    # On Apple's GPUs, PyTorch 2.9 has no embedding_bag, and later ones sum its gradient in a varying order.
+    if table.device.type not in ("cpu", "cuda"):
+        return (F.embedding(rows, table) * weights[..., None]).sum(dim=1)
+    # One pass, where plain arithmetic takes ten.
+    return F.embedding_bag(rows, table, per_sample_weights=weights, mode="sum")
+
+
 class Fit(nn.Module):
     """How much better each word fits a vector than it fits the training vectors, in standard deviations."""
 
@@ -115,8 +124,7 @@ class WordPrior(nn.Module):
         ) -> Tensor:
             weights = self.weights(state).float()
             rows = torch.stack([caption, count + caption, 2 * count + maps][: weights.shape[1] - 2], dim=1)
-            # A weighted sum of rows in one pass, where plain arithmetic would take ten.
-            logits = logits + F.embedding_bag(rows, fits, per_sample_weights=weights[:, 2:], mode="sum")
+            logits = logits + weighted_rows(fits, rows, weights[:, 2:])
             repeating, place = self.covered[said].nonzero(as_tuple=True)
             following, pair = _within(keys, (caption * vocabulary + word) * vocabulary, vocabulary)
             cells = (

@@ -27,6 +27,7 @@ COMMANDS = {
     "stages": "choose the tables that `dvc repro` builds",
     "track": "put all that has been built under DVC's version control",
     "watch": "tell DVC of changed raw files and code",
+    "guard": "check a commit or a push for recordings",
     "migrate": "bring a project of an earlier gazecap to today's form",
     "doctor": "say what this machine lacks, and how to get it",
 }
@@ -71,3 +72,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise
         print(f"gazecap: {describe(error)}", file=sys.stderr)
         return 2
+
+
+if __name__ == "__main__":  # as Git's hooks call it, where no environment may be active
+    sys.exit(main())

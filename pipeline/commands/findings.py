@@ -37,7 +37,8 @@ from pipeline.study.areas import give_meanings, read_areas
 from pipeline.study.ingest import copies, placement, transcript_of, with_mended
 from pipeline.study.sheet import Entry, inspect_sheet
 from pipeline.study.transcripts import is_draft
-from pipeline.versioning.voices import keep_private, leaks
+from pipeline.versioning.guard import review_project
+from pipeline.versioning.voices import note_raw_files
 
 DOUBTS = {
     "off_image": "much of the gaze is off the image; check where it lies",
@@ -94,8 +95,10 @@ def check_study(settings: Settings) -> Findings:
     entries, found.columns, found.trials = sheet.entries, sheet.columns, len(sheet.entries)
     with found.at():
         entries = with_mended(entries, corrections.transcripts)
-    keep_private(voices := {entry.audio for entry in entries if entry.audio})
-    found.notes += leaks(voices)
+    note_raw_files(name for entry in entries for name in (entry.audio, entry.gaze))
+    review = review_project()
+    found.problems += review.problems
+    found.notes += review.notes
     try:
         settings = with_screen(settings, entries)
         _ = entries and (settings.screen.size, settings.sigma_px)

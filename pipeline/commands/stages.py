@@ -11,11 +11,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from pipeline.common.errors import GazecapError
+    from pipeline.flow.guard import take_folder
+    from pipeline.migration.project import migrate_old_stages
     from pipeline.settings.load import load_settings
     from pipeline.versioning.dvc_files import declared_tables, write_stages
     from pipeline.versioning.stages import TABLES, usual_tables
 
-    usual = usual_tables(load_settings())
+    usual = usual_tables(load_settings().corpus)
+    with take_folder():
+        migrate_old_stages()
     before = set(declared_tables() or usual)
     if args.remove and (unknown := sorted(set(args.tables) - before - TABLES.keys())):
         raise GazecapError(f"{unknown[0]} is not a table; choose from {', '.join(sorted(before))}")

@@ -9,11 +9,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from pipeline.versioning.dvc_call import current_stage, runs_every_stage
+    from pipeline.versioning.done import mark_done
+    from pipeline.versioning.dvc_call import another_stage_follows, current_stage
 
-    if str(current_stage()).startswith("reports/dvc.yaml:") and runs_every_stage():
-        return  # the last stage does it once for all the tables
+    if stage := current_stage():
+        mark_done(stage.rpartition(":")[2])
+        if another_stage_follows():
+            return  # the last one does the rest, once
+    from pipeline.versioning.leaks import hold_back_pins
     from pipeline.versioning.track import track
 
     for name, why in track().items():
         print(f"gazecap: {name} is out of date ({why}), so it is not versioned anew", file=sys.stderr)
+    for remedy in hold_back_pins().values():
+        print(f"gazecap: {remedy}", file=sys.stderr)

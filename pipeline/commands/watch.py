@@ -1,5 +1,6 @@
 """gazecap watch"""
 
+import sys
 from argparse import ArgumentParser, Namespace
 
 
@@ -14,9 +15,14 @@ def run(args: Namespace) -> None:
     from pipeline.settings.load import load_settings
     from pipeline.versioning.dvc_files import declared_tables, restate_listed
     from pipeline.versioning.ignoring import unversioned
+    from pipeline.versioning.leaks import hold_back_pins
+    from pipeline.versioning.results import refuse_strays
     from pipeline.versioning.stages import table_targets, with_chain
     from pipeline.versioning.watch import watch
 
+    for remedy in hold_back_pins().values():
+        print(f"gazecap: {remedy}", file=sys.stderr)
+    refuse_strays()
     settings = load_settings()
     if not (stages := with_chain(declared_tables())):
         raise GazecapError("reports/dvc.yaml has no table to watch for; run `gazecap stages`")
@@ -26,5 +32,5 @@ def run(args: Namespace) -> None:
     if lost := unversioned(planned.raw):
         raise GazecapError(
             f"Git ignores {count_of(len(lost), 'raw file')}, such as {lost[0]}, so a clone could not make these "
-            "results. Delete the line /data/ from .gitignore, or give them to DVC with `dvc add`."
+            "results. Delete the line /data/ from .gitignore. `dvc add` then takes any that are too large for Git."
         )

@@ -16,13 +16,13 @@ def load_plugin(reference: str, setting: str) -> Any:
     name, _, member = reference.partition(":")
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))  # last, so that no file of the project hides a library
+    PLUGINS.add(name)
     try:
         module = importlib.import_module(name)
     except ModuleNotFoundError as error:
         own = error.name and name.startswith(error.name)
         cause = f"there is no file {name.replace('.', '/')}.py here" if own else f"{name} needs {error.name}"
         raise GazecapError(f"{setting} is {reference}, but {cause}") from error
-    PLUGINS.add(name)
     if not hasattr(module, member):
         raise GazecapError(f"{setting} is {reference}, but {module.__file__} has no {member}")
     return getattr(module, member)

@@ -5,10 +5,12 @@ The logger plug-in in workflow/plugins brings it Snakemake's events. The log in 
 
 import json
 import logging
+import os
 import re
 import shutil
 import signal
 import sys
+import tempfile
 import threading
 import time
 from collections import Counter
@@ -28,6 +30,7 @@ from pipeline.flow.run import COMPUTES, STANDS, logged
 from pipeline.layout import ARTIFACTS, AUDIT, SCRATCH
 
 DURATIONS = SCRATCH / "durations.json"
+PROBE_BYTES = 1 << 20
 LINE_EVERY_S, LONG_S = 60, 120
 
 
@@ -37,6 +40,17 @@ def _span(seconds: float) -> str:
     if seconds < 2 * 3600:
         return f"{seconds / 60:.0f} min"
     return f"{seconds / 3600:.1f} h" if seconds < 72 * 3600 else f"{seconds / 86400:.0f} days"
+
+
+def _why_unwritable(folder: Path) -> str:
+    """On a full disk, a job cannot even log why it fails. A quota shows only when something is written."""
+    try:
+        with tempfile.TemporaryFile(dir=folder if folder.is_dir() else ".") as probe:
+            probe.write(os.urandom(PROBE_BYTES))
+            probe.flush()
+    except OSError as error:
+        return describe(OSError(error.errno, error.strerror, str(folder)))
+    return ""
 
 
 def _trials_kept() -> str:
@@ -178,7 +192,8 @@ class Console:
         for warning in self._logged(job, "WARNING"):
             self._say(warning)
         if job.rule_name in self._ours and job.log:
-            cause = f"the job {job.rule_name} was killed, perhaps for lack of memory; try -j1. Its log is {job.log[0]}"
+            killed = f"the job {job.rule_name} was killed, perhaps for lack of memory; try -j1. Its log is {job.log[0]}"
+            cause = _why_unwritable(Path(job.log[0]).parent) or killed
         else:
             self._say(f"{self._traceback}\n{text}".strip())
             cause = f"your rule {job.rule_name} failed; its messages are above"

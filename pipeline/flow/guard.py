@@ -57,12 +57,27 @@ def remove_departed(shards: Collection[str], of_gaze: Mapping[str, Collection[st
                 path.unlink()
 
 
+def left_over(unwanted: Collection[str], planned: Collection[Path]) -> list[Path]:
+    """The records of the reports that the settings no longer ask for, unless this run does."""
+    return [path for path in set(map(record_path, unwanted)).difference(planned) if path.exists()]
+
+
 def remove_reports(unwanted: Collection[str], planned: Collection[Path]) -> None:
-    """Those that the settings no longer ask for, unless this run does. A file that someone has edited stays."""
-    for path in set(map(record_path, unwanted)).difference(planned):
+    """Those that are `left_over`. A file that someone has edited stays."""
+    for path in left_over(unwanted, planned):
         if record := read_record(path):
             for name, digest in record["outputs"].items():
                 if Path(name).is_file() and file_digest(Path(name)) == digest:
-                    Path(name).unlink()
+                    _remove(Path(name))
                 Path(f"{name}.dvc").unlink(missing_ok=True)
-            path.unlink()
+            _remove(path)
+
+
+def _remove(path: Path) -> None:
+    """With each folder that this leaves empty, and its pin, or DVC would bring the folder back."""
+    path.unlink()
+    for folder in path.parents[:-2]:
+        if any(folder.iterdir()):
+            return
+        folder.rmdir()
+        Path(f"{folder}.dvc").unlink(missing_ok=True)

@@ -10,12 +10,14 @@ class Plan:
 
     `stale` says why a job's record does not hold, by its first output. `pending` says for every file that some rule
     makes whether Snakemake would run that rule. `raw` has a study's sheet and the files that it names, but no recording.
+    `patterns` fit the names of all that gazecap's rules can make.
     """
 
     reads: dict[str, list[str]] = field(default_factory=dict)
     stale: dict[str, str] = field(default_factory=dict)
     pending: dict[str, bool] = field(default_factory=dict)
     raw: list[str] = field(default_factory=list)
+    patterns: list[str] = field(default_factory=list)
 
     def __or__(self, other: "Plan") -> "Plan":
         return Plan(
@@ -23,6 +25,7 @@ class Plan:
             self.stale | other.stale,
             self.pending | other.pending,
             other.raw or self.raw,
+            other.patterns or self.patterns,
         )
 
     def behind(self, names: Iterable[str], without: Collection[str] = ()) -> list[str]:

@@ -25,11 +25,11 @@ from pipeline.common.usage import RECORDINGS, TOOLS, watching
 from pipeline.hardware.machine import peak_memory_mb, processor
 from pipeline.layout import REPORTS, SCRATCH
 from pipeline.records.checksums import Checksums
-from pipeline.records.code import Code, as_recorded, loaded_modules
+from pipeline.records.code import Code, Loaded, as_recorded, importable, loaded_modules
 from pipeline.records.lineage import Lineage
-from pipeline.records.record import FORMAT_VERSION, NOT_ARGUMENTS, Job, Record, listed
+from pipeline.records.record import FORMAT_VERSION, NOT_ARGUMENTS, Job, Record, listed, read_record
 from pipeline.records.tools import version_of
-from pipeline.records.witness import Witness, code_as_loaded, names_written
+from pipeline.records.witness import Openings, Witness, code_as_loaded
 
 log = logging.getLogger("pipeline.flow")
 STARTED_NS = time.time_ns() - 20_000_000  # a file's change time can lag the clock by a tick
@@ -74,7 +74,11 @@ def _scratch(job: Job, inputs: Mapping[str, str | None], forced: bool) -> dict[s
     """What outlives a killed job. What other code computed is never used again, and a forced job starts from nothing."""
     for reference in re.findall(rf'"network": "({REFERENCE})"', json.dumps(job.settings, ensure_ascii=False)):
         load_plugin(reference, "own_models.network")
-    code = value_digest(Code().digests(job.call, None, loaded_modules(PLUGINS)[1]))
+    # The last record knows what the job loaded or opened by a name that it built.
+    before = Loaded.in_record(read_record(job.record) or {})
+    ours, places = loaded_modules(PLUGINS)
+    ours = importable([job.call.partition(":")[0], *ours, *before.ours])
+    code = value_digest(Code().digests(Loaded(ours, places, before.opened, before.written)))
     cache = SCRATCH / "cache" / _own_name(job) / code[:16]
     resume = SCRATCH / "resume" / f"{value_digest([code, job.settings, job.inputs, inputs])[:32]}.safetensors"
     for other in cache.parent.glob("*"):
@@ -90,15 +94,12 @@ def _compute(job: Job, checksum: Checksums, forced: bool) -> None:
     witness, inputs = Witness(checksum), dict.fromkeys(listed(job.inputs))
     for name in inputs:
         witness.note(name)
+    openings = Openings()
     scratch = _scratch(job, witness.checksums(inputs), forced)
-    opened_to_write = names_written()
     with watching(witness.note):
         call(job, scratch)
-    ours, places = loaded_modules(PLUGINS)
-    written = sorted(
-        n for n in opened_to_write if any(Path(p).with_name(n).exists() for p in places.values())
-    )
-    modules = code_as_loaded(job.call, ours, places, written, STARTED_NS)
+    loaded = openings.with_modules(*loaded_modules(PLUGINS))
+    modules = code_as_loaded(job.call, loaded, STARTED_NS)
     record: Record = {
         "format": FORMAT_VERSION,
         "version": __version__,
@@ -106,8 +107,9 @@ def _compute(job: Job, checksum: Checksums, forced: bool) -> None:
         "call": job.call,
         "code": value_digest(modules),
         "modules": modules,
-        "module_files": as_recorded(places),
-        "written": written,
+        "module_files": as_recorded(loaded.places),
+        "opened": loaded.opened,
+        "written": loaded.written,
         "settings": job.settings,
         "arguments": job.inputs,
         "inputs": witness.checksums(inputs),

@@ -6,7 +6,7 @@ For their sake pyproject.toml pins the minor version. The tests in tests/flow fa
 import io
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import chdir, redirect_stderr
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -101,3 +101,23 @@ def add_handler(workflow: Any, event: str, ours: Callable[[], None]) -> None:
 
     after_ours(getattr(workflow, f"_{event}"))
     setattr(workflow, event, after_ours)
+
+
+def add_idle_handler(workflow: Any, ours: Callable[[], None]) -> None:
+    """Snakemake calls no handler in a run that has nothing to do. A dry run, or a mere listing, is no such run."""
+    execute = workflow.execute
+
+    def then_ours(*arguments: Any, **options: Any) -> None:
+        execute(*arguments, **options)
+        if workflow.is_main_process and not (workflow.dryrun or workflow.touch or len(workflow.dag)):
+            ours()
+
+    workflow.execute = then_ours
+
+
+def output_patterns(workflow: Any, rules: Collection[str]) -> list[str]:
+    """A regular expression for each output of these rules."""
+    from snakemake.io import regex_from_filepattern
+
+    outputs = {str(output) for rule in workflow.rules if rule.name in rules for output in rule.output}
+    return sorted(map(regex_from_filepattern, outputs))

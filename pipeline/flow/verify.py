@@ -1,19 +1,20 @@
 """Compares every artifact and report with its record, and says how to mend what differs."""
 
+import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from pipeline.common.errors import GazecapError
 from pipeline.flow.calling import plan_possible
 from pipeline.flow.plans import Plan
-from pipeline.layout import ARTIFACTS, REPORTS, WATCHED
+from pipeline.layout import ARTIFACTS, REPORTS
 from pipeline.records.checksums import Checksums
 from pipeline.records.record import FOLDER, NO_RECORD, all_records
 
-# What a project keeps under reports/ that no rule makes.
-HANDWRITTEN = {"dvc.yaml", "dvc.lock", "curves.vega.json"}
-UNRECORDED, NO_RULE = "without a record", "no rule makes it with today's settings"
+EDITED = "damaged or edited"
+UNRECORDED = "without a record"
+NO_RULE = "no rule makes it with today's settings"
 
 
 def out_of_date(also_plan: Sequence[str] = ()) -> tuple[dict[str, str], Plan]:
@@ -46,30 +47,36 @@ def problems() -> tuple[int, dict[str, str]]:
         belongs_with |= {name: [*record["outputs"], str(path)] for name in record["outputs"]}
         for name, digest in record["outputs"].items():
             if (now := checksum(name)) != digest:
-                found[name] = "damaged or edited" if now else "missing"
+                found[name] = EDITED if now else "missing"
         for name, digest in (record["inputs"] | record["watched"]).items():
             # Whether a recording that is not here has gone, or only lies elsewhere, is for the workflow to say.
             if (now := checksum(name)) != digest and (now or name not in record.get("recordings", ())):
                 found.setdefault(next(iter(record["outputs"])), f"out of date, since {name} has changed")
-    for root in (ARTIFACTS, REPORTS):
-        found |= dict.fromkeys(_unrecorded(root, {*belongs_with, str(WATCHED)}), UNRECORDED)
     stale, planned = out_of_date()
+    # Any other file without a record is the user's.
+    for name in (name for root in (ARTIFACTS, REPORTS) for name in _unrecorded(root, belongs_with)):
+        if any(re.fullmatch(pattern, name) for pattern in planned.patterns):
+            found[name] = UNRECORDED
     found = {name: f"out of date ({why})" for name, why in stale.items()} | found
     unasked = [name for name in found if name not in planned.pending and stale.get(name) != NO_RULE]
-    pending, advice = (planned | plan_possible(unasked)).pending, {}
+    pending = (planned | plan_possible(unasked)).pending
+    edited = {name for name, problem in found.items() if problem == EDITED}
+    advice = {}
     for name, problem in found.items():
-        if name not in pending:
-            remove = shlex.join(["rm", "-rf", "--", *belongs_with.get(name, [name])])
-            advice[name] = (
-                f"{problem}{f', and {NO_RULE}' * (NO_RULE not in problem)}. Remove it with: {remove}"
-            )
-        elif problem != UNRECORDED or pending[name]:  # or else a rule of the user's own has made it
+        if name in pending:
             advice[name] = f"{problem}. Rebuild it with: snakemake -j8 {shlex.quote(name)}"
+        elif problem != UNRECORDED:
+            # An edited file may hold the user's work. Without its record it is simply theirs.
+            removable = [path for path in belongs_with[name] if path not in edited]
+            cause = problem if NO_RULE in problem else f"{problem}, and {NO_RULE}"
+            action = "Keep it as your own" if name in edited else "Remove it"
+            advice[name] = f"{cause}. {action} with: {shlex.join(['rm', '-rf', '--', *removable])}"
     return len(belongs_with), advice
 
 
-def _unrecorded(folder: Path, recorded: set[str]) -> Iterator[str]:
+def _unrecorded(folder: Path, recorded: Collection[str]) -> Iterator[str]:
     for path in sorted(folder.iterdir()) if folder.is_dir() else []:
-        foreign = path.name in {FOLDER, *HANDWRITTEN} or path.name.startswith(".") or path.suffix == ".dvc"
-        if not (str(path) in recorded or foreign):
-            yield from _unrecorded(path, recorded) if path.is_dir() else [str(path)]
+        if str(path) not in recorded and path.name != FOLDER and not path.name.startswith("."):
+            yield str(path)
+            if not path.is_symlink():
+                yield from _unrecorded(path, recorded)

@@ -83,14 +83,19 @@ def _room(gpu: torch.device) -> int:
     return max((free >> 20) // SLOT_MB, free > MOSTLY_FREE * total)
 
 
+def _identity(gpu: torch.device) -> str:
+    """A card's number will not do: under Slurm, every job sees its own card as number 0."""
+    if gpu.type == "cuda":
+        return str(torch.cuda.get_device_properties(gpu).uuid)
+    return platform.node().replace("/", "")
+
+
 def _reserve(gpus: list[torch.device], memory_mb: int, held: ExitStack) -> torch.device | None:
     """Takes slots on the GPU that has the most room, if that is enough. A job never needs more than a whole GPU."""
     free: dict[torch.device, list[FileLock]] = {gpu: [] for gpu in gpus}
-    # On a cluster, several machines share the folder, and each job sees its own cards under the first numbers.
-    place = f"{platform.node()}-{os.environ.get('CUDA_VISIBLE_DEVICES', '')}".replace("/", "")[:150]
     with FileLock(GPU_LOCKS / "all.lock"):
         for gpu, locks in free.items():
-            for lock in (FileLock(GPU_LOCKS / f"{place}-{gpu.index}-{n}.lock") for n in range(_slots(gpu))):
+            for lock in (FileLock(GPU_LOCKS / f"{_identity(gpu)}-{n}.lock") for n in range(_slots(gpu))):
                 with suppress(Timeout):
                     lock.acquire(blocking=False)
                     locks.append(lock)
@@ -120,6 +125,9 @@ def claim(setting: str, memory_mb: int = 2 * SLOT_MB) -> Iterator[torch.device]:
             time.sleep(0.5)
         if kind == "cuda":
             torch.use_deterministic_algorithms(True, warn_only=True)
+            # Or cuDNN would compute float32 in TF32, which has 10 bits of precision in place of 23.
+            torch.backends.cudnn.conv.fp32_precision = "ieee"
+            torch.backends.cudnn.rnn.fp32_precision = "ieee"
             held.enter_context(torch.cuda.device(gpu))
         yield gpu
 

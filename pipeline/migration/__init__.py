@@ -1,1 +1,1 @@
-"""`gazecap migrate`: all that gazecap knows of its earlier formats. Only the commands import it."""
+"""`gazecap migrate`: all that gazecap knows of its earlier formats. Only the commands and the start of a run import it."""

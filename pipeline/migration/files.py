@@ -1,28 +1,22 @@
-"""An older project's sample sheet, profiles and DVC files in today's form. Each step may be repeated."""
+"""An older project's sample sheet, profiles and leftovers in today's form. Nothing here changes the project itself."""
 
-import io
 import re
 from pathlib import Path
-from typing import Any
-
-from ruamel.yaml import YAML
 
 from pipeline import tables
-from pipeline.common.files import atomic, write_text
+from pipeline.common.files import file_digest, write_text
 from pipeline.corpus.splits import lasting_splits
 from pipeline.layout import ARTIFACTS, AUDIT, DEALT, REPORTS
+from pipeline.migration.transaction import ORIGINALS
 from pipeline.new_project import template_files
 from pipeline.reading.userfiles import read_text
-from pipeline.reading.yaml_text import parse_yaml
-from pipeline.records.record import FOLDER
+from pipeline.reading.yaml_text import editable_yaml, yaml_text
+from pipeline.records.record import FOLDER, read_record, record_path
 from pipeline.settings.corpus import Study
-from pipeline.settings.project import Settings
-from pipeline.versioning.dvc_files import CHAIN_FILE, TABLES_FILE, write_stages
-from pipeline.versioning.ignoring import git_files
-from pipeline.versioning.stages import TABLES, usual_tables
+from pipeline.versioning.pins import pin_of
 
 PROFILES = {path: text for path, text in template_files().items() if path.parts[0] == "profiles"}
-DVC_FILES = [path.with_suffix(end) for end in (".yaml", ".lock") for path in (CHAIN_FILE, TABLES_FILE)]
+R_SCRIPT = REPORTS / "mixed_model.R"  # which version 1.2 wrote
 # What the releases wrote into the profiles. Anything else there is the user's own.
 RELEASED = {
     "cores": "all",
@@ -35,95 +29,54 @@ RELEASED = {
     "max-jobs-per-timespan": "1000/2s",
     "resources": {"cpu": 100_000, "gpu": 100_000, "mem_mb": 100_000_000},
 }
-OLD_HEADER = re.compile(r"\A# (Snakemake decides|Every table by name|Every report but).*\n(#.*\n)*")
-
-
-def _load(path: Path) -> Any:
-    parse_yaml(text := read_text(path), path)  # for its plain errors
-    return YAML().load(OLD_HEADER.sub("", text)) or {}
-
-
-def _save(path: Path, document: Any) -> None:
-    YAML().dump(document, text := io.StringIO())
-    write_text(path, text.getvalue())
 
 
 def _cell(name: bytes) -> re.Pattern[bytes]:
     return re.compile(rb'(?i)((?:^|[,;\t]|\xef\xbb\xbf) *"?)' + name + rb'("? *(?:[,;\t\r]|$))')
 
 
-def rename_trial_column(sheet: Path) -> None:
+def with_gaze_trial(sheet: bytes) -> bytes:
     """Version 1 read a column `trial` as `gaze_trial`. Every other byte stays. A workbook's is left to `gazecap check`."""
-    lines = sheet.read_bytes().splitlines(keepends=True) if sheet.is_file() else []
+    lines = sheet.splitlines(keepends=True)
     header = next((line for line in lines if _cell(b"gaze(?:[ _-]?file)?").search(line)), b"")
     if _cell(b"trial").search(header) and not _cell(b"gaze[ _-]?trial").search(header):
         lines[lines.index(header)] = _cell(b"trial").sub(rb"\1gaze_trial\2", header, count=1)
-        with atomic(sheet) as partial:
-            partial.write_bytes(b"".join(lines))
+    return b"".join(lines)
 
 
-def renew_profiles() -> None:
+def renew_profiles(draft: Path) -> None:
     for path, template in PROFILES.items():
         if path.exists():
-            document = YAML().load(template)
-            document.update({key: value for key, value in _load(path).items() if RELEASED.get(key) != value})
-            _save(path, document)
+            stated = editable_yaml(read_text(path), path)
+            document = editable_yaml(template, path)
+            document.update({key: value for key, value in stated.items() if RELEASED.get(key) != value})
+            write_text(draft / path, yaml_text(document))
 
 
 def stale_files() -> list[Path]:
-    patterns = (
-        f"{AUDIT.name}.dvc",  # DVC would push the audit's copy of each recording
-        f"{FOLDER}/*.dvc",  # DVC refuses a folder whose files have pins of their own
-        "mixed_model.R*",  # no rule makes it
-    )
-    return [path for pattern in patterns for path in REPORTS.glob(pattern)]
+    stale = [
+        pin_of(AUDIT),  # DVC would push the audit's copy of each recording
+        *(REPORTS / FOLDER).glob("*.dvc"),  # DVC refuses a folder whose files have pins of their own
+    ]
+    # No rule makes the script any more. But once it is edited, it is the user's.
+    record = read_record(record_path(R_SCRIPT))
+    if record and R_SCRIPT.is_file() and record["outputs"].get(str(R_SCRIPT)) == file_digest(R_SCRIPT):
+        stale += [R_SCRIPT, pin_of(R_SCRIPT)]
+        if len(record["outputs"]) == 1:
+            stale.append(record_path(R_SCRIPT))
+    return stale
 
 
-def remove_stale_files() -> None:
-    """From Git's index too, which is where DVC looks."""
-    for path in stale_files():
-        git_files("rm", "--cached", "--force", "--quiet", "--ignore-unmatch", "--", str(path))
-        path.unlink()
+def wrongly_removed() -> dict[Path, bytes]:
+    """Version 1.3 removed every file whose name starts like the script's, such as a user's mixed_model.Rmd."""
+    copies = sorted(ORIGINALS.glob(f"*/{R_SCRIPT}?*"), key=lambda copy: copy.stat().st_mtime)
+    removed = {REPORTS / copy.name: copy for copy in copies if copy.suffix != ".dvc"}
+    return {path: copy.read_bytes() for path, copy in removed.items() if not path.exists()}
 
 
-def keep_splits(study: Study) -> bool:
-    """Writes down the splits of the last run, so that a new picture cannot move them. Says whether it did."""
-    if DEALT.exists() or not (images := ARTIFACTS / "corpus/images.parquet").exists():
-        return False
-    lasting_splits(
-        DEALT, dict(tables.read_table(images, ["image", "sha256"]).to_numpy()), study.held_out_share
-    )
-    return True
-
-
-def _is_old_stage(name: str, entry: Any) -> bool:
-    return name in ("data", *TABLES) and entry.get("always_changed") and "snakemake " in str(entry["cmd"])
-
-
-def old_stages() -> set[str]:
-    entries = (
-        item for path in DVC_FILES if path.exists() for item in (_load(path).get("stages") or {}).items()
-    )
-    return {name for name, entry in entries if _is_old_stage(name, entry)}
-
-
-def renew_stages(settings: Settings) -> None:
-    """`dvc repro` then builds the usual tables, and any other that it has built before."""
-    if not (old := old_stages()):
-        return
-    documents = {path: _load(path) for path in DVC_FILES if path.exists()}
-    stages = {path: document.get("stages") or {} for path, document in documents.items()}
-    built = {name for path, each in stages.items() if path.suffix == ".lock" for name in old & each.keys()}
-    for path, document in documents.items():
-        for name in old & stages[path].keys():
-            if path.suffix == ".lock" or _is_old_stage(name, stages[path][name]):
-                del stages[path][name]
-        if "reports/table2.json" in document.get("metrics", ()):  # which its stage now lists
-            document["metrics"].remove("reports/table2.json")
-        if document.get("metrics") == []:
-            del document["metrics"]
-        if stages[path] or path.suffix == ".yaml":
-            _save(path, document)
-        else:
-            path.unlink()
-    write_stages([name for name in TABLES if name in built or name in usual_tables(settings)])
+def keep_splits(study: Study, draft: Path) -> None:
+    """Writes down the splits of the last run, so that a new picture cannot move them."""
+    images = ARTIFACTS / "corpus/images.parquet"
+    if images.exists() and not DEALT.exists():
+        checksums = dict(tables.read_table(images, ["image", "sha256"]).to_numpy())
+        lasting_splits(draft / DEALT, checksums, study.held_out_share)

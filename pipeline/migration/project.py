@@ -1,84 +1,128 @@
-"""Migrates the project in the working folder, and keeps its originals."""
+"""Migrates the project in the working folder, wholly or not at all, and keeps its originals."""
 
 import shutil
+import sys
 import tempfile
-from datetime import date
 from pathlib import Path
 
-from pipeline.common.errors import GazecapError
 from pipeline.common.files import write_text
-from pipeline.flow.guard import take_folder
 from pipeline.layout import ARTIFACTS, DEALT, PARAMS, REPORTS
-from pipeline.migration import files
-from pipeline.migration.settings import upgrade
+from pipeline.migration import files, stages, transaction
+from pipeline.migration.settings import Upgrade, upgrade
+from pipeline.migration.transaction import Changes, content
 from pipeline.settings.writing import params_text
+from pipeline.versioning.dvc_call import current_stage
+from pipeline.versioning.ignoring import GITIGNORE, ensure_rules
 from pipeline.versioning.voices import keep_private
 
-ORIGINALS = Path("before-migration")
+IGNORE_FILES = (GITIGNORE, Path(".dvcignore"))
+NOTHING_TO_DO = "This project is in today's form already."
 
 
-def _keep(paths: list[Path]) -> tuple[Path, dict[Path, Path]]:
-    """Copies these to a new folder that Git ignores. A sample sheet may lie outside the project."""
-    write_text(ORIGINALS / ".gitignore", "*\n")
-    folder = ORIGINALS / Path(tempfile.mkdtemp(prefix=f"{date.today()}-", dir=ORIGINALS)).name
-    copies = {p: folder / (p.name if p.is_absolute() or ".." in p.parts else p) for p in paths if p.is_file()}
-    for path, copy in copies.items():
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy2(path, copy)
-    return folder, copies
+def migrate_old_stages() -> None:
+    """Without being asked, since with those `dvc exp run` would delete what Snakemake is about to build.
+
+    The caller holds the folder's lock. A DVC at work has read the stages already, and would write them back.
+    """
+    if not (transaction.is_pending() or stages.has_old_stages()):
+        return
+    if current_stage():
+        print(
+            "gazecap: the stages are of an earlier version; run `gazecap migrate` after this", file=sys.stderr
+        )
+    else:
+        print(
+            "gazecap: the stages in dvc.yaml were of an earlier version.",
+            *migrate(),
+            sep="\n",
+            file=sys.stderr,
+        )
 
 
 def migrate() -> list[str]:
-    """Returns what it did, for the user to read."""
-    if not PARAMS.exists():
-        raise GazecapError(f"{PARAMS} does not exist; go to a project's folder")
-    found = upgrade(PARAMS)
-    if not (found.is_needed or files.old_stages()):
-        return ["This project is in today's form already."]
-    pins = [*ARTIFACTS.glob("*.dvc"), *REPORTS.glob("*.dvc"), *files.stale_files()]
-    own = [PARAMS, found.settings.study.sheet, *files.PROFILES, *files.DVC_FILES, *pins]
-    own += [Path(".gitignore"), Path(".dvcignore")]
+    """Returns what it did, for the user to read. The caller holds the folder's lock."""
+    if not transaction.is_pending():
+        upgraded = upgrade(PARAMS)
+        if not (upgraded.is_needed or stages.has_old_stages() or stages.was_left_half_done()):
+            return [NOTHING_TO_DO]
+        _begin(upgraded)
+    report = transaction.finish()
+    keep_private()
+    return report
+
+
+def _begin(upgraded: Upgrade) -> None:
+    changes = _changes(upgraded)
     # The next run writes over the results, and today's code may not be able to make them again.
-    results = [*REPORTS.glob("*"), *((ARTIFACTS / "models").rglob("*") if found.lost else ())]
-    with take_folder():
-        folder, copies = _keep([*own, *results])
-        dealt = found.settings.corpus == "study" and files.keep_splits(found.settings.study)
-        if found.trial_is_gaze_trial:
-            files.rename_trial_column(found.settings.study.sheet)
-        files.remove_stale_files()
-        if found.is_needed:
-            files.renew_profiles()
-            write_text(PARAMS, params_text(found.settings))
-        files.renew_stages(found.settings)
-        keep_private()
-    said = [
-        f"Wrote {DEALT}, which keeps each picture in its split unless the sample sheet gives one."
-    ] * dealt
-    for path in (path for path in dict.fromkeys(own) if path in copies):
-        if not path.exists():
-            said.append(f"Removed {path}, which is no longer used.")
-        elif path.read_bytes() != copies[path].read_bytes():
-            said.append(f"Changed {path}: {_what(path)}.")
-    return [
-        *said,
-        *found.corrected,
-        *found.lost,
-        *["So models that you train now will differ. Your trained ones are among the originals."]
-        * bool(found.lost),
-        f"The originals, and your reports as they are now, are in {folder}/.",
-        "Run `gazecap check`, build again, and commit. gazecap's CHANGELOG.md lists the results that change.",
-    ]
+    results = list(REPORTS.glob("*"))
+    if upgraded.lost:
+        results += (ARTIFACTS / "models").rglob("*")
+    originals = transaction.keep_originals([*changes, *results])
 
-
-def _what(path: Path) -> str:
-    if path == PARAMS:
-        return "it lists only the settings that differ from today's defaults, without your comments"
-    if path in files.PROFILES:
-        return "it has today's options for Snakemake, and your own"
-    if path in files.DVC_FILES:
-        return "gazecap's stages are today's, and yours are as they were"
-    return (
-        "it keeps recordings private"
-        if path.name.endswith("ignore")
-        else "its column trial is now gaze_trial"
+    report = [_what_becomes_of(path, new) for path, new in changes.items()]
+    report += upgraded.corrected + upgraded.lost
+    if upgraded.lost:
+        report.append("So models that you train now will differ. Your trained ones are among the originals.")
+    report.append(f"The originals, and your reports as they are now, are in {originals}/.")
+    report.append(
+        "Run `gazecap check`, build again, and commit. gazecap's CHANGELOG.md lists the results that change."
     )
+    transaction.begin(changes, originals, report)
+
+
+def _changes(upgraded: Upgrade) -> Changes:
+    """Worked out on a copy, so that a step which fails leaves the project as it was."""
+    pins = [*ARTIFACTS.glob("*.dvc"), *REPORTS.glob("*.dvc")]
+    copied = [
+        path for path in (PARAMS, *files.PROFILES, *stages.DVC_FILES, *IGNORE_FILES, *pins) if path.is_file()
+    ]
+    changes: dict[Path, bytes | None] = dict.fromkeys(copied)
+    with tempfile.TemporaryDirectory() as name:
+        draft = Path(name)
+        for path in copied:
+            (draft / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, draft / path)
+        _renew(upgraded, draft)
+        changes |= {path.relative_to(draft): path.read_bytes() for path in draft.rglob("*") if path.is_file()}
+    sheet = upgraded.settings.study.sheet
+    if upgraded.trial_is_gaze_trial and sheet.is_file():
+        changes[sheet] = files.with_gaze_trial(sheet.read_bytes())
+    changes |= dict.fromkeys(files.stale_files())
+    changes |= files.wrongly_removed()
+    # params.yaml is last. Until it has changed, every other command asks for the migration.
+    in_order = sorted(changes, key=lambda path: (path == PARAMS, path))
+    return {path: changes[path] for path in in_order if changes[path] != content(path)}
+
+
+def _renew(upgraded: Upgrade, draft: Path) -> None:
+    settings = upgraded.settings
+    if upgraded.is_needed:
+        if settings.corpus == "study":
+            files.keep_splits(settings.study, draft)
+        files.renew_profiles(draft)
+        write_text(draft / PARAMS, params_text(settings))
+    ensure_rules(draft)
+    if stages.has_old_stages() or stages.was_left_half_done():
+        stages.renew_stages(settings.corpus, draft)
+
+
+def _what_becomes_of(path: Path, new: bytes | None) -> str:
+    if new is None:
+        return f"Removed {path}, which is no longer used."
+    if path == DEALT:
+        return f"Wrote {DEALT}, which keeps each picture in its split unless the sample sheet gives one."
+    if path.suffix == ".dvc":
+        return f"Wrote {path}, which has the version that the lock had."
+    if path.name.startswith(files.R_SCRIPT.name):
+        return f"Put back {path}, which the migration of version 1.3 had removed."
+    if path == PARAMS:
+        what = "it lists only the settings that differ from today's defaults, without your comments"
+    elif path in files.PROFILES:
+        what = "it has today's options for Snakemake, and your own"
+    elif path in stages.DVC_FILES:
+        what = "gazecap's stages are today's, and yours are kept"
+    elif path in IGNORE_FILES:
+        what = "it keeps recordings and results private"
+    else:
+        what = "its column trial is now gaze_trial"
+    return f"{'Changed' if path.exists() else 'Wrote'} {path}: {what}."

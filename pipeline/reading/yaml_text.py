@@ -1,5 +1,6 @@
 """YAML 1.2, in which an id such as 010, 1_2 or 1.10 stays as it was typed."""
 
+import io
 import json
 import re
 from typing import Any
@@ -54,6 +55,21 @@ def parse_yaml(text: str, origin: object) -> Any:
         RecursionError,
     ) as error:
         raise GazecapError(f"{origin}: not valid YAML ({' '.join(str(error).split())})") from error
+
+
+def editable_yaml(text: str, origin: object) -> Any:
+    """A mapping that keeps its comments and its order when `yaml_text` writes it."""
+    parse_yaml(text, origin)  # for its plain errors
+    return YAML().load(text) or {}
+
+
+def yaml_text(document: Any) -> str:
+    writer = YAML()
+    writer.indent(sequence=4, offset=2)
+    writer.width = 120
+    text = io.StringIO()
+    writer.dump(document, text)
+    return text.getvalue()
 
 
 def with_numbers(value: Any) -> Any:

@@ -1,22 +1,43 @@
 """The code behind a job: the modules that its process loaded, and a digest of each.
 
-Of our own modules, only the definitions that the job's function can reach count, so a new table or report reruns
-nothing else. With a plug-in, which may call anything, every module counts whole.
+Every module counts whole, and so does every data file of its package. That reruns more than is needed, but it
+cannot miss a function that is reached in a way which nobody foresaw.
 """
 
+import os
 import site
 import sys
 import sysconfig
 from collections.abc import Collection, Iterator, Mapping
 from importlib.machinery import PathFinder
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from pipeline.common.files import file_digest, value_digest
-from pipeline.layout import PACKAGE
-from pipeline.records.source import ALWAYS, Summary, summary
+from pipeline.layout import PACKAGE, WORKFLOW
+from pipeline.records.source import summary
 
 # Where a module of the user's lay when its job ran, by name.
 Places = Mapping[str, str]
+LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
+
+
+class Loaded(NamedTuple):
+    """`ours` are modules of gazecap, and `places` has the user's.
+
+    `opened` has the files that each of the user's modules read, counted from its own folder.
+    `written` names the files that a plug-in wrote, such as its log. They are not its data.
+    """
+
+    ours: Collection[str]
+    places: Places
+    opened: Mapping[str, list[str]]
+    written: Collection[str]
+
+    @classmethod
+    def in_record(cls, record: Mapping[str, Any]) -> "Loaded":
+        ours = sorted(filter(is_ours, record.get("modules", ())))
+        return cls(ours, record.get("module_files", {}), record.get("opened", {}), record.get("written", ()))
 
 
 def is_ours(module: str) -> bool:
@@ -45,11 +66,10 @@ def source_file(module: str, place: str = "") -> Path | None:
 def loaded_modules(plugins: Collection[str]) -> tuple[list[str], dict[str, str]]:
     """Ours, and with `plugins` the places of the others that are no installed library, or belong to a plug-in."""
     packages = {name.partition(".")[0] for name in plugins}
-    libraries = [sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages()]
     places = {}
     for name, module in list(sys.modules.items()) if plugins else ():
         path = Path(str(getattr(module, "__dict__", {}).get("__file__")))
-        is_library = any(map(path.is_relative_to, libraries)) and name.partition(".")[0] not in packages
+        is_library = any(map(path.is_relative_to, LIBRARY_FOLDERS)) and name.partition(".")[0] not in packages
         is_source, is_runner = path.is_absolute() and path.suffix == ".py", name.startswith("__m")
         if is_source and not (is_runner or is_library or is_ours(name)):
             places[name] = str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
@@ -69,85 +89,63 @@ def as_recorded(places: Places) -> dict[str, str]:
     }
 
 
+def importable(modules: Collection[str]) -> list[str]:
+    """These modules of ours, and all others of ours that they could import."""
+    reached: set[str] = set()
+    pending = list(modules)
+    while pending:
+        module = pending.pop()
+        if is_ours(module) and module not in reached:
+            pending.append(module.rpartition(".")[0])  # an import may name a function in it
+            if path := source_file(module):
+                reached.add(module)
+                pending += summary(path, module).imports
+    return sorted(reached)
+
+
+def _package_data(folder: Path) -> Iterator[Path]:
+    """Every file in it that is no Python. A package within it has its own, and the rules are no job's data."""
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith((".", "__pycache__")) or path.name.endswith((".py", "~")) or path == WORKFLOW:
+            continue
+        if path.is_file():
+            yield path
+        elif path.is_dir() and not (path / "__init__.py").exists():
+            yield from _package_data(path)
+
+
 class Code:
     """The source files as they are when each is first asked for."""
 
     def __init__(self) -> None:
-        self._sources: dict[tuple[str, str], tuple[Path, Summary] | None] = {}
-        self._digests: dict[str, dict[str, str]] = {}
-        self._beside: dict[Path, set[str]] = {}
+        self._of_ours: dict[str, str] = {}
+        self._of_file: dict[Path, str] = {}
         self.files: set[Path] = set()
 
-    def _source(self, module: str, place: str = "") -> tuple[Path, Summary] | None:
-        if (module, place) not in self._sources:
-            path = source_file(module, place)
-            self._sources[module, place] = (path, summary(path, module)) if path else None
-        return self._sources[module, place]
+    def _file_digest(self, path: Path) -> str:
+        if path not in self._of_file:
+            self._of_file[path] = file_digest(path)
+        return self._of_file[path]
 
-    def _meant(self, use: str) -> Iterator[tuple[str, str]]:
-        """The definitions of ours that a dotted name stands for."""
-        module, *rest = use.split(".")
-        while is_ours(module) and (source := self._source(module)):
-            own = source[1]
-            if not rest:
-                yield from ((module, name) for name in own.definitions)
-            elif rest[0] in own.definitions:
-                yield module, rest[0]
-            elif rest[0] in own.imports:
-                yield from self._meant(".".join([own.imports[rest[0]], *rest[1:]]))
-            else:
-                module = f"{module}.{rest.pop(0)}"
-                continue
-            return
-
-    def _reached(self, call: str, loaded: Collection[str] | None) -> dict[str, set[str]]:
-        reached: dict[str, set[str]] = {}
-        pending = [*self._meant(call.replace(":", ".")), *((module, ALWAYS) for module in loaded or ())]
-        while pending:
-            module, name = pending.pop()
-            if (loaded is None or module in loaded) and name not in reached.setdefault(module, set()):
-                reached[module].add(name)
-                if source := self._source(module):
-                    pending += [
-                        found for use in source[1].definitions[name].uses for found in self._meant(use)
-                    ]
-                    pending.append((module, ALWAYS))
-        return reached
-
-    def _data(self, module: str, folder: Path, strings: set[str]) -> list[Path]:
-        """A data file counts if it lies beside the module, which has its name as a string. So does a folder of ours."""
-        if folder not in self._beside:
-            self._beside[folder] = {item.name for item in folder.iterdir()}
-        named = [folder / name for name in strings & self._beside[folder]]
-        folders = [item for item in named if is_ours(module) and not (item / "__init__.py").exists()]
-        return sorted(filter(Path.is_file, [*named, *(file for item in folders for file in item.rglob("*"))]))
-
-    def _digest(
-        self, module: str, names: Collection[str] | None, place: str, written: Collection[str]
-    ) -> str:
-        if not (source := self._source(module, place)):
+    def _digest(self, module: str, loaded: Loaded) -> str:
+        path = source_file(module, loaded.places.get(module, ""))
+        if not path:
             return "missing"
-        path, own = source
-        counted = {name: part for name, part in own.definitions.items() if names is None or name in names}
-        strings = {text for part in counted.values() for text in part.strings}
-        data = self._data(module, path.parent, strings if is_ours(module) else strings - set(written))
+        source = summary(path, module)
+        data = set(_package_data(path.parent)) if path.name == "__init__.py" else set()
+        if not is_ours(module):
+            # A single file lies among the project's other files. Its data are those that it opened, or names.
+            data |= {path.parent / name for name in (*source.strings, *loaded.opened.get(module, ()))}
+        data = {file for file in data if file.is_file() and file.name not in loaded.written}
         self.files |= {path, *data}
-        parts = {name: part.digest for name, part in counted.items()}
-        return value_digest([parts, own.imports if names is None else None, *map(file_digest, data)])[:16]
+        digests = {os.path.relpath(file, path.parent): self._file_digest(file) for file in data}
+        return value_digest([source.digest, digests])[:16]
 
-    def digests(
-        self, call: str, loaded: Collection[str] | None, places: Places, written: Collection[str] = ()
-    ) -> dict[str, str]:
-        """By module. Without `loaded`, these are all of ours that the `call` could load.
-
-        `written` names the files that a plug-in wrote, such as its log. They are not its data.
-        """
-        if (key := repr((call, loaded and sorted(loaded), places, written))) not in self._digests:
-            reached = self._reached(call, None if loaded is None else set(filter(is_ours, loaded)))
-            self._digests[key] = {
-                module: self._digest(
-                    module, None if places else reached[module], places.get(module, ""), written
-                )
-                for module in sorted({*reached, *places})
-            }
-        return self._digests[key]
+    def digests(self, loaded: Loaded) -> dict[str, str]:
+        """By module."""
+        for module in loaded.ours:
+            if module not in self._of_ours:
+                self._of_ours[module] = self._digest(module, loaded)
+        digests = {module: self._of_ours[module] for module in loaded.ours}
+        digests |= {module: self._digest(module, loaded) for module in loaded.places}
+        return dict(sorted(digests.items()))

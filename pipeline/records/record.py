@@ -10,7 +10,7 @@ from pipeline.common.errors import GazecapError
 from pipeline.common.usage import recordings_are_elsewhere
 from pipeline.layout import ARTIFACTS, REPORTS
 from pipeline.records.checksums import Checksums
-from pipeline.records.code import Code
+from pipeline.records.code import Code, Loaded
 from pipeline.records.reasons import changed_code, changed_file, changed_lists, changed_values, in_order
 from pipeline.records.tools import version_of
 
@@ -48,7 +48,9 @@ def read_record(path: Path) -> Record | None:
 
 def all_records() -> Iterator[tuple[Path, Record]]:
     for path in sorted(path for root in (ARTIFACTS, REPORTS) for path in root.rglob(f"{FOLDER}/*.json")):
-        if record := read_record(path):
+        record = read_record(path)
+        # A user's copy of a folder of results has copies of their records.
+        if record and record["outputs"] and record_path(next(iter(record["outputs"]))) == path:
             yield path, record
 
 
@@ -75,7 +77,7 @@ class Job:
             return [NO_RECORD]
         reasons = list(changed_values(record["settings"], self.settings, names or {}))
         then, inputs = record.get("modules", {}), dict.fromkeys(listed(self.inputs))
-        now = code.digests(self.call, then, record.get("module_files", {}), record.get("written", ()))
+        now = code.digests(Loaded.in_record(record))
         if not then or (record.get("call"), then) != (self.call, now):
             reasons.append(changed_code(then, now))
         files = record["watched"] | record["outputs"]

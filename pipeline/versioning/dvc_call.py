@@ -6,6 +6,8 @@ import re
 import psutil
 
 from pipeline.common.errors import GazecapError
+from pipeline.layout import REPORTS
+from pipeline.versioning.stages import CHAIN
 
 # What DVC would write as another id: 1_2 as 12, and 1.10 as 1.1.
 RESPELLED = re.compile(r"(?:^|[\[{,:]) *(\d+(?:_\d+)+|\d+\.\d*[1-9]0+) *(?=[\]},]|$)")
@@ -25,10 +27,18 @@ def _arguments() -> list[str] | None:
     return None
 
 
-def runs_every_stage() -> bool:
-    """Only if nothing on its command line could be the name of a stage."""
+def another_stage_follows() -> bool:
+    """After the one that is running. In doubt the answer is no, which costs only time."""
     arguments = _arguments()
-    return arguments is not None and all(word.startswith("-") or "=" in word for word in arguments)
+    stage = current_stage()
+    if arguments is None or stage is None:
+        return False
+    named = [word for word in arguments if not word.startswith("-") and "=" not in word]
+    is_table = ":" in stage
+    if not named:
+        return is_table or stage in CHAIN
+    # Any other word may be an option's value, but a table comes after the stages that it needs.
+    return stage in CHAIN and all(word.startswith(f"{REPORTS}/dvc.yaml:") for word in named)
 
 
 def refuse_respelled_ids() -> None:

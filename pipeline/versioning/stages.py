@@ -7,14 +7,15 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from pipeline.layout import ARTIFACTS, REPORTS
-from pipeline.settings.project import Settings
+
+FIRST, LAST = "sources", "results"
 
 
 @dataclass(frozen=True)
 class Stage:
     """`targets` are Snakemake's, and `settings` are names at the top level of params.yaml.
 
-    A stage of the chain has `folders`, which DVC stores. A table has `reports`, which are small and go into Git
+    A stage of the chain has `folders`, which go to DVC. A table has `reports`, which are small and go into Git
     unless they are `personal`, holding speakers' own words or gaze.
     """
 
@@ -27,7 +28,7 @@ class Stage:
     personal: bool = False
 
     @property
-    def outs(self) -> list[str]:
+    def results(self) -> list[str]:
         folders = [f"{ARTIFACTS}/{name}" for name in self.folders.split()]
         return folders + [f"{REPORTS}/{name}" for name in self.reports.split()]
 
@@ -36,7 +37,7 @@ class Stage:
         return not (self.folders or self.personal)
 
     def holds(self, file: str) -> bool:
-        return any(f"{file}/".startswith(f"{out}/") for out in self.outs)
+        return any(f"{file}/".startswith(f"{result}/") for result in self.results)
 
 
 def table(name: str, about: str, after: str, settings: str = "", also: str = "") -> Stage:
@@ -127,13 +128,12 @@ TABLES = {
 PAPER = ["table1", "table2", "table3", "table4", "table5"]
 
 
-def usual_tables(settings: Settings) -> list[str]:
-    return ["study"] if settings.corpus == "study" else PAPER
+def usual_tables(corpus: str) -> list[str]:
+    return ["study"] if corpus == "study" else PAPER
 
 
-def other_report(name: str, sources: Collection[str]) -> Stage:
-    """It follows the stages that hold its `sources`. It goes to DVC, since nothing says that it is not personal."""
-    after = [earlier for earlier, stage in CHAIN.items() if any(map(stage.holds, sources))]
+def other_report(name: str, after: Collection[str]) -> Stage:
+    """It follows these stages of the chain. It goes to DVC, since nothing says that it is not personal."""
     return rows(name, f"The report {name}", after=" ".join(after))
 
 

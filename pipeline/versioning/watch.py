@@ -4,15 +4,14 @@ Each later stage depends on a small file here, whose digest moves on whenever on
 """
 
 import json
-from pathlib import Path
 
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import file_digest, value_digest, write_json, write_text
 from pipeline.flow.plans import Plan
-from pipeline.layout import AUDIT, SCRATCH, WATCHED
+from pipeline.layout import AUDIT, SCRATCH
 from pipeline.records.record import all_records
-from pipeline.versioning.dvc_files import LAST
-from pipeline.versioning.stages import CHAIN, Stage, table_targets
+from pipeline.versioning.done import watched_file
+from pipeline.versioning.stages import CHAIN, LAST, Stage, table_targets
 
 TRACKED, WANTED = SCRATCH / "tracked", SCRATCH / "wanted.json"
 
@@ -40,9 +39,7 @@ def jobs_by_stage(stages: dict[str, Stage], planned: Plan) -> dict[str, set[str]
 
 def watch(stages: dict[str, Stage], planned: Plan) -> list[str]:
     """Returns the stages that are whole and up to date."""
-    write_json(WANTED, wanted := targets_by_stage(stages, planned))
-    for folder in (out for name in stages if not wanted[name] for out in stages[name].outs):
-        Path(folder).mkdir(parents=True, exist_ok=True)  # DVC asks for it, though no table does
+    write_json(WANTED, targets_by_stage(stages, planned))
     # The user's own rules have no records. What they make may be any job's raw file.
     of_own_rules = [name for name, is_due in planned.pending.items() if is_due and name not in planned.reads]
     fresh: list[str] = []
@@ -66,7 +63,7 @@ def wanted_from(stage: str) -> list[str]:
 
 
 def _move_on(stage: str, reasons: list[str]) -> None:
-    if not (path := WATCHED / f"{stage}.json").exists() or reasons:
+    if not (path := watched_file(stage)).exists() or reasons:
         before = file_digest(path) if path.exists() else ""
         write_json(path, {"format": 1, "digest": value_digest([before, reasons])})
 

@@ -13,6 +13,8 @@ from pipeline.common.usage import matching, used
 from pipeline.records.record import FOLDER, read_record
 from pipeline.settings.label import Label
 
+AUDIT_PAGE = "audit/index.html"
+
 
 def render_page(page: Path, template: str, **values: Any) -> None:
     loader = jinja2.FileSystemLoader(Path(__file__).with_name("templates"))
@@ -57,9 +59,12 @@ def write_index(
     files = {
         path.relative_to(page.parent).as_posix(): text for path, text in zip(exports, contents, strict=True)
     }
-    others = [
-        name for name in ("audit/index.html", "gallery.html")[: 1 + trains] if matching(page.parent, name)
-    ]
+    others = []
+    # The record notes only that the audit pages are missing. A clone lacks them, which must not outdate this page.
+    if (page.parent / AUDIT_PAGE).exists() or matching(page.parent, AUDIT_PAGE):
+        others.append(AUDIT_PAGE)
+    if trains and matching(page.parent, "gallery.html"):
+        others.append("gallery.html")
     there = {*others, *(Path(name).name for name in made_from)}
     render_page(page, "index.html", label=label, trains=trains, sections=sections, exports=files, there=there)
 

@@ -1,6 +1,6 @@
 """The GPU paths without a GPU: on fake tensors, which know their device but hold no values, and on stubs."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,6 +11,7 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 from pipeline.captioning import adam, batches, trainer
 from pipeline.captioning.adam import Adam
 from pipeline.captioning.beam import decode
+from pipeline.captioning.prior import weighted_rows
 from pipeline.captioning.surprisal import content_bits
 from pipeline.common.errors import GazecapError
 from pipeline.hardware import devices, machine
@@ -113,7 +114,9 @@ def test_a_card_that_cannot_compute_costs_one_line(monkeypatch, caplog, count, f
 def test_small_jobs_share_large_cards_and_a_large_job_waits(monkeypatch):
     cards(monkeypatch, 2)
     monkeypatch.setattr(
-        torch.cuda, "get_device_properties", lambda _: SimpleNamespace(total_memory=12_000 << 20)
+        torch.cuda,
+        "get_device_properties",
+        lambda gpu: SimpleNamespace(total_memory=12_000 << 20, uuid=gpu.index),
     )
     devices.GPU_LOCKS.mkdir(parents=True)
     gpus, free_mb = devices.usable_gpus()[0], [12_000, 12_000]
@@ -129,3 +132,40 @@ def test_small_jobs_share_large_cards_and_a_large_job_waits(monkeypatch):
     free_mb[1] = 1000
     with ExitStack() as held, pytest.raises(GazecapError, match="Other programs hold"):
         devices._reserve(gpus, 2000, held)
+
+
+def test_jobs_that_each_see_their_card_as_number_0_do_not_wait_for_each_other(monkeypatch):
+    cards(monkeypatch, 1)
+    card = SimpleNamespace(total_memory=12_000 << 20, uuid="first")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    monkeypatch.setattr(torch.cuda, "get_device_properties", lambda _: card)
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (card.total_memory, card.total_memory))
+    devices.GPU_LOCKS.mkdir(parents=True)
+    gpus = devices.usable_gpus()[0]
+    with ExitStack() as held:
+        assert devices._reserve(gpus, 12_000, held) and not devices._reserve(gpus, 12_000, held)
+        card.uuid = "second"
+        assert devices._reserve(gpus, 12_000, held)
+
+
+def test_float32_on_a_card_is_not_tf32(monkeypatch):
+    cards(monkeypatch, 1)
+    monkeypatch.setattr(devices, "_reserve", lambda gpus, *_: gpus[0])
+    monkeypatch.setattr(torch.cuda, "device", lambda _: nullcontext())
+    monkeypatch.setattr(torch, "use_deterministic_algorithms", lambda *_, **__: None)
+    kinds = (torch.backends.cudnn.conv, torch.backends.cudnn.rnn)
+    with devices.claim("cuda"):
+        chosen = [kind.fp32_precision for kind in kinds]
+    for kind in kinds:
+        kind.fp32_precision = "tf32"  # PyTorch's default, for the other tests
+    assert chosen == ["ieee", "ieee"]
+
+
+def test_the_word_prior_needs_no_embedding_bag_on_other_gpus(monkeypatch):
+    torch.manual_seed(0)
+    table, rows, weights = torch.randn(9, 5), torch.randint(9, (4, 3)), torch.randn(4, 3)
+    expected = weighted_rows(table, rows, weights)
+    monkeypatch.delattr(torch.nn.functional, "embedding_bag")
+    with pretend_gpu() as device:
+        summed = weighted_rows(table.to(device), rows.to(device), weights.to(device)).cpu()
+    torch.testing.assert_close(summed, expected)

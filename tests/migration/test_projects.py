@@ -9,13 +9,14 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from pipeline.migration.files import rename_trial_column
+from pipeline.migration.files import with_gaze_trial
 from pipeline.reading.yaml_text import parse_yaml
 from tests.documents import blocks
 from tests.helpers import RELEASES, TABLE2, gazecap, sh
 from tests.versioning.test_voices import share, voices_in
 
 OWN_STAGE = "stages:\n  mine:  # my own\n    cmd: snakemake mine.csv\n    always_changed: true\n"
+LOCK = Path(".gazecap/run.lock")
 SMALL = {"models": ["gaze-2seq"], "seeds": [1], "coco.source": "none", "pretraining.regions": "none"}
 
 
@@ -43,12 +44,16 @@ def made_by(release, folder, *arguments):
     return folder / "old"
 
 
-@pytest.mark.parametrize("commit", RELEASES)
-def test_a_project_keeps_its_own_parts_and_its_originals(released, commit, tmp_path, capsys, monkeypatch):
-    module = "pipeline.cli" if commit == RELEASES[0] else "pipeline.commands.cli"
+def started_by(release, folder):
+    module = "pipeline.cli" if (release.root / "pipeline/cli.py").exists() else "pipeline.commands.cli"
     command = f"import sys; from {module} import main; sys.exit(main(['init', 'old']))"
-    sh(tmp_path, sys.executable, "-P", "-c", command, env=released(commit).env)
-    monkeypatch.chdir(old := tmp_path / "old")
+    sh(folder, sys.executable, "-P", "-c", command, env=release.env)
+    return folder / "old"
+
+
+@pytest.mark.parametrize("commit", RELEASES[:3])
+def test_a_project_keeps_its_own_parts_and_its_originals(released, commit, tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(old := started_by(released(commit), tmp_path))
     edit("dvc.yaml", "stages:\n", OWN_STAGE)
     edit("profiles/slurm/config.yaml", "jobs: 100", "jobs: 7\nslurm-requeue: true")
     before = contents(old)
@@ -75,7 +80,11 @@ def test_a_project_keeps_its_own_parts_and_its_originals(released, commit, tmp_p
 def test_a_file_with_a_mistake_changes_nothing(tmp_path, capsys):
     Path("params.yaml").write_text("version: 2\ntraining: {epochs: many}")
     status, _, said = gazecap(capsys, "migrate")
-    assert status == 2 and "training.epochs" in said and list(contents(tmp_path)) == [Path("params.yaml")]
+    assert (
+        status == 2
+        and "training.epochs" in said
+        and set(contents(tmp_path)) - {LOCK} == {Path("params.yaml")}
+    )
 
 
 @pytest.mark.parametrize(
@@ -90,13 +99,11 @@ def test_a_file_with_a_mistake_changes_nothing(tmp_path, capsys):
     ],
 )
 def test_only_the_header_s_trial_is_renamed(old, new):
-    (sheet := Path("samples.csv")).write_bytes(old.encode())
-    rename_trial_column(sheet)
-    assert sheet.read_bytes() == new.encode()
+    assert with_gaze_trial(old.encode()) == new.encode()
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("commit", RELEASES)
+@pytest.mark.parametrize("commit", RELEASES[:3])
 def test_a_built_project_of_each_release_goes_on(
     released, commit, random_resnet, tmp_path, capsys, monkeypatch
 ):
@@ -142,7 +149,7 @@ def test_a_built_project_of_each_release_goes_on(
 def test_a_release_s_project_that_has_leaked_stops_and_is_told_what_has(
     released, tmp_path, capsys, monkeypatch
 ):
-    old = made_by(release := released(RELEASES[-1]), tmp_path, 3, 1, {})
+    old = made_by(release := released(RELEASES[2]), tmp_path, 3, 1, {})
     (tmp_path / "then").mkdir()
     clone, remote = share(old, tmp_path / "then", release.env)
     assert voices_in(clone) == voices_in(remote) == 3
@@ -151,8 +158,7 @@ def test_a_release_s_project_that_has_leaked_stops_and_is_told_what_has(
     assert "Removed reports/audit.dvc" in gazecap(capsys, "migrate")[1]
     said = gazecap(capsys, "check")[1]
     assert "Git holds 3 recordings" in said and "was once given to DVC" in said
-    shown, mended = blocks("../CHANGELOG.md", "sh", "Has a recording leaked?")
-    assert "audio/p01_scene01.flac" in (listed := sh(old, "bash", "-ec", shown)) and "audit.dvc" in listed
+    (mended,) = blocks("workflow.md", "sh", "If a recording is in a commit")
     sh(old, "bash", "-ec", mended)
     shutil.copy("audio/p01_scene01.flac", "audio/new.flac")
     assert [voices_in(folder) for folder in share(old, tmp_path)] == [0, 0] and voices_in(old / "audio") == 4

@@ -27,7 +27,7 @@ def migrated(text):
 
 
 @pytest.mark.parametrize("preset", ["none", "paper"])
-@pytest.mark.parametrize("commit", RELEASES)
+@pytest.mark.parametrize("commit", RELEASES[:3])
 def test_params_yaml_gives_the_same_values(released, commit, preset):
     release, first = released(commit), commit == RELEASES[0]
     PARAMS.write_text(

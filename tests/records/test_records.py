@@ -83,14 +83,73 @@ def test_a_change_during_the_job_makes_it_stale_once(package, meanwhile, mended)
     assert not run(job)
 
 
-def test_the_record_has_the_code_that_ran_and_only_what_that_reaches(package):
+def test_the_record_has_the_code_that_ran(package):
     (probe := package / "probe.py").write_text(STEP.replace("hello", "edited after the planning"))
     sh(Path(), "sleep", "0.05")
     assert not run(job := job_with())
-    probe.write_text(probe.read_text().replace("UNUSED = 1", "UNUSED = 2  # a comment"))
+    probe.write_text(probe.read_text().replace("UNUSED = 1", "UNUSED = 1  # a comment"))
     assert not stale(job)
     probe.write_text(STEP)
     assert stale(job) == ["the code changed in pipeline.probe"]
+
+
+INDIRECT = {
+    "__init__.py": "",
+    "helper.py": "def value():\n    return 'old'\n",
+    "late.py": "VALUE = 'old'\n",
+    "table_nl.txt": "old",
+    "step.py": """
+import importlib
+from pathlib import Path
+from .helper import value
+
+KINDS = {}
+
+def registered(function):
+    KINDS[function.__name__] = function
+
+@registered
+def kind():
+    return 'old'
+
+def step(out: Path, cache: Path) -> None:
+    table = Path(__file__).with_name(f"table_{'nl'}.txt").read_text()
+    late = importlib.import_module(f"{__package__}.late").VALUE
+    cache.mkdir(parents=True, exist_ok=True)
+    if not (cache / "result").exists():
+        (cache / "result").write_text(" ".join([value(), KINDS["kind"](), table, late]))
+    out.write_text((cache / "result").read_text())
+""",
+}
+
+
+def test_code_that_is_reached_indirectly_counts_and_its_cache_is_not_used_again(package):
+    (package / "probes").mkdir()
+    for name, text in INDIRECT.items():
+        (package / "probes" / name).write_text(text)
+    job = Job("probe", "pipeline.probes.step:step", {}, {}, {"out": "reports/out.txt"})
+    for number, name in enumerate(["helper.py", "step.py", "table_nl.txt", "late.py"]):
+        sh(Path(), "sleep", "0.05")
+        assert not run(job) and Path("reports/out.txt").read_text().count("new") == number
+        (package / "probes" / name).write_text(INDIRECT[name].replace("old", "new"))
+        assert "the code changed" in stale(job)[0]
+    run(job)
+    assert Path("reports/out.txt").read_text() == "new new new new"
+
+
+def test_a_single_file_plug_in_s_data_count_and_its_log_and_neighbours_do_not(package, monkeypatch):
+    Path("mine.py").write_text(
+        "import numpy\n"
+        "def f():\n"
+        "    open('mine.log', 'a').write('ran')\n"
+        "    return str(numpy.loadtxt(f'folder/weights_{1}.txt'))\n"
+    )
+    sh(Path(), "bash", "-ec", "echo 1 > folder/weights_1.txt; echo a > notes.txt; sleep 0.05")
+    assert not run(job := job_with(plugin="mine:f"))
+    sh(Path(), "bash", "-ec", "echo b > notes.txt; echo more >> mine.log")
+    assert not stale(job)
+    Path("folder/weights_1.txt").write_text("2")
+    assert "the code changed in mine" in stale(job)
 
 
 def test_a_sidecar_that_is_added_higher_up(package):

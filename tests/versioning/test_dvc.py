@@ -71,17 +71,17 @@ def test_each_stage_declares_the_folders_that_its_jobs_read_and_write(which, stu
     write_stages(TABLES.keys() - {"sweep", "ablation", *left_out})
     stages, entries = with_chain(declared_tables()), declared()
     planned = plan(table_targets(stages))
-    owner = {out: name for name, entry in entries.items() for out in outs(entry)}
+    owner = {result: name for name, stage in stages.items() for result in stage.results}
     folder_of = {file: "/".join(file.split("/")[:2]) for file in planned.reads}
     for name, made in jobs_by_stage(stages, planned).items():
         made &= {file for file in planned.reads if "/" in file}
-        assert set(outs(entries[name])) <= {folder_of[file] for file in made}, name
+        assert set(stages[name].results) <= {folder_of[file] for file in made}, name
         for file in made:
             in_chain = owner.get(folder_of[file]) in CHAIN
             assert owner.get(folder_of[file]) == name if in_chain or name in CHAIN else True, (name, file)
-            read = {folder_of.get(source) for source in planned.reads[file]}
-            theirs = {folder for folder in read if owner.get(folder) in CHAIN.keys() - {name}}
-            assert theirs <= set(entries[name]["deps"]), (name, file)
+            read = {owner.get(folder_of.get(source)) for source in planned.reads[file]}
+            awaited = {out for earlier in read & (CHAIN.keys() - {name}) for out in outs(entries[earlier])}
+            assert awaited <= set(entries[name]["deps"]), (name, file)
 
 
 CHANGES = {
@@ -144,7 +144,7 @@ def test_any_report_can_be_a_stage_and_the_reports_are_tracked_once(project, cap
     monkeypatch.chdir(project)
     write_stages(["table4"])
     assert "trial_measures" not in TABLES and gazecap(capsys, "stages", "trial_measures")[0] == 0
-    assert "artifacts/aligned" in declared()["trial_measures"]["deps"] and "text" not in declared()
+    assert "artifacts/done/align.json" in declared()["trial_measures"]["deps"] and "text" not in declared()
     assert calls_of_snakemake(project, "dvc", "repro") == len(declared()) == 5
     assert (project / "reports/table4.tex.dvc").exists() and status(project) == {"sources"}
     assert calls_of_snakemake(project, "gazecap", "track") == 1
@@ -157,21 +157,23 @@ def test_any_report_can_be_a_stage_and_the_reports_are_tracked_once(project, cap
 
 
 @pytest.mark.parametrize(
-    ("command", "expected"),
+    ("stage", "command", "expected"),
     [
-        ("repro", True),
-        ("-q repro -f", True),
-        ("exp run -S seeds=[1]", True),
-        ("repro reports/dvc.yaml:table2", False),
-        ("exp run reports/dvc.yaml:study -S a=1", False),
-        ("commit", False),
+        ("reports/dvc.yaml:study", "repro", True),
+        ("reports/dvc.yaml:study", "-q repro -f", True),
+        ("train", "exp run -S seeds=[1]", True),
+        ("results", "repro", False),
+        ("train", "repro reports/dvc.yaml:table2", True),
+        ("train", "repro train", False),
+        ("reports/dvc.yaml:table2", "repro reports/dvc.yaml:table2", False),
+        ("reports/dvc.yaml:study", "exp run reports/dvc.yaml:study -S a=1", False),
+        ("train", "commit", False),
     ],
 )
-def test_a_stage_knows_whether_the_last_one_follows(command, expected):
-    child = (
-        f"{sys.executable} -c 'from pipeline.versioning.dvc_call import *; print(runs_every_stage())'; true"
-    )
-    said = sh(Path(), "bash", "-c", child, "dvc", *command.split(), env={"DVC_STAGE": "a"})
+def test_a_stage_knows_whether_another_follows(stage, command, expected):
+    script = "from pipeline.versioning.dvc_call import *; print(another_stage_follows())"
+    child = f"{sys.executable} -c '{script}'; true"
+    said = sh(Path(), "bash", "-c", child, "dvc", *command.split(), env={"DVC_STAGE": stage})
     assert said == f"{expected}\n"
 
 
@@ -240,13 +242,13 @@ def test_a_lab_s_project_trains_nothing_and_follows_its_raw_files_and_unstated_s
 
 @pytest.mark.slow
 @pytest.mark.skipif(os.geteuid(), reason="needs root, to mount a small disk")
-@pytest.mark.parametrize("full", [".snakemake", ".gazecap", "artifacts/aligned"])
+@pytest.mark.parametrize("full", [".snakemake", ".gazecap", "artifacts/aligned", "logs"])
 def test_a_write_that_fails_gets_one_line(project, full):
     write_stages(["table4"], project)
     configure(project, {"suspects.long_word_s": 0.1})
     fill = f"mount -t tmpfs -o size=8k tmpfs {full}; cat /dev/zero > {full}/fill 2>&-; dvc repro"
     said = sh(project, "unshare", "--mount", "bash", "-c", fill, ok=False)
-    assert "Traceback" not in said and "No space left on device" in said
+    assert "Traceback" not in said and "No space left on device" in said and "memory" not in said
 
 
 def test_a_listed_setting_that_was_deleted_comes_back_with_its_meaning():

@@ -8,8 +8,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow.parquet as pq
 
-from pipeline.versioning.voices import keep_private, leaks
-from tests.helpers import ROOT, TABLE2, sh, snakemake, worked
+from tests.helpers import ROOT, TABLE2, gazecap, sh, snakemake, worked
 
 ALIGNED = "artifacts/aligned/word_gaze.parquet"
 
@@ -57,22 +56,17 @@ def test_one_recording_that_has_gone_is_noticed(project):
 def test_recordings_can_be_added_by_name(study):
     with (study / ".gitignore").open("a") as file:
         file.write("!/audio/p01_*.flac\n")
-    keep_private(folder=study)
-    sh(study, "git", "add", "-A")
+    sh(study, "bash", "-ec", "gazecap check; git add -A; git commit -qm start")
     assert sh(study, "git", "ls-files", "audio").count(".flac") == 5
 
 
-def test_a_recording_that_git_has_ever_held_is_named(study, monkeypatch):
+def test_a_recording_that_git_has_ever_held_is_named(study, capsys, monkeypatch):
     monkeypatch.chdir(study)
-    sh(study, "bash", "-ec", "git add -A; git commit -qm start")
-    assert not leaks([])
-    sh(
-        study,
-        "bash",
-        "-ec",
-        "git add -f audio/p01*; git commit -qm a; git rm -qr --cached audio; git commit -qm b",
-    )
-    assert leaks([])[0].startswith("Git holds 5 recordings, such as audio/p01_scene01.flac")
+    sh(study, "bash", "-ec", "git add -A; git commit -qm start; git add -f audio/p01*")
+    status, said, _ = gazecap(capsys, "check")
+    assert status == 2 and "The next commit would hold a voice" in said and "Git holds" not in said
+    sh(study, "bash", "-ec", "git commit -qnm a; git rm -qr --cached audio; git commit -qm b")
+    assert "Git holds 5 recordings, such as audio/p01_scene01.flac" in gazecap(capsys, "check")[1]
 
 
 def test_nothing_that_is_shared_names_the_installation_or_the_home_folder(built):

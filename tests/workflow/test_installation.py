@@ -1,5 +1,6 @@
 import re
 import sys
+import tomllib
 import zipfile
 
 import pytest
@@ -59,3 +60,35 @@ def test_an_installed_package_works_outside_the_checkout(wheel, unbuilt, tmp_pat
     sh(tmp_path / "new", "gazecap", "stages", "table2", env=only)
     assert "Nothing to be done" in sh(tmp_path / "new", "dvc", "repro", env=only)
     assert (tmp_path / "new/dvc.lock").exists()
+
+
+@pytest.mark.slow
+def test_the_lowest_versions_that_pyproject_allows(wheel, tmp_path):
+    """Each bound is installed as it stands, so one that another library rules out fails too."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    bounds = [*project["dependencies"], *extras["edf"], *extras["translate"]]
+    lowest = [bound.partition(",")[0].replace(">=", "==") for bound in bounds]
+    sh(tmp_path, "uv", "venv", "-q", "--python", sys.executable, "env")
+    sh(
+        tmp_path,
+        "uv",
+        "pip",
+        "install",
+        "-q",
+        "--python",
+        "env",
+        wheel,
+        *lowest,
+        "pytest",
+        "pytest-xdist",
+        "hypothesis",
+    )
+    only = {"PATH": f"{tmp_path}/env/bin:/usr/local/bin:/usr/bin:/bin"}
+    assert re.search(r"\| gaze-2seq +\| ssd +\|", sh(tmp_path, "gazecap", "demo", "--small", env=only))
+    sh(tmp_path / "gazecap-demo", "bash", "-ec", "snakemake study; gazecap track", env=only)
+    folders = [
+        f"tests/{name}"
+        for name in ("reading", "writing", "hardware", "vision", "speech", "study", "settings")
+    ]
+    sh(ROOT, tmp_path / "env/bin/pytest", "-q", *folders, "tests/versioning/test_contents.py", env=only)

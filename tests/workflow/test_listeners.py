@@ -186,6 +186,27 @@ def test_a_bundle_has_the_same_numbers_and_nothing_private(listeners, tmp_path, 
 
 
 @pytest.mark.slow
+def test_a_bundle_has_nothing_of_a_dropped_participant(listeners, tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(project := shutil.copytree(listeners, tmp_path / "project"))
+    gone, other = report(project, "words").participant.unique()[[2, 3]]
+    configure(
+        project, {"analysis.drop_participants": [gone], "analysis.variants": {"v": {"drop_participants": []}}}
+    )
+    assert "but the variant v uses them" in gazecap(capsys, "bundle", "../out")[2]
+    configure(project, {"analysis.variants": {"v": {"drop_participants": [gone, other]}}})
+    status, out, said = gazecap(capsys, "bundle", bundle := tmp_path / "out")
+    assert status == 0 and f"nothing of {gone}" in out, said
+    assert report(bundle, "effects").equals(report(project, "effects"))
+    for path in filter(Path.is_file, bundle.rglob("*")):
+        if path.suffix in (".csv", ".gz", ".yaml", ".txt", ".md"):
+            content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+            assert not re.search(rf"\b{gone}(\b|_)", content.decode()), path
+    assert other in set(report(bundle, "words").participant)
+    assert gazecap(capsys, "bundle", tmp_path / "all", "--with-dropped")[0] == 0
+    assert gone in set(report(tmp_path / "all", "words").participant)
+
+
+@pytest.mark.slow
 def test_the_real_anticipation_study_meets_its_check_values(samples, capsys):
     gazecap(capsys, "init", ".")
     sh(Path(), sys.executable, "-c", blocks("listeners.md", "python")[0], samples / "anticipation")

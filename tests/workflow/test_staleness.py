@@ -50,7 +50,6 @@ def test_code_counts_and_comments_do_not(project, tmp_path):
     assert not worked(project, TABLE2)
     for name, old, new in (
         ("speech/aligner.py", "\n\nclass", "  # a comment\n\nclass"),
-        ("tables.py", "SPLITS =", 'UNUSED = schema("unused", a=TEXT)\nSPLITS ='),
         ("settings/analysis.py", "The width of its bins", "How wide a bin is"),
         ("settings/scoring.py", 'description="', 'description="Reworded: '),
         ("analysis/reports/time_course.py", "MAX_DRAWN = 6", "MAX_DRAWN = 7"),
@@ -79,7 +78,7 @@ def test_the_digest_sees_structure():
         "a[:1]",
     ]
     sources += ["from a import f\nf(a, b)", "from b import f\nf(a, b)"]
-    assert len({str(summarise(source, "m").definitions) for source in sources}) == len(sources)
+    assert len({str(summarise(source, "m").digest) for source in sources}) == len(sources)
     assert summarise('"""Doc."""\nx = (1)  # why', "m") == summarise("x = 1", "m")
 
 

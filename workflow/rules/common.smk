@@ -21,7 +21,8 @@ from pipeline.study.shards import shards_of
 from pipeline.study.sheet import Inspection, require_sheet
 from pipeline.study.transcripts import is_draft
 from pipeline.versioning.dvc_call import refuse_respelled_ids
-from pipeline.versioning.voices import keep_private
+from pipeline.versioning.ignoring import ensure_rules
+from pipeline.versioning.voices import keep_private, note_raw_files
 
 min_version("9.27")
 
@@ -38,15 +39,20 @@ def plain_errors():
 
 with plain_errors():
     machine.require_unix()
-    keep_private()
+    # Before the settings and the sheet are read, since a user may well commit after a mistake in those.
+    if workflow.is_main_process:
+        ensure_rules()
     refuse_respelled_ids()
     OVERRIDES, PARAMS_READ = as_typed(workflow, config), PARAMS.exists() and PARAMS.read_bytes()
     S = load_settings(overrides=OVERRIDES)
     config["user"] = S.user
     # A sheet that is not there may be made by a rule of the user's own.
     SHEET = require_sheet(S.study) if S.corpus == "study" and S.study.sheet.exists() else Inspection()
-    keep_private(VOICES := {entry.audio for entry in SHEET.entries if entry.audio})
+    if workflow.is_main_process and not S.study.bundle:
+        note_raw_files(name for entry in SHEET.entries for name in (entry.audio, entry.gaze))
+        keep_private()
 
+VOICES = {entry.audio for entry in SHEET.entries if entry.audio}
 os.environ[NO_RECORDINGS] = "1" * (bool(VOICES) and not any(map(os.path.exists, VOICES)))
 ENTRIES = SHEET.entries
 if S.corpus == "study":
