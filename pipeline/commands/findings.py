@@ -90,15 +90,14 @@ def check_study(settings: Settings) -> Findings:
     found, study, corrections = Findings(), settings.study, settings.corrections
     found.problems += [*missing_inputs(settings), *unread_corrections(settings)]
     if settings.corpus != "study" or not study.sheet.exists():
+        _check_voices(settings, found)
         return found
     sheet = inspect_sheet(study)
     entries, found.columns, found.trials = sheet.entries, sheet.columns, len(sheet.entries)
     with found.at():
         entries = with_mended(entries, corrections.transcripts)
     note_raw_files(name for entry in entries for name in (entry.audio, entry.gaze))
-    review = review_project()
-    found.problems += review.problems
-    found.notes += review.notes
+    _check_voices(settings, found)
     try:
         settings = with_screen(settings, entries)
         _ = entries and (settings.screen.size, settings.sigma_px)
@@ -128,6 +127,13 @@ def check_study(settings: Settings) -> Findings:
     if drafts := [entry.transcript_file for entry in entries if is_draft(entry.transcript_file)]:
         found.notes.append(f"{len(drafts)} transcripts are still Whisper's drafts, such as {drafts[0]}")
     return found
+
+
+def _check_voices(settings: Settings, found: Findings) -> None:
+    if not settings.study.bundle:  # which has none, and may lie in someone else's repository
+        review = review_project()
+        found.problems += review.problems
+        found.notes += review.notes
 
 
 def _check_images(entries: list[Entry], settings: Settings, found: Findings) -> dict[str, dict[str, Any]]:

@@ -1,6 +1,5 @@
 """gazecap watch"""
 
-import sys
 from argparse import ArgumentParser, Namespace
 
 
@@ -14,14 +13,16 @@ def run(args: Namespace) -> None:
     from pipeline.flow.calling import plan
     from pipeline.settings.load import load_settings
     from pipeline.versioning.dvc_files import declared_tables, restate_listed
+    from pipeline.versioning.git import repository
+    from pipeline.versioning.guard import review_commit
     from pipeline.versioning.ignoring import unversioned
-    from pipeline.versioning.leaks import hold_back_pins
     from pipeline.versioning.results import refuse_strays
     from pipeline.versioning.stages import table_targets, with_chain
     from pipeline.versioning.watch import watch
 
-    for remedy in hold_back_pins().values():
-        print(f"gazecap: {remedy}", file=sys.stderr)
+    # `dvc exp run` commits what is staged, and calls no hook.
+    if repository() and (problems := review_commit().problems):
+        raise GazecapError("\n".join(problems))
     refuse_strays()
     settings = load_settings()
     if not (stages := with_chain(declared_tables())):
