@@ -23,6 +23,8 @@ def run(args: Namespace) -> int:
             f"read as {also_read(name)}, and " * bool(also_read(name)) + "carried into the exported tables"
         )
         print(f"  {name}: " + (f"read as {meaning}{unit}" if meaning else carried))
+    for line in found.gaze_files.lines():
+        print(line)
     for line in (*found.problems, *(f"Note: {note}" for note in found.notes)):
         print(line)
     checked = (

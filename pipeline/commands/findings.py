@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -14,6 +14,7 @@ from pipeline.analysis import design, zeros
 from pipeline.analysis.contrasts import notice
 from pipeline.analysis.mistakes import mistakes
 from pipeline.analysis.selection import select
+from pipeline.commands.gaze_accounts import GazeAccounts
 from pipeline.common.errors import GazecapError
 from pipeline.common.r import HOW_TO_GET, find_r
 from pipeline.corpus.corrections import listed_trials, read_shifts
@@ -50,12 +51,16 @@ EVERYWHERE = {"left_px": 0, "top_px": 0, "shown_width_px": 1e6, "shown_height_px
 
 
 class Findings:
-    """Problems cost a trial or stop the run. Notes may be harmless. `columns` says how the sheet was read."""
+    """Problems cost a trial or stop the run. Notes may be harmless.
+
+    `columns` says how the sheet was read, and `gaze_files` how those were.
+    """
 
     def __init__(self) -> None:
         self.problems: list[str] = []
         self.notes: list[str] = []
         self.columns: dict[str, str] = {}
+        self.gaze_files = GazeAccounts()
         self.trials = 0
 
     @contextmanager
@@ -156,6 +161,9 @@ def _check_recordings(
             known[entry.trial] = gaze._replace(
                 track={name: gaze.track[name] for name in ("start_s", "end_s", "message_s", "message")}
             )
+        if entry.gaze:
+            with suppress(GazecapError):  # it is among the problems already
+                found.gaze_files.add(entry.gaze, read.file(entry.gaze))
         if entry.wordless or not (cut := gaze.timing if gaze else None if entry.audio_onset else entry):
             continue
         with found.at(entry.place):

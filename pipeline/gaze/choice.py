@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from pipeline.common.errors import TrialError
+from pipeline.gaze.account import Account
 from pipeline.gaze.recording import GazeTrial, bad_gaze, by_participant, stimulus_name
 from pipeline.reading.sheets import loosely, match_id
 
@@ -67,6 +68,9 @@ class GazeFile:
         people = by_participant(trials)
         self._path, self._everyone = path, _Named(trials)
         self._people = {name: _Named(own) for name, own in people.items()} if len(people) > 1 else {}
+        self.account = trials[0].account or Account()
+        self.trial_names = [trial.name for trial in trials]
+        self.chosen: set[str] = set()  # the names of those that were selected so far
 
     def select(self, wanted: str, image: str, participant: str = "") -> GazeTrial:
         """The participant's trial or stimulus named `wanted`. Unnamed: their only trial, or else the image's showing.
@@ -101,8 +105,8 @@ class GazeFile:
             raise bad_gaze(self._path, f"{cause}; set gaze_trial to one of {known}")
         return self._usable(found[0])
 
-    @staticmethod
-    def _usable(trial: GazeTrial) -> GazeTrial:
+    def _usable(self, trial: GazeTrial) -> GazeTrial:
+        self.chosen.add(trial.name)
         if trial.fault:
             raise TrialError("bad_gaze", trial.fault)
         return trial

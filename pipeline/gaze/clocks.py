@@ -63,6 +63,23 @@ def part_repeats(time: np.ndarray) -> np.ndarray:
     return time + np.append(0, 0.0005 * (time[1:] == time[:-1]))[: len(time)]
 
 
+def share_ties(time: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The times, with samples of one time spread until the next, and the numbers of the samples that were moved.
+
+    Otherwise the last of them would stand for all. Where most are tied, the times are wrong, and stay so to be refused.
+    """
+    steps = np.diff(time)
+    tied = np.flatnonzero(steps == 0) + 1
+    if not len(tied) or 2 * len(tied) > len(steps):
+        return time, tied[:0]
+    firsts = np.flatnonzero(np.append(True, steps != 0))
+    sizes = np.diff(firsts, append=len(time))
+    usual = np.median(steps[steps != 0])
+    room = np.minimum(np.diff(time[firsts], append=np.inf), usual)
+    place_in_tie = np.arange(len(time)) - firsts.repeat(sizes)
+    return time + place_in_tie * (room / sizes).repeat(sizes), tied
+
+
 def without_bursts(time: np.ndarray) -> np.ndarray:
     """A program that fetches samples in batches stamps them as they arrive. They were taken evenly, before that."""
     steps = np.diff(time)

@@ -36,16 +36,29 @@ def named_file(name: str, row: Any) -> Path | None:
 def drawn_at(trial: GazeTrial, row: Any) -> float:
     """The picture's onset by the trial's DRAW_LIST, or NaN. The list's file tells it from the screens before it."""
     lists = [(at, match[1]) for at, text in trial.messages if (match := DRAW_LIST.fullmatch(text))]
-    drawn = []
+    drawn, missing = [], []
     for at, name in lists:
+        if not (file := named_file(name, row)):
+            missing.append(name)
+            continue
         with costing_the_trial("bad_gaze"):
-            lines = read_text(file).splitlines() if (file := named_file(name, row)) else []
+            lines = read_text(file).splitlines()
         for line in filter(None, map(LISTED.fullmatch, lines)):
             if picture := IMGLOAD.fullmatch(f"!V {line[2]}"):
                 drawn.append((at + abs(int(line[1] or 0)) / 1e3, stimulus_name(picture[2])))
     own = [at for at, name in drawn if name == row.image.casefold()]
     # Experiment Builder renames pictures. If they all come at once, that moment is the onset.
     together = [at for at, _ in drawn] if drawn and max(drawn)[0] - min(drawn)[0] < EARLY_S else []
+    if not own and (missing or (drawn and not together)):
+        if missing:
+            place = places_for(missing[0], Path(row.gaze))[-1]
+            cause = f"its draw list {missing[0]} is missing, and says when the picture came. Put that file at {place}"
+        else:
+            cause = (
+                f"its draw list has pictures at several times, and none is {row.image}. Name the image alike"
+            )
+        remedy = "or give image_onset, which is DRAW_LIST if the picture is the trial's first screen"
+        raise TrialError("missing_message", f"{row.gaze}, trial {trial.name}: {cause}, {remedy}")
     onset = min(own or together or [at for at, _ in lists], default=math.nan)
     return onset if onset < trial.seconds else math.nan
 

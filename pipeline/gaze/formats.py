@@ -5,16 +5,17 @@ entry in BY_ENDING or BY_TEXT.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from pipeline.common.errors import GazecapError, TrialError
 from pipeline.common.usage import used
 from pipeline.gaze.plausibility import checked
-from pipeline.gaze.readers import asc, bids, described, edf, jspsych, lund, smi
+from pipeline.gaze.readers import asc, bids, described, edf, icoder, jspsych, lund, smi
 from pipeline.gaze.readers.gaze_input import MAX_BYTES, GazeInput
-from pipeline.gaze.readers.roles import UNKNOWN, built_in_layouts, recognise
+from pipeline.gaze.readers.roles import UNKNOWN, built_in_layouts, recognise, recognise_coded
 from pipeline.gaze.recording import GazeTrial, bad_gaze
-from pipeline.reading.delimited import Table, headers
+from pipeline.reading.delimited import Table, free_text_rows, headers
 from pipeline.reading.userfiles import enclosing_zip
 from pipeline.reading.workbooks import is_workbook, worksheet_headers
 from pipeline.settings.gaze import Detection, Screen, UnknownScreenError
@@ -35,10 +36,12 @@ def read_gaze(
     detection: Detection,
     trackers: Sequence[Layout] = (),
     units: Mapping[str, str] | None = None,
+    wants_areas: bool = False,
 ) -> list[GazeTrial]:
+    """For a study that `wants_areas` from its gaze files, the tracker's labels are read in place of its positions."""
     if not used(enclosing_zip(path) or path).is_file():
         raise TrialError("missing_gaze", f"{path}: no such file")
-    source = GazeInput(path, screen, detection, [*trackers, *built_in_layouts()], units or {})
+    source = GazeInput(path, screen, detection, [*trackers, *built_in_layouts()], units or {}, wants_areas)
     try:
         trials = list(checked(list(_read(source)), path, screen))
     except (TrialError, UnknownScreenError):
@@ -47,7 +50,7 @@ def read_gaze(
         raise TrialError("bad_gaze", str(error)) from error
     if all(trial.fault for trial in trials):
         raise TrialError("bad_gaze", trials[0].fault if trials else f"{path}: holds no trial")
-    return trials
+    return [replace(trial, account=source.account) for trial in trials]
 
 
 def _read(source: GazeInput) -> Iterable[GazeTrial]:
@@ -62,8 +65,14 @@ def _read_workbook(source: GazeInput) -> Iterator[GazeTrial]:
     for by_area in (False, True):
         for header, rows in worksheet_headers(source.path, MAX_BYTES):
             if jspsych.has_gaze(header):
-                return jspsych.read_rows(source.path, header, rows)
-            if roles := recognise(header, source.layouts, by_area):
+                return jspsych.read_rows(source, header, rows)
+            if not by_area:
+                roles = recognise(header, source.layouts, source.wants_areas)
+            elif icoder.is_chart(header):
+                return icoder.read(source, header, rows)
+            else:
+                roles = recognise_coded(header, source.layouts)
+            if roles:
                 return described.read(source, Table.of_workbook(source.path, header, rows), roles)
     raise bad_gaze(source.path, UNKNOWN)
 
@@ -74,13 +83,16 @@ def _read_table(source: GazeInput) -> Iterator[GazeTrial]:
             return smi.read_events(source, header)
         if jspsych.has_gaze(header):
             return jspsych.read_csv(source, header)
-        if roles := recognise(header, source.layouts):
+        if roles := recognise(header, source.layouts, source.wants_areas):
             return described.read_delimited(source, roles)
     if bids.NAME.fullmatch(source.path.name):
         return bids.read(source)
+    if (implied := smi.implied_header(source)) and (roles := recognise(implied, source.layouts)):
+        return described.read_delimited(source, roles)
     # Any line with a time in it could head a table of areas, so that is tried last.
-    implied = smi.implied_header(source)
-    for header in [implied] if implied else headers(source.head):
-        if roles := recognise(header, source.layouts, by_area=not implied):
+    for header in headers(source.head):
+        if icoder.is_chart(header):
+            return icoder.read(source, header, free_text_rows(source.path, "".join(source.blocks()), header))
+        if roles := recognise_coded(header, source.layouts):
             return described.read_delimited(source, roles)
     raise bad_gaze(source.path, UNKNOWN if source.head.strip() else "the file is empty")

@@ -1,5 +1,6 @@
 """One trial of an eye tracker's file, whatever its format."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from pipeline.common.errors import TrialError
+from pipeline.gaze.account import Account
 from pipeline.gaze.clocks import TypicalStep
 
 UNLABELLED, FIXATION, SACCADE, BLINK = range(4)
@@ -21,6 +23,7 @@ PICTURE = re.compile(
 )
 # A sample stands for the time until the next, but for no longer than this many periods.
 LONGEST_PERIODS = 3.0
+WORD_ONSET = "WORD_ONSET"  # the message at time zero, where a format counts from a word
 Messages = tuple[tuple[float, str], ...]
 
 
@@ -85,6 +88,10 @@ class GazeTrial:
     coded: Rectangle | None = None  # the picture in which gaze that was coded by area was given positions
     begin: float = 0.0
     unstated: Mapping[str, TypicalStep] = field(default_factory=dict)  # of each column of time without a unit
+    onset: float = math.nan  # the picture's, where the format's time zero is something else
+    # For an area that is not shown throughout, the times of the first and last sample of each stretch in which it is.
+    area_spans: Mapping[str, np.ndarray] = field(default_factory=dict)
+    account: Account | None = None  # of the whole file
 
     @cached_property
     def period(self) -> float:
@@ -113,6 +120,11 @@ class GazeTrial:
         name, *aliases = dict.fromkeys([*full, *own] if among_others else [*own, *full])
         return replace(self, name=name, aliases=tuple(aliases))
 
+    def timed_from_a_word(self) -> Self:
+        """Its time zero is a word's onset, and its picture is taken to be there from the first sample on."""
+        first = float(self.time[0])
+        return replace(self, begin=first, onset=min(first, 0.0), messages=(*self.messages, (0.0, WORD_ONSET)))
+
     def moved(self, move: Callable[[Any, Any], tuple[Any, Any]]) -> Self:
         """With `move` applied to each x and y: of the samples, the fixations and the areas."""
         (x, y), fixations = move(self.x, self.y), self.fixations
@@ -136,8 +148,19 @@ class GazeTrial:
             ]
             fixations[:, :2] = fixations[:, :2].clip(start, end)
         labels = None if self.labels is None else self.labels[part]
+        hidden = {
+            label
+            for label, spans in self.area_spans.items()
+            if not ((spans[:, 0] < end - 1e-9) & (spans[:, 1] >= start - 1e-9)).any()
+        }
         return replace(
-            self, time=self.time[part], x=self.x[part], y=self.y[part], labels=labels, fixations=fixations
+            self,
+            time=self.time[part],
+            x=self.x[part],
+            y=self.y[part],
+            labels=labels,
+            fixations=fixations,
+            areas=tuple(area for area in self.areas if area.label not in hidden),
         )
 
     def between(self, start: float, end: float) -> Self:
@@ -157,6 +180,7 @@ class GazeTrial:
             messages=messages,
             zero=self.zero + zero,
             begin=0.0,
+            area_spans={label: spans - zero for label, spans in self.area_spans.items()},
         )
 
 

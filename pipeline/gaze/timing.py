@@ -89,7 +89,7 @@ def trial_timing(trial: GazeTrial, row: Any, speech_after_s: float = 0.0) -> Tim
             cause = f"{len(more) + 1} messages are {row.image_onset!r}; choose one, as in {row.image_onset}#2"
             raise TrialError("bad_message", f"{place}: {cause}")
     else:
-        onset = drawn_at(trial, row)
+        onset = drawn_at(trial, row) if math.isnan(trial.onset) else trial.onset
     shown = 0.0 if math.isnan(onset) else onset
     if row.image_offset:
         offset = next((at for at in _candidates(trial, row, "image_offset", near) if at > shown), -math.inf)

@@ -50,6 +50,16 @@ class Zones(Section):
     height: Names
     y_is: Literal["least", "most"] = "least"  # which of the box's two values of y is given
     skip: list[str] = []  # names of zones that are no areas
+    onset_rows: list[str] = []  # the kinds of row that are written as the screen begins
+
+
+class AreaLabels(Section):
+    """A column in which the tracker names the area that an eye is on."""
+
+    area: Names
+    blink: Names = []  # 0 while that eye is tracked
+    x: Names = []  # empty or 0 while it is lost
+    is_mean: bool = False  # of both eyes, so that it goes before the single eyes
 
 
 class Layout(Section):
@@ -78,10 +88,17 @@ class Layout(Section):
     zones: Zones | None = None
     area: Names = []  # in place of eyes: the name of the area that is looked at, or a column for each
     track_loss: Names = []  # true where such gaze is lost
+    # Beside positions, these two are read only if the study takes its areas from the tracker.
+    area_labels: list[AreaLabels] = []
+    area_hits: str = ""  # a pattern for the columns of 1 and 0, whose first group is the area's title
+    no_area: list[str] = []  # the tracker's own labels for gaze on no area
+    lost_event: str = ""  # the value of `event` that marks lost gaze, for a file with areas and no positions
     samples: dict[str, Names] = {}  # a column, and the values that it has in the rows with gaze
     message_after: Names = []  # in the other rows, the message is the cell after this column
     restarts: bool = False  # a start that goes back begins a new trial
     from_zero: bool = False  # the samples' times count from the trial's onset, and stand as given
+    from_word: bool = False  # or from a word's onset, and the picture is there from the first row on
+    stamp: Names = []  # the computer's clock, by which the zones' onset_rows give the trial's onset
     from_first: bool = False  # the starts are on the computer's clock, so a trial counts from its first
     frame: Names = []  # or from frame 0, by these columns with the number and the time of a video's frame
     frame_time: Names = []
@@ -110,6 +127,11 @@ class Layout(Section):
             re.compile(self.variables)
         except re.error as error:
             raise ValueError(f"variables is no regular expression ({error}); .* is every column") from None
+        try:
+            if self.area_hits and not re.compile(self.area_hits).groups:
+                raise ValueError("area_hits needs a group in brackets, for the area's name")
+        except re.error as error:
+            raise ValueError(f"area_hits is no regular expression ({error})") from None
         if not (
             (self.time or (own.start and (own.end or own.duration)))
             and (self.eyes or self.both_eyes or own.x or self.area)

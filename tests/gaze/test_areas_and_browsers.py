@@ -162,7 +162,7 @@ def test_gaze_coded_by_area(columns):
 
 def test_coded_times_may_be_negative_and_areas_may_overlap():
     rows = [f"{at},0,{int(at < 0)},{int(at >= 0)},{int(at >= 500)}" for at in range(-500, 1000, 50)]
-    write("g.csv", "t_norm,trackloss,cake,ball,top", rows)
+    write("g.csv", "trial_time,trackloss,cake,ball,top", rows)
     found = study(SHEET, "p,a,g.csv,", study__boxes="tracker")
     assert found.dwell.to_dict("list") == {"ball": [1], "cake": [0.5], "top": [0.5]}
     assert found.table("by_area").first_look_latency_s.tolist() == [0, -0.5, 0.5]
@@ -195,7 +195,7 @@ def recording(*messages):
 @pytest.mark.parametrize(
     ("listed", "onset"),
     [
-        (None, 0.11),
+        (["0 DRAWBOX 0 0 0 1 1 9 9"], 0.11),
         (
             [
                 "0 IMGLOAD CENTER cross.png 840 525",
@@ -216,8 +216,7 @@ def recording(*messages):
 )
 def test_the_draw_list_gives_the_picture_s_onset(listed, onset):
     write("g.asc", recording("1100 -10 !V DRAW_LIST VC_1.vcl"))
-    if listed:
-        write("VC_1.vcl", listed)
+    write("VC_1.vcl", listed)
     found = study(SHEET, "p,a,g.asc,1")
     assert found.info.image_onset_s.iloc[0] == pytest.approx(onset) and found.dwell.to_numpy().tolist() == [
         [0, 1]

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pipeline.gaze.account import Account
 from pipeline.gaze.clocks import part_repeats
 from pipeline.gaze.eyes import mean_of_eyes
 from pipeline.gaze.readers.eyelink import Block, message, split_session
@@ -41,7 +42,8 @@ def _refuse_garbled(rows: Table) -> None:
 class _Session:
     """Gathers a file's blocks of text. Where the tracker's clock starts again, it is moved on so as to keep rising."""
 
-    def __init__(self) -> None:
+    def __init__(self, account: Account) -> None:
+        self._account = account
         self.blocks: list[Block] = []
         self.messages: list[tuple[float, str]] = []
         self.samples: list[np.ndarray] = []
@@ -89,6 +91,9 @@ class _Session:
         eyes, shift = np.array(states)[np.searchsorted(marks, np.arange(len(table)), "right")].T
 
         chosen = pc.match_substring_regex(first, r"^\d").to_numpy(False) & (eyes > 0)
+        outside = table.rows(eyes == 0)
+        is_sample = pc.match_substring_regex(outside.text(0), r"^\d{4,}(?:\.[05])?$").to_numpy(False)
+        self._account.count_lines("samples outside any recording (left out)", outside.lines[is_sample])
         others = ~chosen & (eyes > 0) & ~pc.is_in(first, pa.concat_arrays([MARKS, EVENTS])).to_numpy(False)
         _refuse_garbled(table.rows(others))
         rows, count = table.rows(chosen), eyes[chosen]
@@ -115,7 +120,8 @@ class _Session:
 
 
 def read(source: GazeInput) -> Iterator[GazeTrial]:
-    session = _Session()
+    source.account.format = "EyeLink ASC"
+    session = _Session(source.account)
     for table in Table.blocks(source.path, source.blocks(), Header(-1, " ", [])):
         session.add(table)
     if not session.blocks:

@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 
 from pipeline.common.usage import matching, used
+from pipeline.gaze.account import TIED
 from pipeline.gaze.clocks import (
     FIXATIONS,
     SAMPLES,
     SECONDS_PER,
     part_repeats,
+    share_ties,
     typical_step,
     unit_by_size,
     without_bursts,
@@ -219,6 +221,9 @@ def read(source: GazeInput) -> Iterator[GazeTrial]:
     names = list(dict.fromkeys([*GAZE, *[onsets_in] * (onsets_in != "n/a")]))
     header, parts = _header(path, "physio", about, names), [np.zeros((len(names), 0))]
     columns = list(map(header.names.index, names))
+    source.account.format = "BIDS"
+    read_as = ["read as time", "read as x", "read as y", "read as the clock of the events"]
+    source.account.describe(header.names, dict(zip(columns, read_as, strict=False)))
     for table in filter(len, Table.blocks(path, source.blocks(), header)):
         table.require_whole_rows(columns)
         parts.append(np.array([table.times(columns[0]), *map(table.numbers, columns[1:])]))
@@ -230,6 +235,8 @@ def read(source: GazeInput) -> Iterator[GazeTrial]:
     x, y = mean_of_eyes([(np.where((x == -1) & (y == -1), np.nan, x), y)])
     time = (clock - clock[0]) * scale
     time = part_repeats(time) if about.get("SamplingFrequency") == 2000 else without_bursts(time)
+    time, tied = share_ties(time)
+    source.account.count(TIED, len(tied))
     trial = _placed(path, GazeTrial("1", time, x, y), about, source.screen)
     trial = _with_events(path, events, trial, values.get(onsets_in), scale) if events else trial
     yield _with_run(path, trial, about)

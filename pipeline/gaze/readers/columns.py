@@ -3,20 +3,23 @@
 import logging
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import NamedTuple
 from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.gaze.readers.roles import SHOWING, TIMES, WHO, Roles
+from pipeline.common.errors import GazecapError
+from pipeline.gaze.account import Account
+from pipeline.gaze.readers.roles import AREA_COLUMN, SHOWING, TIMES, WHO, Roles
 from pipeline.gaze.readers.variables import Variables
-from pipeline.gaze.recording import bad_gaze, label_code, require_few_samples
+from pipeline.gaze.recording import UNLABELLED, bad_gaze, label_code, require_few_samples
 from pipeline.reading.delimited import MISSING, Table
 
 log = logging.getLogger(__name__)
 SUMMARIES = ("total", "sum", "mean", "average")
-AREA_COLUMN, ZONE = "on ", ("x", "y", "width", "height")
+ZONE = ("x", "y", "width", "height")
 # As R, Python, trackers and spreadsheets in several languages write them.
 TRUTHS = (
     dict.fromkeys(("true", "t", "1", "1.0", "1,0", "yes", "valid", "wahr", "waar", "vrai"), 1.0)
@@ -25,6 +28,42 @@ TRUTHS = (
 )
 # Plain arrays by role: on a file of one trial, a DataFrame costs more than the reading.
 Rows = dict[str, np.ndarray]
+# What a cell in an area's column says. Trackers write -1 for an area that is not on the screen.
+ON, OFF, NOT_SHOWN, EMPTY, ODD = 1, 0, -1, -2, -3
+AREA_CODES = {text: EMPTY if np.isnan(truth) else int(truth) for text, truth in TRUTHS.items()}
+AREA_CODES |= dict.fromkeys(("-1", "-1.0", "-1,0"), NOT_SHOWN)
+MOST_ODD_CELLS = 10
+NO_GAZE = "rows with neither gaze nor a message (left out)"
+
+
+class Columns(NamedTuple):
+    """The `rows` with gaze, by role, and the messages that are `said`. A column of text holds numbers of `texts`.
+
+    `odd_cells` has, for a column that may be an area's, its first few values that no area has, with their lines.
+    """
+
+    rows: Rows
+    said: Rows
+    texts: list[str]
+    variables: Variables
+    odd_cells: dict[str, dict[str, int]]
+
+
+def positions(rows: Rows) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Each eye's x and y, or else those of the tracker's fixations."""
+    eyes = [(values, rows[f"y{role[1]}"]) for role, values in rows.items() if role[:-1] == "x"]
+    return eyes or [(rows["own_x"], rows["own_y"])]
+
+
+def area_codes(rows: Table, column: int) -> np.ndarray:
+    known = pc.index_in(pc.utf8_lower(rows.text(column)), pa.array(list(AREA_CODES)))
+    return np.array([*AREA_CODES.values(), ODD], np.int8)[known.fill_null(len(AREA_CODES)).to_numpy()]
+
+
+def _note_odd_cells(rows: Table, column: int, noted: dict[str, int]) -> None:
+    cells = rows.text(column)
+    for text in cells.unique()[: max(MOST_ODD_CELLS - len(noted), 0)].to_pylist():
+        noted.setdefault(text, int(rows.lines[pc.index(cells, text).as_py()]))
 
 
 def _texts(rows: Table, columns: list[int]) -> pa.Array:
@@ -55,9 +94,9 @@ def _sample_rows(table: Table, found: Roles) -> np.ndarray:
                 unknown = {
                     k for k in unknown if get_close_matches(normalize("NFKC", k).lower(), wanted, 1, 0.8)
                 }
-            _refuse_garbled(
-                table.rows(np.array([k in unknown for k in kinds], bool)[codes]), found, column, values[0]
-            )
+            if unknown:
+                is_unknown = np.array([kind in unknown for kind in kinds], bool)[codes]
+                _refuse_garbled(table.rows(is_unknown), found, column, values[0])
             is_sample |= table.widths <= column  # cut short, which is an error
     if found.layout.message_after and not found.layout.samples:
         is_sample &= table.widths > 2
@@ -78,33 +117,65 @@ def _truths(rows: Table, column: int) -> np.ndarray:
     return np.array([TRUTHS[name.casefold()] for name in names], np.float32)[codes]
 
 
+def _validity(rows: Table, column: int) -> np.ndarray:
+    """Numbers, or else words such as Valid and FALSE."""
+    try:
+        return rows.numbers(column)
+    except GazecapError:
+        if not any(
+            name.isalpha() and TRUTHS.get(name.lower()) in (0, 1) for name in rows.categories(column)[1]
+        ):
+            raise
+    return np.nan_to_num(_truths(rows, column))
+
+
+def _events(rows: Table, column: int, found: Roles, account: Account) -> np.ndarray:
+    labels = rows.decoded(column, label_code, np.int8)
+    if found.layout.by_hand and labels.any():
+        is_filled = ~pc.is_in(pc.utf8_lower(rows.text(column)), MISSING).to_numpy(False)
+        reason = f"rows whose {found.header.names[column]} is not Fixation, Saccade or Blink (in no fixation)"
+        account.count_lines(reason, rows.lines[is_filled & (labels == UNLABELLED)])
+    return labels
+
+
 def _zones(others: Table, found: Roles) -> tuple[Table, Rows]:
-    """The rows that give an area's box, with its name and its numbers."""
+    """The rows that give an area's box, with its name and its numbers, and those that say when the screen began."""
     zones = found.layout.zones
     assert zones
     columns = {part: found.header.find(*getattr(zones, part)) for part in ("name", *ZONE)}
-    if None in columns.values():
-        return others.rows(np.zeros(0, int)), {}
-    names = others.text(columns["name"] or 0).to_numpy(False)
+    names = np.full(len(others), "", object)
+    if None not in columns.values():
+        names = others.text(columns["name"] or 0).to_numpy(False)
     is_area = np.array([name.casefold() not in ("", "na", *zones.skip) for name in names], bool)
-    rows = others.rows(is_area)
-    return rows, {"text": names[is_area]} | {part: rows.numbers(columns[part] or 0) for part in ZONE}
+    is_onset = np.zeros(len(others), bool)
+    if "stamp" in found.at and (kind := found.header.find(*found.layout.samples)) is not None:
+        is_onset = others.decoded(kind, lambda name: name.lower() in zones.onset_rows, bool)
+
+    said = {part: np.full(len(others), np.nan) for part in (*ZONE, "stamp")}
+    for part in ZONE if is_area.any() else ():
+        said[part][is_area] = others.rows(is_area).numbers(columns[part] or 0)
+    if is_onset.any():
+        said["stamp"][is_onset] = others.rows(is_onset).numbers(found.at["stamp"])
+    is_used = is_area | is_onset
+    return others.rows(is_used), {part: values[is_used] for part, values in (said | {"text": names}).items()}
 
 
-def _messages(table: Table, is_sample: np.ndarray, found: Roles) -> tuple[Table, Rows]:
+def _messages(table: Table, others: Table, found: Roles) -> tuple[Table, Rows]:
     """The rows that hold a message, with its text."""
     after = found.header.find(*found.layout.message_after)
     holders, columns = (table, [found.at[role] for role in found.all("message")])
     if after is not None:
-        holders, columns = table.rows(~is_sample), [after + 1]
+        holders, columns = others, [after + 1]
     if not (columns and len(holders)):
         return holders, {}
     cells = _texts(holders, columns)
     is_new = ~pc.is_in(cells, pa.array(["", "."], cells.type)).to_numpy(False)
     if after is None:  # a sample's message may stand in every row until the next one
-        others = [holders.text(found.at[WHO])] if WHO in found.at else []
-        is_new[1:] &= np.any([pc.not_equal(c[1:], c[:-1]).to_numpy(False) for c in (cells, *others)], axis=0)
-    return holders.rows(is_new), {"text": cells.filter(is_new).to_numpy(False)}
+        people = [holders.text(found.at[WHO])] if WHO in found.at else []
+        is_new[1:] &= np.any([pc.not_equal(c[1:], c[:-1]).to_numpy(False) for c in (cells, *people)], axis=0)
+    if not is_new.all():
+        holders, cells = holders.rows(is_new), cells.filter(is_new)
+    return holders, {"text": cells.to_numpy(False)}
 
 
 def _begins_trial(cells: list[str], mark: str) -> bool:
@@ -117,27 +188,27 @@ def _numbers(rows: Table, role: str, found: Roles) -> np.ndarray:
     if role[:-1] in ("x", "y") and found.at[f"x{role[-1]}"] == found.at[f"y{role[-1]}"]:
         inner, other = pc.utf8_trim(rows.text(column), "()[] "), r"\s*,.*" if role[0] == "x" else r"^.*?,\s*"
         return rows.numbers(column, pc.replace_substring_regex(inner, other, ""))
-    if role.startswith((AREA_COLUMN, "track_loss")):
+    if role.startswith(("track_loss", "label_blink")):
         return _truths(rows, column)
-    first = rows.text(column)[0].as_py().lower() if role.startswith("valid") and len(rows) else ""
-    if first.isalpha() and TRUTHS.get(first) in (0, 1):
-        return rows.decoded(column, lambda name: TRUTHS.get(name.lower()) == 1, float)
+    if role.startswith("valid"):
+        return _validity(rows, column)
+    if role == "lost_event":
+        return rows.decoded(column, lambda name: name.lower() == found.layout.lost_event.lower(), bool)
     if found.layout.by_hand:
         rows.refuse_thousands(
             column, [n for own, n in found.at.items() if own in TIMES or own[:-1] in ("x", "y")]
         )
-    is_clock = role == "time" or (role in ("start", "end") and "time" not in found.at)
-    values = rows.times(column, False) if is_clock else rows.numbers(column)
+    values = rows.numbers(column)
     is_pixel = found.layout.position == "pixels" and (role[:-1] in ("x", "y") or role in ("own_x", "own_y"))
     if is_pixel and ((values >= 1) & (values < 10)).any() and not (values[np.abs(values) >= 10] % 1).any():
         rows.refuse_thousands(column, [column], pixels=True)
     return values
 
 
-def read_columns(tables: Iterable[Table], found: Roles) -> tuple[Rows, Rows, list[str], Variables]:
-    """The rows with gaze, by role; the messages; the texts for which columns hold numbers; and the further columns."""
+def read_columns(tables: Iterable[Table], found: Roles, account: Account) -> Columns:
     at, layout, numbers_of = found.at, found.layout, dict[str, int]()
     named = [role for role in at if role in ("stimulus", "area") or role.startswith(("trial", "screen"))]
+    named += found.all("label")
     needed = [
         column for role, column in at.items() if role[:-1] in ("x", "y", "valid", "trial") or role in TIMES
     ]
@@ -146,6 +217,7 @@ def read_columns(tables: Iterable[Table], found: Roles) -> tuple[Rows, Rows, lis
     }
     messages: list[Rows] = []
     trial_starts: list[int] = []
+    odd_cells: dict[str, dict[str, int]] = {}
     taken = {column for role, column in at.items() if not role.startswith(AREA_COLUMN)}
     variables = Variables(found.header, layout.variables, taken)
 
@@ -157,13 +229,14 @@ def read_columns(tables: Iterable[Table], found: Roles) -> tuple[Rows, Rows, lis
     for table in tables:
         if layout.live and not table.ends_in_newline and (np.diff(table.widths[-2:]) < 0).any():
             log.warning("%s: this last line is incomplete, and is ignored", table.place(-1))
+            account.count_lines("last lines that are cut off (left out)", table.lines[-1:])
             table = table.rows(np.arange(len(table) - 1))
         if len(table) and (first := table.row(-1)[0].strip()).lower() in SUMMARIES:
             raise bad_gaze(table.place(-1), f"{first!r} is a summary and not a trial; remove that row")
         is_sample = _sample_rows(table, found)
         rows = table.rows(is_sample)
+        others = table.rows(~is_sample)
         if layout.trial_start:
-            others = table.rows(~is_sample)
             starts = (n for n in range(len(others)) if _begins_trial(others.row(n), layout.trial_start))
             trial_starts += others.lines[list(starts)].tolist()
         if len(rows):
@@ -172,7 +245,11 @@ def read_columns(tables: Iterable[Table], found: Roles) -> tuple[Rows, Rows, lis
             if role == "line":
                 values.append(rows.lines.astype(np.int32))
             elif role.startswith("event"):
-                values.append(rows.decoded(at[role], label_code, np.int8))
+                values.append(_events(rows, at[role], found, account))
+            elif role.startswith(AREA_COLUMN):
+                values.append(area_codes(rows, at[role]))
+                if (is_odd := values[-1] == ODD).any():
+                    _note_odd_cells(rows.rows(is_odd), at[role], odd_cells.setdefault(role, {}))
             else:
                 values.append(coded(rows, role) if role in named else _numbers(rows, role, found))
         require_few_samples(table.path, sum(map(len, parts["line"])))
@@ -181,15 +258,17 @@ def read_columns(tables: Iterable[Table], found: Roles) -> tuple[Rows, Rows, lis
             is_new = [np.diff(parts[role][-1]) != 0 for role in found.all("trial")]
             is_new.append(np.diff(parts[found.clock][-1]) < 0)
             variables.add(rows, int(np.any(is_new, axis=0).sum()) + 1)
-        holders, said = (
-            _zones(table.rows(~is_sample), found) if layout.zones else _messages(table, is_sample, found)
-        )
+        holders, said = _zones(others, found) if layout.zones else _messages(table, others, found)
         if said:
             times = {role: holders.numbers(at[role]) for role in ("time", "spare", "start") if role in at}
             trials = {role: coded(holders, role) for role in found.all("trial")}
             messages.append(said | times | trials | {"line": holders.lines})
+        if len(others):
+            used = {*trial_starts, *(holders.lines.tolist() if said else ())}
+            unused = [line for line in others.lines.tolist() if line not in used]
+            account.count_lines(NO_GAZE, np.array(unused))
     if not sum(map(len, parts["line"])):
         raise bad_gaze(table.path, "a header, but no rows with gaze")
     columns_by_role = {role: np.concatenate(parts.pop(role)) for role in list(parts)}
     said = {role: np.concatenate([part[role] for part in messages]) for role in next(iter(messages), ())}
-    return columns_by_role, said, list(numbers_of), variables
+    return Columns(columns_by_role, said, list(numbers_of), variables, odd_cells)

@@ -6,18 +6,23 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pipeline.gaze.clocks import SECONDS_PER, part_repeats, without_bursts
+from pipeline.gaze.account import NO_TRIAL, TIED, Account
+from pipeline.gaze.clocks import SECONDS_PER, part_repeats, share_ties, without_bursts
 from pipeline.gaze.eyes import agreed_labels, mean_of_eyes
-from pipeline.gaze.readers import parts, smi
-from pipeline.gaze.readers.coded import Strips, add_area_columns
-from pipeline.gaze.readers.columns import SUMMARIES, ZONE, Rows, read_columns
+from pipeline.gaze.readers import parts, row_checks, screen_start, smi
+from pipeline.gaze.readers.area_columns import add_candidates
+from pipeline.gaze.readers.area_labels import OTHER_EYE, lone_eye
+from pipeline.gaze.readers.coded import Strips, without_contradictions
+from pipeline.gaze.readers.columns import SUMMARIES, ZONE, Rows, positions, read_columns
 from pipeline.gaze.readers.gaze_input import GazeInput
 from pipeline.gaze.readers.marks import variable_in
-from pipeline.gaze.readers.roles import UNKNOWN, WHO, Roles
+from pipeline.gaze.readers.meanings import meanings
+from pipeline.gaze.readers.roles import WHO, Roles
 from pipeline.gaze.readers.units import on_screen, to_pixels, to_seconds
 from pipeline.gaze.recording import (
     BLINK,
@@ -44,82 +49,148 @@ def read_delimited(source: GazeInput, found: Roles) -> Iterator[GazeTrial]:
     stated = smi.preamble(source.head)
     if match := re.search(r"^Recording resolution:(.*)", source.head[:2000], re.MULTILINE):
         stated = {"resolution": _resolution_in(match[1].strip("\t,; "))} | stated
-    trials = read(source, Table.blocks(source.path, source.blocks(), found.header), found)
-    return (replace(trial, **stated) for trial in trials)
+    return read(source, Table.blocks(source.path, source.blocks(), found.header), found, stated)
 
 
-def read(source: GazeInput, tables: Iterator[Table], found: Roles) -> Iterator[GazeTrial]:
-    path, screen, detection, layout = source.path, source.screen, source.detection, found.layout
-    first = next(tables)
-    if layout.area and not add_area_columns(found, first):
-        raise bad_gaze(path, UNKNOWN)
+def read(
+    source: GazeInput, tables: Iterator[Table], found: Roles, stated: dict[str, Any] | None = None
+) -> Iterator[GazeTrial]:
+    """`stated` has those fields of every trial that the file gives outside its table."""
+    path, screen, account, layout = source.path, source.screen, source.account, found.layout
     _require_readable(found, path)
-    everything, said, texts, variables = read_columns(chain([first], tables), found)
+    first = next(tables)
+    if layout.area:
+        add_candidates(found, first)
+    columns = read_columns(chain([first], tables), found, account)
+    everything, texts = columns.rows, columns.texts
+    row_checks.drop_timeless(source, columns, found)
+    has_both_ends = layout.by_hand and {"start", "end", "duration"} <= everything.keys()
     clock, unstated = to_seconds(everything, found, source)
-    said = _with_times(said, found, clock)
+    duration_s = row_checks.duration_scale(everything) if has_both_ends else None
+    said = _with_times(columns.said, found, clock, account)
     own_parts = parts.split(everything, said, found, texts)
-    strips = Strips(everything, found, texts, [part.rows for part in own_parts]) if layout.area else None
-    if not strips:
+    if found.has_positions:
         to_pixels(everything, found, screen, path)
+    strips = None
+    if layout.area or layout.refusal or (found.is_coded and not _defines_areas(said)):
+        strips = Strips(source, columns, found, [part.rows for part in own_parts])
+    faults = row_checks.stray_rows(everything, found, own_parts, path)
+    if strips:
+        faults |= _of_the_other_eye(everything, found, own_parts, strips, path)
     sessions = _sessions(everything, said, found, own_parts)
-    cells = variables.by_trial([everything["line"][part.rows] for part in own_parts])
+    area_names = strips.columns.names if strips else {}
+    cells = columns.variables.by_trial(
+        [everything["line"][part.rows] for part in own_parts], account, area_names
+    )
     begin = float(everything["time"].min()) if layout.from_zero and "time" in everything else 0.0
+    account.format = layout.name
+    read_as = meanings(found, columns.variables.carried, area_names)
+    if has_both_ends and not duration_s:
+        del read_as[found.at["duration"]]
+    account.describe(found.header.names, read_as)
 
-    for part, own_cells in zip(own_parts, cells, strict=True):
+    for number, (part, own_cells) in enumerate(zip(own_parts, cells, strict=True)):
         rows = {role: values[part.rows] for role, values in everything.items()}
         if layout.by_hand and part.name.lower() in SUMMARIES:
             cause = f"{part.name!r} is a summary and not a trial; remove that row"
             raise bad_gaze(f"{path}, line {rows['line'][0]}", cause)
-        if fault := _put_in_order(rows, found, path):
+        if part.name == parts.BETWEEN_TRIALS:
+            account.count_lines(NO_TRIAL, rows["line"])
+        fault = faults.get(number, "")
+        if duration_s and not fault:
+            fault = row_checks.wrong_duration(rows, duration_s, path)
+        start = screen_start.screen_start(said, part.said)
+        if start and not fault:
+            fault = screen_start.count_from(start, rows, clock, path)
+        if fault := fault or _put_in_order(rows, found, source):
             trial = GazeTrial(part.name, fault=fault, participant=part.participant)
             yield trial.named(part.attempt, len(sessions) > 1)
             continue
-        trial, own = _gaze(part.name, rows, found, detection), _messages(said, part.said, found)
-        trial = replace(trial, messages=tuple((at - trial.zero, text) for at, text in own))
+        trial, own = _gaze(part.name, rows, found, source.detection), _messages(said, part.said, found)
+        messages = tuple((at - trial.zero, text) for at, text in own)
         session = sessions[part.participant]
+        resolution = _resolution_in(" ".join(texts[rows[role][0]] for role in found.all("screen")))
         trial = replace(
             trial,
+            messages=messages,
             session=own if session is None else session,
-            stimuli=_stimuli(trial, rows, found, texts),
-            resolution=_resolution_in(" ".join(texts[rows[role][0]] for role in found.all("screen"))),
+            stimuli=_stimuli(trial.time, messages, rows, found, texts),
             areas=_areas(said, part.said, found, screen),
             participant=part.participant,
             cells=own_cells,
             on_picture=layout.on_picture,
-            begin=begin,
+            begin=0.0 if start else begin,
             unstated=unstated,
+            **{"resolution": resolution} | (stated or {}),
         )
+        if layout.stamp and not start and not trial.time[:1].any():
+            account.count_lines(screen_start.NO_START, rows["line"][:1])
+            trial = replace(trial, unknown_start=screen_start.ADVICE)
+        if layout.from_word and len(trial.time):
+            trial = trial.timed_from_a_word()
         if layout.trial_start:
-            trial = _as_marked(trial, layout.trial_start)
-        trial = strips.with_areas(trial) if strips else trial
+            trial = _as_marked(trial, layout.trial_start, account)
+        if strips:
+            trial = strips.with_areas(trial, part.rows)
         yield trial.named(part.attempt, len(sessions) > 1) if not layout.trial_start else trial
 
 
 def _require_readable(found: Roles, path: Path) -> None:
     layout, header = found.layout, found.header
-    if layout.refusal:
+    if layout.refusal and not found.is_coded:
         raise bad_gaze(path, layout.refusal)
-    if twice := [header.names[n] for n in found.at.values() if header.keys.count(header.keys[n]) > 1]:
-        raise bad_gaze(f"{path}, line {header.line + 1}", f"two columns are named {twice[0]!r}; rename one")
+    if found.rivals:
+        one, other = (header.names[column] for column in found.rivals[:2])
+        cause = (
+            f"two columns are named {one!r}"
+            if one == other
+            else f"two columns are named alike, {one!r} and {other!r}"
+        )
+        raise bad_gaze(f"{path}, line {header.line + 1}", f"{cause}; rename one")
 
 
-def _put_in_order(rows: Rows, found: Roles, path: Path) -> str:
+def _defines_areas(said: Rows) -> bool:
+    """Areas that messages draw go before the tracker's labels, since they leave the gaze its positions."""
+    return any("!V IAREA" in text for text in said.get("text", ()))
+
+
+def _of_the_other_eye(
+    rows: Rows, found: Roles, own: list[parts.Part], strips: Strips, path: Path
+) -> dict[int, str]:
+    """The faults of the trials, by their number, of anyone who was tracked by the eye that has no labels."""
+    if not (column := lone_eye(found)):
+        return {}
+    labelled = {part.participant for part in own if strips.is_on_an_area(rows["strip"][part.rows])}
+    return {
+        number: f"{path}, trial {part.full_name}: {column} {OTHER_EYE}"
+        for number, part in enumerate(own)
+        if part.participant not in labelled
+    }
+
+
+def _put_in_order(rows: Rows, found: Roles, source: GazeInput) -> str:
     """Mends the rows' times in place, and returns their fault."""
     clock = rows[found.clock]
     if found.layout.unordered:
         order = np.argsort(clock, kind="stable")
         rows |= {role: values[order] for role, values in rows.items()}
-    elif (backwards := np.diff(clock) < 0).any():
-        return f"{path}, line {rows['line'][backwards.argmax() + 1]}: time runs backwards"
+    elif (backwards := clock[1:] < clock[:-1]).any():
+        return f"{source.path}, line {rows['line'][backwards.argmax() + 1]}: time runs backwards"
     if "time" in rows:
         rows["time"] = part_repeats(rows["time"]) if found.layout.whole_ms else without_bursts(rows["time"])
+        if "strip" in rows:
+            rows["strip"] = without_contradictions(rows, source.account)
+        rows["time"], tied = share_ties(rows["time"])
+        source.account.count_lines(TIED, rows["line"][tied])
     return ""
 
 
 def _gaze(name: str, rows: Rows, found: Roles, detection: Detection) -> GazeTrial:
     """A trial's samples and the tracker's fixations, as far as the table has each, counted from its time zero."""
-    eyes = [(values, rows[f"y{role[1]}"]) for role, values in rows.items() if role[:-1] == "x"]
-    x, y = mean_of_eyes(eyes or [(rows["own_x"], rows["own_y"])])
+    if "strip" in rows:
+        x, y = rows["strip"], np.where(np.isnan(rows["strip"]), np.nan, 0.5)
+    else:
+        x, y = mean_of_eyes(positions(rows))
     labels, fixations, has_samples = _labels(rows, found, detection), None, "time" in rows
     if "id" in rows or "end" in rows:
         fixations, inside = _own_fixations(rows, x, y, labels)
@@ -135,8 +206,9 @@ def _gaze(name: str, rows: Rows, found: Roles, detection: Detection) -> GazeTria
     if fixations is not None:
         fixations[:, :2] -= zero
         fixations[:, 0] = fixations[:, 0].clip(0 if has_samples else -np.inf)
-    trial = GazeTrial(name, fixations=fixations, zero=zero, unknown_start=NO_START * (began is None))
-    return replace(trial, time=rows["time"] - zero, x=x, y=y, labels=labels) if has_samples else trial
+    if has_samples:
+        return GazeTrial(name, rows["time"] - zero, x, y, labels, fixations, zero=zero)
+    return GazeTrial(name, fixations=fixations, zero=zero, unknown_start=NO_START if began is None else "")
 
 
 def _labels(rows: Rows, found: Roles, detection: Detection) -> np.ndarray | None:
@@ -194,13 +266,14 @@ def _recording_start(rows: Rows, found: Roles) -> float | None:
     return None
 
 
-def _with_times(said: Rows, found: Roles, clock: float) -> Rows:
+def _with_times(said: Rows, found: Roles, clock: float, account: Account) -> Rows:
     """The messages that have a time, which `at` gives in seconds."""
     if not said:
         return said
     at = said[found.clock] * clock
     spare = said.get("spare", np.nan) * SECONDS_PER.get(found.units.get("spare") or "", clock)
     at = np.where(np.isnan(at), 0 if found.layout.zones else spare, at)
+    account.count_lines("messages without a time (left out)", said["line"][np.isnan(at)])
     return {role: values[~np.isnan(at)] for role, values in (said | {"at": at}).items()}
 
 
@@ -245,23 +318,26 @@ def _areas(said: Rows, own: np.ndarray, found: Roles, screen: Screen) -> tuple[R
     return tuple(dict.fromkeys(box for box in boxes if box.left < box.right and box.top < box.bottom))
 
 
-def _as_marked(trial: GazeTrial, mark: str) -> GazeTrial:
+def _as_marked(trial: GazeTrial, mark: str, account: Account) -> GazeTrial:
     """With the name that follows its first message, if one does, and with the variables that its messages give."""
     texts = [text for _, text in trial.messages]
     name = next((text.removeprefix(mark).strip() for text in texts if text.startswith(mark)), "")
-    return replace(trial, name=name or trial.name, variables=dict(filter(None, map(variable_in, texts))))
+    variables = account.trial_variables(filter(None, map(variable_in, texts)), name or trial.name)
+    return replace(trial, name=name or trial.name, variables=variables)
 
 
-def _stimuli(trial: GazeTrial, rows: Rows, found: Roles, texts: list[str]) -> tuple[tuple[str, float], ...]:
+def _stimuli(
+    time: np.ndarray, messages: Messages, rows: Rows, found: Roles, texts: list[str]
+) -> tuple[tuple[str, float], ...]:
     """What came on the screen when: by the stimulus column, or else in SMI's files by the messages."""
     shown = []
-    if len(trial.time) and "stimulus" in rows:
+    if len(time) and "stimulus" in rows:
         changes = np.flatnonzero(np.diff(rows["stimulus"], prepend=-1))
-        shown = [(texts[rows["stimulus"][row]], float(trial.time[row])) for row in changes]
+        shown = [(texts[rows["stimulus"][row]], float(time[row])) for row in changes]
     if not found.layout.message_after:
         return tuple((what, at) for what, at in shown if what != "-")
     named = tuple((what, at) for what, at in shown if what not in ("", "-"))
-    return named or tuple((text, float(max(at, 0))) for at, text in trial.messages if is_picture(text))
+    return named or tuple((text, float(max(at, 0))) for at, text in messages if is_picture(text))
 
 
 def _resolution_in(text: str) -> tuple[int, int] | None:

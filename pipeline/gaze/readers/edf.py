@@ -47,6 +47,7 @@ def _require_whole_messages(path: Path, messages: set[bytes]) -> None:
 
 def read(source: GazeInput) -> Iterator[GazeTrial]:
     path = source.path
+    source.account.format = "EyeLink EDF"
     if not find_spec("eyelinkio"):
         raise GazecapError(
             f"{path}: reading EDF needs `pip install '.[edf]'` in a clone; or convert it with edf2asc"

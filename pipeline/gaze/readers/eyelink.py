@@ -115,15 +115,15 @@ def _on_display(trial: GazeTrial, stated: list[tuple[float, re.Match[str]]], end
     return trial.moved(lambda x, y: ((x - corner[0]) * scale[0], (y - corner[1]) * scale[1]))
 
 
-def _variables(texts: list[str], labels: list[str]) -> tuple[dict[str, str], str]:
+def _variables(texts: list[str], labels: list[str]) -> tuple[list[tuple[str, str]], str]:
     """Each has a message, or all are one TRIAL_VAR_DATA under the `labels` of TRIAL_VAR_LABELS. And their fault."""
-    found, fault = {}, ""
+    found, fault = [], ""
     for text in texts:
         if variable := variable_in(text):
-            found[variable[0]] = variable[1]
+            found.append(variable)
         elif re.match(r"!V\s+TRIAL_VAR_DATA\s", text):
             if len(words := text.split()[2:]) == len(labels):
-                found |= zip(labels, words, strict=True)
+                found += zip(labels, words, strict=True)
             else:
                 fault = f"TRIAL_VAR_DATA has {len(words)} values for {len(labels)} TRIAL_VAR_LABELS"
     return found, fault
@@ -155,6 +155,7 @@ def split_session(
     labels = [(at, text.partition("_LABELS")[2].split()) for at, text in messages if LABELS.match(text)]
     found.sort(key=lambda trial: trial.start)
     counted = zip(found, attempts([trial.name for trial in found]), strict=True)
+    in_trials = 0
     for (name, start, end, is_whole, said, numbers, doubt), attempt in counted:
         own = [messages[number] for number in said]
         start, end = max(start, starts[numbers[0]]), min(end, ends[numbers[-1]] + 1e-6)
@@ -172,6 +173,7 @@ def split_session(
         aliases = tuple(f"block {n + 1}" for n in numbers)
         names = next((names for at, names in reversed(labels) if at <= own[-1][0]), []) if own else []
         variables, fault = _variables([text for _, text in own], names)
+        in_trials += len(trial.time)
         is_cut = not is_whole and end >= ends[numbers[-1]]
         yield replace(
             _on_display(trial, stated, end),
@@ -179,8 +181,9 @@ def split_session(
             aliases=(*aliases, *[name] * bool(name)),
             messages=tuple((at - trial.zero, text) for at, text in own),
             session=session,
-            variables=variables,
+            variables=source.account.trial_variables(variables, name or aliases[0]),
             own_px_per_degree=blocks[numbers[-1]].px_per_degree,
             fault=(blocks[numbers[-1]].fault if is_cut else "")
             or ((fault or doubt) and f"{source.path}, trial {name or aliases[0]}: {fault or doubt}"),
         )
+    source.account.count("samples between the trials (left out)", max(len(samples.time) - in_trials, 0))

@@ -1,11 +1,12 @@
 """What every reader is given."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
+from pipeline.gaze.account import Account
 from pipeline.reading.userfiles import MB, text_blocks
 from pipeline.settings.gaze import Detection, Screen
 from pipeline.settings.trackers import Layout
@@ -15,13 +16,18 @@ MAX_BYTES = 8192 * MB
 
 @dataclass
 class GazeInput:
-    """A gaze file, with the settings that bear on it. `units` are a study's, for the columns of time that state none."""
+    """A gaze file, with the settings that bear on it. `units` are a study's, for the columns of time that state none.
+
+    A study that `wants_areas` takes them from its gaze files. The reader fills in the `account`.
+    """
 
     path: Path
     screen: Screen
     detection: Detection
     layouts: Sequence[Layout]
     units: Mapping[str, str]
+    wants_areas: bool = False
+    account: Account = field(default_factory=Account)
 
     def __post_init__(self) -> None:
         self._blocks = text_blocks(self.path, MAX_BYTES)  # nothing is read until a block is asked for

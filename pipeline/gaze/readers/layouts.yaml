@@ -1,5 +1,6 @@
 # The tables that gazecap knows, in the order in which they are tried. settings/trackers.py explains the keys.
-# Names are compared without case and punctuation, and `*` stands for any ending.
+# A name means the column that has just that name, or else the only one that does without case and punctuation.
+# `*` stands for any ending.
 
 - name: SMI samples
   time: Time
@@ -13,18 +14,33 @@
   samples: {Type: SMP}
   message_after: [Trial, Type]
 
+# The glasses have a point of regard for both eyes together, beside those of the single eyes or the scene video's time.
+- name: SMI BeGaze, from glasses
+  needs: [["Video Time [h:m:s:ms]", "Point of Regard Right X [px]", "Point of Regard Left X [px]"]]
+  <<: &begaze
+    time: RecordingTime
+    both_eyes: {x: "Point of Regard Binocular X [px]", y: "Point of Regard Binocular Y [px]"}
+    event: [Category Binocular, Category]
+    participant: Participant
+    trial: [Trial]
+    stimulus: Stimulus
+    samples: {Category Group: Eye}
+    message: [Annotation Name, Content]
+    area_labels:
+      - {area: AOI Name Left, x: "Point of Regard Left X [px]"}
+      - {area: AOI Name Right, x: "Point of Regard Right X [px]"}
+      - {area: AOI Name Binocular, is_mean: true}
+    no_area: [White Space]
+  refusal: >-
+    it is from SMI's glasses, whose positions are pixels of the scene camera, which moves with the head; export it
+    with AOI Name Binocular, and set study.boxes to tracker. If they are pixels of a picture, describe its columns
+    under `trackers` in params.yaml
+
 - name: SMI BeGaze
-  time: RecordingTime
+  <<: *begaze
   eyes:
     - {x: "Point of Regard Left X [px]", y: "Point of Regard Left Y [px]", event: Category Left}
     - {x: "Point of Regard Right X [px]", y: "Point of Regard Right Y [px]", event: Category Right}
-  both_eyes: {x: "Point of Regard Binocular X [px]", y: "Point of Regard Binocular Y [px]"}
-  event: [Category Binocular, Category]
-  participant: Participant
-  trial: [Trial]
-  stimulus: Stimulus
-  samples: {Category Group: Eye}
-  message: [Annotation Name, Content]
 
 # These two have Tobii Studio's column names, but here a validity of 1 is good and 0 is lost.
 - name: PyGaze (Tobii)
@@ -101,6 +117,8 @@
   stimulus: [Presented Stimulus name, Presented Media name]
   samples: {Sensor: Eye Tracker}
   message: [Event, Event value]
+  area_hits: 'AOI hit \[(.+)\]'
+  lost_event: EyesNotFound
   resolution:
     - [Recording resolution width, "Recording resolution width [px]"]
     - [Recording resolution height, "Recording resolution height [px]"]
@@ -146,6 +164,7 @@
     participant: [RECORDING_SESSION_LABEL, DATA_FILE]
     trial: [[TRIAL_INDEX, TRIAL_LABEL]]
     variables: "(?!(current|next|previous|sample|resolution|video|ip|eye)_|(left|right|average)_(gaze|pupil|in|fix|saccade|velocity|acceleration|interest)_).*"
+  area_labels: [{area: CURRENT_FIX_INTEREST_AREA_LABEL}]
   restarts: true
 
 - name: EyeLink Data Viewer sample report
@@ -160,6 +179,10 @@
   <<: *viewer
   message: [SAMPLE_MESSAGE]
   message_separator: ;
+  area_labels: &viewer_labels
+    - {area: LEFT_INTEREST_AREA_LABEL, blink: LEFT_IN_BLINK, x: LEFT_GAZE_X}
+    - {area: RIGHT_INTEREST_AREA_LABEL, blink: RIGHT_IN_BLINK, x: RIGHT_GAZE_X}
+    - {area: AVERAGE_INTEREST_AREA_LABEL, blink: AVERAGE_IN_BLINK, x: AVERAGE_GAZE_X, is_mean: true}
 
 # Its positions are in the units of PsychoPy's window. A status of 20 is a lost left eye, and one of 2 a lost right eye.
 - name: PsychoPy's ioHub
@@ -180,12 +203,13 @@
   time: time_elapsed
   eyes: [{x: x_pred_normalised, y: y_pred_normalised, valid: face_conf}]
   trial: [spreadsheet_row]
-  zones: {name: zone_name, x: zone_x_normalised, y: zone_y_normalised, width: zone_width_normalised, height: zone_height_normalised, skip: &stage [screen, gorilla, stage]}
+  zones: {name: zone_name, x: zone_x_normalised, y: zone_y_normalised, width: zone_width_normalised, height: zone_height_normalised, skip: &stage [screen, gorilla, stage], onset_rows: &onset [new collection screen, zone]}
   participant: [participant_id, Participant Private ID]
   showing: screen_index
   <<: &gorilla
     time_unit: ms
     from_zero: true
+    stamp: time_stamp
     by_hand: true
     valid_range: [0.5, 1]
     position: shares
@@ -198,7 +222,7 @@
   eyes: [{x: Predicted Gaze X Normalised, y: Predicted Gaze Y Normalised}]
   trial: [Trial Number]
   showing: [Screen Index, Screen Counter, Screen]
-  zones: {name: Zone Name, x: Zone X Normalised, y: Zone Y Normalised, width: Zone W Normalised, height: Zone H Normalised, y_is: most, skip: *stage}
+  zones: {name: Zone Name, x: Zone X Normalised, y: Zone Y Normalised, width: Zone W Normalised, height: Zone H Normalised, y_is: most, skip: *stage, onset_rows: *onset}
   participant: [Participant Private ID, Participant Public ID]
   <<: *gorilla
 
@@ -276,6 +300,7 @@
         y: [y, y px, gaze y, gaze y px, fixation y, fixation y px, pos y, pos y px, y pos, y pos px, y coordinate, y coordinate px]
     lost: [0, -1, -999, -9999, 9999, -32768]
     event: [event, event_type, label]
+    area_labels: [{area: &area [area, aoi, roi, area_name, aoi_name, aoi_label, area_of_interest, interest_area, interest_area_label, look]}]
     <<: &by_hand
       participant: [participant, participant_id, participant_name, participant_number, subject, subject_id, subject_nr, subject_number, subj, sub, pp, pid, prolific_pid, run_id, RECORDING_SESSION_LABEL]
       trial: [[trial, trial_id, trial_number, trial_nr, trial_num, trial_index]]
@@ -299,17 +324,25 @@
   time: [time, timestamp, t]
   <<: *two
 
-# Gaze that is coded by area. coded.py finds the columns of single areas.
+# Gaze that is coded by area. area_columns.py finds the columns of single areas.
 - name: a table of looks at areas
   fixations: {start: [start, start_time, onset], end: [end, end_time, offset], duration: duration}
   <<: &coded
     <<: *by_hand
-    area: [area, aoi, roi, area_name, aoi_name, aoi_label, area_of_interest, interest_area, interest_area_label, look, RIGHT_INTEREST_AREA_LABEL, LEFT_INTEREST_AREA_LABEL]
+    area: *area
+    area_labels: *viewer_labels
     track_loss: [track_loss, lost, missing, blink, RIGHT_IN_BLINK, LEFT_IN_BLINK]
 
 - name: a table of areas, timed from each trial's onset
-  time: [time_from_trial_onset, time_in_trial, trial_time, t_norm]
+  time: [time_from_trial_onset, time_in_trial, trial_time]
   from_zero: true
+  <<: *coded
+
+# Peekbank's
+- name: a table of areas, timed from a word's onset
+  time: t_norm
+  from_zero: true
+  from_word: true
   <<: *coded
 
 - name: a table of areas

@@ -14,6 +14,7 @@ def read(source: GazeInput) -> Iterator[GazeTrial]:
     """The labels in these files are human coders' and not the tracker's, so fixations are detected."""
     from scipy.io import loadmat
 
+    source.account.format = "the Lund data set"
     try:
         data = loadmat(source.path, simplify_cells=True)["ETdata"]
         samples, rate = np.asarray(data["pos"], float), float(data["sampFreq"])

@@ -25,6 +25,10 @@ class Part(NamedTuple):
     rows: np.ndarray | slice
     said: np.ndarray
 
+    @property
+    def full_name(self) -> str:
+        return f"{self.participant}/{self.name}" if self.participant else self.name
+
 
 def _by_key(rows: Rows, roles: list[str]) -> dict[tuple, np.ndarray]:
     """The rows of each combination of values, in the order in which they first come."""

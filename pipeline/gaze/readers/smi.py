@@ -88,6 +88,13 @@ def read_events(source: GazeInput, header: Header) -> Iterator[GazeTrial]:
         return tuple(zip((rows.numbers(start) / MICROSECONDS - zero).tolist(), texts, strict=True))
 
     events, session = table.rows(_kind(table, kind, "fixation", "saccade", "blink", "user")), said(table, 0)
+    read_as = {kind: "the kind of row", start: "start", end: "end", x: "x", y: "y"}
+    if trial is not None:
+        read_as[trial] = "trial"
+    source.account.format = "SMI events"
+    source.account.describe(header.names, {column: f"read as {words}" for column, words in read_as.items()})
+    unused = table.lines[~_kind(table, kind, "fixation", "user")]
+    source.account.count_lines("rows that are neither a fixation nor a message (left out)", unused)
     for name, rows in [("1", events)] if trial is None else _grouped(events, trial):
         if (is_message := _kind(rows, kind, "user")).all():
             continue

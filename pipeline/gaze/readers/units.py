@@ -87,7 +87,9 @@ def to_pixels(rows: Rows, found: Roles, screen: Screen, path: Path) -> None:
     if not any(np.isfinite(rows[x] + rows[y]).any() for x, y in pairs):
         raise bad_gaze(path, "no row has both an x and a y")
     for x, y in pairs:
-        lost = (rows[x] == rows[y]) & np.isin(rows[x], layout.lost)
+        lost = rows[x] == rows[y]
+        if lost.any():
+            lost &= np.isin(rows[x], layout.lost)
         if (valid := rows.pop(f"valid{x[1]}", None)) is not None:
             invalid = found.invalid.get(x)
             lost |= np.isin(valid, invalid) if invalid else (valid < low) | (valid > high)

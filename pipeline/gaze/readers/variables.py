@@ -1,12 +1,13 @@
 """A table's further columns that say something of a whole trial, such as its condition."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pipeline.gaze.account import Account, distinct_name
 from pipeline.reading.delimited import Header, Table
 
 MOST = 0.9  # of a trial's rows have its value
@@ -17,6 +18,7 @@ class Variables:
 
     def __init__(self, header: Header, pattern: str, taken: set[int]) -> None:
         self._names = header.names
+        self.carried: set[int] = set()  # the columns that `by_trial` found to be variables
         self._runs: dict[int, list[tuple[np.ndarray, pa.Array]]] = {
             column: []
             for column, name in enumerate(header.names)
@@ -36,8 +38,13 @@ class Variables:
             else:
                 self._runs[column].append((rows.lines[changes], cells.take(changes)))
 
-    def by_trial(self, lines: Sequence[np.ndarray]) -> list[dict[str, str]]:
-        """For the trials with these `lines`. Empty cells do not count, so a value may stand in the first row alone."""
+    def by_trial(
+        self, lines: Sequence[np.ndarray], account: Account, areas: Collection[int]
+    ) -> list[dict[str, str]]:
+        """For the trials with these `lines`. Empty cells do not count, so a value may stand in the first row alone.
+
+        The columns of `areas` are meant to change, so that is not counted.
+        """
         found: list[dict[str, str]] = [{} for _ in lines]
         if not self._runs:
             return found
@@ -49,11 +56,23 @@ class Variables:
             codes = codes[np.searchsorted(np.concatenate([own for own, _ in runs]), every, "right") - 1]
             high = np.maximum.reduceat(codes, firsts)
             is_steady = np.minimum.reduceat(np.where(codes < 0, len(values), codes), firsts) >= high
+            strays = []
             for number in np.flatnonzero(~is_steady).tolist():  # but for a stray cell
                 own = codes[firsts[number] :][: len(lines[number])]
                 counts = np.bincount(own[own >= 0])
                 is_steady[number], high[number] = counts.max() >= MOST * counts.sum(), counts.argmax()
-            if is_steady.mean() >= 0.5:
-                for number in np.flatnonzero(is_steady & (high >= 0)).tolist():
-                    found[number].setdefault(self._names[column], values[high[number]])
+                if is_steady[number]:
+                    strays += lines[number][(own >= 0) & (own != high[number])].tolist()
+            if is_steady.mean() < 0.5:
+                continue
+            name = distinct_name(self._names, column)
+            self.carried.add(column)
+            for number in np.flatnonzero(is_steady & (high >= 0)).tolist():
+                found[number][name] = values[high[number]]
+            if column in areas:
+                continue
+            account.count_lines(
+                f"cells of {name} unlike the rest of their trial (left out)", np.array(strays)
+            )
+            account.count_lines(f"trials in which {name} changes (left empty)", every[firsts[~is_steady]])
         return found

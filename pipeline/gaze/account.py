@@ -1,0 +1,57 @@
+"""What became of each column of a gaze file, and of the rows that were not taken as they stand."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+VARIABLE, NOT_READ = "carried as trial variables", "not read"
+NO_TRIAL = "rows that name no trial (left out)"
+TIED = "samples with the time of the one before (they share it equally)"
+
+
+@dataclass
+class Tally:
+    """How often something happened, and the place where it first did, such as `line 7`."""
+
+    count: int
+    first: str
+
+
+@dataclass
+class Account:
+    """Every reader fills one in, and `gazecap check` prints it. `tallies` go by their reasons."""
+
+    format: str = ""
+    columns: dict[str, str] = field(default_factory=dict)
+    tallies: dict[str, Tally] = field(default_factory=dict)
+
+    def describe(self, names: Sequence[str], meanings: Mapping[int, str]) -> None:
+        """`meanings` go by the columns' positions. No column can be forgotten: one without a meaning is not read."""
+        for column, name in enumerate(names):
+            if name:
+                self.columns[distinct_name(names, column)] = meanings.get(column, NOT_READ)
+
+    def count(self, reason: str, count: int, first: str = "") -> None:
+        if count:
+            self.tallies.setdefault(reason, Tally(0, first)).count += count
+
+    def count_lines(self, reason: str, lines: np.ndarray) -> None:
+        if len(lines):
+            self.count(reason, len(lines), f"line {lines[0]}")
+
+    def trial_variables(self, given: Iterable[tuple[str, str]], trial: str) -> dict[str, str]:
+        """One that is `given` different values keeps them all, as in `easy|hard`, since any may be the right one."""
+        values: dict[str, list[str]] = {}
+        for name, value in dict.fromkeys(given):
+            values.setdefault(name, []).append(value)
+        for name, several in values.items():
+            if len(several) > 1:
+                self.count(f"trials that give {name} different values (joined by |)", 1, f"trial {trial}")
+        return {name: "|".join(several) for name, several in values.items()}
+
+
+def distinct_name(names: Sequence[str], column: int) -> str:
+    """A name that an earlier column has too gets its column's number, as in the sample sheet."""
+    name = names[column]
+    return name if names.index(name) == column else f"{name}_{column + 1}"
