@@ -65,13 +65,16 @@ class WindowReader:
     units: Mapping[str, str] | None = None
 
     def __post_init__(self) -> None:
-        settings = (self.screen, self.detection, self.trackers, self.units)
+        settings = (self.screen, self.detection, self.trackers, self.units, self.has_areas)
         self._read = remembered(lambda path: GazeFile(read_gaze(path, *settings), path))
+
+    def file(self, path: str) -> GazeFile:
+        return self._read(Path(path))
 
     def trial(self, row: Any) -> GazeTrial:
         if not row.gaze:
             raise TrialError("missing_gaze", "no gaze file was named or found for it")
-        trial = self._read(Path(row.gaze)).select(row.gaze_trial, row.image, row.participant)
+        trial = self.file(row.gaze).select(row.gaze_trial, row.image, row.participant)
         screen = self.screen.size
         if trial.resolution and np.abs(np.subtract(trial.resolution, screen)).max() > 1:
             cause = "recorded on a screen of {}×{}, but the study's has {}×{}; set screen.width_px and screen.height_px"
@@ -125,7 +128,7 @@ class WindowReader:
             {**whole.cells, **whole.variables},
             as_row(track, whole, zero, (left, top)) | {"noisy": trial.noisy},
             [name for name, holds in doubts.items() if holds],
-            tracker_areas(whole, row, (onset, offset)) if self.has_areas else [],
+            tracker_areas(whole.within(onset, offset), row, (onset, offset)) if self.has_areas else [],
             display.layers(whole, row, offset, screen.size),
             source,
         )
