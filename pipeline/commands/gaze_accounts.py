@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pipeline.gaze.account import NOT_READ, VARIABLE, Account, Tally
+from pipeline.gaze.account import NOT_READ, VARIABLE, GazeAccount, Tally
 from pipeline.gaze.choice import GazeFile
+from pipeline.gaze.readers.parts import BETWEEN_TRIALS
 
 UNUSED = "trials that no row of the sample sheet uses"
 MOST_AREAS = 8  # with more columns of areas than these, they share a line
@@ -16,12 +17,12 @@ class _File:
     """Without its samples, which would not all fit in memory. `chosen` grows while the sheet's rows are read."""
 
     path: str
-    account: Account
+    account: GazeAccount
     trials: list[str]
     chosen: set[str]
 
     def tallies(self) -> dict[str, Tally]:
-        unused = [name for name in self.trials if name not in self.chosen]
+        unused = [name for name in self.trials if name not in self.chosen and BETWEEN_TRIALS not in name]
         if not unused:
             return self.account.tallies
         return self.account.tallies | {UNUSED: Tally(len(unused), f"trial {unused[0]}")}
@@ -78,7 +79,7 @@ def _meaning(column: str, files: list[_File]) -> str:
 
 
 def _tallies(files: list[_File]) -> Iterator[str]:
-    total = Account()
+    total = GazeAccount()
     for file in files:
         for reason, tally in file.tallies().items():
             total.count(reason, tally.count, f"{file.path}, {tally.first}" if tally.first else file.path)

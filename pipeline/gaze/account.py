@@ -19,7 +19,7 @@ class Tally:
 
 
 @dataclass
-class Account:
+class GazeAccount:
     """Every reader fills one in, and `gazecap check` prints it. `tallies` go by their reasons."""
 
     format: str = ""

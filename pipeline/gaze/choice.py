@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from pipeline.common.errors import TrialError
-from pipeline.gaze.account import Account
+from pipeline.gaze.account import GazeAccount
 from pipeline.gaze.recording import GazeTrial, bad_gaze, by_participant, stimulus_name
 from pipeline.reading.sheets import loosely, match_id
 
@@ -68,7 +68,7 @@ class GazeFile:
         people = by_participant(trials)
         self._path, self._everyone = path, _Named(trials)
         self._people = {name: _Named(own) for name, own in people.items()} if len(people) > 1 else {}
-        self.account = trials[0].account or Account()
+        self.account = trials[0].account or GazeAccount()
         self.trial_names = [trial.name for trial in trials]
         self.chosen: set[str] = set()  # the names of those that were selected so far
 

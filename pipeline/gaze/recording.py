@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from pipeline.common.errors import TrialError
-from pipeline.gaze.account import Account
+from pipeline.gaze.account import GazeAccount
 from pipeline.gaze.clocks import TypicalStep
 
 UNLABELLED, FIXATION, SACCADE, BLINK = range(4)
@@ -91,7 +91,8 @@ class GazeTrial:
     onset: float = math.nan  # the picture's, where the format's time zero is something else
     # For an area that is not shown throughout, the times of the first and last sample of each stretch in which it is.
     area_spans: Mapping[str, np.ndarray] = field(default_factory=dict)
-    account: Account | None = None  # of the whole file
+    lists_areas: bool = False  # the file says which areas it shows, so it has none of the other trials'
+    account: GazeAccount | None = None  # of the whole file
 
     @cached_property
     def period(self) -> float:

@@ -91,6 +91,7 @@ def study(*sheet, **changes):
     return SimpleNamespace(
         problems=found.problems,
         notes=found.notes,
+        gaze_lines=list(found.gaze_files.lines()),
         trials=read_back["by_trial"].set_index("trial"),
         info=read_back["trial_info"].set_index("trial"),
         excluded=read_back["exclusions"].set_index("trial"),

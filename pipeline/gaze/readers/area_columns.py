@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.gaze.readers.columns import EMPTY, NOT_SHOWN, ODD, OFF, ON, Columns, area_codes
+from pipeline.gaze.readers.cells import EMPTY, NOT_SHOWN, ODD, OFF, ON, area_codes
+from pipeline.gaze.readers.columns import Columns
 from pipeline.gaze.readers.roles import AREA_COLUMN, UNKNOWN, Roles
 from pipeline.gaze.recording import bad_gaze
 from pipeline.reading.delimited import Table

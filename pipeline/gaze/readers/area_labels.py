@@ -1,19 +1,22 @@
 """Columns that name the area that is looked at: one column, or one for each eye."""
 
 import re
+from difflib import get_close_matches
 from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.gaze.account import Account
+from pipeline.gaze.account import GazeAccount
 from pipeline.gaze.readers.area_columns import TrialRows
-from pipeline.gaze.readers.columns import Columns
+from pipeline.gaze.readers.columns import Columns, Rows
 from pipeline.gaze.readers.roles import Roles
 
 LOST = {"na", "nan", "null", "missing", "trackloss", "lost", "blink"}
-ELSEWHERE = {"", "other", "none", "outside", "elsewhere", "away", "off", "offscreen", "nonaoi", "noaoi"}
+ELSEWHERE = {"other", "none", "outside", "elsewhere", "away", "off", "offscreen", "nonaoi", "noaoi"}
 NOWHERE = -1
 DISAGREE = "rows in which the two eyes are on different areas (counted as on no area)"
+RARE = "rows whose area is hardly named elsewhere, and may be mistyped (kept)"
+MOST_RARE_ROWS, MOST_COMPARED = 2, 200
 OTHER_EYE = (
     "names no area in any trial of this participant; if the other eye was tracked, export its labels too"
 )
@@ -36,7 +39,8 @@ def says_lost(text: str) -> bool:
 
 
 def names_an_area(text: str) -> bool:
-    return _letters(text) not in LOST | ELSEWHERE
+    """A dot or a dash stands for none. Other marks, such as + for the cross, are names."""
+    return bool(text.strip(" .-_[]")) and _letters(text) not in LOST | ELSEWHERE
 
 
 def _one_column(read: Columns, found: Roles, role: str, empty_is_lost: bool) -> Named:
@@ -66,7 +70,7 @@ def _one_eye(read: Columns, found: Roles, number: str) -> Named:
     return eye._replace(lost=lost)
 
 
-def _of_the_eyes(read: Columns, found: Roles, trials: TrialRows, account: Account) -> Named:
+def _of_the_eyes(read: Columns, found: Roles, trials: TrialRows, account: GazeAccount) -> Named:
     numbers = [role[-1] for role in found.all("label")]
     eyes = [_one_eye(read, found, number) for number in numbers]
     areas = np.array([eye.area for eye in eyes])
@@ -81,12 +85,26 @@ def _of_the_eyes(read: Columns, found: Roles, trials: TrialRows, account: Accoun
     highest = np.where(has_say, areas, NOWHERE).max(axis=0)
     disagree = (has_say & (areas != highest)).any(axis=0)
     account.count_lines(DISAGREE, read.rows["line"][disagree])
-    return Named(eyes[0].names, np.where(disagree, NOWHERE, highest), ~has_say.any(axis=0))
+    lost = np.count_nonzero(has_say, axis=0) == 0
+    return Named(eyes[0].names, np.where(disagree, NOWHERE, highest), lost)
 
 
-def named_areas(read: Columns, found: Roles, trials: TrialRows, account: Account) -> Named:
+def _count_rare_names(named: Named, rows: Rows, account: GazeAccount) -> None:
+    """A look has many samples. One row may well be a whole look, so then its name must also be like a common one."""
+    counts = np.bincount(named.area[named.area != NOWHERE], minlength=len(named.names))
+    rare = np.flatnonzero((counts > 0) & (counts <= MOST_RARE_ROWS)).tolist()
+    if "time" not in rows:
+        commonest = np.argsort(-counts)[:MOST_COMPARED]
+        common = [named.names[n] for n in commonest if counts[n] > MOST_RARE_ROWS]
+        rare = [n for n in rare if get_close_matches(named.names[n], common, 1, 0.75)]
+    account.count_lines(RARE, rows["line"][np.isin(named.area, rare)])
+
+
+def named_areas(read: Columns, found: Roles, trials: TrialRows, account: GazeAccount) -> Named:
     if "area" in read.rows:
-        return _one_column(read, found, "area", empty_is_lost="track_loss" not in read.rows)
+        named = _one_column(read, found, "area", empty_is_lost="track_loss" not in read.rows)
+        _count_rare_names(named, read.rows, account)
+        return named
     if found.all("label"):
         return _of_the_eyes(read, found, trials, account)
     count = len(read.rows["line"])

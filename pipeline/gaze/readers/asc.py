@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.gaze.account import Account
+from pipeline.gaze.account import GazeAccount
 from pipeline.gaze.clocks import part_repeats
 from pipeline.gaze.eyes import mean_of_eyes
 from pipeline.gaze.readers.eyelink import Block, message, split_session
@@ -42,7 +42,7 @@ def _refuse_garbled(rows: Table) -> None:
 class _Session:
     """Gathers a file's blocks of text. Where the tracker's clock starts again, it is moved on so as to keep rising."""
 
-    def __init__(self, account: Account) -> None:
+    def __init__(self, account: GazeAccount) -> None:
         self._account = account
         self.blocks: list[Block] = []
         self.messages: list[tuple[float, str]] = []

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pipeline.gaze.account import Account
+from pipeline.gaze.account import GazeAccount
 from pipeline.gaze.eyes import mean_of_eyes
 from pipeline.gaze.readers import area_columns
 from pipeline.gaze.readers.area_columns import AreaColumns, TrialRows
@@ -53,6 +53,9 @@ class Strips:
                 labels.add(named.names[named.area[row]])
             strips.append(numbers.setdefault(frozenset(labels), len(numbers)))
         self._labels = list(numbers)
+        self._hides_areas = not found.names_areas and not all(
+            column.shown.all() for column in columns.values()
+        )
         rows["strip"] = np.where(lost, np.nan, np.array(strips)[np.cumsum(moves_on) - 1] + 0.5)
         for role in ("own_x", "own_y"):  # or the tracker's fixations would keep their pixels
             rows.pop(role, None)
@@ -64,17 +67,15 @@ class Strips:
         """The trial of these `rows`. An area that is shown in none of them is not one of its areas."""
         shown = {name: column.shown[rows] for name, column in self.columns.by_name.items()}
         trial = with_looks(trial, self._labels, [name for name in shown if shown[name].any()])
-        if not len(trial.time):
-            return trial
         spans = {}
         for name, is_shown in shown.items():
-            if is_shown.any() and not is_shown.all():
+            if len(trial.time) and is_shown.any() and not is_shown.all():
                 edges = np.flatnonzero(np.diff(is_shown, prepend=False, append=False)).reshape(-1, 2)
-                spans[name] = trial.time[edges - [0, 1]]
-        return replace(trial, area_spans=spans)
+                spans[name] = np.column_stack([trial.time[edges[:, 0]], trial.time[edges[:, 1] - 1]])
+        return replace(trial, area_spans=spans, lists_areas=self._hides_areas)
 
 
-def without_contradictions(rows: Rows, account: Account) -> np.ndarray:
+def without_contradictions(rows: Rows, account: GazeAccount) -> np.ndarray:
     """A trial's strips, lost at any moment for which two rows differ."""
     strips, is_tied = rows["strip"], np.diff(rows["time"]) == 0
     if not (differs := is_tied & (np.diff(np.nan_to_num(strips)) != 0)).any():

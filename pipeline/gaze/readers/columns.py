@@ -10,29 +10,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.common.errors import GazecapError
-from pipeline.gaze.account import Account
+from pipeline.gaze.account import GazeAccount
+from pipeline.gaze.readers.cells import ODD, area_codes, events_in, note_odd_cells, numbers_in
 from pipeline.gaze.readers.roles import AREA_COLUMN, SHOWING, TIMES, WHO, Roles
 from pipeline.gaze.readers.variables import Variables
-from pipeline.gaze.recording import UNLABELLED, bad_gaze, label_code, require_few_samples
-from pipeline.reading.delimited import MISSING, Table
+from pipeline.gaze.recording import bad_gaze, require_few_samples
+from pipeline.reading.delimited import Table
 
 log = logging.getLogger(__name__)
 SUMMARIES = ("total", "sum", "mean", "average")
 ZONE = ("x", "y", "width", "height")
-# As R, Python, trackers and spreadsheets in several languages write them.
-TRUTHS = (
-    dict.fromkeys(("true", "t", "1", "1.0", "1,0", "yes", "valid", "wahr", "waar", "vrai"), 1.0)
-    | dict.fromkeys(("false", "f", "0", "0.0", "0,0", "no", "invalid", "falsch", "onwaar", "faux"), 0.0)
-    | dict.fromkeys(MISSING.to_pylist(), np.nan)
-)
 # Plain arrays by role: on a file of one trial, a DataFrame costs more than the reading.
 Rows = dict[str, np.ndarray]
-# What a cell in an area's column says. Trackers write -1 for an area that is not on the screen.
-ON, OFF, NOT_SHOWN, EMPTY, ODD = 1, 0, -1, -2, -3
-AREA_CODES = {text: EMPTY if np.isnan(truth) else int(truth) for text, truth in TRUTHS.items()}
-AREA_CODES |= dict.fromkeys(("-1", "-1.0", "-1,0"), NOT_SHOWN)
-MOST_ODD_CELLS = 10
 NO_GAZE = "rows with neither gaze nor a message (left out)"
 
 
@@ -53,17 +42,6 @@ def positions(rows: Rows) -> list[tuple[np.ndarray, np.ndarray]]:
     """Each eye's x and y, or else those of the tracker's fixations."""
     eyes = [(values, rows[f"y{role[1]}"]) for role, values in rows.items() if role[:-1] == "x"]
     return eyes or [(rows["own_x"], rows["own_y"])]
-
-
-def area_codes(rows: Table, column: int) -> np.ndarray:
-    known = pc.index_in(pc.utf8_lower(rows.text(column)), pa.array(list(AREA_CODES)))
-    return np.array([*AREA_CODES.values(), ODD], np.int8)[known.fill_null(len(AREA_CODES)).to_numpy()]
-
-
-def _note_odd_cells(rows: Table, column: int, noted: dict[str, int]) -> None:
-    cells = rows.text(column)
-    for text in cells.unique()[: max(MOST_ODD_CELLS - len(noted), 0)].to_pylist():
-        noted.setdefault(text, int(rows.lines[pc.index(cells, text).as_py()]))
 
 
 def _texts(rows: Table, columns: list[int]) -> pa.Array:
@@ -106,36 +84,6 @@ def _sample_rows(table: Table, found: Roles) -> np.ndarray:
             said |= table.widths <= max(messages) + 1
         is_sample &= ~(said & pc.equal(_texts(table, gaze), "").to_numpy(False))
     return is_sample
-
-
-def _truths(rows: Table, column: int) -> np.ndarray:
-    codes, names = rows.categories(column)
-    for number, name in enumerate(names):
-        if name.casefold() not in TRUTHS:
-            cause = f"{rows.header.names[column]} is {name[:40]!r}, and not true or false"
-            raise bad_gaze(rows.place((codes == number).argmax()), cause)
-    return np.array([TRUTHS[name.casefold()] for name in names], np.float32)[codes]
-
-
-def _validity(rows: Table, column: int) -> np.ndarray:
-    """Numbers, or else words such as Valid and FALSE."""
-    try:
-        return rows.numbers(column)
-    except GazecapError:
-        if not any(
-            name.isalpha() and TRUTHS.get(name.lower()) in (0, 1) for name in rows.categories(column)[1]
-        ):
-            raise
-    return np.nan_to_num(_truths(rows, column))
-
-
-def _events(rows: Table, column: int, found: Roles, account: Account) -> np.ndarray:
-    labels = rows.decoded(column, label_code, np.int8)
-    if found.layout.by_hand and labels.any():
-        is_filled = ~pc.is_in(pc.utf8_lower(rows.text(column)), MISSING).to_numpy(False)
-        reason = f"rows whose {found.header.names[column]} is not Fixation, Saccade or Blink (in no fixation)"
-        account.count_lines(reason, rows.lines[is_filled & (labels == UNLABELLED)])
-    return labels
 
 
 def _zones(others: Table, found: Roles) -> tuple[Table, Rows]:
@@ -183,29 +131,7 @@ def _begins_trial(cells: list[str], mark: str) -> bool:
     return any(f"{cell.strip()} ".startswith(f"{mark} ") for cell in cells[:2])
 
 
-def _numbers(rows: Table, role: str, found: Roles) -> np.ndarray:
-    column = found.at[role]
-    if role[:-1] in ("x", "y") and found.at[f"x{role[-1]}"] == found.at[f"y{role[-1]}"]:
-        inner, other = pc.utf8_trim(rows.text(column), "()[] "), r"\s*,.*" if role[0] == "x" else r"^.*?,\s*"
-        return rows.numbers(column, pc.replace_substring_regex(inner, other, ""))
-    if role.startswith(("track_loss", "label_blink")):
-        return _truths(rows, column)
-    if role.startswith("valid"):
-        return _validity(rows, column)
-    if role == "lost_event":
-        return rows.decoded(column, lambda name: name.lower() == found.layout.lost_event.lower(), bool)
-    if found.layout.by_hand:
-        rows.refuse_thousands(
-            column, [n for own, n in found.at.items() if own in TIMES or own[:-1] in ("x", "y")]
-        )
-    values = rows.numbers(column)
-    is_pixel = found.layout.position == "pixels" and (role[:-1] in ("x", "y") or role in ("own_x", "own_y"))
-    if is_pixel and ((values >= 1) & (values < 10)).any() and not (values[np.abs(values) >= 10] % 1).any():
-        rows.refuse_thousands(column, [column], pixels=True)
-    return values
-
-
-def read_columns(tables: Iterable[Table], found: Roles, account: Account) -> Columns:
+def read_columns(tables: Iterable[Table], found: Roles, account: GazeAccount) -> Columns:
     at, layout, numbers_of = found.at, found.layout, dict[str, int]()
     named = [role for role in at if role in ("stimulus", "area") or role.startswith(("trial", "screen"))]
     named += found.all("label")
@@ -245,13 +171,13 @@ def read_columns(tables: Iterable[Table], found: Roles, account: Account) -> Col
             if role == "line":
                 values.append(rows.lines.astype(np.int32))
             elif role.startswith("event"):
-                values.append(_events(rows, at[role], found, account))
+                values.append(events_in(rows, at[role], found, account))
             elif role.startswith(AREA_COLUMN):
                 values.append(area_codes(rows, at[role]))
                 if (is_odd := values[-1] == ODD).any():
-                    _note_odd_cells(rows.rows(is_odd), at[role], odd_cells.setdefault(role, {}))
+                    note_odd_cells(rows.rows(is_odd), at[role], odd_cells.setdefault(role, {}))
             else:
-                values.append(coded(rows, role) if role in named else _numbers(rows, role, found))
+                values.append(coded(rows, role) if role in named else numbers_in(rows, role, found))
         require_few_samples(table.path, sum(map(len, parts["line"])))
 
         if variables and len(rows):

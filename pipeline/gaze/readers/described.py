@@ -9,26 +9,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from pipeline.gaze.account import NO_TRIAL, TIED, Account
+from pipeline.gaze.account import NO_TRIAL, TIED, GazeAccount
 from pipeline.gaze.clocks import SECONDS_PER, part_repeats, share_ties, without_bursts
-from pipeline.gaze.eyes import agreed_labels, mean_of_eyes
 from pipeline.gaze.readers import parts, row_checks, screen_start, smi
 from pipeline.gaze.readers.area_columns import add_candidates
 from pipeline.gaze.readers.area_labels import OTHER_EYE, lone_eye
 from pipeline.gaze.readers.coded import Strips, without_contradictions
-from pipeline.gaze.readers.columns import SUMMARIES, ZONE, Rows, positions, read_columns
+from pipeline.gaze.readers.columns import SUMMARIES, ZONE, Rows, read_columns
 from pipeline.gaze.readers.gaze_input import GazeInput
 from pipeline.gaze.readers.marks import variable_in
 from pipeline.gaze.readers.meanings import meanings
 from pipeline.gaze.readers.roles import WHO, Roles
+from pipeline.gaze.readers.table_gaze import gaze_of
 from pipeline.gaze.readers.units import on_screen, to_pixels, to_seconds
 from pipeline.gaze.recording import (
-    BLINK,
-    FIXATION,
-    SACCADE,
-    UNLABELLED,
     GazeTrial,
     Messages,
     Rectangle,
@@ -36,12 +31,7 @@ from pipeline.gaze.recording import (
     is_picture,
 )
 from pipeline.reading.delimited import Table
-from pipeline.settings.gaze import Detection, Screen
-
-RAW_FILTER_SHARE = 0.9  # a tracker's raw filter calls every sample a fixation of its own
-NO_START = (
-    "it does not say when its recording starts. Use the file of gaze, or give its first fixation's offset_s"
-)
+from pipeline.settings.gaze import Screen
 
 
 def read_delimited(source: GazeInput, found: Roles) -> Iterator[GazeTrial]:
@@ -55,7 +45,8 @@ def read_delimited(source: GazeInput, found: Roles) -> Iterator[GazeTrial]:
 def read(
     source: GazeInput, tables: Iterator[Table], found: Roles, stated: dict[str, Any] | None = None
 ) -> Iterator[GazeTrial]:
-    """`stated` has those fields of every trial that the file gives outside its table."""
+    """`stated` has the `resolution` and `px_per_degree`, as far as the file gives them above its table."""
+    stated = stated or {}
     path, screen, account, layout = source.path, source.screen, source.account, found.layout
     _require_readable(found, path)
     first = next(tables)
@@ -106,7 +97,7 @@ def read(
             trial = GazeTrial(part.name, fault=fault, participant=part.participant)
             yield trial.named(part.attempt, len(sessions) > 1)
             continue
-        trial, own = _gaze(part.name, rows, found, source.detection), _messages(said, part.said, found)
+        trial, own = gaze_of(part.name, rows, found, source.detection), _messages(said, part.said, found)
         messages = tuple((at - trial.zero, text) for at, text in own)
         session = sessions[part.participant]
         resolution = _resolution_in(" ".join(texts[rows[role][0]] for role in found.all("screen")))
@@ -121,7 +112,8 @@ def read(
             on_picture=layout.on_picture,
             begin=0.0 if start else begin,
             unstated=unstated,
-            **{"resolution": resolution} | (stated or {}),
+            resolution=stated.get("resolution", resolution),
+            px_per_degree=stated.get("px_per_degree"),
         )
         if layout.stamp and not start and not trial.time[:1].any():
             account.count_lines(screen_start.NO_START, rows["line"][:1])
@@ -185,88 +177,7 @@ def _put_in_order(rows: Rows, found: Roles, source: GazeInput) -> str:
     return ""
 
 
-def _gaze(name: str, rows: Rows, found: Roles, detection: Detection) -> GazeTrial:
-    """A trial's samples and the tracker's fixations, as far as the table has each, counted from its time zero."""
-    if "strip" in rows:
-        x, y = rows["strip"], np.where(np.isnan(rows["strip"]), np.nan, 0.5)
-    else:
-        x, y = mean_of_eyes(positions(rows))
-    labels, fixations, has_samples = _labels(rows, found, detection), None, "time" in rows
-    if "id" in rows or "end" in rows:
-        fixations, inside = _own_fixations(rows, x, y, labels)
-        if "end" in rows:
-            one_row_each = inside.all() and len(np.unique(rows.get("id", x))) == len(x)
-            has_samples &= not one_row_each
-        elif not inside.any() or len(fixations) > RAW_FILTER_SHARE * inside.sum():
-            fixations = labels = None
-        if labels is None and fixations is not None:
-            labels = np.where(inside, FIXATION, UNLABELLED).astype(np.int8)
-    began = rows["time"][0] if has_samples and not found.layout.from_zero else _recording_start(rows, found)
-    zero = float(rows["start"].min()) if began is None else began
-    if fixations is not None:
-        fixations[:, :2] -= zero
-        fixations[:, 0] = fixations[:, 0].clip(0 if has_samples else -np.inf)
-    if has_samples:
-        return GazeTrial(name, rows["time"] - zero, x, y, labels, fixations, zero=zero)
-    return GazeTrial(name, fixations=fixations, zero=zero, unknown_start=NO_START if began is None else "")
-
-
-def _labels(rows: Rows, found: Roles, detection: Detection) -> np.ndarray | None:
-    """What the tracker calls each sample, if it says."""
-    eyes = []
-    for eye in (role[-1] for role in found.all("x")):
-        labels, tracked = rows.get(f"event{eye}"), np.isfinite(rows[f"x{eye}"])
-        # Without a single saccade, the tracker's parser may have been off.
-        if labels is None and np.any(rows.get(f"in_saccade{eye}", 0) == 1):
-            blinks = rows.get(f"in_blink{eye}", np.zeros(len(tracked))) == 1
-            kinds = [blinks, rows[f"in_saccade{eye}"] == 1, tracked]
-            labels = np.select(kinds, [BLINK, SACCADE, FIXATION], UNLABELLED).astype(np.int8)
-        # An export for two eyes has empty columns for one that was not recorded.
-        if labels is not None and labels.any() and tracked.any():
-            eyes.append((labels, tracked))
-    if eyes:
-        return agreed_labels(
-            [own for own, _ in eyes], [t for _, t in eyes] if detection.one_eye_is_enough else None
-        )
-    return rows["event"] if "event" in rows and rows["event"].any() else None
-
-
-def _own_fixations(
-    rows: Rows, x: np.ndarray, y: np.ndarray, labels: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """[start, end, x, y] of the tracker's fixations, and which rows are in one."""
-    ids = rows.get("id", np.arange(len(x)))
-    inside = (
-        np.isfinite(ids)
-        & (rows.get("in_fixation", 1) != 0)
-        & (True if labels is None else labels == FIXATION)
-    )
-    if "end" in rows:
-        start, end = rows["start"], rows["end"]
-    else:  # a fixation lasts through its last sample
-        start, end = rows["time"], rows["time"] + GazeTrial("", rows["time"]).period
-    each = np.column_stack([start, end, rows.get("own_x", x), rows.get("own_y", y)])[inside]
-    if "id" not in rows:
-        return each[~np.isnan(each[:, 2:]).any(axis=1)], inside
-    runs = pd.DataFrame(each, columns=["start", "end", "x", "y"]).groupby(
-        np.cumsum(np.diff(ids[inside], prepend=np.nan) != 0)
-    )
-    # A position that is updated with every sample is best at its last.
-    point = "last" if "in_fixation" in rows else "median"
-    whole = runs.agg({"start": "last" if "end" in rows else "first", "end": "last", "x": point, "y": point})
-    return whole.dropna(subset=["x", "y"]).to_numpy(float, copy=True), inside
-
-
-def _recording_start(rows: Rows, found: Roles) -> float | None:
-    """Time zero of a table without samples. If the video's frames are numbered, they lead back to the first."""
-    if not found.layout.from_first:
-        return 0.0
-    if {"frame", "frame_time"} <= rows.keys() and np.ptp(frames := rows["frame"]) > 0:
-        return float(rows["frame_time"][0] - frames[0] * np.ptp(rows["frame_time"]) / np.ptp(frames))
-    return None
-
-
-def _with_times(said: Rows, found: Roles, clock: float, account: Account) -> Rows:
+def _with_times(said: Rows, found: Roles, clock: float, account: GazeAccount) -> Rows:
     """The messages that have a time, which `at` gives in seconds."""
     if not said:
         return said
@@ -318,7 +229,7 @@ def _areas(said: Rows, own: np.ndarray, found: Roles, screen: Screen) -> tuple[R
     return tuple(dict.fromkeys(box for box in boxes if box.left < box.right and box.top < box.bottom))
 
 
-def _as_marked(trial: GazeTrial, mark: str, account: Account) -> GazeTrial:
+def _as_marked(trial: GazeTrial, mark: str, account: GazeAccount) -> GazeTrial:
     """With the name that follows its first message, if one does, and with the variables that its messages give."""
     texts = [text for _, text in trial.messages]
     name = next((text.removeprefix(mark).strip() for text in texts if text.startswith(mark)), "")

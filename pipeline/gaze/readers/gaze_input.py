@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
-from pipeline.gaze.account import Account
+from pipeline.gaze.account import GazeAccount
 from pipeline.reading.userfiles import MB, text_blocks
 from pipeline.settings.gaze import Detection, Screen
 from pipeline.settings.trackers import Layout
@@ -27,7 +27,7 @@ class GazeInput:
     layouts: Sequence[Layout]
     units: Mapping[str, str]
     wants_areas: bool = False
-    account: Account = field(default_factory=Account)
+    account: GazeAccount = field(default_factory=GazeAccount)
 
     def __post_init__(self) -> None:
         self._blocks = text_blocks(self.path, MAX_BYTES)  # nothing is read until a block is asked for

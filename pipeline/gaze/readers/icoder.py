@@ -20,7 +20,7 @@ FRAME = re.compile(r"F?(-?\d{1,6}(?:[.,]\d+)?)", re.IGNORECASE)
 # Older charts title the first frame so, and leave the others before the word without a name.
 FIRST_FRAME = re.compile(r"Frames\b.*word starts", re.IGNORECASE)
 TRIAL = ("Tr Num", "trial", "trial_number", "trial_num")
-AREAS = (["target"], ["distractor"], [])
+AREAS = (("target",), ("distractor",), ())
 # The x of each code. A dot is a shift between the pictures, a dash a look away, and 0.5 the centre.
 STRIPS = (
     dict.fromkeys(("1", "1.0", "1,0"), 0.5)

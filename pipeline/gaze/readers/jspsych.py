@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.gaze.account import NOT_READ, TIED, VARIABLE, Account, distinct_name
+from pipeline.gaze.account import NOT_READ, TIED, VARIABLE, GazeAccount, distinct_name
 from pipeline.gaze.clocks import share_ties, without_bursts
 from pipeline.gaze.readers.gaze_input import GazeInput
 from pipeline.gaze.readers.roles import participant_names
@@ -105,7 +105,7 @@ def _areas(targets: Any) -> Iterator[Rectangle]:
             yield Rectangle(left, top, right, bottom, selector.lstrip("#."))
 
 
-def _gaze(name: str, place: str, cells: dict[str, Any], account: Account) -> GazeTrial | None:
+def _gaze(name: str, place: str, cells: dict[str, Any], account: GazeAccount) -> GazeTrial | None:
     """Times count from the moment at which the trial's page was loaded."""
     cause = "expected WebGazer's samples with x, y and t, and its targets' boxes"
     try:

@@ -140,6 +140,9 @@ def _find_roles(layout: Layout, header: Header, wants_areas: bool) -> Roles | No
     for number, eye in enumerate(eyes):
         if None not in (header.find(*eye.x), header.find(*eye.y)):
             _add_eye(found, eye, number)
+    # Hundreds of lines are tried as the header, so most must be turned down early.
+    if not (found.at or layout.area or layout.area_hits or header.find(*own.x) is not None):
+        return None
     roles = {
         "time": layout.time,
         "spare": layout.time[:0:-1],  # another clock, for the messages that lack the first

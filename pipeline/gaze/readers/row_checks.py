@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from pipeline.gaze.readers.area_labels import names_an_area
-from pipeline.gaze.readers.columns import ON, Columns, Rows, positions
+from pipeline.gaze.readers.cells import ON
+from pipeline.gaze.readers.columns import Columns, Rows, positions
 from pipeline.gaze.readers.gaze_input import GazeInput
 from pipeline.gaze.readers.parts import BETWEEN_TRIALS, Part
 from pipeline.gaze.readers.roles import AREA_COLUMN, Roles

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.gaze.account import Account, distinct_name
+from pipeline.gaze.account import GazeAccount, distinct_name
 from pipeline.reading.delimited import Header, Table
 
 MOST = 0.9  # of a trial's rows have its value
@@ -39,7 +39,7 @@ class Variables:
                 self._runs[column].append((rows.lines[changes], cells.take(changes)))
 
     def by_trial(
-        self, lines: Sequence[np.ndarray], account: Account, areas: Collection[int]
+        self, lines: Sequence[np.ndarray], account: GazeAccount, areas: Collection[int]
     ) -> list[dict[str, str]]:
         """For the trials with these `lines`. Empty cells do not count, so a value may stand in the first row alone.
 
