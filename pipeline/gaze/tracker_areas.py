@@ -20,13 +20,15 @@ NO_AREAS = (
     "study.boxes is tracker, but no trial of the gaze files has areas: neither a message `!V IAREA`, nor jsPsych's "
     "targets, nor Gorilla's zones"
 )
+LISTED = "shown "  # opens the ids of a trial's areas if its file says which areas it shows
 BRIEF_S = 0.05  # an area that overlaps the picture's time by less is of the screen before or after it
 
 
 def _defined(trial: GazeTrial, row: Any) -> Iterator[tuple[float, str, Area]]:
     place = f"{row.gaze}, trial {trial.name}"
     for number, (*sides, label) in enumerate(trial.areas, 1):
-        yield 0.0, str(number), Area(place, row.image, label, "rectangle", sides, on_screen=True)
+        area_id = f"{LISTED}{number}" if trial.lists_areas else str(number)
+        yield 0.0, area_id, Area(place, row.image, label, "rectangle", sides, on_screen=True)
     for at, text in trial.messages:
         if not (match := IAREA.fullmatch(text)):
             continue
@@ -72,6 +74,7 @@ def never_looked_at(boxes: list[Box], coded: pd.DataFrame) -> list[Box]:
 
     A trial has the areas that any trial of its image has, and those that most images have.
     """
+    coded = coded[~coded.trial.isin({box["trial"] for box in boxes if box["object"].startswith(LISTED)})]
     own, of_image = {trial: set[str]() for trial in coded.trial}, {image: set[str]() for image in coded.image}
     for box in (box for box in boxes if box["trial"] in own):
         own[box["trial"]].add(box["label"])
