@@ -29,6 +29,7 @@ from pipeline.study.sheet import inspect_sheet
 from pipeline.translated.captions import read_captions
 from pipeline.vision.bottom_up import read_bottom_up
 from tests.gaze.test_areas_and_browsers import GORILLA, as_cells, box, coded, gorilla, jspsych
+from tests.gaze.test_named_areas import stamped, viewer
 from tests.gaze.test_ownership import session
 from tests.gaze.test_trackers import STEADY
 from tests.gaze.test_units import IOHUB
@@ -115,6 +116,14 @@ PARSERS = {
         gaze,
         "\n".join(coded("TrackLoss,Ball,Cake", ["p1"])[::3]).replace("ParticipantName,Trial", "a,b"),
     ),
+    "icoder": (gaze, "Sub Num,Tr Num,Order,,-33,F0,F33,F67,F100\n1,1,a,0,0,.,1,1,-\n"),
+    "eyes_labels": (gaze, "\n".join(viewer({"p": "LEFT"}, ["INTEREST_AREA_LABEL", "IN_BLINK"])[::4])),
+    "tobii_hits": (
+        gaze,
+        "Recording timestamp,Eye movement type,AOI hit [a - b],AOI hit [a - c]\n"
+        + "".join(f"{20 * n},Fixation,{n % 2},-1\n" for n in range(6)),
+    ),
+    "gorilla_stamps": (gaze, "\n".join(stamped(next(iter(GORILLA)), 60, "time_stamp")[:9])),
     "named_areas": (gaze, "start,end,area,side\n0,200,a,x\n300,500,b,x\n"),
     "opensesame": (gaze, "\n".join(session(["ball"], "start_trial", variable="var a {}")) + "\n"),
     "area_sheet": (

@@ -66,14 +66,16 @@ def _read_workbook(source: GazeInput) -> Iterator[GazeTrial]:
         for header, rows in worksheet_headers(source.path, MAX_BYTES):
             if jspsych.has_gaze(header):
                 return jspsych.read_rows(source, header, rows)
-            if not by_area:
-                roles = recognise(header, source.layouts, source.wants_areas)
-            elif icoder.is_chart(header):
+            if icoder.is_chart(header):
                 return icoder.read(source, header, rows)
-            else:
+            if by_area:
                 roles = recognise_coded(header, source.layouts)
+            else:
+                roles = recognise(header, source.layouts, source.wants_areas)
             if roles:
                 return described.read(source, Table.of_workbook(source.path, header, rows), roles)
+            if by_area:
+                icoder.refuse_untimed(source, header)
     raise bad_gaze(source.path, UNKNOWN)
 
 
@@ -95,4 +97,5 @@ def _read_table(source: GazeInput) -> Iterator[GazeTrial]:
             return icoder.read(source, header, free_text_rows(source.path, "".join(source.blocks()), header))
         if roles := recognise_coded(header, source.layouts):
             return described.read_delimited(source, roles)
+        icoder.refuse_untimed(source, header)
     raise bad_gaze(source.path, UNKNOWN if source.head.strip() else "the file is empty")

@@ -109,6 +109,21 @@ def test_a_variable_that_is_sent_twice_keeps_both_values():
     assert tallies(trials) == {"trials that give level different values (joined by |)": (1, "trial 1")}
 
 
+def test_eyelink_s_samples_outside_its_trials_are_counted():
+    samples = [f"{at} 400.0 525.0 9" for at in range(1000, 1100, 10)]
+    lines = [
+        "MSG 990 TRIALID 1",
+        "168 266.3 426.4 1.4",
+        "START 1000 LEFT",
+        *samples[:6],
+        "MSG 1055 TRIAL_RESULT 0",
+    ]
+    assert tallies(read("g.asc", lines, samples[6:9], "END 1085", samples[9])) == {
+        "samples outside any recording (left out)": (1, "line 15"),
+        "samples between the trials (left out)": (3, ""),
+    }
+
+
 def test_a_duration_may_not_contradict_the_end():
     rows = ["1,0,300,300,400,525", "1,400,900,500,400,525", "2,0,300,300,400,525", "2,400,900,200,400,525"]
     good, bad = read("g.csv", "trial,start_ms,end_ms,duration,x,y", rows)

@@ -63,6 +63,9 @@ def test_eyes_that_disagree_are_on_no_area_unless_their_mean_is_given_and_one_ma
 def test_a_report_without_the_tracked_eye_s_labels_is_refused():
     right, left = read("g.txt", viewer({"p1": "RIGHT", "p2": "LEFT"}, ["INTEREST_AREA_LABEL"], ["RIGHT"]))
     assert not right.fault and "if the other eye was tracked, export its labels too" in left.fault
+    rows = viewer({"p1": "RIGHT", "p2": "LEFT"}, ["INTEREST_AREA_LABEL", "IN_BLINK"], ["RIGHT"])
+    looked_away, left = read("g.txt", [row.replace("ball", ".").replace("cake", ".") for row in rows])
+    assert not looked_away.fault and left.fault
 
 
 @pytest.mark.parametrize(
@@ -226,5 +229,6 @@ def test_icoder_s_children_may_have_their_own_headers_and_an_odd_code_costs_its_
     assert np.allclose(found.info.image_onset_s, [0, -0.067])
     assert len(found.problems) == 1 and "line 3: the frame at 33 ms is '2'" in found.problems[0]
     assert "  rows that name no trial (left out): 1, first in g.csv, line 4" in found.gaze_lines
-    with pytest.raises(GazecapError, match="name each frame's column by its milliseconds"):
-        read("g.csv", "Sub Num,Tr Num,F1,F2,F3,F4,F5", "1,1,0,0,1,1,1")
+    for frames in ("F1,F2,F3,F4,F5", "Frames,,Word Onset Frame,,"):
+        with pytest.raises(GazecapError, match="name each frame's column by its milliseconds"):
+            read("g.csv", f"Sub Num,Tr Num,{frames}", "1,1,0,0,1,1,1")

@@ -40,6 +40,10 @@ class AreaColumns:
     names: dict[int, str] = field(default_factory=dict)
 
 
+def _is_mostly_truths(codes: np.ndarray) -> bool:
+    return np.count_nonzero(codes >= OFF) > np.count_nonzero(codes == ODD)
+
+
 def add_candidates(found: Roles, first: Table) -> None:
     """Any column without a role may be an area's. The `first` rows only spare reading a table of another kind."""
     taken = set(found.at.values())
@@ -48,7 +52,7 @@ def add_candidates(found: Roles, first: Table) -> None:
         for column, key in enumerate(found.header.keys)
         if key and column not in taken and not NO_AREA.search(key)
     ]
-    if not found.names_areas and not any(np.isin(area_codes(first, n), (ON, OFF)).any() for n in candidates):
+    if not found.names_areas and not any(_is_mostly_truths(area_codes(first, n)) for n in candidates):
         raise bad_gaze(first.path, UNKNOWN)
     found.at |= {f"{AREA_COLUMN}{column}": column for column in candidates}
 

@@ -3,6 +3,7 @@
 import re
 from difflib import get_close_matches
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -16,7 +17,8 @@ ELSEWHERE = {"other", "none", "outside", "elsewhere", "away", "off", "offscreen"
 NOWHERE = -1
 DISAGREE = "rows in which the two eyes are on different areas (counted as on no area)"
 RARE = "rows whose area is hardly named elsewhere, and may be mistyped (kept)"
-MOST_RARE_ROWS, MOST_COMPARED = 2, 200
+MOST_RARE_ROWS = 2
+MOST_COMPARED = 200
 OTHER_EYE = (
     "names no area in any trial of this participant; if the other eye was tracked, export its labels too"
 )
@@ -47,7 +49,7 @@ def _one_column(read: Columns, found: Roles, role: str, empty_is_lost: bool) -> 
     no_area = {text.casefold() for text in found.layout.no_area}
     numbers: dict[str, int] = {}
     areas = [
-        numbers.setdefault(text.lower(), len(numbers))
+        numbers.setdefault(normalize("NFC", text).lower(), len(numbers))
         if names_an_area(text) and text.casefold() not in no_area
         else NOWHERE
         for text in read.texts
@@ -94,8 +96,9 @@ def _count_rare_names(named: Named, rows: Rows, account: GazeAccount) -> None:
     counts = np.bincount(named.area[named.area != NOWHERE], minlength=len(named.names))
     rare = np.flatnonzero((counts > 0) & (counts <= MOST_RARE_ROWS)).tolist()
     if "time" not in rows:
-        commonest = np.argsort(-counts)[:MOST_COMPARED]
-        common = [named.names[n] for n in commonest if counts[n] > MOST_RARE_ROWS]
+        if np.count_nonzero(counts) > MOST_COMPARED:  # the words of a text, many of which are rare and alike
+            return
+        common = [named.names[n] for n in np.flatnonzero(counts > MOST_RARE_ROWS)]
         rare = [n for n in rare if get_close_matches(named.names[n], common, 1, 0.75)]
     account.count_lines(RARE, rows["line"][np.isin(named.area, rare)])
 
@@ -103,12 +106,14 @@ def _count_rare_names(named: Named, rows: Rows, account: GazeAccount) -> None:
 def named_areas(read: Columns, found: Roles, trials: TrialRows, account: GazeAccount) -> Named:
     if "area" in read.rows:
         named = _one_column(read, found, "area", empty_is_lost="track_loss" not in read.rows)
+    elif found.all("label"):
+        named = _of_the_eyes(read, found, trials, account)
+    else:
+        count = len(read.rows["line"])
+        return Named([], np.full(count, NOWHERE), np.zeros(count, bool))
+    if found.layout.by_hand:
         _count_rare_names(named, read.rows, account)
-        return named
-    if found.all("label"):
-        return _of_the_eyes(read, found, trials, account)
-    count = len(read.rows["line"])
-    return Named([], np.full(count, NOWHERE), np.zeros(count, bool))
+    return named
 
 
 def lone_eye(found: Roles) -> str:

@@ -91,9 +91,7 @@ class _Session:
         eyes, shift = np.array(states)[np.searchsorted(marks, np.arange(len(table)), "right")].T
 
         chosen = pc.match_substring_regex(first, r"^\d").to_numpy(False) & (eyes > 0)
-        outside = table.rows(eyes == 0)
-        is_sample = pc.match_substring_regex(outside.text(0), r"^\d{4,}(?:\.[05])?$").to_numpy(False)
-        self._account.count_lines("samples outside any recording (left out)", outside.lines[is_sample])
+        self._count_unrecorded(table.rows(eyes == 0))
         others = ~chosen & (eyes > 0) & ~pc.is_in(first, pa.concat_arrays([MARKS, EVENTS])).to_numpy(False)
         _refuse_garbled(table.rows(others))
         rows, count = table.rows(chosen), eyes[chosen]
@@ -112,6 +110,13 @@ class _Session:
             span = [rows.times(column, False) / 1e3 + shift[chosen] for column in (2, 3)]
             place = [rows.numbers(column) if kind == "EFIX" else span[0] for column in (5, 6)]
             parts.append(np.column_stack([*span, *place, pc.equal(rows.text(1), "R").to_numpy(False)]))
+
+    def _count_unrecorded(self, rows: Table) -> None:
+        """A calibration's lines start with numbers too, but those are smaller than the tracker's clock."""
+        rows = rows.rows(pc.match_substring_regex(rows.text(0), r"^\d{1,12}(?:\.[05])?$").to_numpy(False))
+        firsts = [at for at, _ in self.messages[:1]] + [block.start for block in self.blocks[:1]]
+        is_sample = rows.numbers(0) / 1e3 >= min(firsts, default=0)
+        self._account.count_lines("samples outside any recording (left out)", rows.lines[is_sample])
 
     @staticmethod
     def _may_be_cut(table: Table) -> bool:

@@ -19,7 +19,7 @@ TRUTHS = (
 # What a cell in an area's column says. Trackers write -1 for an area that is not on the screen.
 ON, OFF, NOT_SHOWN, EMPTY, ODD = 1, 0, -1, -2, -3
 AREA_CODES = {text: EMPTY if np.isnan(truth) else int(truth) for text, truth in TRUTHS.items()}
-AREA_CODES |= dict.fromkeys(("-1", "-1.0", "-1,0"), NOT_SHOWN)
+AREA_CODES |= dict.fromkeys(("-1", "-1.0", "-1,0", "−1"), NOT_SHOWN)
 MOST_ODD_CELLS = 10
 
 

@@ -70,9 +70,8 @@ def read(
         faults |= _of_the_other_eye(everything, found, own_parts, strips, path)
     sessions = _sessions(everything, said, found, own_parts)
     area_names = strips.columns.names if strips else {}
-    cells = columns.variables.by_trial(
-        [everything["line"][part.rows] for part in own_parts], account, area_names
-    )
+    lines = [everything["line"][part.rows] for part in own_parts]
+    cells = columns.variables.by_trial(lines, account, area_names)
     begin = float(everything["time"].min()) if layout.from_zero and "time" in everything else 0.0
     account.format = layout.name
     read_as = meanings(found, columns.variables.carried, area_names)
@@ -97,7 +96,8 @@ def read(
             trial = GazeTrial(part.name, fault=fault, participant=part.participant)
             yield trial.named(part.attempt, len(sessions) > 1)
             continue
-        trial, own = gaze_of(part.name, rows, found, source.detection), _messages(said, part.said, found)
+        trial = gaze_of(part.name, rows, found, source.detection)
+        own = _messages(said, part.said, found)
         messages = tuple((at - trial.zero, text) for at, text in own)
         session = sessions[part.participant]
         resolution = _resolution_in(" ".join(texts[rows[role][0]] for role in found.all("screen")))
@@ -133,12 +133,8 @@ def _require_readable(found: Roles, path: Path) -> None:
         raise bad_gaze(path, layout.refusal)
     if found.rivals:
         one, other = (header.names[column] for column in found.rivals[:2])
-        cause = (
-            f"two columns are named {one!r}"
-            if one == other
-            else f"two columns are named alike, {one!r} and {other!r}"
-        )
-        raise bad_gaze(f"{path}, line {header.line + 1}", f"{cause}; rename one")
+        names = repr(one) if one == other else f"alike, {one!r} and {other!r}"
+        raise bad_gaze(f"{path}, line {header.line + 1}", f"two columns are named {names}; rename one")
 
 
 def _defines_areas(said: Rows) -> bool:
@@ -152,7 +148,10 @@ def _of_the_other_eye(
     """The faults of the trials, by their number, of anyone who was tracked by the eye that has no labels."""
     if not (column := lone_eye(found)):
         return {}
-    labelled = {part.participant for part in own if strips.is_on_an_area(rows["strip"][part.rows])}
+    if found.all("label_blink") or found.all("label_x"):  # these say whether that eye was tracked
+        labelled = {part.participant for part in own if np.isfinite(rows["strip"][part.rows]).any()}
+    else:
+        labelled = {part.participant for part in own if strips.is_on_an_area(rows["strip"][part.rows])}
     return {
         number: f"{path}, trial {part.full_name}: {column} {OTHER_EYE}"
         for number, part in enumerate(own)

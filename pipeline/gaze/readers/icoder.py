@@ -26,7 +26,7 @@ STRIPS = (
     dict.fromkeys(("1", "1.0", "1,0"), 0.5)
     | dict.fromkeys(("0", "0.0", "0,0"), 1.5)
     | dict.fromkeys((".", "-", "0.5", "0,5", ".5"), 2.5)
-    | dict.fromkeys(("", "na", "nan"), np.nan)
+    | dict.fromkeys(("", "na", "n/a", "nan"), np.nan)
 )
 FEWEST_FRAMES, SHORTEST_FRAME_MS = 5, 4
 RENAME = "name each frame's column by its milliseconds from the word's onset, as in F0, F33 and F67"
@@ -48,14 +48,22 @@ class _Chart:
         return [n for n in further if self.header.names[n] and n not in (self.trial, self.participant)]
 
 
+def _is_icoder(header: Header) -> bool:
+    return {"subnum", "trnum"} <= set(header.keys)
+
+
 def is_chart(header: Header) -> bool:
-    if header.find(*TRIAL) is None:
+    if not (_is_icoder(header) or "f0" in header.keys):
         return False
     frames = sum(bool(FRAME.fullmatch(name)) for name in header.names)
-    is_icoder = header.find("Sub Num") is not None and header.find("Tr Num") is not None
-    if header.find("time", "t_norm", "aoi") is not None:  # it has been reshaped already
-        return False
-    return is_icoder or (frames >= FEWEST_FRAMES and "f0" in header.keys)
+    return frames >= FEWEST_FRAMES and header.find(*TRIAL) is not None
+
+
+def refuse_untimed(source: GazeInput, header: Header) -> None:
+    """For a header that no reader knows."""
+    if _is_icoder(header):
+        place = f"{source.path}, line {header.line + 1}"
+        raise bad_gaze(place, f"an iCoder chart whose frames have no times; {RENAME}")
 
 
 def _chart(header: Header, source: GazeInput) -> _Chart:

@@ -68,7 +68,8 @@ def stray_rows(rows: Rows, found: Roles, parts: Sequence[Part], path: Path) -> d
     owner = np.zeros(len(numbers), int)
     for number, part in enumerate(parts):
         owner[part.rows] = number
-    sizes, faults = np.bincount(owner), {}
+    sizes = np.bincount(owner)
+    faults = {}
     for number in np.flatnonzero(sizes <= MOST_STRAY_ROWS).tolist():
         stray = parts[number]
         first, last = numbers[stray.rows][[0, -1]]
@@ -78,9 +79,11 @@ def stray_rows(rows: Rows, found: Roles, parts: Sequence[Part], path: Path) -> d
             beside.append(owner[first - 1])
         if last + 1 < len(clock) and clock[last] < clock[last + 1]:
             beside.append(owner[last + 1])
-        is_inside = len(beside) == 2 and beside[0] == beside[1]
         for other in beside:
             meant = parts[other]
+            # In a table that is sorted by time, every row lies inside other trials.
+            is_in_one_piece = np.ptp(numbers[meant.rows]) < sizes[other] + 2 * MOST_STRAY_ROWS
+            is_inside = beside == [other, other] and is_in_one_piece
             if BETWEEN_TRIALS in (stray.name, meant.name) or sizes[other] <= sizes[number]:
                 continue
             if (stray.participant, stray.name) == (meant.participant, meant.name):

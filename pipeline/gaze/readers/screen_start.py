@@ -24,8 +24,9 @@ def count_from(start: float, rows: Rows, unit_s: float, path: Path) -> str:
     time = (rows["stamp"] - start) * unit_s
     # Rounding leaves a few values where the elapsed time has many.
     is_rounded = 2 * len(np.unique(time)) <= len(np.unique(rows["time"]))
+    is_other_unit = np.ptp(time) < np.ptp(rows["time"]) / 10
     is_far = ~(np.abs(time - rows["time"]) < LONGEST_WAIT_S)
-    if is_rounded or is_far.any():
+    if is_rounded or is_other_unit or is_far.any():
         cause = "its time stamps do not go with its elapsed times; a spreadsheet may have rounded them"
         return f"{path}, line {rows['line'][is_far.argmax()]}: {cause}. Use the file as it was downloaded"
     rows["time"] = time
