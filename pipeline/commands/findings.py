@@ -53,7 +53,7 @@ EVERYWHERE = {"left_px": 0, "top_px": 0, "shown_width_px": 1e6, "shown_height_px
 class Findings:
     """Problems cost a trial or stop the run. Notes may be harmless.
 
-    `columns` says how the sheet was read, and `gaze_files` how those were.
+    `columns` says how the sheet was read, and `gaze_files` how the gaze files were.
     """
 
     def __init__(self) -> None:

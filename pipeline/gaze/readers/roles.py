@@ -42,6 +42,10 @@ def columns_named(header: Header, name: str) -> list[int]:
     return [column for column in alike if header.names[column] == name] or alike
 
 
+def _has(header: Header, names: list[str]) -> bool:
+    return any(columns_named(header, name) for name in names)
+
+
 def _is_plural(name: str) -> bool:
     """`times` and `TIMES` say nothing of seconds, as `time_s` and `timeS` do."""
     return bool(re.search(r"[^\W_]s$|[A-Z]S$", name))
@@ -134,14 +138,14 @@ def _add_areas(found: Roles) -> None:
 def _find_roles(layout: Layout, header: Header, wants_areas: bool) -> Roles | None:
     """None if the header is not this layout's."""
     found, own = Roles(layout, header), layout.fixations
-    if any(header.find(*names) is None for names in layout.needs):
+    if not all(_has(header, names) for names in layout.needs):
         return None
-    eyes = [eye for eye in layout.eyes if header.find(*eye.x) is not None] or filter(None, [layout.both_eyes])
+    eyes = [eye for eye in layout.eyes if _has(header, eye.x)] or filter(None, [layout.both_eyes])
     for number, eye in enumerate(eyes):
-        if None not in (header.find(*eye.x), header.find(*eye.y)):
+        if _has(header, eye.x) and _has(header, eye.y):
             _add_eye(found, eye, number)
     # Hundreds of lines are tried as the header, so most must be turned down early.
-    if not (found.at or layout.area or layout.area_hits or header.find(*own.x) is not None):
+    if not (found.at or layout.area or layout.area_hits or _has(header, own.x)):
         return None
     roles = {
         "time": layout.time,
