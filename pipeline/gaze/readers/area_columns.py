@@ -41,7 +41,7 @@ class AreaColumns:
 
 
 def _is_mostly_truths(codes: np.ndarray) -> bool:
-    return np.count_nonzero(codes >= OFF) > np.count_nonzero(codes == ODD)
+    return bool(np.count_nonzero(codes >= OFF) > np.count_nonzero(codes == ODD))
 
 
 def add_candidates(found: Roles, first: Table) -> None:
