@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pipeline.gaze.account import GazeAccount
 from pipeline.gaze.clocks import part_repeats
 from pipeline.gaze.eyes import mean_of_eyes
 from pipeline.gaze.readers.eyelink import Block, message, split_session
@@ -41,7 +42,8 @@ def _refuse_garbled(rows: Table) -> None:
 class _Session:
     """Gathers a file's blocks of text. Where the tracker's clock starts again, it is moved on so as to keep rising."""
 
-    def __init__(self) -> None:
+    def __init__(self, account: GazeAccount) -> None:
+        self._account = account
         self.blocks: list[Block] = []
         self.messages: list[tuple[float, str]] = []
         self.samples: list[np.ndarray] = []
@@ -89,6 +91,7 @@ class _Session:
         eyes, shift = np.array(states)[np.searchsorted(marks, np.arange(len(table)), "right")].T
 
         chosen = pc.match_substring_regex(first, r"^\d").to_numpy(False) & (eyes > 0)
+        self._count_unrecorded(table.rows(eyes == 0))
         others = ~chosen & (eyes > 0) & ~pc.is_in(first, pa.concat_arrays([MARKS, EVENTS])).to_numpy(False)
         _refuse_garbled(table.rows(others))
         rows, count = table.rows(chosen), eyes[chosen]
@@ -108,6 +111,13 @@ class _Session:
             place = [rows.numbers(column) if kind == "EFIX" else span[0] for column in (5, 6)]
             parts.append(np.column_stack([*span, *place, pc.equal(rows.text(1), "R").to_numpy(False)]))
 
+    def _count_unrecorded(self, rows: Table) -> None:
+        """A calibration's lines start with numbers too, but those are smaller than the tracker's clock."""
+        rows = rows.rows(pc.match_substring_regex(rows.text(0), r"^\d{1,12}(?:\.[05])?$").to_numpy(False))
+        firsts = [at for at, _ in self.messages[:1]] + [block.start for block in self.blocks[:1]]
+        is_sample = rows.numbers(0) / 1e3 >= min(firsts, default=0)
+        self._account.count_lines("samples outside any recording (left out)", rows.lines[is_sample])
+
     @staticmethod
     def _may_be_cut(table: Table) -> bool:
         last = table.row(len(table) - 1)
@@ -115,7 +125,8 @@ class _Session:
 
 
 def read(source: GazeInput) -> Iterator[GazeTrial]:
-    session = _Session()
+    source.account.format = "EyeLink ASC"
+    session = _Session(source.account)
     for table in Table.blocks(source.path, source.blocks(), Header(-1, " ", [])):
         session.add(table)
     if not session.blocks:
