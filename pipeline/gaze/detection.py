@@ -1,5 +1,7 @@
 """Fixation detection by a velocity threshold (I-VT), for files without the tracker's events."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.ndimage import median_filter, uniform_filter1d
 
@@ -12,6 +14,13 @@ MAX_GAP_PERIODS = 3.0
 NOISE_SHARE, LONGEST_SMOOTHING_S = 0.3, 0.05
 # Where smoothing is not enough, as at low rates, the threshold rises to this many times the noise.
 NOISE_FACTOR = 3.0
+# A part of the screen may be noisier than the rest. So jitter is also taken around each sample, over this time.
+LOCAL_S, LOCAL_SAMPLES = 0.25, 7
+# Gaze with so many times the trial's jitter is a noise level of its own, and so on upwards.
+LEVEL_FACTOR = 2.0
+LEAST_JITTER_DEG = 0.01
+# A trial is too noisy if noise that nothing can make up for costs it this share of its gaze.
+MOST_DROWNED = 0.1
 BRIDGE_DEG = 1.0
 # In the real files of lab trackers, a detected fixation's samples spread by 0.2 to 0.6°. In a webcam's, by 1.5° or more.
 WIDEST_SPREAD_DEG = 1.0
@@ -35,6 +44,65 @@ def _speeds(time: np.ndarray, places: list[np.ndarray], half: int, period: float
     return np.hypot(*map(change, places)) / np.maximum(change(time), period / 2)
 
 
+def _jitter(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """How much each step differs from the one before. Noise raises that, and the eyes' own movement hardly does."""
+    return np.asarray(np.hypot(np.diff(x, 2), np.diff(y, 2)))
+
+
+def _noise_levels(trial: GazeTrial, px_per_degree: float) -> list[np.ndarray]:
+    """The samples' numbers, in groups of like jitter. The first has all that is not clearly noisier than usual."""
+    tracked = np.flatnonzero(np.isfinite(trial.x))
+    every = max(int(HALF_WINDOW_S / trial.period), 1)  # at high rates, a part of the samples says enough
+    count = max(round(LOCAL_S / trial.period / every), LOCAL_SAMPLES) | 1
+    jitter = _jitter(trial.x[tracked], trial.y[tracked])[::every] / px_per_degree
+    if len(jitter) < count:
+        return [np.arange(len(trial.time))]
+    usual = max(float(np.median(jitter)), LEAST_JITTER_DEG)
+    around = median_filter(jitter, count, mode="mirror").clip(usual)
+    levels = np.floor(np.log(around / usual) / np.log(LEVEL_FACTOR))
+    # Each level holds up to the next sample that has one.
+    firsts = tracked[1:-1][::every]
+    levels = levels.repeat(np.diff(firsts[1:], prepend=0, append=len(trial.time)))
+    return [np.flatnonzero(levels == level) for level in np.unique(levels)]
+
+
+def _smoothings(period: float) -> Iterator[int]:
+    """Ever wider ones, in samples."""
+    width = 3
+    while width * period <= LONGEST_SMOOTHING_S and width <= 999:
+        yield width
+        width = 2 * (width * 3 // 4) + 3
+
+
+def _speed_and_noise(trial: GazeTrial, px_per_degree: float, calm: float) -> tuple[np.ndarray, np.ndarray]:
+    """For each sample, in degrees a second. The gaze of each noise level is smoothed until its noise is `calm`."""
+    time, period, tracked = trial.time, trial.period, np.isfinite(trial.x)
+    half = min(round(HALF_WINDOW_S / period), 50)
+    places = [
+        median_filter(np.interp(time, time[tracked], values[tracked]), 2 * max(half, 1) + 1, mode="nearest")
+        / px_per_degree
+        for values in (trial.x, trial.y)
+    ]
+    speed = _speeds(time, places, half, period)
+    noise = np.zeros(len(time))
+
+    def still_noisy(groups: list[np.ndarray]) -> list[np.ndarray]:
+        for group in groups:
+            noise[group] = np.median(speed[group[tracked[group]]])
+        return [group for group in groups if noise[group[0]] > calm]
+
+    noisy = still_noisy(_noise_levels(trial, px_per_degree))
+    for width in _smoothings(period):
+        if not noisy:
+            break
+        smoothed = [uniform_filter1d(values, width, mode="nearest") for values in places]
+        slower = _speeds(time, smoothed, max(half, width // 4), period)
+        for group in noisy:
+            speed[group] = slower[group]
+        noisy = still_noisy(noisy)
+    return speed, noise
+
+
 def _bridged(trial: GazeTrial, px_per_degree: float, max_gap_s: float) -> np.ndarray:
     """The samples that are tracked, or lie in a short loss across which the gaze hardly moves."""
     usable = np.isfinite(trial.x)
@@ -48,49 +116,36 @@ def _bridged(trial: GazeTrial, px_per_degree: float, max_gap_s: float) -> np.nda
     return usable
 
 
-def _by_speed(trial: GazeTrial, px_per_degree: float, settings: Detection) -> np.ndarray:
-    """A label for each sample. Speed is taken over about 8 ms, after a median filter has removed spikes."""
+def _by_speed(trial: GazeTrial, px_per_degree: float, settings: Detection) -> tuple[np.ndarray, np.ndarray]:
+    """A label for each sample, and which are drowned: in no fixation, where the noise alone is as fast as a saccade.
+
+    Speed is taken over about 8 ms, after a median filter has removed spikes.
+    """
     time, period, tracked = trial.time, trial.period, np.isfinite(trial.x)
     labels = np.full(len(time), UNLABELLED, np.int8)
     if tracked.sum() < 3 or period <= 0:
-        return labels
-    half = min(round(HALF_WINDOW_S / period), 50)
-    places = [
-        median_filter(np.interp(time, time[tracked], values[tracked]), 2 * max(half, 1) + 1, mode="nearest")
-        / px_per_degree
-        for values in (trial.x, trial.y)
-    ]
-    speed, width = _speeds(time, places, half, period), 1
-    while (noise := np.median(speed[tracked])) > NOISE_SHARE * settings.max_speed_deg_s:
-        width = 2 * (width * 3 // 4) + 3
-        if width * period > LONGEST_SMOOTHING_S or width > 999:
-            break
-        smoothed = [uniform_filter1d(values, width, mode="nearest") for values in places]
-        speed = _speeds(time, smoothed, max(half, width // 4), period)
+        return labels, np.zeros(len(time), bool)
+    speed, noise = _speed_and_noise(trial, px_per_degree, NOISE_SHARE * settings.max_speed_deg_s)
     usable = _bridged(trial, px_per_degree, settings.max_gap_s)
-    limit = min(max(settings.max_speed_deg_s, NOISE_FACTOR * noise), 3 * settings.max_speed_deg_s)
+    limit = np.clip(NOISE_FACTOR * noise, settings.max_speed_deg_s, 3 * settings.max_speed_deg_s)
     labels[usable & (speed > limit)] = SACCADE
 
     follows_gap = np.diff(time, prepend=time[0]) > max(MAX_GAP_PERIODS * period, settings.max_gap_s)
     for first, end in runs(usable & (labels != SACCADE) & ~follows_gap):
         if end - first > 1 and time[end - 1] - time[first] + period >= settings.min_duration_s:
             labels[first:end] = FIXATION
-    return labels
+    return labels, tracked & (labels != FIXATION) & (noise > settings.max_speed_deg_s)
 
 
-def _is_restless(trial: GazeTrial, labels: np.ndarray, px_per_degree: float) -> bool:
-    """Whether what was detected as fixations is not at rest: the RMS distance of their samples from their middles."""
-    tracked = np.isfinite(trial.x)
-    if not (inside := (labels == FIXATION) & tracked).any():
-        return bool(tracked.sum() > 10)
+def _spreads(trial: GazeTrial, inside: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """For each sample `inside` a fixation, the RMS distance of that fixation's samples from their middle."""
     number = np.cumsum(labels != FIXATION)[inside]
     _, number, sizes = np.unique(number, return_inverse=True, return_counts=True)
     variance = sum(
         np.bincount(number, values**2) / sizes - (np.bincount(number, values) / sizes) ** 2
         for values in (trial.x[inside], trial.y[inside])
     )
-    spread = np.average(np.sqrt(np.maximum(variance, 0)), weights=sizes)
-    return bool(spread > WIDEST_SPREAD_DEG * px_per_degree)
+    return np.asarray(np.sqrt(np.maximum(variance, 0))[number])
 
 
 def _cut_at_drifts(trial: GazeTrial, labels: np.ndarray, px_per_degree: float) -> None:
@@ -105,17 +160,30 @@ def _cut_at_drifts(trial: GazeTrial, labels: np.ndarray, px_per_degree: float) -
                 anchor = place
 
 
+def _jitters(trial: GazeTrial, chosen: np.ndarray, px_per_degree: float) -> bool:
+    jitter = _jitter(trial.x[chosen], trial.y[chosen])
+    return bool(len(jitter) and np.median(jitter) > MOST_JITTER_DEG * px_per_degree)
+
+
 def detect(trial: GazeTrial, px_per_degree: float, settings: Detection) -> tuple[np.ndarray, bool]:
     """A label for each sample, and whether the gaze is too noisy for those.
 
     Noise makes fixations restless, but so does clean gaze that drifts or follows something. Only noise jitters.
     """
-    labels = _by_speed(trial, px_per_degree, settings)
-    if not _is_restless(trial, labels, px_per_degree):
-        return labels, False
+    labels, drowned = _by_speed(trial, px_per_degree, settings)
     tracked = np.isfinite(trial.x)
-    jitter = np.hypot(np.diff(trial.x[tracked], 2), np.diff(trial.y[tracked], 2))
-    if np.median(jitter) > MOST_JITTER_DEG * px_per_degree:
+    loses_much = drowned.sum() > max(MOST_DROWNED * tracked.sum(), LOCAL_SAMPLES)
+    if loses_much and _jitters(trial, drowned, px_per_degree):
+        return labels, True
+    inside = (labels == FIXATION) & tracked
+    if not inside.any():
+        return labels, bool(tracked.sum() > 10) and _jitters(trial, tracked, px_per_degree)
+    spreads_deg = _spreads(trial, inside, labels) / px_per_degree
+    if spreads_deg.mean() <= WIDEST_SPREAD_DEG:
+        return labels, False
+    restless = inside.copy()
+    restless[inside] = spreads_deg > WIDEST_SPREAD_DEG
+    if _jitters(trial, tracked, px_per_degree) or _jitters(trial, restless, px_per_degree):
         return labels, True
     _cut_at_drifts(trial, labels, px_per_degree)
     return labels, False
