@@ -37,6 +37,7 @@ PLAIN = {
 }
 GAZE = pa.schema({"trial": TEXT, "kind": TEXT, **dict.fromkeys(COLUMNS, REAL)})
 KINDS = {"fixation": COLUMNS, "sample": COLUMNS, "lost": COLUMNS[:2]}
+OPTIONAL = {"padding_px"}  # a bundle without this column has no padding
 PATH = re.compile(r"""(?:^|[\s"'=(]|file:/*)(?:[A-Za-z]:[\\/]|\\\\\w|~/|/(?:[\w.-]+/){2,}[\w.-])""")
 
 
@@ -75,11 +76,13 @@ def _read(name: str, layout: pa.Schema) -> pd.DataFrame:
     """The columns of the layout that a bundle does not have are empty."""
     types = {field.name: TEXT if pa.types.is_list(field.type) else field.type for field in layout}
     nulls = {"null_values": [""], "strings_can_be_null": True, "quoted_strings_can_be_null": False}
-    wanted = csv.ConvertOptions(
-        column_types=types, include_columns=list(descriptions()["tables"][name]), **nulls
-    )
+    parsing = csv.ParseOptions(newlines_in_values=True)
     try:
-        table = csv.read_csv(used(BUNDLED / name), None, csv.ParseOptions(newlines_in_values=True), wanted)
+        with csv.open_csv(used(BUNDLED / name), None, parsing) as reader:
+            absent = OPTIONAL.difference(reader.schema.names)
+        columns = [column for column in descriptions()["tables"][name] if column not in absent]
+        wanted = csv.ConvertOptions(column_types=types, include_columns=columns, **nulls)
+        table = csv.read_csv(BUNDLED / name, None, parsing, wanted)
         rows = table.to_pandas()
         for field in (field for field in layout if field.name in rows and types[field.name] == TEXT):
             texts = rows[field.name].astype("category").map(_as_typed, na_action="ignore").astype(object)

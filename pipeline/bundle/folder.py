@@ -18,7 +18,7 @@ from pipeline.corpus.corrections import listed_trials
 from pipeline.flow.calling import build
 from pipeline.layout import ARTIFACTS, BUNDLED, PARAMS, REPORTS, STATED_SCREEN
 from pipeline.new_project import template_files
-from pipeline.reading.delimited import column_key
+from pipeline.reading.names import find_name
 from pipeline.settings.analysis import MAIN, Analysis
 from pipeline.settings.corpus import Corrections
 from pipeline.settings.load import flat, with_defaults
@@ -53,18 +53,19 @@ def _variables(wanted: Mapping[str, str], analyses: list[Analysis]) -> tuple[pd.
         for name in ("corpus/sheet_info", "aligned/trial_info")
     )
     found = design.variables(pd.concat([usable, sheet]).drop_duplicates("trial"))
-    known = {column_key(name): name for name in reversed(found.columns)}
-    for name in (name for name in wanted if column_key(name) not in known):
-        close = difflib.get_close_matches(name, list(found), 1) or found.columns
-        raise GazecapError(
-            f"--columns: {name} is no column of your own; choose among {', '.join(close) or 'none'}"
-        )
-    about = {column_key(name): text for name, text in wanted.items()}
-    keys = {*about, *(column_key(name) for analysis in analyses for name in _needed(analysis))}
-    chosen = [name for name in found if column_key(name) in keys and known[column_key(name)] == name]
-    return found[chosen], {
-        name: about.get(column_key(name)) or f"The authors' own column {name}" for name in chosen
+    about = {}
+    for name, text in wanted.items():
+        if (meant := find_name(name, found.columns, "--columns")) is None:
+            close = difflib.get_close_matches(name, list(found), 1) or found.columns
+            raise GazecapError(
+                f"--columns: {name} is no column of your own; choose among {', '.join(close) or 'none'}"
+            )
+        about[meant] = text
+    needed = {
+        find_name(name, found.columns, "analysis") for analysis in analyses for name in _needed(analysis)
     }
+    chosen = [name for name in found if name in about or name in needed]
+    return found[chosen], {name: about.get(name) or f"The authors' own column {name}" for name in chosen}
 
 
 def _settings(settings: Settings) -> str:
