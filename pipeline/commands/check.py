@@ -19,9 +19,8 @@ def run(args: Namespace) -> int:
         print(f"The columns of {settings.study.sheet}:")
     for name, meaning in found.columns.items():
         unit = ", converted from milliseconds" * name.lower().rstrip(" )]").endswith("ms")
-        carried = (
-            f"read as {also_read(name)}, and " * bool(also_read(name)) + "carried into the exported tables"
-        )
+        also = "" if meaning else also_read(name, found.columns)
+        carried = f"read as {also}, and " * bool(also) + "carried into the exported tables"
         print(f"  {name}: " + (f"read as {meaning}{unit}" if meaning else carried))
     for line in (*found.problems, *(f"Note: {note}" for note in found.notes)):
         print(line)

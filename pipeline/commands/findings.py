@@ -1,5 +1,6 @@
 """Every problem of a study that shows without aligning or training."""
 
+import json
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,10 +22,12 @@ from pipeline.corpus.exclusions import excluded_by_user
 from pipeline.corpus.images import coco_id, image_row
 from pipeline.flow.preflight import missing_inputs, unread_corrections
 from pipeline.gaze.agreement import in_every_trial, judge_study, names_another_picture, require_overlap
+from pipeline.gaze.shown_areas import shown_areas
 from pipeline.gaze.survey import agreed_units, stated_screen
 from pipeline.gaze.tracker_areas import NO_AREAS
 from pipeline.gaze.trial_gaze import TrialGaze, WindowReader
 from pipeline.gaze.trial_info import joined_variables
+from pipeline.reading.accounts import Account
 from pipeline.settings.analysis import MAIN, Analysis
 from pipeline.settings.gaze import UnknownScreenError
 from pipeline.settings.project import Settings
@@ -33,8 +36,10 @@ from pipeline.speech.audio import read_clip
 from pipeline.speech.lexicon import build_lexicon
 from pipeline.speech.textgrid import read_corrections
 from pipeline.speech.word_files import read_word_file
-from pipeline.study.areas import give_meanings, read_areas
+from pipeline.speech.word_rows import account_for_words
+from pipeline.study.areas import read_areas
 from pipeline.study.ingest import copies, placement, transcript_of, with_mended
+from pipeline.study.owners import Owner
 from pipeline.study.sheet import Entry, inspect_sheet
 from pipeline.study.transcripts import is_draft
 from pipeline.versioning.voices import keep_private, leaks
@@ -42,6 +47,8 @@ from pipeline.versioning.voices import keep_private, leaks
 DOUBTS = {
     "off_image": "much of the gaze is off the image; check where it lies",
     "noisy_gaze": "the gaze is too noisy for fixations, so its samples are better to analyse",
+    "stuck_gaze": "the gaze stays on exactly one position, as when a webcam is stuck, so the analysis leaves it out",
+    "slow_sampling": "the gaze has under 5 samples a second, so the analysis leaves it out",
     "odd_length": "the gaze is over ten times longer or shorter than the other trials' or than the audio, so the "
     "analysis leaves it out until you have checked it",
     "shared_gaze": "every row has the same gaze, so only the results of the words will mean anything",
@@ -220,13 +227,25 @@ def _check_areas(
     found: Findings,
 ) -> list[dict[str, Any]]:
     study, areas = settings.study, [area for own in gaze.values() for area in own.areas]
+    account = Account()
     if study.has_tracker_areas:
         if gaze and not areas:
             raise GazecapError(NO_AREAS)
-        give_meanings(areas, study.area_roles)
     elif study.boxes and study.boxes.exists():
-        areas, notes = read_areas(study.boxes, images, study.area_roles, entries)
-        found.notes += notes
+        areas = read_areas(study.boxes, images, entries, account)
+    if areas:
+        owners = []
+        for entry in entries:
+            variables = joined_variables(
+                entry.variables, gaze[entry.trial].variables if entry.trial in gaze else {}
+            )
+            owners.append(Owner.of(entry)._replace(variables=json.loads(variables)))
+        coded = {trial for trial, each in gaze.items() if each.source["coded"]}
+        padding_px = study.padding.in_pixels(settings.screen)
+        areas = shown_areas(
+            areas, owners, gaze.keys(), coded, study.area_roles, study.roles, padding_px, account
+        )
+    found.notes += account.notes()
     return areas
 
 
@@ -283,6 +302,9 @@ def _check_tests(
 
 def _check_words(entries: list[Entry], settings: Settings, found: Findings) -> None:
     places: dict[str, str] = {}
+    account = Account()
+    with found.at():
+        account_for_words(entries, account)
     for entry in entries:
         with found.at(entry.place):
             words = transcript_of(entry)[1]
@@ -291,5 +313,6 @@ def _check_words(entries: list[Entry], settings: Settings, found: Findings) -> N
         with found.at():
             overrides = settings.corrections.pronunciations
             model = AcousticModel(settings.speech, settings.language)
-            lexicon = build_lexicon(places, model, overrides if overrides.exists() else None)
+            lexicon = build_lexicon(places, model, overrides if overrides.exists() else None, account)
             found.problems += [f"{places[entry.word]}: {entry.problem}" for entry in lexicon if entry.problem]
+    found.notes += account.notes()
