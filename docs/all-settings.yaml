@@ -48,6 +48,10 @@ study:
   sheet: samples.csv                # The sample sheet: CSV, TSV or xlsx
   boxes: null                       # Areas of interest: a sheet, COCO's JSON, a folder of .ias files, or the word tracker
   area_roles: null                  # A sheet that gives those areas' labels a role and words
+  role_columns: {}                  # Roles, each with the trial's column that names its area: {target: target_picture}
+  other_role: null                  # The role of the areas that get no other, such as distractor
+  area_padding_px: 0.0              # Gaze so many screen pixels outside an area still counts for it
+  area_padding_deg: 0.0             # The same in degrees, in place of the pixels
   image_onset: null                 # For rows without one: the message at which the picture appears
   image_offset: null                # The same for the message at which it goes
   audio_onset: null                 # The same for the message at which the audio file starts

@@ -40,7 +40,8 @@ IMAGES = schema(
     content=BYTES,
 )
 # A null `shape` is a rectangle. A polygon's `points` are x, y, x, y…, with two NaNs between its pieces.
-# A box belongs to its `trial`, or without one to every trial of its image.
+# A box belongs to its `trial`, or without one to every trial of its image. Gaze up to `padding_px` outside it
+# may count for it too, and null is none.
 # Boxes, windows and fixations are in screen pixels from the shown image's top left corner.
 BOXES = schema(
     "boxes",
@@ -56,6 +57,7 @@ BOXES = schema(
     role=TEXT,
     names=TEXTS,
     trial=TEXT,
+    padding_px=REAL,
 )
 EXCLUSIONS = schema(
     "exclusions", trial=TEXT, participant=TEXT, image=TEXT, stage=TEXT, reason=TEXT, detail=TEXT

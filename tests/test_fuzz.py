@@ -19,6 +19,7 @@ from pipeline.gaze.choice import GazeFile
 from pipeline.gaze.formats import read_gaze
 from pipeline.gaze.windows import ANYWHERE, build_windows
 from pipeline.public.didec_files import PLAIN
+from pipeline.reading.accounts import Account
 from pipeline.settings.corpus import Study
 from pipeline.settings.gaze import Detection, Screen
 from pipeline.settings.load import load_settings
@@ -80,7 +81,7 @@ SDK_ROW = "{};(0.5, 0.25);1\n"
 
 
 def areas(name):
-    return lambda path: read_areas(path.rename(name), IMAGES)
+    return lambda path: read_areas(path.rename(name), IMAGES, [], Account())
 
 
 def words(name):

@@ -8,7 +8,8 @@ from collections.abc import Collection, Mapping, Sequence
 import pandas as pd
 
 from pipeline.common.errors import GazecapError
-from pipeline.reading.delimited import column_key
+from pipeline.reading.accounts import Claims
+from pipeline.reading.names import find_name
 from pipeline.reading.sheets import loosely, match_id
 from pipeline.reading.userfiles import parse_number
 
@@ -27,7 +28,8 @@ def variables(trial_info: pd.DataFrame) -> pd.DataFrame:
 
 
 def column(own: pd.DataFrame, name: str) -> pd.Series | None:
-    return next((own[found] for found in own if column_key(found) == column_key(name)), None)
+    meant = find_name(name, own.columns, "analysis")
+    return None if meant is None else own[meant]
 
 
 def _keys(values: pd.Series, wanted: Collection[str] = ()) -> dict[str, str]:
@@ -77,7 +79,8 @@ def cells(trials: pd.DataFrame, trial_info: pd.DataFrame) -> pd.DataFrame:
     )
     given = column(own, "item")
     item = ids.image if given is None else unified(given.fillna("")).where(given != "", ids.image)
-    own = own.drop(columns=[name for name in own if column_key(name) in ("item", "participant", "image")])
+    replaced = [name for name in own if name.casefold() in ("item", "participant", "image")]
+    own = own.drop(columns=replaced if given is None else [*replaced, given.name])
     return own.assign(participant=ids.participant, image=ids.image, item=item)
 
 
@@ -89,16 +92,16 @@ def factors(own: pd.DataFrame, by: list[str], levels: Mapping[str, list[str]] | 
             r"-?\d+([.,]\d+)?", text
         ) else math.inf, text.casefold()
 
-    found, wanted = {}, {column_key(name): order for name, order in (levels or {}).items()}
+    found = {}
+    orders = Claims[list[str]]()
+    for name, order in (levels or {}).items():
+        meant = find_name(name, own.columns, "analysis.levels") or name
+        orders.add(meant, order, f"analysis.levels.{name}", f"the order of {meant}")
     for name in by:
         if (values := column(own, name)) is not None:
+            wanted = orders.values.get(values.name, [])
             values = unified(values).replace("", EMPTY)
-            places = (
-                level_numbers(values, wanted.get(column_key(name), []))
-                .fillna(math.inf)
-                .groupby(values)
-                .first()
-            )
+            places = level_numbers(values, wanted).fillna(math.inf).groupby(values).first()
             order = sorted(sorted(places.index, key=alphabetical), key=places.get)
             found[name] = pd.Categorical(values, order)
     return pd.DataFrame(found, own.index)

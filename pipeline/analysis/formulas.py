@@ -10,7 +10,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from pipeline.common.errors import GazecapError
-from pipeline.reading.delimited import column_key
+from pipeline.reading.names import find_name
 
 UNITS = ("participant", "item")
 LEAST_VARYING = 3  # units in which a column varies, for it to have a slope over them
@@ -114,11 +114,11 @@ def parse(text: str, variables: Collection[str], groups: Collection[str]) -> For
     depth, is_group = 0, False
     for quoted, plain, sign in TOKEN.findall(right):
         if name := quoted or plain:
-            known = {column_key(own): own for own in (groups if is_group else variables)}
-            if column_key(name) not in known:
+            meant = find_name(name, groups if is_group else variables, "analysis.formula")
+            if meant is None:
                 where = "column of the study" if is_group else "column of analysis.by or analysis.covariates"
                 raise refuse(f"{name} is no {where}, and a formula has no functions")
-            parts.append(Name(known[column_key(name)], is_group))
+            parts.append(Name(meant, is_group))
             continue
         depth += (sign == "(") - (sign == ")")
         allowed = {"0": parts[-1:] == ["("], "/": is_group, "|": depth > 0, "||": depth > 0}

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from pipeline.corpus.names import Target
-from pipeline.gaze.areas import holds
+from pipeline.gaze.areas import counts_for
 from pipeline.gaze.tracks import COLUMNS
 
 EPSILON_S = 1e-7
@@ -30,9 +30,10 @@ class Gaze:
         """`track` is a row of the tracks table, and `kind` is fixation or sample."""
         start, end, x, y = (track[f"{kind}_{name}"] for name in COLUMNS)
         on = np.zeros((len(start), len(targets)), bool)
+        held = counts_for(boxes, x, y)
         for number, target in enumerate(targets):
-            for box in (box for box in boxes if box.object in target.objects):
-                on[:, number] |= holds(box, x, y)
+            rows = [row for row, box in enumerate(boxes) if box.object in target.objects]
+            on[:, number] = held[rows].any(axis=0)
         period = float((end - start).sum() / max(len(start), 1)) or 1e-3
         return cls(start, end, on, period if kind == "sample" else None)
 

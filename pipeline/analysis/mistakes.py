@@ -9,7 +9,6 @@ from pipeline.analysis import formulas, values
 from pipeline.analysis.design import among, column, conditions, numbers
 from pipeline.analysis.zeros import bin_edges
 from pipeline.common.errors import GazecapError
-from pipeline.reading.delimited import column_key
 from pipeline.reading.sheets import match_id
 from pipeline.settings.analysis import Analysis
 
@@ -63,25 +62,37 @@ def _in_areas(areas: set[str], labels: set[str], settings: Analysis) -> Iterator
             yield _unknown(setting, "role, nor label without a role,", name, areas)
 
 
-def _in_models(own: pd.DataFrame, areas: set[str], settings: Analysis) -> Iterator[str]:
-    known = [each.name for each in values.possible(areas, settings)]
-    for name in (name for name in settings.measures if column_key(name) not in map(column_key, known)):
-        yield _unknown("measures", "measure", name, known)
-    known += values.TIMES
+def _in_limits(own: pd.DataFrame, areas: set[str], settings: Analysis) -> Iterator[str]:
+    known = [*(each.name for each in values.possible(areas, settings)), *values.TIMES]
     for name, limit in settings.limits.items():
-        if column(own, name) is not None:
-            continue
-        if column_key(name) not in map(column_key, known):
+        meant = values.find_limited(name, areas, own.columns, settings)
+        if meant is None:
             yield _unknown("limits", "measure or column", name, [*known, *own])
-        elif max(limit.min or 0, limit.max or 0) > (1 if "share" in name or "loss" in name else LONGEST_S):
-            yield f"analysis.limits.{name}: give times in seconds, and shares between 0 and 1"
+        elif meant in own:
+            numbers(own, meant, "limits")
+        elif not meant.endswith("_hz"):
+            largest = 1 if "share" in meant or "loss" in meant else LONGEST_S
+            if max(limit.min or 0, limit.max or 0) > largest:
+                yield f"analysis.limits.{name}: give times in seconds, and shares between 0 and 1"
+
+
+def _in_models(own: pd.DataFrame, areas: set[str], settings: Analysis) -> Iterator[str]:
+    for name in settings.measures:
+        if not values.find_measure(name, areas, settings, "measures"):
+            known = [each.name for each in values.possible(areas, settings)]
+            yield _unknown("measures", "measure", name, known)
+    for name in settings.covariates:
+        if column(own, name) is not None:
+            numbers(own, name, "covariates")
+    if settings.formula:
+        factors = [name for name in settings.by if column(own, name) is not None]
+        formulas.parse(settings.formula, factors + settings.covariates, list(own))
+
+
+def _with_refusal(lines: Iterator[str]) -> Iterator[str]:
+    """What ends one check is a mistake too, and the other checks go on."""
     try:
-        for setting in ("covariates", "limits"):
-            for name in (name for name in getattr(settings, setting) if column(own, name) is not None):
-                numbers(own, name, setting)
-        if settings.formula:
-            factors = [name for name in settings.by if column(own, name) is not None]
-            formulas.parse(settings.formula, factors + settings.covariates, list(own))
+        yield from lines
     except GazecapError as error:
         yield str(error)
 
@@ -113,7 +124,8 @@ def mistakes(own: pd.DataFrame, areas: pd.DataFrame, tracks: pd.DataFrame, setti
     curves = {role or label for role, label in zip(areas.role.fillna(""), areas.label, strict=True)}
     return [
         *_in_areas(curves, set(areas.label), settings),
-        *_in_columns(own, settings),
-        *_in_models(own, curves, settings),
+        *_with_refusal(_in_columns(own, settings)),
+        *_with_refusal(_in_limits(own, curves, settings)),
+        *_with_refusal(_in_models(own, curves, settings)),
         *_in_windows(settings, (tracks.end_s - tracks.start_s).max()),
     ]

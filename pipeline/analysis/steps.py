@@ -14,11 +14,11 @@ from pipeline.analysis.looks import Gaze
 from pipeline.analysis.mistakes import mistakes
 from pipeline.analysis.namings import first_namings
 from pipeline.analysis.selection import COUNTS, select
-from pipeline.analysis.values import TIMES, Measured
+from pipeline.analysis.values import TIMES, Measured, find_limited
 from pipeline.common.errors import GazecapError
 from pipeline.corpus.corrections import listed_trials
 from pipeline.corpus.names import Target, rows_by_trial, targets_by_trial
-from pipeline.gaze.tracks import track_loss
+from pipeline.gaze.tracks import sampling_rate, track_loss
 from pipeline.settings.analysis import Analysis
 from pipeline.tables import INT, REAL, TEXT, schema
 
@@ -170,7 +170,8 @@ def _require_some(left_out: pd.Series, removed: pd.DataFrame) -> pd.Series:
 def _limited(measured: Measured, own: pd.DataFrame, settings: Analysis) -> Iterator[tuple[str, pd.Series]]:
     """The values that each limit applies to. A measure comes before a column of the same name."""
     for name in settings.limits:
-        values = measured.named(name, settings)
+        meant = find_limited(name, set(measured.areas.area), own.columns, settings) or name
+        values = measured.named(meant, settings)
         if values.empty and design.column(own, name) is not None:
             values = design.numbers(own, name, "limits")
         if not values.count():
@@ -251,10 +252,14 @@ def measure(
     found, shown, box_rows = _Gathered(settings, source), list(areas.itertuples()), rows_by_trial(areas, kept)
     moments = at.assign(picture=table.shown_s).to_dict("index")
     onsets = named.groupby("trial").name_onset_s.agg(list)
+    rates = {}
     for track in _tracks(tracks):
-        if (trial := track["trial"]) in onsets.index:
+        trial = track["trial"]
+        rates[trial] = sampling_rate(track["sample_start_s"], track["sample_end_s"])
+        if trial in onsets.index:
             own_boxes = [shown[n] for n in box_rows[trial]]
             found.add(track, own_boxes, targets[trial], onsets[trial], moments[trial])
+    table["sampling_rate_hz"] = pd.Series(rates, dtype=float)
     columns = ["trial", "label", "role", "area_dwell_s", *measures.COLUMNS]
     by_target = named.merge(pd.DataFrame(found.areas, columns=columns))
     by_target["name_latency_s"] = by_target.name_onset_s - by_target.trial.map(table.shown_s)

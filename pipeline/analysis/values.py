@@ -8,7 +8,7 @@ import pandas as pd
 from pipeline.analysis import zeros
 from pipeline.analysis.curves import share
 from pipeline.common.errors import GazecapError
-from pipeline.reading.delimited import column_key
+from pipeline.reading.names import find_name
 from pipeline.settings.analysis import Analysis
 
 # The columns of trial_measures.csv that a limit may name too.
@@ -19,6 +19,7 @@ TIMES = [
     "speech_duration_s",
     "track_loss",
     "window_track_loss",
+    "sampling_rate_hz",
 ]
 
 
@@ -49,6 +50,19 @@ def possible(areas: Iterable[str], settings: Analysis) -> Iterator[Measure]:
                 yield Measure(name, f"the share of gaze on {area} {when}", area, window, zero)
 
 
+def find_measure(name: str, areas: Iterable[str], settings: Analysis, setting: str) -> Measure | None:
+    measures = list(possible(areas, settings))
+    meant = find_name(name, [each.name for each in measures], f"analysis.{setting}")
+    return next((each for each in measures if each.name == meant), None)
+
+
+def find_limited(name: str, areas: Iterable[str], columns: Iterable[str], settings: Analysis) -> str | None:
+    """What a limit's name means: a measure or one of the `TIMES`, or else one of the user's `columns`."""
+    ours = [*TIMES, *(each.name for each in possible(areas, settings))]
+    theirs = [column for column in columns if column not in ours]
+    return find_name(name, [*ours, *theirs], "analysis.limits")
+
+
 class Measured(NamedTuple):
     """The tables of the job that measures. `trials` has the trial as its index."""
 
@@ -72,24 +86,29 @@ class Measured(NamedTuple):
         )
 
     def named(self, name: str, settings: Analysis) -> pd.Series:
-        """A measure, or one of the `TIMES`. It is empty if no trial has it."""
-        if own := [each for each in TIMES if column_key(each) == column_key(name)]:
-            return self.trials[own[0]].dropna()
-        known = {column_key(each.name): each for each in possible(set(self.areas.area), settings)}
-        return self.values(known[column_key(name)]) if column_key(name) in known else pd.Series(dtype=float)
+        """The measure, or the one of the `TIMES`, that has exactly this name. It is empty if no trial has it."""
+        if name in TIMES:
+            return self.trials[name].dropna()
+        measure = find_measure(name, set(self.areas.area), settings, "limits")
+        return self.values(measure) if measure and measure.name == name else pd.Series(dtype=float)
 
     def modelled(self, settings: Analysis) -> dict[Measure, pd.Series]:
-        """Those that the settings name. Or else all, on each role and on each label that most trials have."""
-        rows, wanted = self.areas, list(map(column_key, settings.measures))
+        """Those that the settings name, or else the usual ones."""
+        chosen = {}
+        for name in settings.measures:
+            measure = find_measure(name, set(self.areas.area), settings, "measures")
+            if measure is None or (values := self.values(measure)).empty:
+                raise GazecapError(f"analysis.measures: none of the chosen trials has a value of {name}")
+            chosen[measure] = values
+        return chosen or self._usual(settings)
+
+    def _usual(self, settings: Analysis) -> dict[Measure, pd.Series]:
+        """All measures, on each role and on each label that most trials have."""
+        rows = self.areas
         trials = rows.groupby("area").trial.nunique()
         usual = {*rows.role[rows.role != ""], *trials.index[trials > len(self.trials) / 2]}
-        found = {each: self.values(each) for each in possible(set(rows.area) if wanted else usual, settings)}
+        found = {each: self.values(each) for each in possible(usual, settings)}
         found = {each: values for each, values in found.items() if len(values)}
-        if not wanted:
-            spans = [each for each in found if each.name.startswith("eye_voice_span_")]
-            is_twin = len(spans) == 1 and len(found[spans[0]]) == rows.span_s.count()
-            return {each: values for each, values in found.items() if not (is_twin and each in spans)}
-        known = {column_key(each.name): each for each in found}
-        if lacking := [name for name in settings.measures if column_key(name) not in known]:
-            raise GazecapError(f"analysis.measures: none of the chosen trials has a value of {lacking[0]}")
-        return {known[key]: found[known[key]] for key in wanted}
+        spans = [each for each in found if each.name.startswith("eye_voice_span_")]
+        is_twin = len(spans) == 1 and len(found[spans[0]]) == rows.span_s.count()
+        return {each: values for each, values in found.items() if not (is_twin and each in spans)}

@@ -9,7 +9,7 @@ import pandas as pd
 from pipeline.analysis.design import numbers
 from pipeline.common.errors import GazecapError
 from pipeline.gaze.timing import message_times
-from pipeline.reading.delimited import column_key
+from pipeline.reading.names import column_key
 from pipeline.settings.analysis import Analysis
 
 WORDING = {

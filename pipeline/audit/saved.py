@@ -8,7 +8,7 @@ import pandas as pd
 
 from pipeline.audit.sheet_edits import header_of
 from pipeline.common.usage import used
-from pipeline.corpus.corrections import SHIFTS, listed_trials, read_shifts, read_transcripts
+from pipeline.corpus.corrections import SHIFTS, listed_trials, read_reasons, read_shifts, read_transcripts
 from pipeline.corpus.tokens import spoken_words
 from pipeline.reading.delimited import column_key
 from pipeline.reading.sheets import Columns, find_columns, read_sheet
@@ -35,7 +35,7 @@ def _pronunciations(path: Path, language: str) -> dict[str, list[str]]:
     """A variant that is given as phones has the empty string."""
     found: dict[str, list[str]] = {}
     for row in read_sheet(path, {"word": []}, SHEETS["pronunciations"]) if used(path).exists() else ():
-        if row["language"] in ("", language):
+        if row["language"].lower() in ("", language.lower()):
             found.setdefault(" ".join(spoken_words(row["word"])), []).append(row["ipa"])
     return found
 
@@ -43,10 +43,9 @@ def _pronunciations(path: Path, language: str) -> dict[str, list[str]]:
 def read_saved(files: Corrections, participant_of: Mapping[str, str], language: str) -> dict[str, Any]:
     """Each part of the corrections. It is by trial, but for participants' shifts and words' pronunciations."""
     shifts = read_shifts(files.gaze, participant_of)
-    excluded = listed_trials(files.exclude, participant_of, {"reason": []})
     return {
         "checked": {trial: True for trial, _ in listed_trials(files.checked, participant_of)},
-        "reason": {trial: row["reason"] for trial, row in excluded},
+        "reason": read_reasons(files.exclude, participant_of),
         "textgrid": dict.fromkeys(corrected_files(files.textgrids, participant_of), True),
         "transcript": read_transcripts(files.transcripts, participant_of),
         "shift": shifts.trials,

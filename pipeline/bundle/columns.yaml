@@ -64,6 +64,7 @@ tables:
     right_px: Its right edge
     bottom_px: Its bottom edge
     points: A polygon's corners as x, y, x, y and so on, with two nulls between its pieces
+    padding_px: Gaze in no area counts for the nearest one that it lies within so many pixels of. Empty is none
   pictures.csv:
     image: *image
     width_px: The picture's own width, in pixels
@@ -210,6 +211,7 @@ reports:
   speech_duration_s: Seconds from the first word's start to the last word's end
   track_loss: *track_loss
   window_track_loss: The same in the time of the first curve
+  sampling_rate_hz: The samples in a second of tracked gaze. Empty if the tracker gave only fixations
   left_out: The rule by which the analysis leaves the trial out
   no_curve: Why the trial is missing from a curve
   image_onset_s: *image_onset

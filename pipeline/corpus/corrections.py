@@ -42,6 +42,16 @@ def listed_trials(
     return ((_known(row, "trial", trials), row) for row in rows)
 
 
+def read_reasons(path: Path, trials: Collection[str]) -> dict[str, str]:
+    """The trials to exclude. One that has several rows keeps all their reasons."""
+    reasons: dict[str, list[str]] = {}
+    for trial, row in listed_trials(path, trials, {"reason": []}):
+        given = reasons.setdefault(trial, [])
+        if row["reason"] and row["reason"] not in given:
+            given.append(row["reason"])
+    return {trial: "; ".join(given) for trial, given in reasons.items()}
+
+
 def read_transcripts(path: Path, trials: Collection[str]) -> dict[str, str]:
     """The transcripts that replace these trials' own."""
     found: dict[str, str] = {}
@@ -64,6 +74,10 @@ def read_shifts(path: Path, participant_of: Mapping[str, str]) -> Shifts:
             shifts, name = found.participants, _known(row, "participant", participants)
         else:
             shifts, name = found.trials, _known(row, "trial", participant_of)
+            if row["participant"] and _known(row, "participant", participants) != participant_of[name]:
+                raise GazecapError(
+                    f"{row.place}: {name} is no trial of {row['participant']}; empty one of the two"
+                )
         if name in shifts or not row.cells.keys() & SHIFTS.keys():
             raise GazecapError(
                 f"{row.place}: {name} may have one row, under the columns trial, {', '.join(SHIFTS)}"

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from pipeline.common.errors import GazecapError, TrialError
-from pipeline.corpus.corrections import listed_trials
+from pipeline.corpus.corrections import read_reasons
 
 log = logging.getLogger(__name__)
 AUDIT = "audit"
@@ -23,9 +23,9 @@ def exclusion(trial: Any, stage: str, error: TrialError) -> dict[str, str]:
 
 def excluded_by_user(path: Path, known: pd.DataFrame) -> list[dict[str, str]]:
     trials = {row.trial: row for row in known.itertuples()}
-    rows = listed_trials(path, trials, {"reason": []})
     return [
-        exclusion(trials[trial], AUDIT, TrialError("excluded_by_user", row["reason"])) for trial, row in rows
+        exclusion(trials[trial], AUDIT, TrialError("excluded_by_user", reason))
+        for trial, reason in read_reasons(path, trials).items()
     ]
 
 

@@ -1,9 +1,16 @@
-"""Which areas of interest hold a point. A point on an area's edge is inside."""
+"""Which areas of interest hold a point. A point on an area's edge is inside.
+
+A point that lies in no area may lie in the padding of some. It then counts for the nearest of those.
+"""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
+
+ELLIPSE_CORNERS = 180  # distances to so many are within 0.02% of the radius
+EQUAL_PX = 1e-6
 
 
 def _in_polygon(points: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -29,7 +36,55 @@ def holds(area: Any, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return inside
 
 
+def _outlines(area: Any) -> list[np.ndarray]:
+    """The corners of each piece of an ellipse or a polygon, as complex numbers x + iy."""
+    if area.shape == "ellipse":
+        angles = np.linspace(0, 2 * np.pi, ELLIPSE_CORNERS, endpoint=False)
+        x = area.left_px + (area.right_px - area.left_px) * (1 + np.cos(angles)) / 2
+        y = area.top_px + (area.bottom_px - area.top_px) * (1 + np.sin(angles)) / 2
+        return [x + 1j * y]
+    x, y = np.asarray(area.points, float).reshape(-1, 2).T
+    pieces = np.split(x + 1j * y, np.flatnonzero(np.isnan(x)))
+    return [piece[~np.isnan(piece)] for piece in pieces]
+
+
+def _distance_to_outline(area: Any, places: np.ndarray) -> np.ndarray:
+    distance = np.full(len(places), np.inf)
+    for corners in _outlines(area):
+        for start, end in pairwise([*corners, *corners[:1]]):
+            side = end - start
+            along = ((places - start) / side).real.clip(0, 1) if side else 0
+            distance = np.minimum(distance, np.abs(places - start - along * side))
+    return distance
+
+
+def _distance_in_padding(area: Any, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """How far each point lies outside the area, and infinity beyond its padding. A rectangle stays one."""
+    reach = area.padding_px + EQUAL_PX
+    across = np.maximum(area.left_px - x, x - area.right_px).clip(0)
+    down = np.maximum(area.top_px - y, y - area.bottom_px).clip(0)
+    is_near = (across <= reach) & (down <= reach)
+    distance = np.where(is_near, np.hypot(across, down), np.inf)
+    if area.shape in ("ellipse", "polygon") and is_near.any():
+        exact = _distance_to_outline(area, x[is_near] + 1j * y[is_near])
+        distance[is_near] = np.where(exact <= reach, exact, np.inf)
+    return distance
+
+
+def counts_for(areas: Sequence[Any], x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """[areas, points]: whether each point counts for each of one trial's areas."""
+    held = np.array([holds(area, x, y) for area in areas], bool).reshape(len(areas), len(x))
+    padded = [number for number, area in enumerate(areas) if (getattr(area, "padding_px", None) or 0) > 0]
+    if padded:
+        outside = np.flatnonzero(~held.any(axis=0))
+        distances = np.array(
+            [_distance_in_padding(areas[number], x[outside], y[outside]) for number in padded]
+        )
+        is_nearest = distances <= distances.min(axis=0) + EQUAL_PX
+        held[np.ix_(np.array(padded), outside)] = is_nearest & np.isfinite(distances)
+    return held
+
+
 def holders(areas: Sequence[Any], x: np.ndarray, y: np.ndarray) -> list[np.ndarray]:
-    """For each point, the places in `areas` of those that hold it."""
-    held = np.array([holds(area, x, y) for area in areas]).reshape(len(areas), len(x))
-    return [np.flatnonzero(column) for column in held.T]
+    """For each point, the places in `areas` of those that it counts for."""
+    return [np.flatnonzero(column) for column in counts_for(areas, x, y).T]

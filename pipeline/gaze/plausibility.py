@@ -31,7 +31,8 @@ def _pace(steps: np.ndarray, pace: Pace, what: str) -> str:
     # 1000 Hz in milliseconds looks like 1 Hz in seconds.
     longest_s = pace.longest_s / (5 if count > MANY else 1)
     if count > 2 and np.count_nonzero(steps >= longest_s - 1e-6) > NEARLY_ALL * count:
-        return f"nearly all {what} {longest_s:g} s or more, which cannot be. Check the unit of time"
+        cause = ", unless it is from a webcam that crawled" if pace is SAMPLES else ""
+        return f"nearly all {what} {longest_s:g} s or more, which cannot be. Check the unit of time{cause}"
     return ""
 
 

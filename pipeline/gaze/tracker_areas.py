@@ -13,7 +13,7 @@ from pipeline.common.errors import GazecapError, costing_the_trial
 from pipeline.gaze.display import EARLY_S, named_file, places_for
 from pipeline.gaze.recording import GazeTrial
 from pipeline.study.area_files import Area, at_rest, from_ias, from_ias_line
-from pipeline.study.areas import Box, placed
+from pipeline.study.areas import NOWHERE, Box, placed, refuse_twin_labels
 
 IAREA = re.compile(r"!V\s+IAREA\s+(FILE\s+)?(\S.*)", re.IGNORECASE)
 NO_AREAS = (
@@ -63,6 +63,7 @@ def tracker_areas(trial: GazeTrial, row: Any, shown: tuple[float, float]) -> lis
             if not areas:
                 cause = "its areas change; give image_onset and image_offset for the screen that counts"
                 raise GazecapError(f"{row.gaze}, trial {trial.name}: {cause}")
+        refuse_twin_labels(areas.values())
         corner, ids = {"left_px": row.left_px, "top_px": row.top_px}, {"image": row.image, "trial": row.trial}
         return [ids | {"object": number} | placed(area, corner) for number, area in areas.items()]
 
@@ -78,10 +79,8 @@ def never_looked_at(boxes: list[Box], coded: pd.DataFrame) -> list[Box]:
         of_image[box["image"]].add(box["label"])
     counts = Counter(label for labels in of_image.values() for label in labels)
     usual = {label for label, count in counts.items() if count > len(of_image) / 2}
-    nowhere = dict.fromkeys(("left_px", "top_px", "right_px", "bottom_px"), -1.0)
     return [
-        {"image": image, "trial": trial, "object": label, "label": label, "role": None, "names": None}
-        | nowhere
+        {"image": image, "trial": trial, "object": label, "label": label} | NOWHERE
         for trial, image in zip(coded.trial, coded.image, strict=True)
         for label in sorted((usual | of_image[image]) - own[trial])
     ]

@@ -75,6 +75,14 @@ def track_loss(
     return float(lost / total) if total else math.nan
 
 
+def sampling_rate(starts: np.ndarray, ends: np.ndarray) -> float:
+    """The tracked samples in a second of tracked time, so track loss does not lower it. NaN without samples."""
+    if not len(starts):
+        return math.nan
+    tracked_s = float(np.sum(ends - starts))
+    return len(starts) / tracked_s if tracked_s else 0.0  # a trial's only sample has no length
+
+
 def is_off_image(found: dict[str, Any], area: Rectangle) -> bool:
     """By the fixations, so that it holds for a file without samples too."""
     start, end, x, y = found["fixation"].T

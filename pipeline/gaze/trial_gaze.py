@@ -18,6 +18,7 @@ from pipeline.gaze.recording import GazeTrial, Rectangle
 from pipeline.gaze.timing import SECONDS, Timing, trial_timing
 from pipeline.gaze.tracker_areas import tracker_areas
 from pipeline.gaze.tracks import as_row, is_off_image, whole_track
+from pipeline.gaze.webcams import is_crawling, is_stuck
 from pipeline.gaze.windows import ANYWHERE, build_windows, labelled
 from pipeline.reading.remembering import remembered
 from pipeline.settings.gaze import Detection, Screen
@@ -111,6 +112,8 @@ class WindowReader:
             "coded": bool(whole.coded),
         }
         doubts = {"noisy_gaze": trial.noisy, "off_image": is_off_image(track, area)}
+        if not whole.coded:
+            doubts |= {"stuck_gaze": is_stuck(track["sample"]), "slow_sampling": is_crawling(track["sample"])}
         zero = timing.offset_s + later
         timing = timing._replace(
             offset_s=zero,

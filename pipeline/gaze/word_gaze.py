@@ -1,9 +1,10 @@
 """Joins words and gaze: the trials that are left, and the table of which fixation belongs to which word."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,10 +14,15 @@ from pipeline.common.errors import GazecapError
 from pipeline.corpus.exclusions import check_share, excluded_by_user, one_reason_each
 from pipeline.corpus.names import rows_by_trial
 from pipeline.gaze.areas import holders
-from pipeline.gaze.tracker_areas import NO_AREAS, never_looked_at
+from pipeline.gaze.shown_areas import shown_areas
+from pipeline.gaze.tracker_areas import NO_AREAS
 from pipeline.gaze.trial_info import describe_trials
 from pipeline.gaze.windows import word_positions
-from pipeline.study.areas import give_meanings
+from pipeline.reading.accounts import Account
+from pipeline.settings.corpus import Padding, Roles
+from pipeline.settings.gaze import Screen
+from pipeline.study.areas import Box
+from pipeline.study.owners import Owner
 
 
 class Joined(NamedTuple):
@@ -45,12 +51,20 @@ def join_words_and_gaze(
     timed_words: str = "auto",
     sheet_info: Path | None = None,
     object_gaze: tuple[Path, Path] | None = None,
+    recordings: Sequence[Path] = (),
+    roles: Roles | None = None,
+    padding: Padding | None = None,
+    screen: Screen | None = None,
+    stated: Path | None = None,
 ) -> None:
     """Writes the `joined` tables of those `corpus_trials` that no stage has `dropped`, nor the sheet `exclude`.
 
     It stops if more than `max_excluded_share` are lost. The gaze is the shards of `windows`, `window_counts` and
     `timing`, or else `object_gaze` with the words on which it hangs. `word_quality` and `sheet_info` give flags and
-    variables, and `timed_words` is the study's setting. `role_sheet` gives the `tracker_areas` their meanings.
+    variables, and `timed_words` is the study's setting.
+
+    The `boxes`, or else the `tracker_areas`, get their meanings from `role_sheet` and `roles`, and their `padding`.
+    `recordings` has the trials' other names, which that sheet may use.
     """
     corpus, spoken = tables.read_table(corpus_trials), tables.read_table(words)
     fixations, clocks = tables.read_tables(windows, tables.WINDOWS), tables.read_tables(timing, tables.TIMING)
@@ -71,7 +85,15 @@ def join_words_and_gaze(
     kept = kept.assign(words=[final_words.get(trial, []) for trial in kept.trial])
     kept = kept.assign(transcript=kept.transcript.where(kept.transcript != "", kept.words.map(" ".join)))
     coded = set(clocks.trial[clocks.coded]) & set(kept.trial)
-    areas = _shown_boxes(boxes, tracker_areas, role_sheet, kept[kept.trial.isin(coded)])
+    owners = _owners(pd.concat([kept, excluded]), info, sheet, recordings)
+    padding_px = padding.in_pixels((screen or Screen()).or_stated(stated)) if padding else 0.0
+    account = Account()
+    stated_areas = _stated_areas(boxes, tracker_areas)
+    shown = shown_areas(
+        stated_areas, owners, set(kept.trial), coded, role_sheet, roles or Roles(), padding_px, account
+    )
+    account.warn()
+    areas = tables.to_arrow(shown, tables.BOXES).to_pandas()
     if object_gaze:
         gaze, before = map(tables.read_table, object_gaze)
         gaze = _follow_words(gaze, before.groupby("trial").word.agg(list), kept)
@@ -90,16 +112,28 @@ def join_words_and_gaze(
     tables.write_table(joined.exclusions, excluded.sort_values("trial"), tables.EXCLUSIONS)
 
 
-def _shown_boxes(
-    boxes: Path, tracker_areas: list[Path], role_sheet: Path | None, coded: pd.DataFrame
-) -> pd.DataFrame:
-    if not tracker_areas:
-        return tables.read_table(boxes)
-    if not (rows := [row for path in tracker_areas for row in tables.open_table(path).read().to_pylist()]):
+def _stated_areas(boxes: Path, tracker_areas: list[Path]) -> list[Box]:
+    rows = [row for path in tracker_areas or [boxes] for row in tables.open_table(path).read().to_pylist()]
+    if tracker_areas and not rows:
         raise GazecapError(NO_AREAS)
-    rows += never_looked_at(rows, coded)
-    give_meanings(rows, role_sheet)
-    return tables.to_arrow(rows, tables.BOXES).to_pandas()
+    return rows
+
+
+def _owners(
+    trials: pd.DataFrame,
+    info: Mapping[str, Mapping[str, Any]],
+    sheet: pd.DataFrame,
+    recordings: Sequence[Path],
+) -> Iterator[Owner]:
+    """A trial that is excluded may have no `info`, and then has only the variables of the sample `sheet`."""
+    variables = dict(zip(sheet.trial, sheet.variables, strict=True))
+    variables |= {trial: row["variables"] for trial, row in info.items()}
+    recorded = tables.read_tables(recordings, tables.RECORDINGS)
+    names = {row.trial: (row.gaze_trial, row.trial_number) for row in recorded.itertuples()}
+    for row in trials.itertuples():
+        gaze_trial, trial_number = names.get(row.trial, ("", ""))
+        cells = json.loads(variables.get(row.trial, "{}"))
+        yield Owner(row.trial, row.participant, row.image, gaze_trial, trial_number, cells)
 
 
 def _assign(

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import chain, islice, pairwise
 from pathlib import Path
 from statistics import mode
@@ -17,6 +17,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from pipeline.common.errors import GazecapError
+from pipeline.reading.names import column_key as column_key
+from pipeline.reading.names import find_name
 
 SEPARATORS = "\t;,|"
 HEADER_SEARCH_LINES = 500
@@ -24,12 +26,6 @@ MISSING = pa.array(["", ".", "-", "n/a", "na", "nan", "null", "none", "#n/a"])
 LARGEST = 1e19
 CELLS = pa.list_(pa.string())
 Lines = Iterable[tuple[int, list[str]]]  # each row's line, and its cells
-
-
-@lru_cache(4096)
-def column_key(name: str) -> str:
-    """A column's name without case, spaces or punctuation."""
-    return re.sub(r"[\W_]+", "", name.casefold())
 
 
 def _fault(place: object, cause: str) -> GazecapError:
@@ -47,14 +43,16 @@ class Header:
         return list(map(column_key, self.names))
 
     def find(self, *names: str) -> int | None:
-        """The column with the first of these names, whatever its case and punctuation. `*` is any ending."""
+        """The column that the first of these names means, by the rule of `find_name`. `*` is any ending."""
         for name in names:
             if name.endswith("*"):
                 for column, own in enumerate(self.names):
                     if own.casefold().startswith(name[:-1].casefold()):
                         return column
-            elif (key := column_key(name)) in self.keys:
-                return self.keys.index(key)
+            elif column_key(name) in self.keys:
+                meant = find_name(name, dict.fromkeys(self.names), f"The header on line {self.line + 1}")
+                if meant is not None:
+                    return self.names.index(meant)
         return None
 
 

@@ -9,7 +9,9 @@ from functools import partial
 from pathlib import Path
 
 from pipeline.common.errors import GazecapError
-from pipeline.reading.delimited import Header, Lines, Table, column_key, free_text_rows, headers
+from pipeline.reading.accounts import Account
+from pipeline.reading.delimited import Header, Lines, Table, free_text_rows, headers
+from pipeline.reading.names import column_key, fitting, is_one_slip
 from pipeline.reading.userfiles import parse_number, read_text
 from pipeline.reading.workbooks import is_workbook, worksheet_headers
 
@@ -19,14 +21,15 @@ Columns = Mapping[str, Sequence[str]]
 
 def find_columns(header: Sequence[str], columns: Columns, place: str) -> dict[str, int]:
     """Where each column is in `header`, by its name or else the first of its aliases that is there."""
-    keys = [column_key(name) for name in header]
     found = {}
     for column, aliases in columns.items():
-        key = next((key for key in map(column_key, [column, *aliases]) if key in keys), None)
-        if key is not None:
-            if keys.count(key) > 1:
-                raise GazecapError(f"{place}: two columns are named {header[keys.index(key)]!r}; rename one")
-            found[column] = keys.index(key)
+        fits = next(filter(None, (fitting(name, header) for name in (column, *aliases))), [])
+        if not fits:
+            continue
+        twins = [name for name in header if name.casefold() == fits[0].casefold()]
+        if len(fits) > 1 or len(twins) > 1:
+            raise GazecapError(f"{place}: two columns are named {fits[0]!r}; rename one")
+        found[column] = header.index(fits[0])
     return found
 
 
@@ -54,6 +57,7 @@ class Sheet:
     table: Table = field(repr=False)
     columns: dict[str, int]
     unambiguous: set[str] = field(default_factory=set)
+    notes: list[str] = field(default_factory=list)
 
     def require_unambiguous(self, column: str) -> None:
         if column in self.columns and column not in self.unambiguous:
@@ -99,9 +103,17 @@ def _candidates(path: Path) -> Iterator[tuple[Header, Callable[[], Lines]]]:
 def read_sheet(path: Path, required: Columns, optional: Columns | None = None) -> list[Row]:
     """The rows under the header of a CSV, TSV or xlsx file, as text. Columns map to their aliases."""
     missing = list(required)
-    for header, lines in _candidates(path):
+    candidates = _candidates(path)
+    for header, lines in candidates:
         if not (lacking := _lacking(header.names, required)) and header.separator != " ":
-            return _rows(path, header, lines(), {**required, **(optional or {})})
+            rows = _rows(path, header, lines(), {**required, **(optional or {})})
+            if (
+                rows
+                and is_workbook(path)
+                and any(not _lacking(later.names, required) for later, _ in candidates)
+            ):
+                rows[0].sheet.notes.append(f"{path}: a later worksheet has such columns too, and is not read")
+            return rows
         missing = min(missing, lacking or missing, key=len)
     raise GazecapError(
         f"{path}: no header row names the columns {', '.join(required)}; found none for {', '.join(missing)}"
@@ -109,8 +121,11 @@ def read_sheet(path: Path, required: Columns, optional: Columns | None = None) -
 
 
 def _lacking(header: Sequence[str], required: Columns) -> list[str]:
-    keys = set(map(column_key, header))
-    return [name for name, aliases in required.items() if keys.isdisjoint(map(column_key, [name, *aliases]))]
+    return [
+        column
+        for column, aliases in required.items()
+        if not any(fitting(name, header) for name in (column, *aliases))
+    ]
 
 
 def _rows(path: Path, header: Header, lines: Lines, columns: Columns) -> list[Row]:
@@ -152,6 +167,29 @@ def refuse_misnamed(rows: Sequence[Row], columns: Columns, hints: str = "$^") ->
                 raise GazecapError(
                     f"{row.sheet.table.path}: the column {name!r} would be ignored; {known}. Rename it"
                 )
+
+
+def account_for_columns(
+    rows: Sequence[Row], optional: Collection[str], account: Account, used: Collection[str] = ()
+) -> None:
+    """Names the columns that are not read, but for those `used`. One slip from a missing `optional` one is refused."""
+    if not rows:
+        return
+    path = rows[0].sheet.table.path
+    absent = [column for column in optional if column not in rows[0].cells]
+    unread = [name for name in rows[0].others if name not in used]
+    for name in unread:
+        for column in absent:
+            key = column_key(name)
+            if key[:1] == column[:1] and is_one_slip(key, column_key(column)):  # stem is no slip for item
+                raise GazecapError(
+                    f"{path}: the column {name} would not be read as {column}. Call it {column} if it is that, or "
+                    "else give it a name that is less like it"
+                )
+    if unread:
+        account.remark(f"{path}: these columns are not read: {', '.join(unread)}")
+    for note in rows[0].sheet.notes:
+        account.remark(note)
 
 
 def clean_cell(cell: str) -> str:

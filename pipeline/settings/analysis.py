@@ -43,10 +43,12 @@ Texts = Annotated[list[str], BeforeValidator(_texts)]
 Pair = Annotated[Texts, Field(min_length=2, max_length=2)]
 TimeZero = Annotated[str, AfterValidator(_time_zero)]
 Span = Annotated[tuple[float, float], AfterValidator(_forwards)]
-# The flags that put a trial's identity, or the times of its words, in doubt.
+# The flags that put a trial's identity, its gaze or the times of its words in doubt.
 Doubt = Literal[
     "other_stimulus",
     "odd_length",
+    "stuck_gaze",
+    "slow_sampling",
     "draft_transcript",
     "low_score",
     "misplaced_word",

@@ -1,11 +1,12 @@
 """Settings of the data that goes in."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from pipeline.settings.section import Section
+from pipeline.settings.gaze import Screen
+from pipeline.settings.section import Excerpt, Section
 
 
 class Didec(Section):
@@ -14,6 +15,19 @@ class Didec(Section):
     )
     audio: Path | None = Field(None, description="The folder with DIDEC's recordings, to compute alignments")
     images_per_split: int | None = Field(None, ge=2, description="Use only so many images, for a quick trial")
+
+
+class Roles(Excerpt):
+    role_columns: dict[str, str] = Field({})
+    other_role: str | None = None
+
+
+class Padding(Excerpt):
+    area_padding_px: float = 0.0
+    area_padding_deg: float = 0.0
+
+    def in_pixels(self, screen: Screen) -> float:
+        return self.area_padding_deg * screen.px_per_degree if self.area_padding_deg else self.area_padding_px
 
 
 class Study(Section):
@@ -29,6 +43,18 @@ class Study(Section):
     )
     area_roles: Path | None = Field(
         None, description="A sheet that gives those areas' labels a role and words"
+    )
+    role_columns: dict[str, str] = Field(
+        {}, description="Roles, each with the trial's column that names its area: {target: target_picture}"
+    )
+    other_role: str | None = Field(
+        None, description="The role of the areas that get no other, such as distractor"
+    )
+    area_padding_px: float = Field(
+        0.0, ge=0, le=2000, description="Gaze so many screen pixels outside an area still counts for it"
+    )
+    area_padding_deg: float = Field(
+        0.0, ge=0, le=20, description="The same in degrees, in place of the pixels"
     )
     image_onset: str | None = Field(
         None, description="For rows without one: the message at which the picture appears"
@@ -68,6 +94,20 @@ class Study(Section):
     image_top_px: float | None = Field(None, description="Top edge of the image on screen; null centres it")
     image_width_px: int | None = Field(None, gt=0, description="The width of a picture that has no file")
     image_height_px: int | None = Field(None, gt=0, description="And its height")
+
+    @model_validator(mode="after")
+    def check_one_padding(self) -> Self:
+        if self.area_padding_px and self.area_padding_deg:
+            raise ValueError("it has both area_padding_px and area_padding_deg; remove one")
+        return self
+
+    @property
+    def roles(self) -> Roles:
+        return Roles(role_columns=self.role_columns, other_role=self.other_role)
+
+    @property
+    def padding(self) -> Padding:
+        return Padding(area_padding_px=self.area_padding_px, area_padding_deg=self.area_padding_deg)
 
     @property
     def has_tracker_areas(self) -> bool:

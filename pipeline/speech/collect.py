@@ -1,5 +1,6 @@
 """All trials' words in one table, with the user's corrections; and their export to Praat."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -7,9 +8,11 @@ import pandas as pd
 
 from pipeline import tables
 from pipeline.common.files import atomic
+from pipeline.reading.accounts import Account
 from pipeline.settings.speech import Suspects
 from pipeline.speech.quality import flags
 from pipeline.speech.textgrid import file_stem, read_corrections, write_textgrid
+from pipeline.speech.word_rows import account_for_words
 
 
 def collect_words(
@@ -20,10 +23,20 @@ def collect_words(
     suspects: Suspects,
     words: Path,
     quality: Path,
+    recordings: Sequence[Path] = (),
+    dropped: Path | None = None,
 ) -> None:
     """Joins the `shards` of words and of their `scores`, under the corrections in the folder `textgrids`.
     `quality` gets the flags.
+
+    Only this job sees all the `recordings`, and the trials that were `dropped` before them. So it is here that a row
+    of words that is no trial's comes to light.
     """
+    account = Account()
+    recorded = tables.read_tables(recordings, tables.RECORDINGS)
+    left_out = tables.read_tables([dropped] if dropped else [], tables.EXCLUSIONS)
+    account_for_words(list(recorded.itertuples()), account, list(left_out.itertuples()))
+    account.warn()
     spoken = tables.read_tables(shards, tables.WORDS)
     grids = read_corrections(textgrids, tables.read_table(trials).trial)
     spans = [(trial, n, *span) for trial, grid in grids.items() for n, span in enumerate(grid)]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pipeline.common.errors import GazecapError, TrialError
 from pipeline.corpus.tokens import spoken_words
+from pipeline.reading.accounts import Account
 from pipeline.reading.sheets import Columns, read_sheet, refuse_misnamed
 from pipeline.speech.acoustic import AcousticModel
 from pipeline.speech.espeak import to_ipa
@@ -25,17 +26,21 @@ class Pronunciation(NamedTuple):
     problem: str = ""
 
 
-def read_overrides(path: Path, model: AcousticModel, wanted: Container[str]) -> list[Pronunciation]:
-    overrides = []
+def read_overrides(
+    path: Path, model: AcousticModel, wanted: Container[str], account: Account | None = None
+) -> list[Pronunciation]:
+    overrides, account = [], account or Account()
     columns: Columns = {"ipa": [], "phones": [], "language": []}
     refuse_misnamed(rows := read_sheet(path, {"word": []}, columns), columns, "^lang|^phon|^pron")
     for row in rows:
-        if row["language"] not in ("", model.language):
+        if row["language"].lower() not in ("", model.language.lower()):
+            account.pass_over(row.place, f"its language is not {model.language}")
             continue
         words, ipa = spoken_words(row["word"]), re.sub(r"[/\[\]ˈˌ]", "", row["ipa"])
         if len(words) != 1:
             raise GazecapError(f"{row.place}: {row['word']!r} is not one word")
         if words[0] not in wanted:
+            account.pass_over(row.place, "no transcript has that word")
             continue
         spelling = {phone.lower(): phone for phone in model.phones} | {phone: phone for phone in model.phones}
         phones = [spelling.get(phone, phone) for phone in row["phones"].split()]
@@ -90,8 +95,9 @@ def _from_espeak(words: Sequence[str], model: AcousticModel) -> Iterable[Pronunc
 
 
 def build_lexicon(
-    words: Iterable[str], model: AcousticModel, overrides: Path | None = None
+    words: Iterable[str], model: AcousticModel, overrides: Path | None = None, account: Account | None = None
 ) -> list[Pronunciation]:
+    """The `account` gets the rows of the user's `overrides` that are not used."""
     wanted, entries = set(words), list[Pronunciation]()
 
     def take(found: Iterable[Pronunciation]) -> None:
@@ -100,7 +106,7 @@ def build_lexicon(
         wanted.difference_update(entry.word for entry in new)
 
     if overrides:
-        take(read_overrides(overrides, model, wanted))
+        take(read_overrides(overrides, model, wanted, account))
     # An override for the language replaces eSpeak's guess, but not a native dictionary's entry.
     listed = model.look_up(wanted).items()
     take(

@@ -13,6 +13,7 @@ from pipeline.common.errors import TrialError
 from pipeline.common.files import write_text
 from pipeline.common.usage import used
 from pipeline.corpus.exclusions import exclusion
+from pipeline.reading.accounts import Account
 from pipeline.reading.remembering import remembered
 from pipeline.settings.speech import Speech
 from pipeline.speech.acoustic import AcousticModel
@@ -37,7 +38,11 @@ def write_lexicon(
     """
     model = AcousticModel(speech, language)
     spoken = [set(chain(*tables.read_table(path).query("words_file == ''").words)) for path in recordings]
-    entries = build_lexicon(set().union(*spoken), model, overrides if used(overrides).exists() else None)
+    account = Account()
+    entries = build_lexicon(
+        set().union(*spoken), model, overrides if used(overrides).exists() else None, account
+    )
+    account.warn()
     for entry in entries:
         if entry.problem:
             logging.getLogger(__name__).warning("No pronunciation: %s", entry.problem)

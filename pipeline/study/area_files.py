@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import combinations, takewhile
 from pathlib import Path
 from typing import Any
@@ -12,19 +12,16 @@ import numpy as np
 
 from pipeline.common.errors import GazecapError
 from pipeline.corpus.images import MAX_PIXELS
+from pipeline.reading.accounts import Claims
 from pipeline.reading.sheets import Row, match_id, read_sheet
 from pipeline.reading.userfiles import parse_number, read_json, read_text
+from pipeline.study.owners import WHOSE
 from pipeline.study.sheet import image_id
 
 SIDES = ("left", "top", "right", "bottom")
 SHAPES = {shape: shape for shape in ("rectangle", "ellipse", "polygon")}
 SHAPES |= dict.fromkeys(("", "rect", "box"), "rectangle") | {"circle": "ellipse", "freehand": "polygon"}
 MEANING = {"role": [], "words": ["names"]}
-WHOSE = {
-    "image": ["image_file", "stimulus", "scene", "display"],
-    "trial": ["gaze_trial", "trial_id", "trial_number", "trial_index"],
-    "participant": ["subject", "participant_id"],
-}
 PLACE: dict[str, list[str]] = {side: [f"{side}_px"] for side in SIDES}
 PLACE |= {name: [] for name in ("shape", "points", "x", "y", "width", "height")}
 LATE_MS = 100  # an area that starts no later than this after its message is there throughout
@@ -39,7 +36,7 @@ class Area:
     """`points` are x, y, x, y…: two opposite corners, or a polygon's, with a pair of NaNs between its pieces.
 
     They are in the image file's pixels, in those of a picture of `size`, or `on_screen`. An area with a `trial` or
-    a `participant` is only theirs. `others` are its row's further cells. One with times is there for these
+    a `participant` is only theirs. `row` is its row, if it is from a sheet. One with times is there for these
     `seconds` after the message that names it.
     """
 
@@ -54,8 +51,13 @@ class Area:
     on_screen: bool = False
     trial: str = ""
     participant: str = ""
-    others: Mapping[str, str] = field(default_factory=dict)
+    row: Row | None = None
     seconds: tuple[float, float] | None = None
+
+    @property
+    def others(self) -> Mapping[str, str]:
+        """Its row's further cells."""
+        return self.row.others if self.row else {}
 
 
 def _corners(text: str, place: str) -> list[float]:
@@ -92,7 +94,7 @@ def _from_row(row: Row) -> Area:
         points = list(map(row.number, SIDES))
     if not (row["image"] or row["trial"]):
         raise GazecapError(f"{row.place}: an area needs its image or its trial")
-    whose: dict[str, Any] = {"trial": row["trial"], "participant": row["participant"], "others": row.others}
+    whose: dict[str, Any] = {"trial": row["trial"], "participant": row["participant"], "row": row}
     return Area(row.place, row["image"], row["label"], shape, points, row["role"], row["words"], **whose)
 
 
@@ -194,12 +196,20 @@ def _outline(entry: Mapping[str, Any], degrees: float) -> tuple[str, list[float]
     return "polygon", np.column_stack([corners.real, corners.imag]).ravel().tolist()
 
 
+def _by_id(entries: Sequence[Mapping[str, Any]], name: str, kind: str, path: Path) -> dict[Any, Any]:
+    """COCO's images or categories. Two with one id must have the same `name`."""
+    names = Claims[str]()
+    for number, entry in enumerate(entries, 1):
+        names.add(entry["id"], str(entry.get(name)), f"{path}, {kind} {number}", f"the id {entry['id']}")
+    return {entry["id"]: entry for entry in entries}
+
+
 def _from_coco(path: Path, images: Images) -> Iterator[Area]:
     """A file of the user's own numbers its pictures anew, so the sheet's coco_id counts only where no name does."""
     content, by_coco_id = read_json(path), {row.get("coco_id"): name for name, row in images.items()}
     try:
-        labels = {category["id"]: str(category["name"]) for category in content["categories"]}
-        pictures = {picture["id"]: picture for picture in content["images"]}
+        categories = _by_id(content["categories"], "name", "category", path)
+        pictures = _by_id(content["images"], "file_name", "image", path)
         names = {key: str(picture.get("file_name", key)) for key, picture in pictures.items()}
         by_name = {key: match_id(image_id(name), images) for key, name in names.items()}
         taken = set(by_name.values())
@@ -210,7 +220,7 @@ def _from_coco(path: Path, images: Images) -> Iterator[Area]:
             yield Area(
                 f"{path}, annotation {number}",
                 by_name[key] or (by_id if by_id not in taken else None) or names[key],
-                labels[entry["category_id"]],
+                str(categories[entry["category_id"]]["name"]),
                 *_outline(entry, float(meaning.get("rotation") or 0)),
                 str(meaning.get("role", "")),
                 "|".join(words) if isinstance(words, list) else str(words),

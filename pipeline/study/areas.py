@@ -7,18 +7,35 @@ from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pipeline.common.errors import GazecapError
 from pipeline.common.usage import matching
 from pipeline.corpus.tokens import spoken_words
-from pipeline.reading.delimited import column_key
-from pipeline.reading.sheets import loosely, match_id, read_sheet
+from pipeline.reading.accounts import Account, Claims, refuse_near_match
+from pipeline.reading.sheets import account_for_columns, loosely, match_id
 from pipeline.study.area_files import MEANING, SIDES, Area, Images, areas_in
+from pipeline.study.owners import WHOSE, Cells, Owner, Owners, in_words, trial_column
 from pipeline.study.sheet import Entry, image_id
 
 Box = dict[str, Any]
 PICTURES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif")
+# An area of coded gaze that nobody looked at. It must count, with no gaze.
+NOWHERE: Box = {f"{side}_px": -1.0 for side in SIDES} | {"role": None, "names": None}
+
+
+class Meaning(NamedTuple):
+    role: str | None = None
+    names: tuple[str, ...] = ()
+
+    @property
+    def cells(self) -> Box:
+        return {"role": self.role, "names": list(self.names) or None}
+
+
+def meaning_of(role: str, words: str) -> Meaning:
+    names = [" ".join(spoken_words(name)) for name in re.split("[|,;/]", words)] if words else []
+    return Meaning(role.lower() or None, tuple(filter(None, names)))
 
 
 def placed(area: Area, image: Mapping[str, Any]) -> Box:
@@ -42,70 +59,50 @@ def placed(area: Area, image: Mapping[str, Any]) -> Box:
     edges = {"left_px": min(xs), "top_px": min(ys), "right_px": max(xs), "bottom_px": max(ys)}
     points = list(chain(*zip(xs, ys, strict=True))) if area.shape == "polygon" else None
     outline = {"label": area.label.lower(), "shape": area.shape, "points": points}
-    return edges | outline | _meaning(area.role, area.words)
+    return edges | outline | meaning_of(area.role, area.words).cells
 
 
-def _meaning(role: str, words: str) -> Box:
-    names = [" ".join(spoken_words(name)) for name in re.split("[|,;/]", words)] if words else []
-    return {"role": role.lower() or None, "names": list(filter(None, names)) or None}
+def refuse_twin_labels(areas: Iterable[Area]) -> None:
+    """Labels are kept in lower case, so the areas A and a of one display would become one."""
+    spellings = Claims[str]()
+    for area in areas:
+        display = (area.image, area.trial, area.participant)
+        remedy = "letter case does not count, so spell them alike if they are one area, or else further apart"
+        spellings.add((display, area.label.lower()), area.label, area.place, "the label", remedy)
 
 
-def give_meanings(boxes: Iterable[Box], sheet: Path | None) -> None:
-    """Sets each box's role and names by its label. A row that fits none is mistyped if some label lacks a row."""
-    given, used = read_sheet(sheet, {"label": []}, MEANING | {"image": []}) if sheet else [], set()
-    by_label = {(loosely(image_id(row["image"])), row["label"].lower()): row for row in given}
-    lacking = set()
-    for box in boxes if given else ():
-        if row := by_label.get((loosely(box["image"]), box["label"])) or by_label.get(("", box["label"])):
-            box.update({name: value for name, value in _meaning(row["role"], row["words"]).items() if value})
-            used.add(row.place)
-        elif not box["role"]:
-            lacking.add(box["label"])
-    for row in (row for row in by_label.values() if row.place not in used and lacking):
-        close = get_close_matches(row["label"].lower(), lacking, 1, 0)[0]
-        raise GazecapError(
-            f"{row.place}: no area{' of that image' * bool(row['image'])} has the label {row['label']}, and {close} "
-            "has no row. Mend this row, or remove it"
-        )
-
-
-def _layout_columns(areas: list[Area], entries: Sequence[Entry]) -> set[str]:
+def _layout_columns(areas: list[Area], owners: Owners) -> dict[str, str]:
     """The sheet's further columns by which an image's areas differ, such as list: a label or a place comes again
-    under another value of them."""
-    known = {column_key(name) for e in entries[:1] for name in e.variables}
-    found = set[str]()
+    under another value of them. Each comes with the sample sheet's name for it."""
+    if not areas:
+        return {}
+    meant = {name: owners.variable(name, areas[0].place) for name in areas[0].others}
+    known = {name: column for name, column in meant.items() if column}
+    columns = set() if areas[0].image else set(known)
     first_with = dict[tuple, Area]()
     for area in (area for area in areas if area.others):
         for again in (area.label, tuple(area.points)):
             other = first_with.setdefault((area.image, area.trial, area.participant, again), area)
             differing = [name for name, value in area.others.items() if other.others[name] != value]
-            found.update(usable := [name for name in differing if column_key(name) in known])
+            columns.update(usable := [name for name in differing if name in known])
             if differing and not usable and other.label != area.label:
                 raise GazecapError(
                     f"{area.place}: {area.label} lies just where {other.label} does, under another {differing[0]}. "
                     "If the areas depend on that column, give it to the sample sheet too"
                 )
-    return found | {
-        name for area in areas[:1] for name in area.others if not area.image and column_key(name) in known
-    }
+    return {name: column for name, column in known.items() if name in columns}
 
 
-class _Trials:
-    """The sample sheet's rows, by any of their cells."""
-
-    def __init__(self, entries: Sequence[Entry]) -> None:
-        self._entries, self._rows = entries, dict[tuple[str, str], set[int]]()
-        for number, entry in enumerate(entries):
-            cells = [(column_key(name), value) for name, value in entry.variables.items()]
-            cells += [("trial", name) for name in (entry.trial, entry.gaze_trial, entry.trial_number)]
-            for column, value in (*cells, ("participant", entry.participant), ("image", entry.image)):
-                self._rows.setdefault((column, loosely(value)), set()).add(number)
-
-    def having(self, cells: Mapping[str, str]) -> list[Entry]:
-        keys = ((column_key(name), loosely(value)) for name, value in cells.items() if value)
-        rows = (self._rows.get(key, set()) for key in keys)
-        fewest, *others = sorted(rows, key=len)
-        return [self._entries[n] for n in sorted(fewest) if all(n in other for other in others)]
+def _whose(areas: list[Area], columns: Mapping[str, str], owners: Owners) -> list[Cells]:
+    """For each area, the filled cells that make it only some trials'."""
+    rows = [area.row for area in areas if area.row]
+    trial = owners.trial_column(trial_column(rows[0]), rows[0].place) if rows else "trial"
+    whose: list[Cells] = []
+    for area in areas:
+        cells = {trial: area.trial, "participant": area.participant}
+        cells |= {column: area.others[name] for name, column in columns.items()}
+        whose.append({column: value for column, value in cells.items() if value})
+    return whose
 
 
 def _has_one_layout_an_image(areas: list[Area]) -> bool:
@@ -116,47 +113,86 @@ def _has_one_layout_an_image(areas: list[Area]) -> bool:
     return all(area.image for area in areas) and len(distinct) == len({area.image for area in areas})
 
 
-def read_areas(
-    path: Path, images: Images, meanings: Path | None = None, entries: Sequence[Entry] = ()
-) -> tuple[list[Box], list[str]]:
-    """Rows of the boxes table, and notes on what was passed over. `meanings` gives labels a role and words."""
-    areas, entries = list(areas_in(path, images)), [entry for entry in entries if entry.image in images]
-    columns, trials = _layout_columns(areas, entries), _Trials(entries)
-    image_of = {
-        n: match_id(n, images) or match_id(image_id(n), images) or "" for n in {a.image for a in areas}
-    }
-    whose = [
-        {"trial": a.trial, "participant": a.participant} | {c: a.others[c] for c in columns} for a in areas
-    ]
-    owners = [
-        trials.having(cells | {"image": image_of[area.image]}) if any(cells.values()) else None
-        for area, cells in zip(areas, whose, strict=True)
-    ]
-    if not any(owners) and not columns and _has_one_layout_an_image(areas):  # a numbering of the user's own
-        owners = [None] * len(areas)
+class _Stray(NamedTuple):
+    """An area of no trial. If the study has its image, it is the `cells` that fit none."""
 
-    rows, strays, beside = list[Box](), list[tuple[Area, str]](), list[str]()
-    for number, (area, cells, own) in enumerate(zip(areas, whose, owners, strict=True), 1):
-        if area.image and not image_of[area.image]:
-            strays.append((area, ""))
+    area: Area
+    cells: Cells
+
+
+class _Boxes:
+    """Gathers the rows of the boxes table. A trial gets each area once, and with one role."""
+
+    def __init__(self, images: Images) -> None:
+        self.rows: list[Box] = []
+        self.beside: list[str] = []
+        self._images = images
+        self._seen: set[tuple] = set()
+        self._roles = Claims[str]()
+
+    def add(self, area: Area, number: int, image: str, trial: str | None) -> bool:
+        """False if it only repeats an earlier one."""
+        box = {"image": image, "trial": trial, "object": str(number)} | placed(area, self._images[image])
+        outline = (image, trial, box["label"], area.shape, *area.points)
+        thing = f"the role of {area.label}"
+        self._roles.add(outline, box["role"] or "empty", area.place, thing)
+        if (outline, area.words) in self._seen:
+            return False
+        self._seen.add((outline, area.words))
+        self.rows.append(box)
+        self.beside += _beside(area, box, self._images[image])
+        return True
+
+
+def read_areas(path: Path, images: Images, entries: Sequence[Entry], account: Account) -> list[Box]:
+    """Rows of the boxes table. The `account` gets what is not used."""
+    areas = list(areas_in(path, images))
+    refuse_twin_labels(areas)
+    entries = [entry for entry in entries if entry.image in images]
+    owners = Owners(map(Owner.of, entries))
+    columns = _layout_columns(areas, owners)
+    sheet_rows = [area.row for area in areas if area.row]
+    account_for_columns(sheet_rows, [*WHOSE, *MEANING, "shape"], account, columns)
+    names = {area.image for area in areas}
+    image_of = {name: match_id(name, images) or match_id(image_id(name), images) for name in names}
+
+    whose = _whose(areas, columns, owners)
+    for number, area in enumerate(areas):
+        if whose[number] and (image := image_of[area.image]):
+            whose[number] = {**whose[number], "image": image}
+    trials = [
+        owners.having(cells, area.place) if cells else [] for area, cells in zip(areas, whose, strict=True)
+    ]
+    if any(whose) and not any(trials) and not columns and _has_one_layout_an_image(areas):
+        account.remark(
+            f"{path}: its trials or participants are not the sample sheet's, so its areas go by image"
+        )
+        whose = [{}] * len(areas)
+
+    boxes, strays = _Boxes(images), list[_Stray]()
+    for number, (area, cells, its_trials) in enumerate(zip(areas, whose, trials, strict=True), 1):
+        image = image_of[area.image]
+        if area.image and not image:
+            strays.append(_Stray(area, {}))
             continue
-        if own == []:
-            strays.append((area, ", ".join(f"{name} {value}" for name, value in cells.items() if value)))
-        for image, trial in (
-            [(image_of[area.image], None)] if own is None else [(e.image, e.trial) for e in own]
-        ):
-            rows.append({"image": image, "trial": trial, "object": str(number)} | placed(area, images[image]))
-            beside += _beside(area, rows[-1], images[image])
-    _refuse_mistyped(strays, rows, images, entries)
-    notes = list(dict.fromkeys(beside))
-    if images and len(beside) == len(rows):
-        cause = notes[0] if notes else "an .ias file is named after its image"
+        if cells and not its_trials:
+            strays.append(_Stray(area, cells))
+            continue
+        displays = [(each.image, each.trial) for each in its_trials] or [(str(image), None)]
+        added = [boxes.add(area, number, *display) for display in displays]
+        if not any(added):
+            account.pass_over(area.place, "an earlier row has the same area")
+    _account_for_strays(strays, boxes.rows, images, entries, owners, account)
+
+    if images and len(boxes.beside) == len(boxes.rows):
+        cause = boxes.beside[0] if boxes.beside else "an .ias file is named after its image"
         raise GazecapError(f"{path}: none of its areas is on an image of the sample sheet. {cause}")
-    notes = notes[:10] + [f"{path}: and {len(notes) - 10} more such notes"] * (len(notes) > 10)
-    give_meanings(rows, meanings)
-    if bare := _bare(rows, images, entries):
-        notes.append(f"{path}: has no area for {bare[0]}" + f" and {len(bare) - 1} more" * (len(bare) > 1))
-    return rows, notes
+    if bare := _bare(boxes.rows, images, entries):
+        more = f" and {len(bare) - 1} more" if len(bare) > 1 else ""
+        account.remark(f"{path}: has no area for {bare[0]}{more}")
+    for note in boxes.beside:
+        account.remark(note)
+    return boxes.rows
 
 
 def _bare(rows: list[Box], images: Iterable[str], entries: Sequence[Entry]) -> list[str]:
@@ -166,34 +202,69 @@ def _bare(rows: list[Box], images: Iterable[str], entries: Sequence[Entry]) -> l
     return sorted(set(images) - {image for image, _ in covered}) or trials
 
 
-def _refuse_mistyped(
-    strays: list[tuple[Area, str]], rows: list[Box], images: Images, entries: Sequence[Entry]
+def _account_for_strays(
+    strays: list[_Stray],
+    rows: list[Box],
+    images: Images,
+    entries: Sequence[Entry],
+    owners: Owners,
+    account: Account,
 ) -> None:
     """A sheet may well have the areas of pictures and trials that the study lacks so far. They are taken for mistyped
     if something that it does have lacks areas: all, or just those.
-
-    Each of the `strays` comes with its cells that fit no trial, or with none if its image is unknown.
     """
-    folders = {Path(entry.image_file).parent for entry in entries} if strays else set()
+    if not strays:
+        return
+    folders = {Path(entry.image_file).parent for entry in entries}
     files = (path for folder in folders for path in matching(folder, "*.*"))
     real = {loosely(path.stem) for path in files if path.suffix.lower() in PICTURES}
-    bare, counts = _bare(rows, images, entries), Counter((row["image"], row["trial"]) for row in rows)
-    most, lost = max(counts.values(), default=0), Counter((area.image, cells) for area, cells in strays)
+    bare = _bare(rows, images, entries)
+    counts = Counter((row["image"], row["trial"]) for row in rows)
+    groups: dict[tuple[str, str], list[_Stray]] = {}
+    for stray in strays:
+        groups.setdefault((stray.area.image, in_words(stray.cells)), []).append(stray)
+        account.pass_over(
+            stray.area.place, f"the sample sheet has no such {'trial' if stray.cells else 'image'}"
+        )
+    for group in groups.values():
+        if group[0].cells:
+            _refuse_mistyped_trial(group, owners, counts, bare)
+        elif loosely(image_id(group[0].area.image)) not in real:
+            _refuse_mistyped_image(group, images, counts, bare)
+
+
+def _refuse_mistyped_trial(
+    group: list[_Stray], owners: Owners, counts: Counter[tuple], bare: list[str]
+) -> None:
+    """`counts` are the areas by image and trial, and the `bare` images or trials have none."""
+    area, cells = group[0]
+    most = max(counts.values(), default=0)
+    owners.refuse_mistyped(
+        cells, area.place, lambda each: counts[each.image, each.trial] + len(group) <= most
+    )
+    if meant := get_close_matches(in_words(cells), bare, 1, 0):
+        raise GazecapError(
+            f"{area.place}: {in_words(cells)} is no trial of the sample sheet. If it means {meant[0]}, mend it; if "
+            "not, remove it"
+        )
+
+
+def _refuse_mistyped_image(
+    group: list[_Stray], images: Images, counts: Counter[tuple], bare: list[str]
+) -> None:
+    area = group[0].area
+    stem = image_id(area.image)
+    most = max(counts.values(), default=0)
     fewest = {image: count for (image, _), count in counts.most_common()}
-    for (name, cells), area in {(area.image, cells): area for area, cells in reversed(strays)}.items():
-        if cells:
-            meant = get_close_matches(cells, bare, 1, 0)
-        elif loosely(stem := image_id(name)) in real:
-            continue
-        else:
-            short = [image for image, count in fewest.items() if count + lost[name, cells] <= most]
-            numbered = [i for i in images if re.findall(r"\d+", i) == re.findall(r"\d+", stem) != []]
-            meant = get_close_matches(stem, bare, 1, 0) or get_close_matches(stem, short + numbered, 1, 0.8)
-        if meant:
-            raise GazecapError(
-                f"{area.place}: {cells or name} is no {'trial' if cells else 'image'} of the sample sheet. If it "
-                f"means {meant[0]}, mend it; if not, remove it"
-            )
+    short = [image for image, count in fewest.items() if count + len(group) <= most]
+    numbered = [image for image in images if re.findall(r"\d+", image) == re.findall(r"\d+", stem) != []]
+    if meant := get_close_matches(stem, bare, 1, 0) or get_close_matches(stem, short + numbered, 1, 0.8):
+        raise GazecapError(
+            f"{area.place}: {area.image} is no image of the sample sheet. If it means {meant[0]}, mend it; if not, "
+            "remove it"
+        )
+    is_fragment = len(group) < min(counts.values(), default=0)
+    refuse_near_match(area.place, "image", stem, images, lambda image: is_fragment or image in short)
 
 
 def _beside(area: Area, box: Box, image: Mapping[str, Any]) -> list[str]:

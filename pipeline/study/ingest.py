@@ -18,6 +18,7 @@ from pipeline.corpus.recordings import write_shards
 from pipeline.corpus.splits import lasting_splits
 from pipeline.corpus.tokens import require_speakable, spoken_words
 from pipeline.layout import DEALT
+from pipeline.reading.accounts import Account
 from pipeline.settings.corpus import Study
 from pipeline.settings.gaze import Screen
 from pipeline.study.areas import read_areas
@@ -101,14 +102,13 @@ def ingest(
     corpus: CorpusTables,
     shards: list[Path],
     box_sheet: Path | None = None,
-    role_sheet: Path | None = None,
     stated: Path | None = None,
     transcripts: Path | None = None,
 ) -> None:
     """From the sample `sheet` to the `corpus`, and to the recordings' `shards`.
 
-    `shard_of` gives each participant's shard. `box_sheet` has the areas of interest, and `role_sheet` their
-    roles and words. The sheet `transcripts` has those that the user has mended.
+    `shard_of` gives each participant's shard. `box_sheet` has the areas of interest. The sheet
+    `transcripts` has those that the user has mended.
     """
     entries = sorted(with_mended(read_entries(study), transcripts), key=lambda entry: entry.trial)
     if {entry.participant for entry in entries} != shard_of.keys():
@@ -133,11 +133,12 @@ def ingest(
             yield [row | {"image": image}]
 
     tables.write_batches(corpus.images, pictures(), tables.IMAGES)
-    areas, passed_over = read_areas(box_sheet, shown, role_sheet, entries) if box_sheet else ([], [])
+    account = Account()
+    areas = read_areas(box_sheet, shown, entries, account) if box_sheet else []
     problems, notes = copies(entries, shown)
     if problems:
         raise GazecapError("\n".join(problems))
-    for note in (*passed_over, *notes):
+    for note in (*account.notes(), *notes):
         log.warning("gazecap: %s", note)
     tables.write_table(corpus.boxes, areas, tables.BOXES)
     rows, excluded, digests = [], [], {image: row["sha256"] for image, row in shown.items()}

@@ -82,6 +82,10 @@ def image_id(name: str) -> str:
     return PureWindowsPath(name).stem
 
 
+def is_word_sheet(words_file: str) -> bool:
+    return bool(words_file) and not words_file.lower().endswith((".textgrid", ".json"))
+
+
 def _locate(name: str, folder: Path) -> str:
     """Sheets travel between systems, so either slash and either Unicode form of an accent will do."""
     if not name:
@@ -112,7 +116,8 @@ def _size(place: str, own: dict[str, str], study: Study) -> tuple[int, int] | No
     return (width, height) if min(width, height) >= 10 else None  # 1.920 has a thousands separator
 
 
-def _entry(row: Row, study: Study, showings: Counter[str]) -> Entry:
+def _entry(row: Row, study: Study, showings: Counter[str], further: dict[str, str]) -> Entry:
+    """`further` has what each of the columns of the user's own is also read as."""
     participant, image = row["participant"], image_id(row["image"])
     if not participant or not image:
         raise GazecapError(f"{row.place}: the {'image' if participant else 'participant'} is empty")
@@ -135,7 +140,7 @@ def _entry(row: Row, study: Study, showings: Counter[str]) -> Entry:
     if start < 0 or end <= 0 or start >= end:
         raise GazecapError(f"{row.place}: audio_start_s must be 0 or more, and before audio_end_s")
 
-    own = {also_read(name): text for name, text in row.others.items()}
+    own = {further[name]: text for name, text in row.others.items()}
 
     def given(column: str) -> str:
         """The cell, or else what params.yaml gives for all rows."""
@@ -189,7 +194,7 @@ def _clash(entry: Entry, firsts: dict[tuple, Entry]) -> str:
             f"{entry.audio} is also the audio of {same_audio.place}, with other words. For one recording of a whole "
             "session, give audio_onset, or audio_start_s and audio_end_s"
         )
-    whole_words = entry.words_file.lower().endswith((".textgrid", ".json")) and not entry.is_cut
+    whole_words = entry.words_file and not is_word_sheet(entry.words_file) and not entry.is_cut
     if whole_words and (other := earlier("words", entry.words_file, entry.participant)).image != entry.image:
         return f"{entry.words_file} also has the words of {other.place}; for a session's, give audio_onset"
     return ""
@@ -236,10 +241,12 @@ def inspect_sheet(study: Study) -> Inspection:
         return replace(found, problems=[f"{study.sheet}: has no rows yet; add one for each trial"])
     found.columns = rows[0].sheet.meanings
     found.problems, found.notes = column_faults(found.columns, study)
+    found.notes += rows[0].sheet.notes
+    further = {name: also_read(name, rows[0].others) for name in rows[0].others}
     showings, firsts = Counter[str](), dict[tuple, Entry]()
     for row in rows:
         try:
-            entry = _entry(row, study, showings)
+            entry = _entry(row, study, showings, further)
         except GazecapError as error:
             found.problems.append(str(error))
             continue

@@ -2,9 +2,10 @@
 
 import difflib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from pipeline.reading.delimited import column_key
+from pipeline.reading.names import column_key
+from pipeline.reading.sheets import find_columns
 from pipeline.settings.corpus import Study
 
 REQUIRED = {
@@ -38,8 +39,11 @@ ALSO_READ = {
 NEW_SHEET = ("participant", "image", "audio", "transcript", "gaze", "split", "gaze_trial", "offset_s")
 
 
-def also_read(name: str) -> str:
-    return next((own for own, names in ALSO_READ.items() if column_key(name) in map(column_key, names)), "")
+def also_read(name: str, beside: Iterable[str] = ()) -> str:
+    """What a further column is read as, or the empty string. One `beside` it may fit better, and is read instead."""
+    names = list(dict.fromkeys([name, *beside]))
+    found = find_columns(names, ALSO_READ, "The sample sheet")
+    return next((meaning for meaning, number in found.items() if number == 0), "")
 
 
 def _lookalike(name: str) -> str | None:

@@ -73,11 +73,13 @@ def study(*sheet, **changes):
         s.suspects,
         one("words"),
         one("quality"),
+        [one("all")],
     )
     join_words_and_gaze(
         *at("corpus", "words", "quality", "boxes").values(), list(at("no_windows", "not_aligned").values()),
         [one("windows")], [one("counts")], [one("timing")], [one("areas")] * s.study.has_tracker_areas, Path("none"),
         s.max_excluded_share, Joined(**at(*Joined._fields)), s.study.area_roles, sheet_info=one("sheet"),
+        recordings=[one("all")], roles=s.study.roles, padding=s.study.padding, screen=s.screen,
     )  # fmt: skip
     measure(
         *at("trials", "trial_info", "words", "shown_boxes").values(), [one("tracks")], one("exclusions"), "en",

@@ -26,7 +26,12 @@ def test_a_slow_webcam_has_the_unit_of_the_study_s_other_files():
         write(f"{who}.csv", "t,x,y", look("ball", step=step), look("cake", 1000, 59_000, step))
     assert [read(f"{who}.csv")[0].period for who in range(3)] == pytest.approx([0.04, 0.25, 0.0005])
     assert read("short.csv", "t,x,y", look("ball", ms=6000, step=1500))[0].period == 1.5
-    found = study(SHEET, [f"p{who},a,{who}.csv" for who in range(3)], analysis__source="samples")
+    found = study(
+        SHEET,
+        [f"p{who},a,{who}.csv" for who in range(3)],
+        analysis__source="samples",
+        analysis__allow_flags=["slow_sampling"],
+    )
     assert found.dwell.to_numpy().tolist() == [[1, 59]] * 3 and not found.problems
 
 

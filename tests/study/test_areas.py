@@ -13,7 +13,11 @@ from pipeline.common.errors import GazecapError
 from pipeline.corpus.images import decode
 from pipeline.corpus.names import rows_by_trial, targets_by_trial
 from pipeline.gaze.areas import holders
+from pipeline.gaze.shown_areas import shown_areas
+from pipeline.reading.accounts import Account
+from pipeline.settings.corpus import Roles
 from pipeline.study.areas import read_areas
+from pipeline.study.owners import Owner
 
 # Shown at twice its size, 100 pixels from the screen's corner.
 IMAGES = {
@@ -53,7 +57,9 @@ def coco(**annotation):
 
 def areas(name, text, meanings=None):
     Path(name).write_text(text)
-    return tables.to_arrow(read_areas(Path(name), IMAGES, meanings, ENTRIES)[0], tables.BOXES).to_pandas()
+    boxes = read_areas(Path(name), IMAGES, ENTRIES, Account())
+    boxes = shown_areas(boxes, map(Owner.of, ENTRIES), [], [], meanings, Roles(), 0, Account())
+    return tables.to_arrow(boxes, tables.BOXES).to_pandas()
 
 
 @pytest.mark.parametrize(

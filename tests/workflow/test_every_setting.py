@@ -52,6 +52,7 @@ VALUES = {
     "analysis.windows": {"a": [0, 1]}, "analysis.contrasts": {"a": {"areas": ["a", "b"]}},
     "analysis.levels": {"a": ["b"]}, "analysis.drop_flags": ["rushed"], "analysis.limits": {"a": {"max": 1}},
     "analysis.covariates": ["b"], "analysis.measures": ["b"], "analysis.growth": {"a": {"area": "a"}},
+    "study.role_columns": {"a": "b"},
     "analysis.variants": {"a": {"bin_s": 0.1}}, "figures.sizes_cm": {"growth": [9, 9]}, "figures.labels": {"a": "b"},
     "figures.colours": {"a": "red"},
     "own_models": {"b": {"network": "a:b"}}, "own_captions": {"b": "b"}, "analysis.max_track_loss": 0.5,

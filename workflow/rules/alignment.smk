@@ -1,6 +1,7 @@
 """From recordings to words, fixation windows, and the gaze of each word."""
 
 from pipeline.study.shards import joined_by_gaze
+from pipeline.study.sheet import is_word_sheet
 
 LEXICON = "artifacts/corpus/lexicon.parquet"
 TRIALS = "artifacts/aligned/trials.parquet"
@@ -15,6 +16,9 @@ TRIAL_INFO = "artifacts/aligned/trial_info.parquet"
 SHOWN_BOXES = "artifacts/aligned/shown_boxes.parquet"
 HAS_LEXICON = COMPUTED and not S.speech.aligner and not (ENTRIES and all(e.words_file or e.wordless for e in ENTRIES))
 TRACKER_AREAS = S.corpus == "study" and S.study.has_tracker_areas
+OWN_AREAS = S.corpus == "study" and HAS_BOXES
+PADS_IN_DEGREES = OWN_AREAS and S.study.area_padding_deg > 0
+WORD_SHEETS = sorted({entry.words_file for entry in ENTRIES if is_word_sheet(entry.words_file)})
 CUTS_AUDIO = any(entry.audio_onset for entry in ENTRIES)
 SHARED = "shared-audio"  # the job that aligns what several participants hear
 SPEAKING = sorted({SHARED if e.shared else SHARD_OF[e.participant] for e in ENTRIES if not e.wordless}) if ENTRIES else SHARDS
@@ -93,7 +97,9 @@ rule collect_words:
         trials=CORPUS_TRIALS,
         shards=aligned("words") if COMPUTED else [IMPORTED_WORDS],
         scores=aligned("word_scores"),
-        raw=made_by_you([S.corrections.textgrids]),
+        recordings=when(WORD_SHEETS, shards(RECORDINGS)),
+        dropped=when(WORD_SHEETS, NOT_INGESTED),
+        raw=made_by_you([S.corrections.textgrids, *WORD_SHEETS]),
         recipe=recipe("collect_words"),
     output:
         words=WORDS,
@@ -158,7 +164,9 @@ rule word_gaze:
         timing=gazed("timing"),
         sheet_info=SHEET_INFO,
         tracker_areas=when(TRACKER_AREAS, gazed("tracker_areas")),
-        role_sheet=literal(S.study.area_roles if TRACKER_AREAS else None),
+        role_sheet=literal(S.study.area_roles if OWN_AREAS else None),
+        recordings=when(OWN_AREAS and S.study.area_roles, shards(RECORDINGS)),
+        stated=when(PADS_IN_DEGREES, STATED),
         object_gaze=when(not SAMPLES, [OBJECT_GAZE, IMPORTED_WORDS]),
         raw=made_by_you([S.corrections.exclude]),
         recipe=recipe("word_gaze"),
@@ -169,6 +177,9 @@ rule word_gaze:
         exclude=S.corrections.exclude,
         max_excluded_share=S.max_excluded_share,
         timed_words=S.study.timed_words if S.corpus == "study" else "all",
+        roles=S.study.roles if OWN_AREAS else None,
+        padding=S.study.padding if OWN_AREAS else None,
+        screen=S.screen if PADS_IN_DEGREES else None,
     log: "logs/word_gaze.log"
     priority: 3  # so that the word prior's long job, which all training waits for, does not start last
     resources: **needs(2000)

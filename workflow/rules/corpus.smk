@@ -97,7 +97,6 @@ else:
         input:
             sheet=literal(S.study.sheet),
             box_sheet=literal(S.study.box_file),
-            role_sheet=literal(S.study.area_roles),
             stated=STATED,
             raw=made_by_you(sorted({name for entry in ENTRIES for name in (entry.image_file, entry.transcript_file)}) + [S.corrections.transcripts]),
             recipe=recipe("ingest_study"),

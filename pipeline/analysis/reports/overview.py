@@ -22,6 +22,8 @@ MEANINGS = {
     "shared_gaze": "Every trial has the same gaze",
     "no_fixations": "No fixation lies on the picture",
     "noisy_gaze": "The gaze is too noisy to find fixations in",
+    "stuck_gaze": "The gaze stays on exactly one position, as when a webcam is stuck",
+    "slow_sampling": "The gaze has under 5 samples a second",
     "other_stimulus": "The gaze file names another picture",
     "draft_transcript": "The transcript is a machine's uncorrected draft",
     "no_words": "The trial has no words, though others do",

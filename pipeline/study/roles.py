@@ -1,0 +1,151 @@
+"""Each area's role and words in each trial: from the file of areas, the sheet of roles, and the trial's columns."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+from pipeline.common.errors import GazecapError
+from pipeline.reading.accounts import Account, Claims
+from pipeline.reading.names import find_name, is_one_slip
+from pipeline.reading.sheets import match_id
+from pipeline.settings.corpus import Roles
+from pipeline.study.areas import NOWHERE, PICTURES, Box, Meaning
+from pipeline.study.owners import Owner, Owners
+from pipeline.study.role_sheet import RoleRow, read_roles
+from pipeline.study.sheet import image_id
+
+# What stands in the column of a trial that has no area with that role, unless an area is called so.
+NO_AREA = ("", ".", "-", "na", "n/a", "nan", "none", "null", "undefined", "undefinednull")
+ONE_ROLE = "an area has one role, so remove one. study.other_role gives a role to the areas that are left"
+
+
+def _label_named(cell: str, labels: Collection[str], place: str) -> str | None:
+    """Experiments often note a picture's file where the area has its bare name, and the other way round."""
+
+    def bare(name: str) -> str:
+        return image_id(name) if name.endswith(PICTURES) else name
+
+    name = cell.lower()
+    if meant := find_name(name, labels, place) or match_id(name, labels):
+        return meant
+    alike = [label for label in labels if bare(label) == bare(name)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def _labels_named(cell: str, labels: Collection[str], place: str, is_coded: bool) -> list[str]:
+    """Gaze that is coded by area knows only those that it was on, so there a cell may bring a new one."""
+    if meant := _label_named(cell, labels, place):
+        return [meant]
+    named = []
+    for part in re.split(r"\s*\|\s*", cell):
+        meant = _label_named(part, labels, place)
+        if not meant and part.lower() in NO_AREA:
+            continue
+        if not meant and (not is_coded or any(is_one_slip(part, label) for label in labels)):
+            raise GazecapError(
+                f"{place} is {part!r}, but that trial's areas are {', '.join(sorted(labels)[:12])}. Mend it, or "
+                "leave it empty if no area has this role"
+            )
+        named.append(meant or part.lower())
+    return named
+
+
+def _roles_in_columns(
+    owners: Owners,
+    labels: Mapping[str, Collection[str]],
+    role_columns: Mapping[str, str],
+    coded: Collection[str],
+    account: Account,
+) -> dict[tuple[str, str], RoleRow]:
+    """By trial and label, for the trials that have `labels`."""
+    given, claims = {}, Claims[str]()
+    for role, name in role_columns.items():
+        if not (column := owners.variable(name, "study.role_columns")):
+            raise GazecapError(
+                f"study.role_columns: no column or trial variable is called {name}; there are "
+                f"{', '.join(owners.variables[:12]) or 'none'}"
+            )
+        for owner in owners.trials:
+            if not labels.get(owner.trial):
+                continue
+            place = f"the column {column} of {owner.trial}"
+            cell = owner.variables.get(column, "")
+            named = _labels_named(
+                cell, labels[owner.trial], f"study.role_columns: {place}", owner.trial in coded
+            )
+            if not named:
+                account.pass_over(owner.trial, f"its {column} names no area, so that the trial has no {role}")
+            for label in named:
+                claims.add((owner.trial, label), role.lower(), place, f"the role of {label}", ONE_ROLE)
+                given[owner.trial, label] = RoleRow(place, label, {}, Meaning(role.lower()))
+    return given
+
+
+def _meaning(box: Box, rows: Sequence[RoleRow], other_role: str | None) -> Meaning:
+    """The `rows` are what the sheet of roles and the columns say of this area in one trial."""
+    roles, names = Claims[str](), Claims[str]()
+    stated = RoleRow("study.boxes", box["label"], {}, Meaning(box["role"], tuple(box["names"] or ())))
+    for row in (stated, *rows):
+        if row.meaning.role:
+            roles.add("role", row.meaning.role, row.place, f"the role of {row.label}", ONE_ROLE)
+        if row.meaning.names:
+            words = "|".join(sorted(row.meaning.names))
+            names.add("names", words, row.place, f"the name of {row.label}", "give its words in one place")
+    role = roles.values.get("role") or (other_role.lower() if other_role else None)
+    return Meaning(role, tuple(names.values["names"].split("|")) if names.values else ())
+
+
+def with_roles(
+    boxes: Sequence[Box],
+    owners: Owners,
+    sheet: Path | None,
+    settings: Roles,
+    kept: Collection[str],
+    coded: Collection[str],
+    account: Account,
+) -> list[Box]:
+    """The boxes with their roles and words. One whose meaning differs between its trials gets a row for each.
+
+    Only the columns of the `kept` trials must name their areas. The gaze of the `coded` ones came by area.
+    """
+    of_image, by_id = dict[str, list[Owner]](), {owner.trial: owner for owner in owners.trials}
+    for owner in owners.trials:
+        of_image.setdefault(owner.image, []).append(owner)
+
+    def trials_of(box: Box) -> list[str]:
+        return [box["trial"]] if box["trial"] else [owner.trial for owner in of_image.get(box["image"], [])]
+
+    labels = {trial: set[str]() for trial in by_id}
+    for box in boxes:
+        for trial in trials_of(box):
+            labels[trial].add(box["label"])
+    of_kept = {trial: labels[trial] for trial in kept}
+    by_column = _roles_in_columns(owners, of_kept, settings.role_columns, coded, account)
+    unseen = [
+        {"image": by_id[trial].image, "trial": trial, "object": label, "label": label} | NOWHERE
+        for trial, label in by_column
+        if label not in labels[trial]
+    ]
+    boxes = [*boxes, *unseen]
+
+    without_role = {trial: set[str]() for trial in by_id}
+    for box in boxes:
+        for trial in trials_of(box):
+            labels[trial].add(box["label"])
+            if not (box["role"] or (trial, box["label"]) in by_column):
+                without_role[trial].add(box["label"])
+    by_sheet = read_roles(sheet, owners, labels, without_role, account) if sheet else {}
+
+    rows = []
+    for box in boxes:
+        meanings = {}
+        for trial in trials_of(box):
+            key = (trial, box["label"])
+            said = [source[key] for source in (by_sheet, by_column) if key in source]
+            meanings[trial] = _meaning(box, said, settings.other_role)
+        distinct = set(meanings.values()) or {_meaning(box, [], settings.other_role)}
+        if len(distinct) == 1:
+            rows.append(box | distinct.pop().cells)
+        else:
+            rows += [box | {"trial": trial} | meaning.cells for trial, meaning in meanings.items()]
+    return rows
