@@ -55,7 +55,7 @@ def _noise_levels(trial: GazeTrial, px_per_degree: float) -> list[np.ndarray]:
     every = max(int(HALF_WINDOW_S / trial.period), 1)  # at high rates, a part of the samples says enough
     count = max(round(LOCAL_S / trial.period / every), LOCAL_SAMPLES) | 1
     jitter = _jitter(trial.x[tracked], trial.y[tracked])[::every] / px_per_degree
-    if len(jitter) < count:
+    if len(jitter) < count or np.isnan(jitter).any():
         return [np.arange(len(trial.time))]
     usual = max(float(np.median(jitter)), LEAST_JITTER_DEG)
     around = median_filter(jitter, count, mode="mirror").clip(usual)

@@ -33,4 +33,5 @@ def is_stuck(samples: np.ndarray) -> bool:
         return True
     # A file that gives each sample the position of its fixation also repeats itself, but it does so throughout.
     moves = ~is_repeat[~is_frozen]
-    return bool(moves.mean() > 0.5 and moves.sum() > 2 * len(runs(is_frozen)))
+    jumps = len(runs(is_frozen)) - 1
+    return bool(moves.mean() > 0.5 and moves.sum() > 2 * jumps)

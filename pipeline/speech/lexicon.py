@@ -29,7 +29,8 @@ class Pronunciation(NamedTuple):
 def read_overrides(
     path: Path, model: AcousticModel, wanted: Container[str], account: Account | None = None
 ) -> list[Pronunciation]:
-    overrides, account = [], account or Account()
+    overrides = []
+    account = account or Account()
     columns: Columns = {"ipa": [], "phones": [], "language": []}
     refuse_misnamed(rows := read_sheet(path, {"word": []}, columns), columns, "^lang|^phon|^pron")
     for row in rows:

@@ -178,8 +178,10 @@ def read_areas(path: Path, images: Images, entries: Sequence[Entry], account: Ac
         if cells and not its_trials:
             strays.append(_Stray(area, cells))
             continue
-        displays = [(each.image, each.trial) for each in its_trials] or [(str(image), None)]
-        added = [boxes.add(area, number, *display) for display in displays]
+        if its_trials:
+            added = [boxes.add(area, number, each.image, each.trial) for each in its_trials]
+        else:
+            added = [boxes.add(area, number, str(image), None)]
         if not any(added):
             account.pass_over(area.place, "an earlier row has the same area")
     _account_for_strays(strays, boxes.rows, images, entries, owners, account)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from pipeline.common.errors import GazecapError
+from pipeline.common.wording import count_of
 from pipeline.reading.accounts import Account, Claims
 from pipeline.reading.names import find_name, is_one_slip
 from pipeline.reading.sheets import match_id
@@ -65,6 +66,7 @@ def _roles_in_columns(
                 f"study.role_columns: no column or trial variable is called {name}; there are "
                 f"{', '.join(owners.variables[:12]) or 'none'}"
             )
+        without = []
         for owner in owners.trials:
             if not labels.get(owner.trial):
                 continue
@@ -74,10 +76,13 @@ def _roles_in_columns(
                 cell, labels[owner.trial], f"study.role_columns: {place}", owner.trial in coded
             )
             if not named:
-                account.pass_over(owner.trial, f"its {column} names no area, so that the trial has no {role}")
+                without.append(owner.trial)
             for label in named:
                 claims.add((owner.trial, label), role.lower(), place, f"the role of {label}", ONE_ROLE)
                 given[owner.trial, label] = RoleRow(place, label, {}, Meaning(role.lower()))
+        if without:
+            trials = count_of(len(without), "trial")
+            account.remark(f"The column {column} names no {role} in {trials}, such as {without[0]}")
     return given
 
 

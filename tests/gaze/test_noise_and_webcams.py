@@ -73,11 +73,12 @@ def webcam(name, step_ms=40, frozen_from_ms=5000):
 
 def test_stuck_and_crawling_webcams_are_flagged_and_left_out():
     rows = [webcam("good"), webcam("stuck", 40, 0), webcam("freezes", 40, 2000), webcam("crawls", 1700)]
-    rows += [webcam("slowish", 125), webcam("hiccup", 40, 4700)]
+    rows += [webcam("slowish", 125), webcam("hiccup", 40, 4700), webcam("stuck2", 40, 40)]
     found = study("participant,image,gaze", rows, analysis__source="samples")
     assert found.trials.left_out[found.trials.left_out != ""].to_dict() == {
         "crawls_a": "the flag slow_sampling is not checked",
         "freezes_a": "the flag stuck_gaze is not checked",
+        "stuck2_a": "the flag stuck_gaze is not checked",
         "stuck_a": "the flag stuck_gaze is not checked",
     }
     assert sum("webcam is stuck" in note or "under 5 samples" in note for note in found.notes) == 2

@@ -130,7 +130,7 @@ def test_a_column_names_the_target(source, column):
 def test_a_trial_may_have_no_target_but_not_an_unknown_one():
     found = two_listeners("sheet", "ball", "NA", study__role_columns={"target": "target"})
     assert ("p2", "target") not in by_role(found)
-    assert any("the trial has no target: p2_a" in note for note in found.notes)
+    assert any("names no target in 1 trial, such as p2_a" in note for note in found.notes)
     with pytest.raises(GazecapError, match="target of p2_a is 'cak', but that trial's areas are ball, cake"):
         two_listeners("sheet", "ball", "cak", study__role_columns={"target": "target"})
 
