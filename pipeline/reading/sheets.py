@@ -78,6 +78,10 @@ class Row:
         return self.cells.get(column, "")
 
     def number(self, column: str) -> float:
+        if column not in self.cells:
+            raise GazecapError(
+                f"{self.place}: needs a number in the column {column}, which the file does not have"
+            )
         self.sheet.require_unambiguous(column)
         return parse_number(self[column], f"{self.place}, {column}")
 

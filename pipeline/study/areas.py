@@ -204,6 +204,15 @@ def _bare(rows: list[Box], images: Iterable[str], entries: Sequence[Entry]) -> l
     return sorted(set(images) - {image for image, _ in covered}) or trials
 
 
+def _pictures_in(folder: Path) -> list[Path]:
+    """Only those are looked for, or any new file in the folder would make the job out of date."""
+    pictures = []
+    for ending in PICTURES:
+        in_any_case = "".join(f"[{letter}{letter.upper()}]" for letter in ending[1:])
+        pictures += matching(folder, f"*.{in_any_case}")
+    return pictures
+
+
 def _account_for_strays(
     strays: list[_Stray],
     rows: list[Box],
@@ -218,8 +227,7 @@ def _account_for_strays(
     if not strays:
         return
     folders = {Path(entry.image_file).parent for entry in entries}
-    files = (path for folder in folders for path in matching(folder, "*.*"))
-    real = {loosely(path.stem) for path in files if path.suffix.lower() in PICTURES}
+    real = {loosely(path.stem) for folder in folders for path in _pictures_in(folder)}
     bare = _bare(rows, images, entries)
     counts = Counter((row["image"], row["trial"]) for row in rows)
     groups: dict[tuple[str, str], list[_Stray]] = {}

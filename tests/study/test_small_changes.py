@@ -98,7 +98,7 @@ def change(name, rows, kind, rng):
     if kind == "renamed column":
         column = rng.integers(len(header))
         old, header[column] = header[column], rng.choice([mistyped(header[column], rng), "other"])
-        return [f"{name}: .*{old}", f"{name}: .*{header[column]}"]
+        return [rf"{name}[:,].* {title}\b" for title in (old, header[column])]
     if kind == "odd cell":
         column = rng.integers(len(header))
         # Any text is a word, a role or a label, and any number is a side. So those get what cannot be one.
