@@ -21,6 +21,7 @@ from pipeline.gaze.tracks import as_row, is_off_image, whole_track
 from pipeline.gaze.webcams import is_crawling, is_stuck
 from pipeline.gaze.windows import ANYWHERE, build_windows, labelled
 from pipeline.reading.remembering import remembered
+from pipeline.reading.sheets import without_encoded_files
 from pipeline.settings.gaze import Detection, Screen
 from pipeline.settings.trackers import Layout
 
@@ -128,7 +129,7 @@ class WindowReader:
             counts | {"windows": len(rows)},
             timing,
             named_pictures(row, whole),
-            {**whole.cells, **whole.variables},
+            without_encoded_files({**whole.cells, **whole.variables}),
             as_row(track, whole, zero, (left, top)) | {"noisy": trial.noisy},
             [name for name, holds in doubts.items() if holds],
             tracker_areas(whole.within(onset, offset), row, (onset, offset)) if self.has_areas else [],

@@ -16,6 +16,7 @@ from pipeline.reading.userfiles import parse_number, read_text
 from pipeline.reading.workbooks import is_workbook, worksheet_headers
 
 MAX_LINES = 5_000_000
+ENCODED_FILE = re.compile(r"(?<![\w+/\\-])[\w+/\\-]{1000}", re.ASCII)
 Columns = Mapping[str, Sequence[str]]
 
 
@@ -200,3 +201,8 @@ def clean_cell(cell: str) -> str:
     cell = unicodedata.normalize("NFC", cell).strip().strip("\u200b\ufeff")
     # Undo the two ways of keeping a cell as text: ="007", and the apostrophe that our own CSVs add.
     return re.sub(r"""^="(.*)"$|^'(?=[=+\-@])""", lambda match: match[1] or "", cell)
+
+
+def without_encoded_files(cells: Mapping[str, str]) -> dict[str, str]:
+    """A browser experiment may save a recording in a cell, as base64. It must not travel on into the results."""
+    return {name: "(an encoded file)" if ENCODED_FILE.search(cell) else cell for name, cell in cells.items()}

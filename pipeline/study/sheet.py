@@ -12,7 +12,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from pipeline.common.errors import GazecapError
-from pipeline.reading.sheets import Row, loosely, read_sheet
+from pipeline.reading.sheets import Row, loosely, read_sheet, without_encoded_files
 from pipeline.reading.userfiles import parse_number
 from pipeline.settings.corpus import Study
 from pipeline.study.sheet_columns import OPTIONAL, REQUIRED, also_read, column_faults
@@ -161,7 +161,10 @@ def _entry(row: Row, study: Study, showings: Counter[str], further: dict[str, st
     values: dict[str, Any] = {name: _locate(file, study.sheet.parent) for name, file in files.items()}
     values |= {name: given(name) for name in ("image_onset", "image_offset", "audio_onset")}
     values |= {name: row[name] for name in ("transcript", "gaze_trial", "coco_id")}
-    values |= {"split": SPLIT_NAMES.get(row["split"].lower(), ""), "variables": row.others}
+    values |= {
+        "split": SPLIT_NAMES.get(row["split"].lower(), ""),
+        "variables": without_encoded_files(row.others),
+    }
     values |= {"speaker": own.get("speaker") or given("speaker"), "size_px": _size(row.place, own, study)}
     values |= {name: own.get(name, "") for name in ("item", "trial_number")}
     return Entry(

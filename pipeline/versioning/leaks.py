@@ -10,6 +10,7 @@ from pipeline.versioning.contents import Content
 from pipeline.versioning.git import Blob
 from pipeline.versioning.ignoring import rule_for
 from pipeline.versioning.pins import all_pins, set_held_back, stored_files
+from pipeline.versioning.results import is_own_artifact
 from pipeline.versioning.verdicts import Verdicts
 from pipeline.versioning.voices import Private, is_folder_of_recordings, private_among
 
@@ -47,7 +48,8 @@ def hold_back_pins() -> dict[Path, str]:
     remedies = {}
     with Verdicts() as verdicts:
         for pin in all_pins():
-            contents = {stored.name: verdicts.of_file(stored.copy) for stored in stored_files(pin)}
+            files = [stored for stored in stored_files(pin) if not is_own_artifact(stored.name)]
+            contents = {stored.name: verdicts.of_file(stored.copy) for stored in files}
             private = private_among(contents.items())
             if private and not is_folder_of_recordings(pin.with_suffix(""), contents):
                 remedies[pin] = _remedy_for_pin(pin, private)

@@ -4,10 +4,11 @@ from pathlib import Path
 
 from pipeline.common.errors import GazecapError
 from pipeline.common.wording import count_of
+from pipeline.layout import ARTIFACTS
 from pipeline.records.record import all_records
 
 # A job that is killed before it has written its record leaves these. So does one that now has fewer outputs.
-OWN_ENDINGS = (".parquet", ".safetensors", ".json")
+OWN_ENDINGS = (".parquet", ".safetensors", ".f16", ".json")
 
 
 def _recorded() -> set[Path]:
@@ -17,6 +18,11 @@ def _recorded() -> set[Path]:
 def recorded_entries() -> set[Path]:
     """The files and folders right under artifacts/ and reports/ that are results, or hold some."""
     return {Path(*path.parts[:2]) for path in _recorded() if path.exists()}
+
+
+def is_own_artifact(name: str) -> bool:
+    """Some of those are bare numbers, which nothing could tell from bare sound."""
+    return Path(name).is_relative_to(ARTIFACTS) and name.endswith(OWN_ENDINGS)
 
 
 def _strays() -> list[Path]:

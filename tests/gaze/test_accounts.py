@@ -14,6 +14,7 @@ from pipeline.gaze.choice import GazeFile
 from pipeline.reading import userfiles
 from tests.gaze.studies import X, look, read, study, write
 from tests.gaze.test_areas_and_browsers import OWN_AREAS, SHEET, jspsych, recording
+from tests.versioning.recordings import in_base64, wav
 
 
 def tallies(trials):
@@ -275,3 +276,11 @@ def test_one_small_change_gives_the_right_result_or_is_named(kind):
         found, told = outcome(table, truth)
         is_named = any(re.search(rf"{re.escape(name)}(?!\d)", told) for name in names)
         assert found == truth or is_named, (seed, names, told, found)
+
+
+def test_a_recording_in_a_cell_does_not_reach_the_results():
+    encoded = in_base64(wav())
+    write("p1.csv", "time_ms,x,y,answer", [f"{row},{encoded}" for row in look("ball")])
+    built = study("participant,image,gaze,sound,note", f"p1,a,p1.csv,{encoded},{'long text ' * 200}.")
+    variables = json.loads(built.info.variables.iloc[0])
+    assert variables["answer"] == variables["sound"] == "(an encoded file)" and len(variables["note"]) > 2000

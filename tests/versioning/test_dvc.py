@@ -242,11 +242,11 @@ def test_a_lab_s_project_trains_nothing_and_follows_its_raw_files_and_unstated_s
 
 @pytest.mark.slow
 @pytest.mark.skipif(os.geteuid(), reason="needs root, to mount a small disk")
-@pytest.mark.parametrize("full", [".snakemake", ".gazecap", "artifacts/aligned", "logs"])
+@pytest.mark.parametrize("full", [".snakemake", ".gazecap", "artifacts/aligned", "logs artifacts/aligned"])
 def test_a_write_that_fails_gets_one_line(project, full):
     write_stages(["table4"], project)
     configure(project, {"suspects.long_word_s": 0.1})
-    fill = f"mount -t tmpfs -o size=8k tmpfs {full}; cat /dev/zero > {full}/fill 2>&-; dvc repro"
+    fill = f"for d in {full}; do mount -t tmpfs -o size=8k tmpfs $d; cat /dev/zero > $d/.fill 2>&-; done; dvc repro"
     said = sh(project, "unshare", "--mount", "bash", "-c", fill, ok=False)
     assert "Traceback" not in said and "No space left on device" in said and "memory" not in said
 

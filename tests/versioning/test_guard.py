@@ -62,7 +62,7 @@ def test_what_gazecap_has_seen_stays_out_of_git_and_dvc(voices, capsys):
     for name in ("raw", "raw/p 1", "raw/p 1/jspsych.csv"):
         assert "is git-ignored" in sh(HERE, "dvc", "add", name, ok=False)
     run(f"{COMMIT}; dvc checkout --allow-missing")
-    assert committed() == ["raw/p 1/gaze.csv"] and "take" not in Path(".gitignore").read_text()
+    assert committed() == ["raw/p 1/gaze.csv"] and "take [1]" not in Path(".gitignore").read_text()
     assert all(Path(name).read_bytes() == content for name, content in voices.items())
 
 

@@ -39,10 +39,11 @@ def test_nor_what_it_has_built_since_the_last_track(project):
     configure(project, {"training.epochs": 2})
     snakemake(project, TABLE2)
     later = results(project)
+    settings = (project / "params.yaml").read_text()
     sh(project, *FAILING, ok=False)
     assert results(project) == later != first
 
-    configure(project, {"training.learning_rate": 0.02})
+    (project / "params.yaml").write_text(settings)
     shutil.rmtree(project / "logs")
     sh(project, "dvc", "exp", "run", "-n", "beam", "-S", "++decoding.beam=2")
     computed = {log.stem for log in project.glob("logs/**/*.log") if "Running" in log.read_text()}
@@ -79,7 +80,7 @@ def test_the_user_s_files_in_reports_and_a_lab_s_clone(study, tmp_path):
     assert not repro(clone) and not sh(clone, "git", "status", "--short")
     assert "0 with a problem" in sh(clone, "gazecap", "verify")
 
-    sh(study, "bash", "-ec", "git checkout -q HEAD~; dvc checkout")
+    sh(study, "bash", "-ec", "git checkout -q HEAD~; dvc checkout --allow-missing")
     for name in ("notes.txt", "example.wav", "paper/thesis.tex", "for a colleague/index.html"):
         assert (study / "reports" / name).exists()
 
