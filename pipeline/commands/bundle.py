@@ -29,7 +29,7 @@ def run(args: Namespace) -> None:
     print(f"Made {args.folder}, which gives the same numbers as this project.")
     if absent.participants:
         print(
-            f"It has nothing of {', '.join(sorted(absent.participants))}, so its counts of trials are lower."
+            f"It has no trial of {', '.join(sorted(absent.participants))}, so its counts of trials are lower."
         )
     print(f"Of your own columns, it has {', '.join(columns) or 'none'}.")
     print("It also has the participants' ids and the words that they said. Read those before you publish it.")

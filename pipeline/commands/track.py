@@ -19,7 +19,5 @@ def run(args: Namespace) -> None:
     from pipeline.versioning.leaks import hold_back_pins
     from pipeline.versioning.track import track
 
-    for name, why in track().items():
-        print(f"gazecap: {name} is out of date ({why}), so it is not versioned anew", file=sys.stderr)
-    for remedy in hold_back_pins().values():
-        print(f"gazecap: {remedy}", file=sys.stderr)
+    for line in (*track(), *hold_back_pins().remedies.values()):
+        print(f"gazecap: {line}", file=sys.stderr)

@@ -19,7 +19,7 @@ from filelock import FileLock
 
 from pipeline import __version__
 from pipeline.common.errors import GazecapError, describe
-from pipeline.common.files import value_digest, write_json
+from pipeline.common.files import atomic, value_digest, write_json
 from pipeline.common.plugins import PLUGINS, REFERENCE, load_plugin
 from pipeline.common.usage import RECORDINGS, TOOLS, watching
 from pipeline.hardware.machine import peak_memory_mb, processor
@@ -89,11 +89,25 @@ def _scratch(job: Job, inputs: Mapping[str, str | None], forced: bool) -> dict[s
     return {"cache": cache, "resume": resume}
 
 
+def _keep_edited_folders(job: Job, checksum: Checksums) -> None:
+    """A job replaces its folder whole, and with it any file that someone has saved there."""
+    record = read_record(job.record) or {"outputs": {}}
+    for name, recorded in record["outputs"].items():
+        if Path(name).is_dir() and checksum(name) != recorded:
+            copy = f"{name}-as-edited-{time.strftime('%Y%m%d-%H%M%S')}"
+            with atomic(Path(copy)) as partial:
+                shutil.copytree(name, partial)
+            log.warning(
+                "gazecap: %s had been changed by hand. It is made anew, and %s has it as it was", name, copy
+            )
+
+
 def _compute(job: Job, checksum: Checksums, forced: bool) -> None:
     """Runs the job's function, and writes the record of what that really used."""
     witness, inputs = Witness(checksum), dict.fromkeys(listed(job.inputs))
     for name in inputs:
         witness.note(name)
+    _keep_edited_folders(job, checksum)
     openings = Openings()
     scratch = _scratch(job, witness.checksums(inputs), forced)
     with watching(witness.note):

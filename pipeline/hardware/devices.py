@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from functools import cache
+from typing import Any
 
 import torch
 from filelock import FileLock, Timeout
@@ -126,8 +127,9 @@ def claim(setting: str, memory_mb: int = 2 * SLOT_MB) -> Iterator[torch.device]:
         if kind == "cuda":
             torch.use_deterministic_algorithms(True, warn_only=True)
             # Or cuDNN would compute float32 in TF32, which has 10 bits of precision in place of 23.
-            torch.backends.cudnn.conv.fp32_precision = "ieee"
-            torch.backends.cudnn.rnn.fp32_precision = "ieee"
+            cudnn: Any = torch.backends.cudnn
+            cudnn.conv.fp32_precision = "ieee"
+            cudnn.rnn.fp32_precision = "ieee"
             held.enter_context(torch.cuda.device(gpu))
         yield gpu
 

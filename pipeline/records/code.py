@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pipeline.common.files import file_digest, value_digest
-from pipeline.layout import PACKAGE, WORKFLOW
+from pipeline.layout import ARTIFACTS, PACKAGE, REPORTS, WORKFLOW
 from pipeline.records.source import summary
 
 # Where a module of the user's lay when its job ran, by name.
@@ -114,6 +114,20 @@ def _package_data(folder: Path) -> Iterator[Path]:
             yield from _package_data(path)
 
 
+def _named_data(folder: Path, patterns: list[str]) -> set[Path]:
+    """The files that a plug-in's texts fit, beside it or in a folder that it names. What a run makes is no data."""
+    places = [folder, *(folder / text for text in patterns if "*" not in text and (folder / text).is_dir())]
+    of_files = [text for text in patterns if "." in text or "*" not in text]
+    files = {file for place in places for pattern in of_files for file in place.glob(pattern)}
+    made = (ARTIFACTS.name, REPORTS.name, "logs", "__pycache__")
+    return {
+        file
+        for file in files
+        if file.suffix != ".py"
+        and not any(part in made or part[0] == "." for part in file.relative_to(folder).parts)
+    }
+
+
 class Code:
     """The source files as they are when each is first asked for."""
 
@@ -135,7 +149,8 @@ class Code:
         data = set(_package_data(path.parent)) if path.name == "__init__.py" else set()
         if not is_ours(module):
             # A single file lies among the project's other files. Its data are those that it opened, or names.
-            data |= {path.parent / name for name in (*source.strings, *loaded.opened.get(module, ()))}
+            data |= {path.parent / name for name in loaded.opened.get(module, ())}
+            data |= _named_data(path.parent, source.strings)
         data = {file for file in data if file.is_file() and file.name not in loaded.written}
         self.files |= {path, *data}
         digests = {os.path.relpath(file, path.parent): self._file_digest(file) for file in data}

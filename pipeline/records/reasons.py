@@ -34,7 +34,7 @@ def changed_values(
 
 def changed_code(then: Mapping[str, str], now: Mapping[str, str]) -> str:
     edited = [module for module, digest in now.items() if then.get(module, digest) != digest]
-    return f"the code changed in {_some(edited)}" if edited else "the code changed"
+    return f"the code changed in {_some(edited)}, or its data did" if edited else "the code changed"
 
 
 def changed_file(path: str, then: str | None, now: str | None) -> str:

@@ -60,6 +60,18 @@ def _shape(node: ast.AST) -> list[str]:
     return [type(node).__name__, *(f"{name}={plain(value)}" for name, value in fields)]
 
 
+def _file_patterns(nodes: list[ast.AST]) -> list[str]:
+    """The texts that could name a file or a folder. In an f-string, a star stands for each part that is filled in."""
+    texts = {str(node.value) for node in nodes if isinstance(node, ast.Constant)}
+    for node in nodes:
+        if isinstance(node, ast.JoinedStr):
+            texts.add(
+                "".join(str(part.value) if isinstance(part, ast.Constant) else "*" for part in node.values)
+            )
+    patterns = {re.sub(r"\*+", "*", text) for text in texts}
+    return sorted(text for text in patterns if re.fullmatch(r"(?=.*\w)[\w*][\w*./-]{0,80}", text))
+
+
 def _parameters(function: ast.FunctionDef) -> dict[str, bool]:
     names, optional = [argument.arg for argument in function.args.args], len(function.args.defaults)
     return {name: number < len(names) - optional for number, name in enumerate(names)}
@@ -70,11 +82,10 @@ def summarise(source: str | bytes, package: str) -> Summary:
     tree = ast.parse(source)
     _remove_prose(tree)
     nodes = list(ast.walk(tree))
-    texts = {str(node.value) for node in nodes if isinstance(node, ast.Constant)}
     return Summary(
         digest=value_digest(list(map(_shape, nodes))),
         imports=sorted(set(_imports(tree, package))),
-        strings=sorted(text for text in texts if re.fullmatch(r"\w[\w./-]{2,80}", text)),
+        strings=_file_patterns(nodes),
         functions={node.name: _parameters(node) for node in tree.body if isinstance(node, ast.FunctionDef)},
     )
 

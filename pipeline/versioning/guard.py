@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from pipeline.common.wording import count_of
 from pipeline.versioning.contents import Content
 from pipeline.versioning.git import blobs_in_history, git, indexed_blobs, repository, staged_blobs
 from pipeline.versioning.leaks import (
@@ -15,6 +16,7 @@ from pipeline.versioning.leaks import (
     past_leaks,
     private_blobs,
     results_in_git,
+    shared_in_git,
 )
 from pipeline.versioning.voices import Private, keep_private
 
@@ -32,7 +34,8 @@ def _kept_back(private: Private) -> list[str]:
     if not unexpected:
         return []
     return [
-        f"Git and DVC leave these out, so keep your own backup: {in_words(unexpected)}. {how_to_share(unexpected)}"
+        f"Keep your own backup of what Git and DVC leave out (all is in .git/info/exclude): "
+        f"{in_words(unexpected)}. {how_to_share(unexpected)}"
     ]
 
 
@@ -51,7 +54,7 @@ def review_commit() -> Review:
     names = {blob.name for blob in blobs}
     # With Git LFS, the blob is only a pointer to the file.
     staged = private_blobs(blobs) | {name: content for name, content in private.items() if name in names}
-    pins = hold_back_pins()
+    pins = hold_back_pins().remedies
     problems = _staged_voices(staged) + [remedy for pin, remedy in pins.items() if str(pin) in names]
     notes = _kept_back({name: content for name, content in private.items() if name not in names})
     notes += [remedy for pin, remedy in pins.items() if str(pin) not in names]
@@ -73,7 +76,7 @@ def review_push(remote: str, updates: Iterable[str]) -> Review:
         problems.append(
             f"These commits hold a voice: {in_words(private)}; {SEE_HISTORY}. {how_to_share(private)}"
         )
-    return Review(problems, list(hold_back_pins().values()))
+    return Review(problems, list(hold_back_pins().remedies.values()))
 
 
 def review_project() -> Review:
@@ -83,7 +86,13 @@ def review_project() -> Review:
     index = indexed_blobs()
     tracked = {blob.name for blob in index if Path(blob.name).exists()}
     problems = _staged_voices(private_blobs(staged_blobs()))
-    problems += hold_back_pins().values()
+    in_dvc = hold_back_pins()
+    problems += in_dvc.remedies.values()
     problems += results_in_git(index)
     notes = _kept_back({name: content for name, content in private.items() if name not in tracked})
+    for where, shared in (("Git", shared_in_git(index)), ("DVC", in_dvc.shared)):
+        if shared:
+            notes.append(
+                f"You share {count_of(len(shared), 'recording')} through {where}, such as {shared[0]}"
+            )
     return Review(problems, notes + past_leaks(blobs_in_history("--all")))

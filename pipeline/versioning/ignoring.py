@@ -79,11 +79,28 @@ def _first_exception(lines: list[str]) -> int:
     return len(lines)
 
 
-def shared_on_purpose() -> GitIgnoreSpec:
-    """What the user has named with a `!` after gazecap's own rules. An older line was not meant for recordings."""
-    lines = read_lines(GITIGNORE)
-    later = lines[lines.index(VOICES_TITLE) :] if VOICES_TITLE in lines else []
-    return GitIgnoreSpec.from_lines(line[1:] for line in later if line.startswith("!"))
+class Sharing:
+    """What the user has named with a `!` after gazecap's own rules.
+
+    People write such lines for other ends too, as in !/data/main/ or !*.csv. So the line must end in the file's name.
+    Unless the recording is inside another file, its ending will do, as in !/audio/*.wav.
+    """
+
+    def __init__(self) -> None:
+        lines = read_lines(GITIGNORE)
+        later = lines[lines.index(VOICES_TITLE) :] if VOICES_TITLE in lines else []
+        self._rules = [line[1:].rstrip() for line in later if line.startswith("!")]
+        self._specs = {rule: GitIgnoreSpec.from_lines([rule]) for rule in self._rules}
+
+    def names(self, name: str, ending_will_do: bool) -> bool:
+        file = Path(name)
+        for rule in self._rules:
+            last_part = rule.rpartition("/")[2]
+            is_by_name = last_part == rule_for(file.name).removeprefix("/")
+            is_by_ending = bool(file.suffix) and last_part.endswith(file.suffix)
+            if (is_by_name or (is_by_ending and ending_will_do)) and self._specs[rule].match_file(name):
+                return True
+        return False
 
 
 def rule_for(name: str) -> str:
@@ -108,11 +125,13 @@ def ignore_on_this_machine(repository: Path, names: Iterable[str]) -> None:
 
 
 def overrule_exceptions(names: Collection[str]) -> None:
-    """An older rule of the user's, such as !*.csv, counts for more than Git's private list. A later one wins."""
+    """A rule of the user's, such as !*.csv, counts for more than Git's private list. A later one wins."""
     answer = git("check-ignore", "--no-index", "--verbose", "--stdin", "-z", given="\0".join(names))
     fields = answer.split("\0")  # for each name: the file with its rule, the line, the rule and the name
     excepted = [name for rule, name in zip(fields[2::4], fields[3::4], strict=True) if rule.startswith("!")]
-    ensure_lines(GITIGNORE, VOICES_TITLE, map(rule_for, sorted(excepted)))
+    rules = [rule_for(name) for name in sorted(excepted)]
+    remove_lines(GITIGNORE, rules)
+    ensure_lines(GITIGNORE, VOICES_TITLE, rules)
 
 
 def unversioned(files: Iterable[str]) -> list[str]:

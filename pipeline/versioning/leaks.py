@@ -3,13 +3,14 @@
 import shlex
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from pipeline.common.wording import count_of
 from pipeline.layout import ARTIFACTS, AUDIT, REPORTS
 from pipeline.versioning.contents import Content
 from pipeline.versioning.git import Blob
 from pipeline.versioning.ignoring import rule_for
-from pipeline.versioning.pins import all_pins, set_held_back, stored_files
+from pipeline.versioning.pins import Stored, all_locks, all_pins, locked_files, pinned_files, set_held_back
 from pipeline.versioning.results import is_own_artifact
 from pipeline.versioning.verdicts import Verdicts
 from pipeline.versioning.voices import Private, is_folder_of_recordings, private_among
@@ -43,18 +44,42 @@ def how_to_unstage(private: Private) -> str:
     return "git ls-files -z --cached --ignored --exclude-standard | xargs -0 git rm -q --cached -f --"
 
 
-def hold_back_pins() -> dict[Path, str]:
-    """Keeps `dvc push` from each pin that may have a voice. Returns those, each with its remedy."""
-    remedies = {}
+class InDvc(NamedTuple):
+    """The pins and locks that may have a voice, each with its remedy; and the recordings that are shared on purpose."""
+
+    remedies: dict[Path, str]
+    shared: list[str]
+
+
+def _contents(files: Iterable[Stored], verdicts: Verdicts) -> dict[str, Content]:
+    return {file.name: verdicts.of_file(file.copy) for file in files if not is_own_artifact(file.name)}
+
+
+def hold_back_pins() -> InDvc:
+    """Keeps `dvc push` from each pin that may have a voice. A stage is the user's own to mend."""
+    in_dvc = InDvc({}, [])
     with Verdicts() as verdicts:
         for pin in all_pins():
-            files = [stored for stored in stored_files(pin) if not is_own_artifact(stored.name)]
-            contents = {stored.name: verdicts.of_file(stored.copy) for stored in files}
+            contents = _contents(pinned_files(pin), verdicts)
             private = private_among(contents.items())
             if private and not is_folder_of_recordings(pin.with_suffix(""), contents):
-                remedies[pin] = _remedy_for_pin(pin, private)
-            set_held_back(pin, pin in remedies)
-    return remedies
+                in_dvc.remedies[pin] = _remedy_for_pin(pin, private)
+            else:
+                in_dvc.shared.extend(voices_among(contents.items()))
+            set_held_back(pin, pin in in_dvc.remedies)
+        for lock in all_locks():
+            if private := private_among(_contents(locked_files(lock), verdicts).items()):
+                in_dvc.remedies[lock] = (
+                    f"A stage in {lock.with_suffix('.yaml')} would give DVC's remote a voice: {in_words(private)}. "
+                    f"List that output as `- NAME: {{push: false}}` there. {how_to_share(private)}"
+                )
+    return in_dvc
+
+
+def voices_among(contents: Iterable[tuple[str, Content]]) -> list[str]:
+    return sorted(
+        {name for name, content in contents if content in (Content.RECORDING, Content.HOLDS_RECORDING)}
+    )
 
 
 def _remedy_for_pin(pin: Path, private: Private) -> str:
@@ -63,14 +88,22 @@ def _remedy_for_pin(pin: Path, private: Private) -> str:
     touch = shlex.join(["touch", "-c", "--", min(private)])
     return (
         f"{pin} would give DVC's remote a voice, so `dvc push` now passes over it: {in_words(private)}. "
-        f"Run `{remove} && {touch}`, and give DVC the other files by their own names. {how_to_share(private)}"
+        f"Run `{remove} && {touch}`, and give DVC the other files by their own names. "
+        f"If you have pushed it before, {SEE_HISTORY}. {how_to_share(private)}"
     )
+
+
+def shared_in_git(index: list[Blob]) -> list[str]:
+    with Verdicts() as verdicts:
+        contents = [(blob.name, verdicts.of_blob(blob)) for blob in index]
+    private = private_among(contents)
+    return [name for name in voices_among(contents) if name not in private]
 
 
 def past_leaks(history: list[Blob]) -> list[str]:
     """What is in a commit, and only the repository's owner can take out."""
     notes = []
-    voices = {name: content for name, content in private_blobs(history).items() if content != Content.UNKNOWN}
+    voices = voices_among(private_blobs(history).items())
     if voices:
         notes.append(f"Git holds {count_of(len(voices), 'recording')}, such as {min(voices)}; {SEE_HISTORY}")
     names = {blob.name for blob in history}

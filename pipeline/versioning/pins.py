@@ -1,12 +1,15 @@
 """A pin is a small file NAME.dvc, which says what version of NAME is in DVC's cache."""
 
 import json
+import os
+import re
 import subprocess
 import sys
 from collections.abc import Iterator
+from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pipeline.common.files import write_text
 from pipeline.reading.userfiles import read_text
@@ -28,9 +31,18 @@ def pin_of(name: Path | str) -> Path:
     return Path(f"{name}.dvc")
 
 
-def all_pins() -> list[Path]:
-    names = git_files("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", "*?.dvc")
+def _versioned(pattern: str) -> list[Path]:
+    names = git_files("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", pattern)
     return sorted(path for path in map(Path, names) if path.is_file())
+
+
+def all_pins() -> list[Path]:
+    return _versioned("*?.dvc")
+
+
+def all_locks() -> list[Path]:
+    """A lock does for the outputs of stages what a pin does for one file."""
+    return [path for path in _versioned("*dvc.lock") if path.name == "dvc.lock"]
 
 
 @cache
@@ -46,17 +58,42 @@ def _cached(checksum: str) -> Path:
     return _cache_folder(Path.cwd()) / "files/md5" / checksum[:2] / checksum[2:]
 
 
-def stored_files(pin: Path) -> Iterator[Stored]:
-    """What the pin names, as the cache has it. The folder may have changed since."""
-    document = parse_yaml(read_text(pin), pin) or {}
-    for out in document.get("outs") or ():
-        name = pin.parent / str(out["path"])
-        checksum = str(out.get("md5", ""))
-        if not checksum.endswith(".dir"):
-            yield Stored(str(name), _cached(checksum).resolve())
-        elif _cached(checksum).is_file():
-            for entry in json.loads(_cached(checksum).read_bytes()):
-                yield Stored(str(name / entry["relpath"]), _cached(entry["md5"]).resolve())
+def _read(path: Path) -> Any:
+    return (parse_yaml(read_text(path), path) if path.exists() else None) or {}
+
+
+def _files_of(out: Any, folder: Path) -> Iterator[Stored]:
+    """As the cache has them. The folder may have changed since."""
+    name = os.path.normpath(folder / str(out["path"]))
+    checksum = str(out.get("md5", ""))
+    if not checksum.endswith(".dir"):
+        yield Stored(name, _cached(checksum).resolve())
+    elif _cached(checksum).is_file():
+        for entry in json.loads(_cached(checksum).read_bytes()):
+            yield Stored(f"{name}/{entry['relpath']}", _cached(entry["md5"]).resolve())
+
+
+def pinned_files(pin: Path) -> Iterator[Stored]:
+    """Without those that the user keeps from the remote with `push: false`."""
+    for out in _read(pin).get("outs") or ():
+        if out.get("push") is not False or out.get("desc") == HELD_BACK:
+            yield from _files_of(out, pin.parent)
+
+
+def locked_files(lock: Path) -> Iterator[Stored]:
+    """The same for the outputs of stages."""
+    declared = _read(lock.with_suffix(".yaml")).get("stages") or {}
+    for name, locked in (_read(lock).get("stages") or {}).items():
+        stage = declared.get(name.partition("@")[0]) or {}
+        stage = stage.get("do", stage)  # of a `foreach`
+        options = [item for item in stage.get("outs") or () if isinstance(item, dict)]
+        unpushed = [
+            path for item in options for path, each in item.items() if (each or {}).get("push") is False
+        ]
+        patterns = [re.sub(r"\$\{.*?\}", "*", path) for path in unpushed]
+        for out in locked.get("outs", ()) if stage else ():
+            if not any(fnmatch(out["path"], pattern) for pattern in patterns):
+                yield from _files_of(out, lock.parent / stage.get("wdir", "."))
 
 
 def set_held_back(pin: Path, held_back: bool) -> None:

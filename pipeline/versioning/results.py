@@ -5,6 +5,7 @@ from pathlib import Path
 from pipeline.common.errors import GazecapError
 from pipeline.common.wording import count_of
 from pipeline.layout import ARTIFACTS
+from pipeline.records.checksums import Checksums
 from pipeline.records.record import all_records
 
 # A job that is killed before it has written its record leaves these. So does one that now has fewer outputs.
@@ -18,6 +19,17 @@ def _recorded() -> set[Path]:
 def recorded_entries() -> set[Path]:
     """The files and folders right under artifacts/ and reports/ that are results, or hold some."""
     return {Path(*path.parts[:2]) for path in _recorded() if path.exists()}
+
+
+def damaged_entries() -> dict[Path, str]:
+    """Those of the `recorded_entries` in which a file is not as its job wrote it, each with such a file."""
+    checksum = Checksums()
+    return {
+        Path(*Path(name).parts[:2]): name
+        for _, record in all_records()
+        for name, recorded in record["outputs"].items()
+        if checksum(name) not in (None, recorded)
+    }
 
 
 def is_own_artifact(name: str) -> bool:

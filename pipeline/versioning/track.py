@@ -16,7 +16,7 @@ from pipeline.versioning.dvc_call import current_stage
 from pipeline.versioning.dvc_files import TABLES_FILE, declared_tables, outputs_of_stages, restate_listed
 from pipeline.versioning.git import git_files
 from pipeline.versioning.pins import DVC, pin_of
-from pipeline.versioning.results import recorded_entries, refuse_strays
+from pipeline.versioning.results import damaged_entries, recorded_entries, refuse_strays
 from pipeline.versioning.stages import CHAIN, FIRST, table_targets, with_chain
 from pipeline.versioning.watch import note_tracked, watch
 
@@ -34,8 +34,17 @@ def _free_to_pin(entries: set[Path]) -> list[Path]:
     return sorted(entries - owned - holders_of_owned)
 
 
-def track() -> dict[str, str]:
-    """Returns the reports that it left out, and why each is out of date."""
+def _unpin(paths: set[Path]) -> None:
+    pinned = [path for path in sorted(paths) if pin_of(path).exists()]
+    _dvc("remove", [pin_of(path) for path in pinned])
+    # `dvc checkout` deletes what has lost its pin, unless it has been touched since.
+    for path in pinned:
+        for file in filter(Path.is_file, (path, *path.glob("*"))):
+            file.touch()
+
+
+def track() -> list[str]:
+    """Returns what it left out, and why."""
     if not any(ARTIFACTS.glob(f"**/{FOLDER}")):
         raise GazecapError("Nothing has been built in this folder; run `snakemake` first")
     with take_folder():
@@ -46,8 +55,9 @@ def track() -> dict[str, str]:
         reports = [list(record["outputs"]) for path, record in all_records() if path.is_relative_to(REPORTS)]
         left_out = {AUDIT, *(Path(name) for outputs in reports if outputs[0] in stale for name in outputs)}
         # An earlier version of a report must not be committed beside today's settings either.
-        _dvc("remove", [pin_of(path) for path in sorted(left_out) if pin_of(path).exists()])
-        _dvc("add", _free_to_pin(recorded_entries() - left_out), "--no-relink")
+        _unpin(left_out)
+        damaged = {entry: file for entry, file in damaged_entries().items() if entry not in left_out}
+        _dvc("add", _free_to_pin(recorded_entries() - left_out - damaged.keys()), "--no-relink")
         note_tracked()
         if targets:
             restate_listed(load_settings())
@@ -57,4 +67,10 @@ def track() -> dict[str, str]:
                 mark_done(name)
             addresses = [name if name in CHAIN else f"{TABLES_FILE}:{name}" for name in fresh]
             _dvc("commit", [FIRST, *addresses], "--force")
-    return {name: stale[name] for name, *_ in reports if name in stale and Path(name) != AUDIT}
+    said = []
+    for name, *_ in reports:
+        if name in stale and Path(name) != AUDIT:
+            said.append(f"{name} is out of date ({stale[name]}), so it has no pin until you build it again")
+    for entry, file in damaged.items():
+        said.append(f"{file} is damaged or edited, so {entry} keeps its pin; see `gazecap verify`")
+    return said

@@ -13,10 +13,10 @@ from pipeline.versioning.hooks import install_hooks
 from pipeline.versioning.ignoring import (
     ENDING_RULES,
     GITIGNORE,
+    Sharing,
     ensure_rules,
     ignore_on_this_machine,
     overrule_exceptions,
-    shared_on_purpose,
 )
 from pipeline.versioning.pins import pin_of
 from pipeline.versioning.verdicts import Verdicts
@@ -27,11 +27,11 @@ Private = dict[str, Content]  # files that may hold a voice, by name
 
 def private_among(contents: Iterable[tuple[str, Content]]) -> Private:
     """Those that are neither harmless nor shared on purpose."""
-    shared = shared_on_purpose()
+    sharing = Sharing()
     return {
         name: content
         for name, content in sorted(contents)
-        if content != Content.HARMLESS and not shared.match_file(name)
+        if content != Content.HARMLESS and not sharing.names(name, content != Content.HOLDS_RECORDING)
     }
 
 

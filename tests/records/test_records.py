@@ -90,7 +90,7 @@ def test_the_record_has_the_code_that_ran(package):
     probe.write_text(probe.read_text().replace("UNUSED = 1", "UNUSED = 1  # a comment"))
     assert not stale(job)
     probe.write_text(STEP)
-    assert stale(job) == ["the code changed in pipeline.probe"]
+    assert stale(job) == ["the code changed in pipeline.probe, or its data did"]
 
 
 INDIRECT = {
@@ -149,7 +149,23 @@ def test_a_single_file_plug_in_s_data_count_and_its_log_and_neighbours_do_not(pa
     sh(Path(), "bash", "-ec", "echo b > notes.txt; echo more >> mine.log")
     assert not stale(job)
     Path("folder/weights_1.txt").write_text("2")
-    assert "the code changed in mine" in stale(job)
+    assert "the code changed in mine" in stale(job)[0]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'glob.glob("folder/*.txt")',
+        'os.path.exists(f"folder/{1}.txt")',
+        '(Path("folder") / f"{1}.txt").exists()',
+    ],
+)
+def test_a_file_that_a_plug_in_only_looks_for(package, code):
+    Path("mine.py").write_text(f"import glob, os\nfrom pathlib import Path\ndef f():\n    return {code}\n")
+    sh(Path(), "sleep", "0.05")
+    assert not run(job := job_with(plugin="mine:f"))
+    Path("folder/1.txt").touch()
+    assert "the code changed in mine" in stale(job)[0]
 
 
 def test_a_sidecar_that_is_added_higher_up(package):

@@ -6,10 +6,13 @@ import hashlib
 import io
 import json
 import lzma
+import tarfile
+from urllib.parse import urlencode
 
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from PIL import Image
 
 from pipeline.versioning.contents import Content, content_of
@@ -35,6 +38,13 @@ def saved(write):
     return stream.getvalue()
 
 
+def tarred(content):
+    with tarfile.open(fileobj=(stream := io.BytesIO()), mode="w:gz") as archive:
+        (member := tarfile.TarInfo("p01")).size = len(content)
+        archive.addfile(member, io.BytesIO(content))
+    return stream.getvalue()
+
+
 PICTURE = Image.fromarray(np.random.default_rng(0).integers(0, 255, (40, 40, 3), "u1"))
 PNG = saved(lambda stream: PICTURE.save(stream, "PNG"))
 TABLE = pd.DataFrame({"x": range(500), "word": "één"})
@@ -56,6 +66,12 @@ INSIDE = {
     "safe for addresses": lambda: base64.urlsafe_b64encode(wav()),
     "in an e-mail": lambda: b"Subject: p01\r\n\r\n" + base64.encodebytes(wav()).replace(b"\n", b"\r\n"),
     "after a picture": lambda: f"{in_base64(PNG)},{in_base64(wav())}",
+    "in YAML": lambda: yaml.safe_dump({"trial": {"sound": wav()}}),
+    "from a web form": lambda: urlencode({"sound": in_base64(wav())}),
+    "in hexadecimal": lambda: f"insert into sounds values (X'{wav().hex()}');",
+    "in Parquet": lambda: saved(pd.DataFrame({"response": ["yes", in_base64(wav())]}).to_parquet),
+    "in Parquet as bytes": lambda: saved(pd.DataFrame({"audio": [{"bytes": wav(), "path": "a"}]}).to_parquet),
+    "in a tar archive": lambda: tarred(wav()),
     "gzipped": lambda: gzip.compress(jspsych_table(in_base64(wav())).encode()),
     "zipped twice": lambda: zipped({"a.txt": "text", "b": zipped({"c.txt": wav()})}),
     "in a workbook": lambda: zipped(WORKBOOK | {"xl/media/1.bin": wav()}),
@@ -71,6 +87,7 @@ UNKNOWN = {
     "Audacity": audacity_project,
     "bare samples": lambda: noise().tobytes(),
     "bare samples in base64": lambda: jspsych_table(in_base64(noise().tobytes())),
+    "quiet samples of 8 bits": lambda: (128 + noise() // 500).astype("u1").tobytes(),
     "NumPy": lambda: saved(lambda stream: np.save(stream, noise())),
     "xz": lambda: lzma.compress(wav()),
     "a cut archive": lambda: zipped({"a.wav": wav()})[:-100],
@@ -86,6 +103,8 @@ HARMLESS = {
     "empty": lambda: b"",
     "Windows text": lambda: TABLE.to_csv().encode("cp1252"),
     "UTF-16": lambda: TABLE.to_csv().encode("utf-16"),
+    "UTF-16 without its mark": lambda: TABLE.to_csv().encode("utf-16-le"),
+    "a tar archive": lambda: tarred(TABLE.to_csv().encode()),
     "one column": lambda: "\n".join(map(str, range(5000))),
     "checksums": lambda: "\n".join(hashlib.sha256(bytes([n])).hexdigest() for n in range(99)),
     "a picture": lambda: PNG,

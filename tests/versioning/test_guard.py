@@ -101,11 +101,30 @@ def test_a_push_is_refused_for_any_commit_that_has_one():
 
 def test_sharing_by_name(voices, capsys):
     put({"audio/1.wav": wav(1), "stimuli/beep.wav": wav(2), "stimuli/list.txt": b"beep"})
-    append("!/raw/*/jspsych.csv\n!/stimuli/")
+    append("!/raw/*/jspsych.csv\n!/stimuli/*.wav")
     gazecap(capsys, "check")
     run(f"dvc add audio stimuli; {COMMIT}; dvc push")
     assert committed() == ["raw/p 1/gaze.csv", "raw/p 1/jspsych.csv"]
     assert wav(1) in uploaded() and wav(2) in uploaded()
+    said = gazecap(capsys, "check")[1]
+    assert "You share 1 recording through Git" in said and "You share 2 recordings through DVC" in said
+
+
+@pytest.mark.parametrize("lines", ["/raw/*\n!/raw/p 1/", "!*.csv", "!/raw/**"])
+def test_an_ordinary_exception_shares_nothing(voices, capsys, lines):
+    append(lines)
+    gazecap(capsys, "check")
+    run(COMMIT)
+    assert committed() == ["raw/p 1/gaze.csv"]
+
+
+def test_a_stage_of_the_user_s_that_cuts_recordings():
+    put({"audio/1.wav": wav()})
+    run("dvc stage add -n clips -o clips 'mkdir clips; cp audio/1.wav clips'; dvc repro clips")
+    assert "`- NAME: {push: false}`" in run(COMMIT, ok=False)
+    Path("dvc.yaml").write_text(Path("dvc.yaml").read_text().replace("- clips", "- clips: {push: false}"))
+    run(f"{COMMIT}; dvc push")
+    assert wav() not in uploaded()
 
 
 @pytest.mark.parametrize("folder", [".git/hooks", "my hooks"])

@@ -116,3 +116,24 @@ def test_a_removed_variant_s_files_go_in_a_run_without_a_job(project):
     assert (
         not (project / "reports/variants").exists() and not (project / "artifacts/analysis/variants").exists()
     )
+
+
+@pytest.mark.slow
+def test_track_stores_nothing_damaged_and_deletes_no_outdated_report(project):
+    snakemake(project, "reports/words.csv", "reports/textgrids")
+    sh(project, "gazecap", "track")
+    pin = (project / "artifacts/aligned.dvc").read_text()
+    (project / "artifacts/aligned/words.parquet").write_text("damaged")
+    assert "so artifacts/aligned keeps its pin" in sh(project, "gazecap", "track")
+    assert (project / "artifacts/aligned.dvc").read_text() == pin and not (
+        project / "reports/words.csv.dvc"
+    ).exists()
+    sh(project, "dvc", "checkout", "--force", "--allow-missing")
+    assert (project / "reports/words.csv").exists() and list(project.glob("reports/textgrids/*.TextGrid"))
+
+
+def test_a_file_in_a_folder_that_is_made_anew_is_kept(project):
+    snakemake(project, "reports/textgrids")
+    (project / "reports/textgrids/notes.txt").write_text("mine")
+    assert "had been changed by hand" in snakemake(project, "reports/textgrids")
+    assert [path.read_text() for path in project.glob("reports/textgrids-*/notes.txt")] == ["mine"]

@@ -195,7 +195,7 @@ def test_a_bundle_has_nothing_of_a_dropped_participant(listeners, tmp_path, caps
     assert "but the variant v uses them" in gazecap(capsys, "bundle", "../out")[2]
     configure(project, {"analysis.variants": {"v": {"drop_participants": [gone, other]}}})
     status, out, said = gazecap(capsys, "bundle", bundle := tmp_path / "out")
-    assert status == 0 and f"nothing of {gone}" in out, said
+    assert status == 0 and f"no trial of {gone}" in out, said
     assert report(bundle, "effects").equals(report(project, "effects"))
     for path in filter(Path.is_file, bundle.rglob("*")):
         if path.suffix in (".csv", ".gz", ".yaml", ".txt", ".md"):
