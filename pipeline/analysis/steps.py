@@ -255,7 +255,7 @@ def measure(
     rates = {}
     for track in _tracks(tracks):
         trial = track["trial"]
-        rates[trial] = sampling_rate(track["sample_start_s"], track["sample_end_s"])
+        rates[trial] = sampling_rate(track)
         if trial in onsets.index:
             own_boxes = [shown[n] for n in box_rows[trial]]
             found.add(track, own_boxes, targets[trial], onsets[trial], moments[trial])

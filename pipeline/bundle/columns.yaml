@@ -211,7 +211,7 @@ reports:
   speech_duration_s: Seconds from the first word's start to the last word's end
   track_loss: *track_loss
   window_track_loss: The same in the time of the first curve
-  sampling_rate_hz: The samples in a second of tracked gaze. Empty if the tracker gave only fixations
+  sampling_rate_hz: The tracked samples in a second of the trial. Empty if the tracker gave only fixations
   left_out: The rule by which the analysis leaves the trial out
   no_curve: Why the trial is missing from a curve
   image_onset_s: *image_onset

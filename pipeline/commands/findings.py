@@ -22,7 +22,13 @@ from pipeline.corpus.corrections import listed_trials, read_shifts
 from pipeline.corpus.exclusions import excluded_by_user
 from pipeline.corpus.images import coco_id, image_row
 from pipeline.flow.preflight import missing_inputs, unread_corrections
-from pipeline.gaze.agreement import in_every_trial, judge_study, names_another_picture, require_overlap
+from pipeline.gaze.agreement import (
+    in_every_trial,
+    judge_study,
+    names_another_picture,
+    require_overlap,
+    without_areas,
+)
 from pipeline.gaze.shown_areas import shown_areas
 from pipeline.gaze.survey import agreed_units, stated_screen
 from pipeline.gaze.tracker_areas import NO_AREAS
@@ -196,7 +202,7 @@ def _check_recordings(
             if gaze and len(gaze.rows):
                 require_overlap((gaze.rows[:, 0].min(), gaze.rows[:, 1].max()), span, what)
     usable = [entry for entry in entries if entry.trial in known]
-    _check_stimuli(usable, {e.image.casefold() for e in entries}, known, found)
+    _check_stimuli(usable, {e.image.casefold() for e in entries}, known, settings, found)
     if usable:
         silent = dict.fromkeys(("audio_s", "speech_end_s"), math.nan)
         rows = (
@@ -223,11 +229,12 @@ def _check_recordings(
 
 
 def _check_stimuli(
-    entries: list[Entry], names: set[str], gaze: dict[str, TrialGaze], found: Findings
+    entries: list[Entry], names: set[str], gaze: dict[str, TrialGaze], settings: Settings, found: Findings
 ) -> None:
     common = in_every_trial((e.image for e in entries), (gaze[e.trial].pictures for e in entries))
     for entry in (entry for entry in entries if len(gaze[entry.trial].layers) < 2):
         pictures = [name for name in gaze[entry.trial].pictures if name not in common]
+        pictures = without_areas(pictures, gaze[entry.trial].variables, settings.study.role_columns.values())
         with found.at(entry.place):
             if names_another_picture(entry.image, pictures, names):
                 found.notes.append(

@@ -9,7 +9,7 @@ import pandas as pd
 from pipeline import tables
 from pipeline.common.errors import GazecapError
 from pipeline.common.usage import used
-from pipeline.reading.sheets import Columns, Row, match_id, read_sheet, refuse_misnamed
+from pipeline.reading.sheets import Columns, MissingColumnError, Row, match_id, read_sheet, refuse_misnamed
 
 SHIFTS = {"shift_s": ["shift_ms"], "shift_x_px": ["shift_x"], "shift_y_px": ["shift_y"]}
 LIKE_A_SHIFT = r"shift|offset|drift|delay|^(d|delta)?[\W_]*[xyt]([\W_]|px|$)"
@@ -66,7 +66,12 @@ def read_transcripts(path: Path, trials: Collection[str]) -> dict[str, str]:
 
 def read_shifts(path: Path, participant_of: Mapping[str, str]) -> Shifts:
     """A row without a trial is for all the trials of its participant."""
-    rows = read_sheet(path, {"trial": []}, SHIFTS | {"participant": []}) if used(path).exists() else []
+    try:
+        rows = read_sheet(path, {"trial": []}, SHIFTS | {"participant": []}) if used(path).exists() else []
+    except MissingColumnError as error:
+        raise GazecapError(
+            f"{error}. Add it, and leave it empty in a row that is for a whole participant"
+        ) from error
     refuse_misnamed(rows, SHIFTS | {"participant": []}, LIKE_A_SHIFT)
     found, participants = Shifts({}, {}), set(participant_of.values())
     for row in rows:

@@ -41,14 +41,14 @@ class GazeAccount:
             self.count(reason, len(lines), f"line {lines[0]}")
 
     def trial_variables(self, given: Iterable[tuple[str, str]], trial: str) -> dict[str, str]:
-        """One that is `given` different values keeps them all, as in `easy|hard`, since any may be the right one."""
+        """One that is `given` different values keeps them all, as in `easy or hard`, since any may be the right one."""
         values: dict[str, list[str]] = {}
         for name, value in dict.fromkeys(given):
             values.setdefault(name, []).append(value)
         for name, several in values.items():
             if len(several) > 1:
-                self.count(f"trials that give {name} different values (joined by |)", 1, f"trial {trial}")
-        return {name: "|".join(several) for name, several in values.items()}
+                self.count(f"trials that give {name} different values (it has them all)", 1, f"trial {trial}")
+        return {name: " or ".join(several) for name, several in values.items()}
 
 
 def distinct_name(names: Sequence[str], column: int) -> str:

@@ -1,6 +1,6 @@
 """Whether a trial's gaze can belong to its participant, its picture and its audio. `gazecap check` and a run both ask."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -9,6 +9,7 @@ import pandas as pd
 
 from pipeline.common.errors import TrialError
 from pipeline.gaze.recording import GazeTrial, stimulus_name
+from pipeline.reading.names import fitting
 from pipeline.reading.sheets import match_id
 
 # Without audio, only the words say when the trial was, and people look for a while before and after them.
@@ -27,6 +28,15 @@ def in_every_trial(images: Iterable[str], named: Iterable[Collection[str]]) -> s
     """Pictures such as a fixation cross, which say nothing of a trial. Each trial has one of `images`."""
     own = {image.casefold() for image in images}
     return set.intersection(*map(set, named)) - own if len(own) > 1 else set()
+
+
+def without_areas(
+    pictures: list[str], variables: Mapping[str, str], role_columns: Iterable[str]
+) -> list[str]:
+    """If a variable says which picture is the target, the display has several, and is named after none."""
+    cells = [variables[name] for column in role_columns for name in fitting(column, variables)]
+    areas = {stimulus_name(part.strip()) for cell in cells for part in cell.split("|")}
+    return pictures if areas.isdisjoint(pictures) else []
 
 
 def names_another_picture(image: str, pictures: Sequence[str], images: Collection[str]) -> bool:

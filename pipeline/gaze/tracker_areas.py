@@ -13,7 +13,7 @@ from pipeline.common.errors import GazecapError, costing_the_trial
 from pipeline.gaze.display import EARLY_S, named_file, places_for
 from pipeline.gaze.recording import GazeTrial
 from pipeline.study.area_files import Area, at_rest, from_ias, from_ias_line
-from pipeline.study.areas import NOWHERE, Box, placed, refuse_twin_labels
+from pipeline.study.areas import Box, placed, refuse_twin_labels, unseen_area
 
 IAREA = re.compile(r"!V\s+IAREA\s+(FILE\s+)?(\S.*)", re.IGNORECASE)
 NO_AREAS = (
@@ -83,7 +83,7 @@ def never_looked_at(boxes: list[Box], coded: pd.DataFrame) -> list[Box]:
     counts = Counter(label for labels in of_image.values() for label in labels)
     usual = {label for label, count in counts.items() if count > len(of_image) / 2}
     return [
-        {"image": image, "trial": trial, "object": label, "label": label} | NOWHERE
+        unseen_area(image, trial, label)
         for trial, image in zip(coded.trial, coded.image, strict=True)
         for label in sorted((usual | of_image[image]) - own[trial])
     ]

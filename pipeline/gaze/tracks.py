@@ -75,12 +75,12 @@ def track_loss(
     return float(lost / total) if total else math.nan
 
 
-def sampling_rate(starts: np.ndarray, ends: np.ndarray) -> float:
-    """The tracked samples in a second of tracked time, so track loss does not lower it. NaN without samples."""
-    if not len(starts):
+def sampling_rate(track: Mapping[str, Any]) -> float:
+    """The tracked samples in a second of the trial. NaN for a table of fixations. `track` is a row of the tracks table."""
+    seconds = track["end_s"] - track["start_s"]
+    if not track["has_samples"]:
         return math.nan
-    tracked_s = float(np.sum(ends - starts))
-    return len(starts) / tracked_s if tracked_s else 0.0  # a trial's only sample has no length
+    return len(track["sample_start_s"]) / seconds if seconds else 0.0
 
 
 def is_off_image(found: dict[str, Any], area: Rectangle) -> bool:

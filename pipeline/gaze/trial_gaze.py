@@ -117,7 +117,9 @@ class WindowReader:
         }
         doubts = {"noisy_gaze": trial.noisy, "off_image": is_off_image(track, area)}
         if not whole.coded:
-            doubts |= {"stuck_gaze": is_stuck(track["sample"]), "slow_sampling": is_crawling(track["sample"])}
+            times = trial.within(track["start_s"], track["end_s"]).time
+            doubts["stuck_gaze"] = is_stuck(track["sample"])
+            doubts["slow_sampling"] = is_crawling(times, track["end_s"] - track["start_s"])
         zero = timing.offset_s + later
         timing = timing._replace(
             offset_s=zero,

@@ -3,6 +3,7 @@
 import json
 import logging
 import math
+from collections.abc import Collection
 from functools import reduce
 from typing import Any
 
@@ -11,7 +12,13 @@ import pandas as pd
 
 from pipeline.common.errors import TrialError
 from pipeline.corpus.exclusions import exclusion
-from pipeline.gaze.agreement import in_every_trial, judge_study, names_another_picture, require_overlap
+from pipeline.gaze.agreement import (
+    in_every_trial,
+    judge_study,
+    names_another_picture,
+    require_overlap,
+    without_areas,
+)
 from pipeline.gaze.timing import Timing
 from pipeline.gaze.tracks import POOR_SHARE
 
@@ -75,6 +82,7 @@ def describe_trials(
     windows: pd.DataFrame,
     by_trial: list[pd.DataFrame],
     timed_words: str = "auto",
+    role_columns: Collection[str] = (),
 ) -> tuple[dict[str, dict[str, Any]], list[dict[str, str]]]:
     """Rows of the trial_info table by trial, and the exclusions of trials whose gaze cannot be theirs.
 
@@ -95,10 +103,9 @@ def describe_trials(
     )
     faults, study_flags = judge_study(heard.dropna(subset="source"))
     for row in rows.fillna({"layers": "[]", "variables": "{}", "variables_sheet": "{}"}).itertuples():
-        own, pictures = (
-            timed.get(row.trial, []),
-            [name for name in _listed(row.pictures) if name not in common],
-        )
+        own = timed.get(row.trial, [])
+        pictures = [name for name in _listed(row.pictures) if name not in common]
+        pictures = without_areas(pictures, json.loads(row.variables), role_columns)
         try:
             if row.trial in faults:
                 raise faults[row.trial]

@@ -3,21 +3,22 @@
 import numpy as np
 
 from pipeline.gaze.detection import runs
-from pipeline.gaze.tracks import POOR_SHARE, sampling_rate
+from pipeline.gaze.tracks import POOR_SHARE
 
 SLOWEST_HZ = 5.0  # below this, a whole fixation can fall between two samples
 FASTEST_WEBCAM_HZ = 70.0
 SHORTEST_STUCK_S = 1.0
 
 
-def is_crawling(samples: np.ndarray) -> bool:
-    return sampling_rate(samples[:, 0], samples[:, 1]) < SLOWEST_HZ - 1e-6
+def is_crawling(times: np.ndarray, seconds: float) -> bool:
+    """`times` are those of all the samples in so many `seconds`, also of the lost ones. Some webcams work in bursts."""
+    return 0 < len(times) < max(SLOWEST_HZ * seconds - 1e-6, 2)
 
 
 def is_stuck(samples: np.ndarray) -> bool:
     """Eyes and cameras are never quite still. So the same position for long is a picture that has frozen."""
     start, end, x, y = samples.T
-    if len(samples) < 2 or sampling_rate(start, end) > FASTEST_WEBCAM_HZ:
+    if len(samples) < 2 or len(samples) > FASTEST_WEBCAM_HZ * np.sum(end - start):
         return False
     seconds = end - start
     is_repeat = (np.diff(x) == 0) & (np.diff(y) == 0)

@@ -71,7 +71,8 @@ def join_words_and_gaze(
     counts = tables.read_tables(window_counts, tables.GAZE_QUALITY)
     sheet = tables.read_tables([sheet_info] if sheet_info else [], tables.SHEET_INFO)
     by_trial = [tables.read_table(word_quality), counts, clocks, sheet]
-    info, disagreeing = describe_trials(corpus, spoken, fixations, by_trial, timed_words)
+    role_columns = list(roles.role_columns.values()) if roles else []
+    info, disagreeing = describe_trials(corpus, spoken, fixations, by_trial, timed_words, role_columns)
 
     excluded = tables.read_tables(dropped, tables.EXCLUSIONS)
     by_user = excluded_by_user(exclude, pd.concat([corpus, excluded])[["trial", "participant", "image"]])

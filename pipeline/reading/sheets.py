@@ -20,6 +20,10 @@ ENCODED_FILE = re.compile(r"(?<![\w+/\\-])[\w+/\\-]{1000}", re.ASCII)
 Columns = Mapping[str, Sequence[str]]
 
 
+class MissingColumnError(GazecapError):
+    """No header of a sheet has all the columns that it needs."""
+
+
 def find_columns(header: Sequence[str], columns: Columns, place: str) -> dict[str, int]:
     """Where each column is in `header`, by its name or else the first of its aliases that is there."""
     found = {}
@@ -120,7 +124,7 @@ def read_sheet(path: Path, required: Columns, optional: Columns | None = None) -
                 rows[0].sheet.notes.append(f"{path}: a later worksheet has such columns too, and is not read")
             return rows
         missing = min(missing, lacking or missing, key=len)
-    raise GazecapError(
+    raise MissingColumnError(
         f"{path}: no header row names the columns {', '.join(required)}; found none for {', '.join(missing)}"
     )
 

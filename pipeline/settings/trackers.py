@@ -77,7 +77,7 @@ class Layout(Section):
     event: Names = []
     fixations: Fixations = Fixations()
     participant: Names = []
-    trial: list[Names] = []  # a trial is one value of each of these
+    trial: Annotated[list[Names], BeforeValidator(_listed)] = []  # a trial is one value of each of these
     showing: Names = []  # tells apart trials of one name
     trial_start: str = ""  # a row without gaze that begins a trial, by its first or second cell
     stimulus: Names = []

@@ -92,6 +92,10 @@ def _from_row(row: Row) -> Area:
         points = [x, y, x + row.number("width"), y + row.number("height")]
     else:
         points = list(map(row.number, SIDES))
+        if row["width"] and abs(abs(points[2] - points[0]) - row.number("width")) > 1:
+            raise GazecapError(
+                f"{row.place}: its width is not from its left to its right; remove one set of columns"
+            )
     if not (row["image"] or row["trial"]):
         raise GazecapError(f"{row.place}: an area needs its image or its trial")
     whose: dict[str, Any] = {"trial": row["trial"], "participant": row["participant"], "row": row}

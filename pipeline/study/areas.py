@@ -20,8 +20,6 @@ from pipeline.study.sheet import Entry, image_id
 
 Box = dict[str, Any]
 PICTURES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif")
-# An area of coded gaze that nobody looked at. It must count, with no gaze.
-NOWHERE: Box = {f"{side}_px": -1.0 for side in SIDES} | {"role": None, "names": None}
 
 
 class Meaning(NamedTuple):
@@ -36,6 +34,19 @@ class Meaning(NamedTuple):
 def meaning_of(role: str, words: str) -> Meaning:
     names = [" ".join(spoken_words(name)) for name in re.split("[|,;/]", words)] if words else []
     return Meaning(role.lower() or None, tuple(filter(None, names)))
+
+
+def unseen_area(image: str, trial: str, label: str) -> Box:
+    """An area of coded gaze that was not looked at. It must count, with no gaze.
+
+    The other areas' ids are numbers, and a label may be one too.
+    """
+    nowhere = {f"{side}_px": -1.0 for side in SIDES}
+    return (
+        {"image": image, "trial": trial, "object": f"unseen {label}", "label": label}
+        | nowhere
+        | Meaning().cells
+    )
 
 
 def placed(area: Area, image: Mapping[str, Any]) -> Box:
@@ -268,12 +279,14 @@ def _refuse_mistyped_image(
     fewest = {image: count for (image, _), count in counts.most_common()}
     short = [image for image, count in fewest.items() if count + len(group) <= most]
     numbered = [image for image in images if re.findall(r"\d+", image) == re.findall(r"\d+", stem) != []]
-    if meant := get_close_matches(stem, bare, 1, 0) or get_close_matches(stem, short + numbered, 1, 0.8):
+    # A whole set of areas is that of another picture, such as a practice trial's, however like its name is.
+    is_fragment = len(group) < min(counts.values(), default=0)
+    lacking = short + numbered if is_fragment else short
+    if meant := get_close_matches(stem, bare, 1, 0) or get_close_matches(stem, lacking, 1, 0.8):
         raise GazecapError(
             f"{area.place}: {area.image} is no image of the sample sheet. If it means {meant[0]}, mend it; if not, "
             "remove it"
         )
-    is_fragment = len(group) < min(counts.values(), default=0)
     refuse_near_match(area.place, "image", stem, images, lambda image: is_fragment or image in short)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pipeline.common.errors import GazecapError
 from pipeline.reading.accounts import Account, Claims
-from pipeline.reading.names import find_name
+from pipeline.reading.names import find_name, is_one_slip
 from pipeline.reading.sheets import Row, account_for_columns, read_sheet
 from pipeline.study.area_files import MEANING
 from pipeline.study.areas import Meaning, meaning_of
@@ -38,11 +38,20 @@ def _columns(rows: Sequence[Row], owners: Owners) -> dict[str, str]:
     return columns
 
 
+def _refuse_slip(label: str, labels: Collection[str], place: str) -> None:
+    for other in sorted(labels):
+        if is_one_slip(label, other):
+            raise GazecapError(
+                f"{place}: no area has the label {label}. If it means {other}, mend it; if not, remove it"
+            )
+
+
 def _read(path: Path, owners: Owners, labels: Collection[str], account: Account) -> list[RoleRow]:
     if not (rows := read_sheet(path, {"label": []}, MEANING | WHOSE)):
         return []
     columns = _columns(rows, owners)
-    account_for_columns(rows, [*MEANING, *WHOSE], account, columns)
+    unnamed = [name for name in owners.variables if name not in columns.values()]
+    account_for_columns(rows, [*MEANING, *WHOSE, *unnamed], account, columns)
     ids = {"image": "image", "participant": "participant"}
     ids["trial"] = owners.trial_column(trial_column(rows[0]), str(path))
     role_rows, label_of = [], dict[str, str]()
@@ -52,6 +61,14 @@ def _read(path: Path, owners: Owners, labels: Collection[str], account: Account)
         filled = {name: value for name, value in cells.items() if value}
         if (written := row["label"].lower()) not in label_of:
             label_of[written] = find_name(written, labels, row.place) or written
+            # A row for certain trials is not that of an area which the study has dropped.
+            if (
+                filled
+                and written not in labels
+                and label_of[written] == written
+                and owners.having(filled, row.place)
+            ):
+                _refuse_slip(written, labels, row.place)
         role_rows.append(RoleRow(row.place, label_of[written], filled, meaning_of(row["role"], row["words"])))
     return role_rows
 

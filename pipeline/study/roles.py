@@ -1,6 +1,7 @@
 """Each area's role and words in each trial: from the file of areas, the sheet of roles, and the trial's columns."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from pipeline.reading.accounts import Account, Claims
 from pipeline.reading.names import find_name, is_one_slip
 from pipeline.reading.sheets import match_id
 from pipeline.settings.corpus import Roles
-from pipeline.study.areas import NOWHERE, PICTURES, Box, Meaning
+from pipeline.study.areas import PICTURES, Box, Meaning, unseen_area
 from pipeline.study.owners import Owner, Owners
 from pipeline.study.role_sheet import RoleRow, read_roles
 from pipeline.study.sheet import image_id
@@ -33,8 +34,13 @@ def _label_named(cell: str, labels: Collection[str], place: str) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
-def _labels_named(cell: str, labels: Collection[str], place: str, is_coded: bool) -> list[str]:
-    """Gaze that is coded by area knows only those that it was on, so there a cell may bring a new one."""
+def _labels_named(
+    cell: str, labels: Collection[str], place: str, unseen: Collection[str] | None
+) -> list[str]:
+    """Gaze that is coded by area knows only those that it was on, so there a cell may bring a new one.
+
+    It then comes with the `unseen` labels that are surely no typing mistakes, since other trials have them too.
+    """
     if meant := _label_named(cell, labels, place):
         return [meant]
     named = []
@@ -42,12 +48,15 @@ def _labels_named(cell: str, labels: Collection[str], place: str, is_coded: bool
         meant = _label_named(part, labels, place)
         if not meant and part.lower() in NO_AREA:
             continue
-        if not meant and (not is_coded or any(is_one_slip(part, label) for label in labels)):
+        if not meant and unseen is not None:
+            is_doubtful = " or " in part or any(is_one_slip(part, label) for label in labels)
+            meant = _label_named(part, unseen, place) or (None if is_doubtful else part.lower())
+        if not meant:
             raise GazecapError(
                 f"{place} is {part!r}, but that trial's areas are {', '.join(sorted(labels)[:12])}. Mend it, or "
                 "leave it empty if no area has this role"
             )
-        named.append(meant or part.lower())
+        named.append(meant)
     return named
 
 
@@ -66,20 +75,37 @@ def _roles_in_columns(
                 f"study.role_columns: no column or trial variable is called {name}; there are "
                 f"{', '.join(owners.variables[:12]) or 'none'}"
             )
-        without = []
+        cells = Counter(owner.variables.get(column, "").lower() for owner in owners.trials)
+        repeated = {
+            cell for cell, count in cells.items() if count > 1 and " or " not in cell and "|" not in cell
+        }
+        anywhere = {label for each in labels.values() for label in each}
+        unseen = anywhere | {
+            cell for cell in repeated - set(NO_AREA) if not _label_named(cell, anywhere, column)
+        }
+        without, is_seen = [], []
         for owner in owners.trials:
             if not labels.get(owner.trial):
                 continue
             place = f"the column {column} of {owner.trial}"
             cell = owner.variables.get(column, "")
-            named = _labels_named(
-                cell, labels[owner.trial], f"study.role_columns: {place}", owner.trial in coded
-            )
+            others = unseen if owner.trial in coded else None
+            named = _labels_named(cell, labels[owner.trial], f"study.role_columns: {place}", others)
+            is_seen += [label in anywhere for label in named]
             if not named:
                 without.append(owner.trial)
             for label in named:
                 claims.add((owner.trial, label), role.lower(), place, f"the role of {label}", ONE_ROLE)
                 given[owner.trial, label] = RoleRow(place, label, {}, Meaning(role.lower()))
+        if is_seen and not any(is_seen):
+            raise GazecapError(
+                f"study.role_columns: no cell of {column} names an area that anyone looked at. It has "
+                f"{', '.join(sorted(cells)[:6])}, and the areas are {', '.join(sorted(anywhere)[:12])}; spell them alike"
+            )
+        if not all(is_seen):
+            account.remark(
+                f"In {count_of(is_seen.count(False), 'trial')}, {column} names an area that nobody ever looked at"
+            )
         if without:
             trials = count_of(len(without), "trial")
             account.remark(f"The column {column} names no {role} in {trials}, such as {without[0]}")
@@ -127,7 +153,7 @@ def with_roles(
     of_kept = {trial: labels[trial] for trial in kept}
     by_column = _roles_in_columns(owners, of_kept, settings.role_columns, coded, account)
     unseen = [
-        {"image": by_id[trial].image, "trial": trial, "object": label, "label": label} | NOWHERE
+        unseen_area(by_id[trial].image, trial, label)
         for trial, label in by_column
         if label not in labels[trial]
     ]

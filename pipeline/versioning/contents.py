@@ -80,7 +80,7 @@ def content_of(stream: IO[bytes], depth: int = 0) -> Content:
 
 
 def _is_text(head: bytes, encoding: str | None) -> bool:
-    """Bare sound samples can pass for text in an old code page, or in UTF-16. But they have no words, and many odd letters."""
+    """Bare sound samples can pass for text in an old code page, or in UTF-16. But they have no words or lines."""
     if not encoding:
         return False
     if encoding.lower() in ("ascii", "utf-8", "utf-8-sig"):

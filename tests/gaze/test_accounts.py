@@ -106,8 +106,8 @@ def test_of_two_rows_for_one_moment_the_last_does_not_win():
 def test_a_variable_that_is_sent_twice_keeps_both_values():
     said = (f"1001 !V TRIAL_VAR {text}" for text in ("level easy", "level hard", "side left", "side left"))
     trials = read("g.asc", recording(*said))
-    assert trials[0].variables == {"level": "easy|hard", "side": "left"}
-    assert tallies(trials) == {"trials that give level different values (joined by |)": (1, "trial 1")}
+    assert trials[0].variables == {"level": "easy or hard", "side": "left"}
+    assert tallies(trials) == {"trials that give level different values (it has them all)": (1, "trial 1")}
 
 
 def test_eyelink_s_samples_outside_its_trials_are_counted():

@@ -48,10 +48,14 @@ def names_an_area(text: str) -> bool:
 def _one_column(read: Columns, found: Roles, role: str, empty_is_lost: bool) -> Named:
     no_area = {text.casefold() for text in found.layout.no_area}
     numbers: dict[str, int] = {}
+
+    def is_area(text: str) -> bool:
+        """A tracker has its own sign for no area, so in its export Other is a name."""
+        is_own_name = not found.layout.by_hand and _letters(text) in ELSEWHERE
+        return (names_an_area(text) or is_own_name) and text.casefold() not in no_area
+
     areas = [
-        numbers.setdefault(normalize("NFC", text).lower(), len(numbers))
-        if names_an_area(text) and text.casefold() not in no_area
-        else NOWHERE
+        numbers.setdefault(normalize("NFC", text).lower(), len(numbers)) if is_area(text) else NOWHERE
         for text in read.texts
     ]
     lost = [says_lost(text) or (empty_is_lost and not text) for text in read.texts]
@@ -113,6 +117,10 @@ def named_areas(read: Columns, found: Roles, trials: TrialRows, account: GazeAcc
         return Named([], np.full(count, NOWHERE), np.zeros(count, bool))
     if found.layout.by_hand:
         _count_rare_names(named, read.rows, account)
+    for code, text in enumerate(read.texts if "area" in read.rows else ()):
+        if _letters(text) in ELSEWHERE:
+            reason = f"rows whose area is {text} (on no area; if it is one, give it another name)"
+            account.count_lines(reason, read.rows["line"][read.rows["area"] == code])
     return named
 
 

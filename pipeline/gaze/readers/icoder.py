@@ -16,7 +16,9 @@ from pipeline.gaze.readers.roles import participant_names
 from pipeline.gaze.recording import GazeTrial, attempts, bad_gaze, require_few_samples
 from pipeline.reading.delimited import Header, Lines
 
-FRAME = re.compile(r"F?(-?\d{1,6}(?:[.,]\d+)?)", re.IGNORECASE)
+# R writes a dot for the minus, and an X before a bare number.
+FRAME = re.compile(r"(?:[FX](?=[-.\d]))?([-.]?)(\d{1,6}(?:[.,]\d+)?)", re.IGNORECASE)
+ONSET_FRAME = re.compile(r"Word\W*Onset\W*Frame", re.IGNORECASE)
 # Older charts title the first frame so, and leave the others before the word without a name.
 FIRST_FRAME = re.compile(r"Frames\b.*word starts", re.IGNORECASE)
 TRIAL = ("Tr Num", "trial", "trial_number", "trial_num")
@@ -48,6 +50,13 @@ class _Chart:
         return [n for n in further if self.header.names[n] and n not in (self.trial, self.participant)]
 
 
+def _frame_ms(name: str) -> float | None:
+    if match := FRAME.fullmatch(name):
+        ms = float(match[2].replace(",", "."))
+        return -ms if match[1] else ms
+    return 0.0 if ONSET_FRAME.fullmatch(name) else None
+
+
 def _is_icoder(header: Header) -> bool:
     return {"subnum", "trnum"} <= set(header.keys)
 
@@ -68,10 +77,10 @@ def refuse_untimed(source: GazeInput, header: Header) -> None:
 
 def _chart(header: Header, source: GazeInput) -> _Chart:
     place, names = f"{source.path}, line {header.line + 1}", header.names
-    matches = {n: match for n, name in enumerate(names) if (match := FRAME.fullmatch(name))}
+    matches = {n: ms for n, name in enumerate(names) if (ms := _frame_ms(name)) is not None}
     if len(matches) < FEWEST_FRAMES:
         raise bad_gaze(place, f"an iCoder chart whose frames have no times; {RENAME}")
-    times = [float(match[1].replace(",", ".")) for match in matches.values()]
+    times = list(matches.values())
     first, last = min(matches), max(matches)
     steps = np.diff(times)
     if last - first >= len(matches) or steps.min() < SHORTEST_FRAME_MS:
@@ -103,6 +112,8 @@ def _trial(chart: _Chart, cells: list[str], place: str) -> GazeTrial:
             return replace(trial, fault=f"{place}: {cause}")
     if any(cells[len(names) :]):
         return replace(trial, fault=f"{place}: it has more frames than the header; {RENAME}")
+    if any(cell for name, cell in zip(names[: chart.first], cells, strict=False) if not name):
+        return replace(trial, fault=f"{place}: it has cells under no name, which may be frames; {RENAME}")
     x = np.array([STRIPS[code.lower()] for code in codes])
     if not len(coded := np.flatnonzero(np.isfinite(x))):
         return replace(trial, fault=f"{place}: no frame of this trial is coded")

@@ -302,7 +302,7 @@
     event: [event, event_type, label]
     area_labels: [{area: &area [area, aoi, roi, area_name, aoi_name, aoi_label, area_of_interest, interest_area, interest_area_label, look]}]
     <<: &by_hand
-      participant: [participant, participant_id, participant_name, participant_number, subject, subject_id, subject_nr, subject_number, subj, sub, pp, pid, prolific_pid, run_id, RECORDING_SESSION_LABEL]
+      participant: [participant, participant_id, participant_name, participant_number, subject, subject_id, subject_nr, subject_number, subj, sub, pp, pid, prolific_pid, run_id, administration_id, RECORDING_SESSION_LABEL]
       trial: [[trial, trial_id, trial_number, trial_nr, trial_num, trial_index]]
       message: [[message, stimulus, image]]
       variables: .*
@@ -310,6 +310,12 @@
 
 - name: a table of samples
   time: [time, timestamp, t]
+  <<: *plain
+
+- name: a table of samples, timed from a word's onset
+  time: t_norm
+  from_zero: true
+  from_word: true
   <<: *plain
 
 - name: a table of fixations of two eyes

@@ -12,9 +12,11 @@ from pipeline.gaze.readers.gaze_input import GazeInput
 from pipeline.gaze.readers.parts import BETWEEN_TRIALS, Part
 from pipeline.gaze.readers.roles import AREA_COLUMN, Roles
 from pipeline.gaze.recording import bad_gaze
+from pipeline.reading.names import bare_form
 from pipeline.reading.sheets import loosely
 
 TIMELESS = "rows with neither a time nor gaze (left out)"
+LOST_EDGES = "lost samples without a time at a trial's start or end (timed at its pace)"
 MOST_STRAY_ROWS = 2
 # A duration may count the last sample too, or be rounded.
 SLACK_S = 0.05
@@ -36,6 +38,22 @@ def _holds_gaze(read: Columns, found: Roles) -> np.ndarray:
     return holds & (rows.get("track_loss", 0) != 1)
 
 
+def _time_lost_edges(rows: Rows, found: Roles, timeless: np.ndarray) -> None:
+    """Lost samples that open or close a trial go on at its pace. Without them its clock would start late."""
+    time = rows["time"] = rows["time"].copy()
+    begins = np.zeros(len(time), bool)
+    for role in found.all("trial"):
+        begins[1:] |= np.diff(rows[role]) != 0
+    for trial in np.split(np.arange(len(time)), np.flatnonzero(begins)):
+        timed = trial[~timeless[trial]]
+        if len(timed) < 2:
+            continue
+        step = np.median(np.diff(time[timed]))
+        for edge, anchor in ((trial[trial < timed[0]], timed[0]), (trial[trial > timed[-1]], timed[-1])):
+            if len(edge) > MOST_STRAY_ROWS:
+                time[edge] = time[anchor] + step * (edge - anchor)
+
+
 def drop_timeless(source: GazeInput, read: Columns, found: Roles) -> None:
     """Some programs write a lost sample without its time. Gaze without a time is an error."""
     rows = read.rows
@@ -48,6 +66,11 @@ def drop_timeless(source: GazeInput, read: Columns, found: Roles) -> None:
         raise bad_gaze(f"{source.path}, line {rows['line'][wrong.argmax()]}", "the time is missing")
     if timeless.all():
         raise bad_gaze(source.path, "no row has a time")
+    if found.clock == "time":
+        _time_lost_edges(rows, found, timeless)
+        is_timed_now = timeless & ~np.isnan(rows["time"])
+        source.account.count_lines(LOST_EDGES, rows["line"][is_timed_now])
+        timeless &= ~is_timed_now
     source.account.count_lines(TIMELESS, rows["line"][timeless])
     rows |= {role: values[~timeless] for role, values in rows.items()}
 
@@ -60,6 +83,16 @@ def _is_slip(typed: str, meant: str) -> bool:
     return any(longer[:n] + longer[n + 1 :] == shorter for n, mark in enumerate(longer) if not mark.isdigit())
 
 
+def _is_respelled(one: Part, other: Part) -> bool:
+    """Whether their ids differ only as 1 and 1.0, or P1 and p 1, or a participant and an empty cell do."""
+
+    def alike(first: str, second: str) -> bool:
+        return loosely(first) == loosely(second) or bare_form(first) == bare_form(second)
+
+    is_one_person = alike(one.participant, other.participant) or not (one.participant and other.participant)
+    return one.full_name != other.full_name and is_one_person and alike(one.name, other.name)
+
+
 def stray_rows(rows: Rows, found: Roles, parts: Sequence[Part], path: Path) -> dict[int, str]:
     """The faults of the trials, by their place in `parts`, that seem to have lost a row to a mistyped id."""
     if len(parts) < 2:
@@ -70,8 +103,7 @@ def stray_rows(rows: Rows, found: Roles, parts: Sequence[Part], path: Path) -> d
         owner[part.rows] = number
     sizes = np.bincount(owner)
     faults = {}
-    for number in np.flatnonzero(sizes <= MOST_STRAY_ROWS).tolist():
-        stray = parts[number]
+    for number, stray in enumerate(parts):
         first, last = numbers[stray.rows][[0, -1]]
         # The trials that the clock runs on from, and on into.
         beside = []
@@ -81,6 +113,13 @@ def stray_rows(rows: Rows, found: Roles, parts: Sequence[Part], path: Path) -> d
             beside.append(owner[last + 1])
         for other in beside:
             meant = parts[other]
+            if min(sizes[number], sizes[other]) > MOST_STRAY_ROWS and _is_respelled(stray, meant):
+                line = rows["line"][max(first, numbers[meant.rows][0])]
+                cause = f"one trial seems to be called both {stray.full_name!r} and {meant.full_name!r}"
+                faults[int(other)] = f"{path}, line {line}: {cause}; spell its ids alike in all its rows"
+                continue
+            if sizes[number] > MOST_STRAY_ROWS:
+                continue
             # In a table that is sorted by time, every row lies inside other trials.
             is_in_one_piece = np.ptp(numbers[meant.rows]) < sizes[other] + 2 * MOST_STRAY_ROWS
             is_inside = beside == [other, other] and is_in_one_piece
