@@ -147,7 +147,7 @@ def test_coded_gaze_that_never_reached_its_target_has_none_on_it():
     write(
         "g.csv", "trial,time_ms,aoi", [f"{trial},{at},ball" for trial in (1, 2) for at in range(0, 1000, 20)]
     )
-    sheet = (SHEET, "p1,a,g.csv,1,spoon", "p2,b,g.csv,2,ball")
+    sheet = ("participant,image,gaze,gaze_trial,target", "p1,a,g.csv,1,spoon", "p2,b,g.csv,2,ball")
     found = study(*sheet, study__boxes="tracker", study__role_columns={"target": "target"})
     assert by_role(found) == {("p1", "ball"): 1, ("p1", "target"): 0, ("p2", "target"): 1}
     assert "In 1 trial, target names an area that nobody ever looked at" in found.notes

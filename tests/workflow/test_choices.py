@@ -250,7 +250,7 @@ def test_track_takes_the_lock_and_versions_nothing_stale(here, capsys):
     retype("params.yaml", "[010, 1_2]", "[010]")
     assert "time_course.csv is out of date (analysis.drop_participants" in sh(here, "gazecap", "track")
     pinned = {path.stem for path in here.glob("reports/*.dvc")}
-    assert {"words.csv", "mine.json"} <= pinned and pinned.isdisjoint(["time_course.csv", "study.html"])
+    assert "words.csv" in pinned and pinned.isdisjoint(["time_course.csv", "study.html", "mine.json"])
 
 
 def test_another_encoding_reruns_the_jobs_that_decoded_by_it(here):
