@@ -164,7 +164,7 @@ def _ffmpeg_plays(stream: IO[bytes]) -> bool:
     import av
 
     try:
-        with av.open(_Unnamed(stream), "r", options={"protocol_whitelist": "none"}) as container:
+        with av.open(_Unnamed(stream), "r", container_options={"protocol_whitelist": "none"}) as container:
             return any(True for _ in container.decode(audio=0))
     except (av.FFmpegError, IndexError, ValueError, OSError):
         return False

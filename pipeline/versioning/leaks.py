@@ -41,7 +41,8 @@ def how_to_unstage(private: Private) -> str:
     """A command that leaves the files themselves alone."""
     if len(private) <= MOST_NAMED:
         return shlex.join(["git", "rm", "--cached", "-f", "--", *private])
-    return "git ls-files -z --cached --ignored --exclude-standard | xargs -0 git rm -q --cached -f --"
+    listed = 'git ls-files -z --cached --ignored -X "$(git rev-parse --git-path info/exclude)"'
+    return f"{listed} | xargs -0 git rm -q --cached -f --"
 
 
 class InDvc(NamedTuple):

@@ -83,6 +83,7 @@ def test_the_lowest_versions_that_pyproject_allows(wheel, tmp_path):
         "pytest",
         "pytest-xdist",
         "hypothesis",
+        "pycocoevalcap",
     )
     only = {"PATH": f"{tmp_path}/env/bin:/usr/local/bin:/usr/bin:/bin"}
     assert re.search(r"\| gaze-2seq +\| ssd +\|", sh(tmp_path, "gazecap", "demo", "--small", env=only))
