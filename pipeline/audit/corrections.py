@@ -14,7 +14,7 @@ from pipeline.audit.saved import SHEETS, participants_of, read_saved
 from pipeline.audit.sheet_edits import edited
 from pipeline.audit.words import checked_spans, uncorrected
 from pipeline.common.errors import GazecapError
-from pipeline.common.files import atomic
+from pipeline.common.files import write_bytes
 from pipeline.corpus.corrections import SHIFTS, Shift
 from pipeline.corpus.tokens import MAX_WORDS, require_speakable, spoken_words
 from pipeline.layout import ARTIFACTS, SCRATCH
@@ -224,5 +224,4 @@ def _write(files: Contents) -> None:
         if content is None:
             path.unlink(missing_ok=True)
         else:
-            with atomic(path.resolve()) as partial:
-                partial.write_bytes(content)
+            write_bytes(path.resolve(), content)

@@ -14,7 +14,7 @@ from pipeline.captioning.model import Captioner, Shape
 from pipeline.captioning.prior import PriorShape
 from pipeline.captioning.vocabulary import Vocabulary
 from pipeline.common.errors import GazecapError
-from pipeline.common.files import atomic
+from pipeline.common.files import write_bytes
 from pipeline.settings.kinds import Kind
 from pipeline.settings.learning import Model
 
@@ -24,10 +24,8 @@ FORMAT_VERSION = 4
 def save_tensors(path: Path, tensors: Mapping[str, Tensor], header: Mapping[str, Any]) -> None:
     # One key, because safetensors writes several in an order that varies between runs.
     metadata = {"gazecap": json.dumps({"format": FORMAT_VERSION, **header}, sort_keys=True)}
-    with atomic(path) as partial:
-        partial.write_bytes(
-            save({name: t.detach().cpu().contiguous() for name, t in tensors.items()}, metadata)
-        )
+    on_cpu = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    write_bytes(path, save(on_cpu, metadata))
 
 
 def load_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:

@@ -16,6 +16,7 @@ from pipeline.reading.yaml_text import yaml_text
 from pipeline.versioning.done import done_file
 from pipeline.versioning.dvc_files import (
     CHAIN_FILE,
+    STAGE_FILES,
     TABLES_FILE,
     chain_holding,
     is_ours,
@@ -26,7 +27,6 @@ from pipeline.versioning.dvc_files import (
 from pipeline.versioning.pins import pin_of
 from pipeline.versioning.stages import CHAIN, FIRST, LAST, TABLES, Stage, other_report, usual_tables
 
-STAGE_FILES = (CHAIN_FILE, TABLES_FILE)
 DVC_FILES = [path.with_suffix(ending) for ending in (".yaml", ".lock") for path in STAGE_FILES]
 OLD_HEADER = re.compile(r"\A# (Snakemake decides|Every table by name|Every report but).*\n(#.*\n)*")
 

@@ -18,6 +18,7 @@ from pipeline.versioning.pins import pin_of
 from pipeline.versioning.stages import CHAIN, FIRST, LAST, TABLES, Stage, other_report, with_chain
 
 CHAIN_FILE, TABLES_FILE = Path("dvc.yaml"), REPORTS / "dvc.yaml"
+STAGE_FILES = (CHAIN_FILE, TABLES_FILE)
 HEADER = "# `gazecap stages` writes gazecap's stages here, and keeps any that you add.\n"
 WATCH, TRACK = "gazecap watch", "gazecap track"
 CURVE = {"x": "epoch", "template": "reports/curves.vega.json"}
@@ -51,7 +52,7 @@ def outputs_of_stages() -> set[Path]:
     """Of the user's own stages too."""
     return {
         Path(os.path.normpath(path.parent / entry.get("wdir", ".") / name))
-        for path in (CHAIN_FILE, TABLES_FILE)
+        for path in STAGE_FILES
         for entry in read_document(path)["stages"].values()
         for name in outputs_of(entry)
     }
@@ -172,7 +173,7 @@ def _not_ignored(tables: dict[str, Stage]) -> list[str]:
 
 def restate_listed(settings: Settings) -> list[str]:
     """DVC fails on a setting that a stage lists and params.yaml has lost. Those come back, with the same meaning."""
-    entries = (item for path in (CHAIN_FILE, TABLES_FILE) for item in read_document(path)["stages"].items())
+    entries = (item for path in STAGE_FILES for item in read_document(path)["stages"].items())
     listed = [key for name, entry in entries if is_ours(name, entry) for key in entry.get("params", ())]
     stated = parse_yaml(text := read_text(PARAMS), PARAMS) or {}
     if lost := [key for key in Settings.model_fields if key in listed and key not in stated]:

@@ -89,16 +89,16 @@ class Sharing:
     def __init__(self) -> None:
         lines = read_lines(GITIGNORE)
         later = lines[lines.index(VOICES_TITLE) :] if VOICES_TITLE in lines else []
-        self._rules = [line[1:].rstrip() for line in later if line.startswith("!")]
-        self._specs = {rule: GitIgnoreSpec.from_lines([rule]) for rule in self._rules}
+        rules = [line[1:].rstrip() for line in later if line.startswith("!")]
+        self._specs = {rule: GitIgnoreSpec.from_lines([rule]) for rule in rules}
 
     def names(self, name: str, ending_will_do: bool) -> bool:
         file = Path(name)
-        for rule in self._rules:
+        for rule, spec in self._specs.items():
             last_part = rule.rpartition("/")[2]
             is_by_name = last_part == rule_for(file.name).removeprefix("/")
             is_by_ending = bool(file.suffix) and last_part.endswith(file.suffix)
-            if (is_by_name or (is_by_ending and ending_will_do)) and self._specs[rule].match_file(name):
+            if (is_by_name or (is_by_ending and ending_will_do)) and spec.match_file(name):
                 return True
         return False
 
