@@ -75,7 +75,7 @@ EXCLUSIONS = schema(
     "exclusions", trial=TEXT, participant=TEXT, image=TEXT, stage=TEXT, reason=TEXT, detail=TEXT
 )
 # A trial's raw files, and what the sample sheet says of their clocks. `shared` audio is a stimulus that several
-# participants hear.
+# participants hear. `words` is null for audio without a transcript, and empty for a transcript without words.
 RECORDINGS = schema(
     "recordings",
     trial=TEXT,
@@ -102,6 +102,27 @@ RECORDINGS = schema(
     shared=pa.bool_(),
     shares_words=pa.bool_(),
 )
+# The accepted names of each trial that is scored. A name may have several words, with spaces between them.
+EXPECTED = schema("expected", trial=TEXT, names=TEXTS)
+# responses/listener.py and speech/answers.py explain these two.
+HEARD = schema("heard", trial=TEXT, words=TEXTS, name=TEXT, chance=REAL, doubt=TEXT, start_s=REAL, end_s=REAL)
+SAID = schema("said", trial=TEXT, words=TEXTS, onset_s=REAL, start_s=REAL, end_s=REAL, is_guess=pa.bool_())
+# A row for each recorded trial; aligned/answers.py explains the columns.
+RESPONSES = schema(
+    "responses",
+    trial=TEXT,
+    participant=TEXT,
+    image=TEXT,
+    expected=TEXTS,
+    words=TEXTS,
+    response=TEXT,
+    answered=pa.bool_(),
+    hesitated=pa.bool_(),
+    to_check=pa.bool_(),
+    why=TEXT,
+    scored_by=TEXT,
+    onset_s=REAL,
+)
 SHIFTS = schema("shifts", trial=TEXT, shift_s=REAL, shift_x_px=REAL, shift_y_px=REAL)
 _CLOCKS = dict.fromkeys(("offset_s", "image_onset_s", "image_offset_s", "audio_start_s", "audio_end_s"), REAL)
 # On the audio's clock: the first gaze sample, the picture, and the trial's part of the audio. `pictures` are
@@ -125,7 +146,7 @@ TIMING = schema(
     coded=pa.bool_(),
 )
 # For each trial that is kept: those times, all its quality flags, and the variables of the sheet and the gaze file.
-# The speech's bounds are null where its first or last word has no time.
+# The speech's bounds are those of its real words, without the fillers. They are null where that word has no time.
 TRIAL_INFO = schema(
     "trial_info",
     trial=TEXT,

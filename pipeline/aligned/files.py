@@ -21,6 +21,11 @@ class SpeechFiles(NamedTuple):
     quality: Path
 
 
+class ResponseFiles(NamedTuple):
+    expected: Path
+    heard: Path
+
+
 class GazeFiles(NamedTuple):
     """Gaze that was read from samples has the first three. Object-level gaze has the last two instead."""
 
@@ -46,6 +51,7 @@ class Joined(NamedTuple):
     exclusions: Path
     trial_info: Path
     shown_boxes: Path
+    responses: Path
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ import pandas as pd
 from pipeline.aligned.files import Inputs, words_by_trial
 from pipeline.common.errors import TrialError
 from pipeline.corpus.exclusions import exclusion
+from pipeline.corpus.fillers import Fillers
 from pipeline.gaze.agreement import (
     Verdict,
     in_every_trial,
@@ -87,7 +88,9 @@ class _Trial(Protocol):
     gaze_flags: np.ndarray | float
     variables: str
     layers: str
-    # Where its timed words and its fixations begin and end.
+    # Where its timed words, those that are no fillers, and its fixations begin and end.
+    speech_from: float
+    speech_to: float
     words_from: float
     words_to: float
     gaze_from: float
@@ -105,10 +108,10 @@ class _Study:
 
 
 def describe_trials(
-    inputs: Inputs, timed_words: str = "auto", role_columns: Collection[str] = ()
+    inputs: Inputs, fillers: Fillers, timed_words: str = "auto", role_columns: Collection[str] = ()
 ) -> Described:
     """`timed_words` and `role_columns` are the study's settings."""
-    rows = _one_row_each(inputs)
+    rows = _one_row_each(inputs, fillers)
     study = _study(rows, inputs)
     timed_by_trial = words_by_trial(inputs.words)
     info = {}
@@ -130,7 +133,7 @@ def describe_trials(
             *_gaze_flags(row, has_other_stimulus),
             *_speech_flags(row, timed, timed_words, study_has_words=bool(timed_by_trial)),
         ]
-        info[row.trial] = _trial_info(row, flags, _speech_bounds(row, timed, timed_words))
+        info[row.trial] = _trial_info(row, flags, _speech_bounds(row, timed, timed_words, fillers))
     _warn_of_flags(info.values())
     return Described(info, refused)
 
@@ -145,14 +148,16 @@ def joined_variables(sheet: Mapping[str, str], tracker: Mapping[str, str]) -> st
     return json.dumps(variables)
 
 
-def _one_row_each(inputs: Inputs) -> pd.DataFrame:
+def _one_row_each(inputs: Inputs, fillers: Fillers) -> pd.DataFrame:
     """All that the earlier stages say of each trial, side by side."""
+    real_words = inputs.words[inputs.words.word.isin(fillers.real_words(inputs.words.word.unique()))]
     parts = [
         inputs.word_quality,
         inputs.gaze_quality,
         inputs.timing.rename(columns={"flags": "gaze_flags"}),
         inputs.sheet_info,  # the timing has `variables` too, so these become `variables_sheet`
         _bounds(inputs.words, "words"),
+        _bounds(real_words, "speech"),
         _bounds(inputs.fixations, "gaze"),
     ]
     rows = inputs.trials
@@ -235,14 +240,18 @@ def _speech_flags(row: _Trial, timed: list[str], timed_words: str, study_has_wor
     return [flag for flag, holds in doubts.items() if holds]
 
 
-def _speech_bounds(row: _Trial, timed: list[str], timed_words: str) -> tuple[float, float]:
-    """Its onset and its end. A words_file may time only some words, and then it does not say where the rest are."""
-    said = list(row.words)
+def _speech_bounds(row: _Trial, timed: list[str], timed_words: str, fillers: Fillers) -> tuple[float, float]:
+    """Its onset and its end, without the fillers.
+
+    A words_file may time only some words, and then it does not say where the rest are.
+    """
+    said = fillers.real_words(row.words)
+    timed = fillers.real_words(timed)
     times_all = timed_words == "all" or (timed_words == "auto" and len(timed) >= len(said))
     if row.origin != "imported" or times_all:
-        return row.words_from, row.words_to
-    onset = row.words_from if said[:1] == timed[:1] else math.nan
-    end = row.words_to if said[-1:] == timed[-1:] else math.nan
+        return row.speech_from, row.speech_to
+    onset = row.speech_from if said[:1] == timed[:1] else math.nan
+    end = row.speech_to if said[-1:] == timed[-1:] else math.nan
     return onset, end
 
 

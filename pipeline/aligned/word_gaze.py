@@ -1,12 +1,12 @@
 """Joins words and gaze: the trials that are left, and the table of which fixation belongs to which word."""
 
-import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from pipeline import tables
+from pipeline.aligned.answers import find_answers, read_scoring, with_codes
 from pipeline.aligned.assignment import assign_fixations, follow_words
 from pipeline.aligned.files import (
     AreaFiles,
@@ -14,19 +14,20 @@ from pipeline.aligned.files import (
     GazeFiles,
     Inputs,
     Joined,
+    ResponseFiles,
     SpeechFiles,
     read_inputs,
     words_by_trial,
 )
 from pipeline.aligned.kept import Trials, choose_trials
-from pipeline.aligned.shown_areas import shown_areas
+from pipeline.aligned.shown_areas import owners_of, read_boxes, shown_areas
 from pipeline.aligned.trial_info import TrialInfo, describe_trials
-from pipeline.common.errors import GazecapError
-from pipeline.gaze.tracker_areas import NO_AREAS
 from pipeline.reading.accounts import Account
+from pipeline.responses.codes import Code, OwnCodes
+from pipeline.responses.scoring import Scorer
 from pipeline.settings.corpus import Padding, Roles
 from pipeline.settings.gaze import Screen
-from pipeline.study.areas import Box
+from pipeline.settings.responses import Matching
 from pipeline.study.owners import Owner
 
 ROWS_IN_A_BATCH = 50_000
@@ -40,22 +41,31 @@ def join_words_and_gaze(
     joined: Joined,
     exclude: Path,
     max_excluded_share: float,
+    language: str,
+    fillers: list[str] | None = None,
     timed_words: str = "auto",
     roles: Roles | None = None,
     padding: Padding | None = None,
     screen: Screen | None = None,
+    scored: ResponseFiles | None = None,
+    codes: Path | None = None,
+    matching: Matching | None = None,
+    own_codes: OwnCodes | None = None,
 ) -> None:
     """Writes the `joined` tables from the files of the `corpus`, its `speech`, its `gaze` and its `areas`.
 
     It leaves out the trials that an earlier stage has dropped or that the sheet `exclude` lists, and stops if more
-    than `max_excluded_share` are lost. `timed_words`, `roles` and `padding` are the study's settings.
+    than `max_excluded_share` are lost. `timed_words`, `roles` and `padding` are the study's settings. Where responses
+    are `scored`, the sheet `codes` has those that a person has heard.
     """
     inputs = read_inputs(corpus, speech, gaze)
     roles = roles or Roles()
     screen = screen or Screen()
+    own_codes = own_codes or {}
+    scorer = Scorer(matching or Matching(), language, fillers)
 
     # Which trials are kept.
-    info, refused = describe_trials(inputs, timed_words, list(roles.role_columns.values()))
+    info, refused = describe_trials(inputs, scorer.fillers, timed_words, list(roles.role_columns.values()))
     trials = choose_trials(inputs, corpus.dropped, refused, exclude, max_excluded_share)
     coded = set(inputs.timing.trial[inputs.timing.coded]) & set(trials.kept.trial)
 
@@ -64,12 +74,21 @@ def join_words_and_gaze(
     padding_px = padding.in_pixels(screen.or_stated(areas.stated)) if padding else 0.0
     boxes = _shown_boxes(areas, owners, set(trials.kept.trial), coded, roles, padding_px)
 
+    # What each of them answered.
+    scoring = read_scoring(scored, codes, own_codes, trials)
+    answers = find_answers(inputs, trials, info, scoring, scorer)
+    for answer in answers:
+        if scored and answer.trial in info:
+            code = scoring.codes.get(answer.trial, Code())
+            info[answer.trial] = with_codes(info[answer.trial], answer, code, own_codes)
+
     # Which word and which areas each fixation belongs to.
     if gaze.object_gaze and gaze.imported_words:
         _write_object_gaze(joined.word_gaze, gaze.object_gaze, gaze.imported_words, trials.kept)
     else:
         _write_fixations(joined.word_gaze, inputs, trials.kept, boxes, coded)
 
+    tables.write_table(joined.responses, answers, tables.RESPONSES)
     tables.write_table(joined.shown_boxes, boxes, tables.BOXES)
     tables.write_table(joined.trials, trials.kept, tables.TRIALS)
     tables.write_table(joined.gaze_quality, inputs.gaze_quality, tables.GAZE_QUALITY)
@@ -80,17 +99,11 @@ def join_words_and_gaze(
 def _owners(
     trials: Trials, info: Mapping[str, TrialInfo], sheet_info: pd.DataFrame, recordings: Sequence[Path]
 ) -> Iterator[Owner]:
-    """Every trial, with the names and variables by which an area or a role may be said to be its own."""
-    # A trial that is excluded may have no `info`, and then has only the variables of the sample sheet.
+    """A trial that is excluded may have no `info`, and then has only the variables of the sample sheet."""
     variables_of = dict(zip(sheet_info.trial, sheet_info.variables, strict=True))
     for trial, trial_info in info.items():
         variables_of[trial] = trial_info.variables
-    recorded = tables.read_tables(recordings, tables.RECORDINGS)
-    other_names = {row.trial: (row.gaze_trial, row.trial_number) for row in recorded.itertuples()}
-    for row in pd.concat([trials.kept, trials.excluded]).itertuples():
-        gaze_trial, trial_number = other_names.get(row.trial, ("", ""))
-        variables = json.loads(variables_of.get(row.trial, "{}"))
-        yield Owner(row.trial, row.participant, row.image, gaze_trial, trial_number, variables)
+    return owners_of(pd.concat([trials.kept, trials.excluded]), variables_of, recordings)
 
 
 def _shown_boxes(
@@ -103,18 +116,9 @@ def _shown_boxes(
 ) -> pd.DataFrame:
     """The boxes table, with roles and padding. It warns of the rows of the role sheet that were not used."""
     account = Account()
-    boxes = shown_areas(_read_boxes(areas), owners, kept, coded, areas.role_sheet, roles, padding_px, account)
+    boxes = shown_areas(read_boxes(areas), owners, kept, coded, areas.role_sheet, roles, padding_px, account)
     account.warn()
     return tables.to_arrow(boxes, tables.BOXES).to_pandas()
-
-
-def _read_boxes(areas: AreaFiles) -> list[Box]:
-    boxes = []
-    for path in areas.tracker_areas or [areas.boxes]:
-        boxes += tables.open_table(path).read().to_pylist()
-    if areas.tracker_areas and not boxes:
-        raise GazecapError(NO_AREAS)
-    return boxes
 
 
 def _write_fixations(

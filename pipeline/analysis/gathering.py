@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pipeline.analysis import coverage, curves, zeros
+from pipeline.analysis import coverage, curves, events, zeros
 from pipeline.analysis.measures.declaring import Scope
 from pipeline.analysis.measures.table import measures_of
 from pipeline.analysis.measures.trial import Area, Trial
@@ -67,6 +67,7 @@ class Gathered:
         self._settings = settings
         self._trial_measures = measures_of(Scope.TRIAL, settings.own_measures)
         self._area_measures = measures_of(Scope.AREA, settings.own_measures)
+        self._event_windows = settings.event_windows
         self._trial_rows: dict[str, list[float]] = {}
         self._area_rows: list[dict[str, str | float]] = []
         self.bins = Amounts("time_s")
@@ -84,12 +85,18 @@ class Gathered:
         self._trial_rows[trial.name] = values
 
     def add_areas(self, trial: Trial, zeros_s: dict[str, float]) -> None:
-        areas = [Area(trial, members) for members in trial.shown.members_by_area().values()]
+        areas = trial.areas
         for area in areas:
             self._add_measures(area)
         for zero in self._settings.time_zeros:
             for moment, aligned_areas in _by_moment(areas, zero, zeros_s[zero]).items():
                 self._add_curves(aligned_areas, zero, moment)
+        for name, (first, last) in self._event_windows.items():
+            for area in areas:
+                start_s = events.time_of(first, area, zeros_s)
+                end_s = events.time_of(last, area, zeros_s)
+                if start_s < end_s:  # which is false too if the trial lacks one of them
+                    self._add_window([area], events.title(first, last), name, (start_s, end_s))
 
     def _add_measures(self, area: Area) -> None:
         """A row for each of the area's labels, which also has the values of the whole area."""
@@ -108,27 +115,30 @@ class Gathered:
                     row[measure.column] = measure.compute(label)
             self._area_rows.append(row)
 
-    def _add_curves(self, areas: Sequence[Area], zero: str, moment: float) -> None:
+    def _amounts(self, areas: Sequence[Area], edges_s: np.ndarray) -> np.ndarray:
         trial = areas[0].trial
-        ids = [_curve_id(area, zero) for area in areas]
         members = [area.members for area in areas]
+        return curves.amounts(trial.gaze, members, edges_s, trial.end_s, self._settings.denominator)
 
-        def amounts_between(edges: np.ndarray) -> np.ndarray:
-            return curves.amounts(
-                trial.gaze, members, moment + edges, trial.end_s, self._settings.denominator
-            )
-
+    def _add_curves(self, areas: Sequence[Area], zero: str, moment: float) -> None:
+        ids = [_curve_id(area, zero) for area in areas]
         edges = zeros.bin_edges(self._settings, zero)
-        self.bins.add(ids, zeros.bin_middles(edges), amounts_between(edges))
-        for name, window in zeros.all_windows(self._settings, zero).items():
-            self.windows.add(ids, np.array([name]), amounts_between(np.array(window)))
-            part_edges = np.linspace(*window, coverage.PARTS + 1)
-            parts = amounts_between(part_edges)
-            self.window_parts.add(
-                on_area_s=parts[:, :, curves.AMOUNTS.index("on_area_s")],
-                gaze_s=parts[:, :, curves.AMOUNTS.index("fixation_s")],
-                seen_s=coverage.seen_seconds(trial.track, moment + part_edges),
-            )
+        self.bins.add(ids, zeros.bin_middles(edges), self._amounts(areas, moment + edges))
+        for name, (first, last) in zeros.all_windows(self._settings, zero).items():
+            self._add_window(areas, zero, name, (moment + first, moment + last))
+
+    def _add_window(
+        self, areas: Sequence[Area], aligned_to: str, name: str, span_s: tuple[float, float]
+    ) -> None:
+        ids = [_curve_id(area, aligned_to) for area in areas]
+        self.windows.add(ids, np.array([name]), self._amounts(areas, np.array(span_s)))
+        part_edges = np.linspace(*span_s, coverage.PARTS + 1)
+        parts = self._amounts(areas, part_edges)
+        self.window_parts.add(
+            on_area_s=parts[:, :, curves.AMOUNTS.index("on_area_s")],
+            gaze_s=parts[:, :, curves.AMOUNTS.index("fixation_s")],
+            seen_s=coverage.seen_seconds(areas[0].trial.track, part_edges),
+        )
 
     def trial_table(self) -> pd.DataFrame:
         names = [measure.column for measure in self._trial_measures]

@@ -50,7 +50,7 @@ def named_columns(settings: Analysis) -> Iterator[NamedColumn]:
         for name, values in getattr(settings, setting).items():
             yield NamedColumn(setting, name, values)
     for name in zeros.named_by("column", settings):
-        yield NamedColumn("aligned_to", name, [])
+        yield NamedColumn(zeros.setting_of(f"column:{name}", settings), name, [])
     for title, own_measure in settings.own_measures.items():
         for name in own_measure.columns:
             yield NamedColumn(f"own_measures.{title}.columns", name, [])
@@ -85,7 +85,7 @@ def _in_columns(columns: pd.DataFrame, settings: Analysis) -> Iterator[str]:
 def _in_areas(areas: set[str], labels: set[str], settings: Analysis) -> Iterator[str]:
     for name in zeros.named_by("name", settings):
         if name.lower() not in areas | labels:
-            yield _unknown("aligned_to", "role or label", name, areas | labels)
+            yield _unknown(zeros.setting_of(f"name:{name}", settings), "role or label", name, areas | labels)
     names_by_setting = {}
     for title, contrast in settings.contrasts.items():
         names_by_setting[f"contrasts.{title}"] = contrast.all_areas
@@ -208,7 +208,7 @@ def _with_refusal(lines: Iterator[str]) -> Iterator[str]:
 
 def _in_named_windows(settings: Analysis, longest_s: float) -> Iterator[str]:
     """Windows that no trial can fill, if the longest lasts so long."""
-    for name, (first, last) in settings.windows.items():
+    for name, (first, last) in settings.fixed_windows.items():
         misses_every_trial = first > longest_s or last < -longest_s
         is_far_too_long = max(-first, last) > 10 * longest_s
         if misses_every_trial or is_far_too_long:

@@ -10,10 +10,12 @@ import pandas as pd
 from pipeline.analysis.design import conditions, find_column
 from pipeline.analysis.spellings import among
 from pipeline.common.errors import GazecapError
+from pipeline.reading.names import fitting
 from pipeline.settings.analysis import Analysis, Doubt
 
 log = logging.getLogger(__name__)
 ROUNDING = 1e-9  # a value that is exactly at a limit stays
+WAITS = "the response waits for a check by ear"
 
 
 class Rule(NamedTuple):
@@ -29,13 +31,26 @@ class Removed(NamedTuple):
     participants_left: int
 
 
+class Scores(NamedTuple):
+    """By trial. `codes` are the names of the lab's own."""
+
+    responses: pd.Series
+    is_waiting: pd.Series
+    codes: list[str]
+
+
 class Selection:
-    """`left_out` says why each trial is left out, or is ''. `removed` has each rule, in the order in which they applied."""
+    """`left_out` says why each trial is left out, or is ''. `removed` has each rule, in the order in which they applied.
+
+    In a scored study, `has_score` marks the trials that count for accuracy. No rule on gaze or times applies to them,
+    since wrong answers would fall to those more often than right ones.
+    """
 
     def __init__(self, participants: pd.Series) -> None:
         self._participants = participants
         self.left_out = pd.Series("", participants.index, object)
         self.removed: list[Removed] = []
+        self.has_score: pd.Series | None = None
 
     @property
     def is_kept(self) -> pd.Series:
@@ -63,6 +78,11 @@ class Selection:
         message = f"analysis: its rules leave no trial; the last went because {causes[-1]}"
         if causes[-1].startswith("the flag"):
             message += ". Check them with `gazecap audit --edit`, or list the flag in analysis.allow_flags"
+        if causes[-1].startswith("the response"):
+            message += (
+                ". Check the responses with `gazecap audit --listen`. If the column expected does not hold the names to "
+                "say, set responses.score to false"
+            )
         raise GazecapError(message)
 
 
@@ -74,6 +94,17 @@ def _by_columns(columns: pd.DataFrame, settings: Analysis) -> Iterator[Rule]:
         yield Rule(f"{name} is {' or '.join(values)}", among(find_column(columns, name), values))
     for name, values in settings.keep_if.items():
         yield Rule(f"{name} is not {' or '.join(values)}", ~among(find_column(columns, name), values))
+
+
+def _without_a_score(scores: Scores, columns: pd.DataFrame, settings: Analysis) -> Iterator[Rule]:
+    is_unscored = (scores.responses == "") & ~scores.is_waiting
+    if is_unscored.any():
+        yield Rule("no response is expected", is_unscored)
+    if scores.is_waiting.any():
+        yield Rule(WAITS, scores.is_waiting)
+    for code in scores.codes:
+        if fitting(code, settings.by):  # or the trials without it would become a condition
+            yield Rule(f"the code {code} is not given", columns[code] == "")
 
 
 def _has_flag(flags: pd.Series, flag: str) -> pd.Series:
@@ -115,13 +146,24 @@ def select_by_columns(columns: pd.DataFrame, settings: Analysis) -> Selection:
     return selection
 
 
-def select(columns: pd.DataFrame, loss: pd.Series, flags: pd.Series, settings: Analysis) -> Selection:
+def select(
+    columns: pd.DataFrame, loss: pd.Series, flags: pd.Series, settings: Analysis, scores: Scores | None = None
+) -> Selection:
     """All the rules but the limits. `loss` is each trial's track loss.
 
     `flags` are those of its flags that nobody has checked, or that `drop_flags` lists.
     """
     selection = select_by_columns(columns, settings)
     is_wanted = selection.is_kept
+    if scores:
+        for rule in _without_a_score(scores, columns, settings):
+            selection.apply(rule)
+        selection.has_score = selection.is_kept
+        is_unwanted = ~scores.responses.isin(settings.responses)
+        selection.apply(Rule(f"the response is not {' or '.join(settings.responses)}", is_unwanted))
+        flags = flags.where(
+            selection.is_kept, ""
+        )  # a wrong answer's flags would add rules that remove nothing
     for rule in _by_flags(flags, settings):
         selection.apply(rule)
     for rule in _by_track_loss(loss, columns.participant, is_wanted, settings):

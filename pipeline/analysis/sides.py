@@ -83,7 +83,7 @@ def windows_of(title: str, contrast: Contrast, settings: Analysis) -> dict[str, 
         return zeros.named_windows(settings, settings.zero_of(contrast))
     start, end = contrast.window
     inside = {}
-    for name, (first, last) in settings.windows.items():
+    for name, (first, last) in settings.fixed_windows.items():
         if start <= first and last <= end:
             inside[name] = (first, last)
     if contrast.window not in inside.values():

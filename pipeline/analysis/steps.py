@@ -9,13 +9,15 @@ import pandas as pd
 from pipeline import tables
 from pipeline.analysis import design, stored, zeros
 from pipeline.analysis.gathering import Gathered
+from pipeline.analysis.measures.declaring import BUILT_IN
 from pipeline.analysis.measures.outcomes import Measured, Outcome, find_outcome
-from pipeline.analysis.selection import Removed, Selection, apply_limits, select
+from pipeline.analysis.selection import Removed, Scores, Selection, apply_limits, select
 from pipeline.analysis.stored import MeasuredFiles
 from pipeline.analysis.study import Study, StudyFiles
 from pipeline.common.errors import GazecapError
 from pipeline.corpus.corrections import listed_trials
 from pipeline.settings.analysis import Analysis
+from pipeline.settings.responses import ForAnalysis
 
 MAX_ROWS = 10_000_000
 
@@ -28,6 +30,7 @@ def measure(
     measured_files: MeasuredFiles,
     bins: Path,
     selection_file: Path,
+    scoring: ForAnalysis | None = None,
 ) -> None:
     """From the `study_files` to the `measured_files` and the gaze in `bins`, under these `settings`.
 
@@ -35,10 +38,11 @@ def measure(
     """
     if not study_files.tracks:
         raise GazecapError("This report needs fixation times, which only `gaze: samples` has")
-    study = Study(study_files, language, settings)
+    scoring = scoring or ForAnalysis()
+    study = Study(study_files, language, settings, scoring.role)
 
     flags = _flags_that_count(study, checked, settings)
-    selection = select(study.columns, study.track_loss_in_curve(), flags, settings)
+    selection = select(study.columns, study.track_loss_in_curve(), flags, settings, _scores(study, scoring))
     selection.require_some()
     _check_curves(study, selection.is_kept, settings)
     gathered = _gather(study, selection.is_kept, settings)
@@ -54,6 +58,13 @@ def measure(
     tables.write_table(
         selection_file, pd.DataFrame(selection.removed, columns=Removed._fields), stored.SELECTION
     )
+
+
+def _scores(study: Study, scoring: ForAnalysis) -> Scores | None:
+    if not study.answers.expected.dropna().map(len).any():
+        return None
+    codes = [code for code in scoring.codes if code in study.columns]
+    return Scores(study.responses, study.is_waiting, codes)
 
 
 def _flags_that_count(study: Study, checked: Path, settings: Analysis) -> pd.Series:
@@ -77,7 +88,7 @@ def _check_curves(study: Study, is_chosen: pd.Series, settings: Analysis) -> Non
         )
     for zero, times in study.zeros_s[is_chosen].items():
         zeros.require_on_the_gaze_s_clock(zero, times, chosen, settings)
-        zeros.require_some(zero, times)
+        zeros.require_some(zero, times, settings)
 
 
 def _gather(study: Study, is_chosen: pd.Series, settings: Analysis) -> Gathered:
@@ -96,7 +107,7 @@ def _measured(study: Study, gathered: Gathered) -> Measured:
     by_trial = study.trials[design.IDS[1:]].join(gathered.trial_table())
     labels = study.namings.drop(columns="name_onset_s")  # which is a measure too
     by_area = labels.merge(gathered.area_table(), on=["trial", "label", "role"])
-    return Measured(by_trial, by_area, gathered.windows.table())
+    return Measured(by_trial, by_area, gathered.windows.table(), usable=by_trial)
 
 
 def _values_by_limit(measured: Measured, columns: pd.DataFrame, settings: Analysis) -> dict[str, pd.Series]:
@@ -113,12 +124,12 @@ def _values_by_limit(measured: Measured, columns: pd.DataFrame, settings: Analys
     return values_by_limit
 
 
-def _why_no_curve(study: Study, is_kept: pd.Series, binned: pd.DataFrame) -> pd.Series:
+def _why_no_curve(study: Study, is_kept: pd.Series, binned: pd.DataFrame, settings: Analysis) -> pd.Series:
     """Why each trial that is kept adds nothing to the curves from some time zero, or ''."""
     with_areas = set(study.namings.trial)
     with_gaze = binned[binned.fixation_s > 0].groupby("aligned_to").trial.unique().map(set).to_dict()
     reasons = pd.Series("", study.trials.index, object)
-    for trial, zeros_s in study.zeros_s[is_kept].to_dict("index").items():
+    for trial, zeros_s in study.zeros_s.loc[is_kept, settings.time_zeros].to_dict("index").items():
         if trial not in with_areas:
             reasons[trial] = "it has no areas"
             continue
@@ -141,7 +152,7 @@ def _notes(study: Study, is_kept: pd.Series, settings: Analysis) -> dict[str, st
     if levels:
         conditions = factors.drop_duplicates().sort_values(list(levels)).to_numpy().tolist()
     most_common_areas = study.namings.area.sort_values().value_counts().index
-    trials_without_zero = study.zeros_s[is_kept].isna().sum()
+    trials_without_zero = study.zeros_s.loc[is_kept, settings.time_zeros].isna().sum()
     return {
         "source": study.source,
         "levels": json.dumps(levels),
@@ -161,8 +172,13 @@ def _write_tables(
     bins: Path,
 ) -> None:
     notes = _notes(study, selection.is_kept, settings)
-    no_curve = _why_no_curve(study, selection.is_kept, binned)
-    by_trial = measured.trials.assign(left_out=selection.left_out, no_curve=no_curve)
+    no_curve = _why_no_curve(study, selection.is_kept, binned, settings)
+    by_trial = measured.trials.assign(
+        scored_as=study.responses, left_out=selection.left_out, no_curve=no_curve
+    )
+    counts_for_responses = selection.is_kept if selection.has_score is None else selection.has_score
+    of_responses = [measure.column for measure in BUILT_IN if measure.of_responses]
+    by_trial.loc[~counts_for_responses, of_responses] = math.nan
     tables.write_table(files.by_trial, by_trial.reset_index(), stored.trial_layout(settings), **notes)
 
     ids = study.trials.loc[selection.is_kept, design.IDS[1:]]

@@ -41,9 +41,12 @@ SELECTION = schema(
 
 
 def trial_layout(settings: Analysis) -> pa.Schema:
-    """`left_out` is the rule that removed the trial, and `no_curve` says why it is missing from a curve. Both may be ''."""
+    """`left_out` is the rule that removed the trial, and `no_curve` says why it is missing from a curve. Both may be ''.
+
+    `scored_as` is its response, and is '' if it has none yet.
+    """
     measures = {measure.column: REAL for measure in measures_of(Scope.TRIAL, settings.own_measures)}
-    return schema("trial_measures", **_IDS, **measures, left_out=TEXT, no_curve=TEXT)
+    return schema("trial_measures", **_IDS, **measures, scored_as=TEXT, left_out=TEXT, no_curve=TEXT)
 
 
 def area_layout(settings: Analysis) -> pa.Schema:

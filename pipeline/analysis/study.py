@@ -9,12 +9,13 @@ import pandas as pd
 from pipeline import tables
 from pipeline.analysis import curves, design, zeros
 from pipeline.analysis.looks import TrialAreas
-from pipeline.analysis.measures.trial import Trial, Word
+from pipeline.analysis.measures.trial import Answer, Trial, Word
 from pipeline.analysis.mistakes import mistakes
 from pipeline.analysis.namings import first_namings
 from pipeline.common.errors import GazecapError
-from pipeline.corpus.names import rows_by_trial, targets_by_trial
+from pipeline.corpus.names import Name, Target, rows_by_trial, targets_by_trial
 from pipeline.gaze.tracks import TrackRow
+from pipeline.responses.expected import as_names
 from pipeline.settings.analysis import Analysis
 
 # A track without its fixations and samples is small enough to hold for all trials at once.
@@ -31,13 +32,26 @@ class StudyFiles(NamedTuple):
     boxes: Path
     tracks: list[Path]
     exclusions: Path
+    responses: Path
     sheet_info: list[Path]
+
+
+def _with_names(targets: list[Target], role: str, names: list[Name]) -> list[Target]:
+    """If several labels have the role, nothing says which of them the names are for."""
+    with_role = [target for target in targets if target.area == role.lower()]
+    if len(with_role) != 1:
+        return targets
+    return [
+        target._replace(names=target.names.union(names)) if target in with_role else target
+        for target in targets
+    ]
 
 
 class Study:
     """Reading it checks that it has all that the settings name. Its tables have the trial as their index."""
 
-    def __init__(self, files: StudyFiles, language: str, settings: Analysis) -> None:
+    def __init__(self, files: StudyFiles, language: str, settings: Analysis, role: str) -> None:
+        """The expected names of a scored trial are names of its area with this `role`."""
         self._files = files
         self._settings = settings
         usable = tables.read_table(files.trials, ["trial", "participant", "image"])
@@ -47,7 +61,10 @@ class Study:
         boxes = tables.read_table(files.boxes)
         self._boxes = list(boxes.itertuples())
         self._box_rows = rows_by_trial(boxes, usable)
+        self.answers = tables.read_table(files.responses).set_index("trial").reindex(usable.trial)
         self._targets = targets_by_trial(boxes, usable, language)
+        for trial, expected in self.answers.expected.dropna().items():
+            self._targets[trial] = _with_names(self._targets[trial], role, as_names(expected))
         self._words = tables.read_table(files.words)
         self.namings = first_namings(self._targets, self._words)
 
@@ -70,7 +87,7 @@ class Study:
 
     def _time_zeros(self) -> pd.DataFrame:
         by_zero = {}
-        for zero in self._settings.time_zeros:
+        for zero in self._settings.moments:
             by_zero[zero] = zeros.time_zeros(zero, self.trials, self.columns, self.namings)
         return pd.DataFrame(by_zero)
 
@@ -119,11 +136,28 @@ class Study:
                 wanted[name] = design.find_column(self.columns, name)
         return wanted.fillna("").to_dict("index")
 
+    @property
+    def responses(self) -> pd.Series:
+        """By trial, and '' for one that is not scored or that waits for its check."""
+        return self.answers.response.mask(self.is_waiting).fillna("")
+
+    @property
+    def is_waiting(self) -> pd.Series:
+        return self.answers.to_check.fillna(False).astype(bool)
+
+    def _answers(self) -> dict[str, Answer]:
+        known = self.answers[["answered", "hesitated"]].astype(float).mask(self.is_waiting, axis=0)
+        return {
+            row.Index: Answer(row.response, row.answered, row.hesitated)
+            for row in known.assign(response=self.responses).itertuples()
+        }
+
     def each_trial(self) -> Iterator[Trial]:
         """Each usable trial with all its gaze, of which only a few are held at once."""
         times = self.trials[["picture_onset_s", "speech_onset_s", "speech_offset_s"]].to_dict("index")
         name_onsets = self.namings.groupby("trial").name_onset_s.agg(list).to_dict()
         columns = self._columns_for_users_measures()
+        answers = self._answers()
         words: dict[str, list[Word]] = {}
         for row in self._words.itertuples():
             words.setdefault(row.trial, []).append(Word(row.word, row.start_s, row.end_s))
@@ -143,4 +177,5 @@ class Study:
                 shown=TrialAreas(boxes, self._targets[name], name_onsets.get(name, [])),
                 settings=self._settings,
                 counts_samples=self.source == "samples",
+                answer=answers[name],
             )

@@ -29,9 +29,9 @@ def in_words(zero: str) -> str:
 
 
 def named_by(kind: str, settings: Analysis) -> list[str]:
-    """What stands after the colon in the time zeros of this kind, such as their messages."""
+    """What stands after the colon in the moments of this kind, such as their messages."""
     prefix = f"{kind}:"
-    return [zero.removeprefix(prefix) for zero in settings.time_zeros if zero.startswith(prefix)]
+    return [zero.removeprefix(prefix) for zero in settings.moments if zero.startswith(prefix)]
 
 
 def bin_edges(settings: Analysis, zero: str) -> np.ndarray:
@@ -92,9 +92,13 @@ def time_zeros(zero: str, trials: pd.DataFrame, columns: pd.DataFrame, namings: 
     return trials.picture_onset_s
 
 
-def require_some(zero: str, times: pd.Series) -> None:
+def setting_of(moment: str, settings: Analysis) -> str:
+    return "aligned_to" if moment in settings.time_zeros else "windows"
+
+
+def require_some(zero: str, times: pd.Series, settings: Analysis) -> None:
     if ":" in zero and times.isna().all():
-        raise GazecapError(f"analysis.aligned_to: no trial has a time for {zero}")
+        raise GazecapError(f"analysis.{setting_of(zero, settings)}: no trial has a time for {zero}")
 
 
 def require_on_the_gaze_s_clock(
@@ -110,15 +114,16 @@ def require_on_the_gaze_s_clock(
     if misses.sum() > times.count() / 2:
         trial = misses.idxmax()
         raise GazecapError(
-            f"analysis.aligned_to: {zero} is {times[trial]:g} s in {trial}, whose gaze runs from "
+            f"analysis.{setting_of(zero, settings)}: {zero} is {times[trial]:g} s in {trial}, whose gaze runs from "
             f"{trials.start_s[trial]:.1f} to {trials.end_s[trial]:.1f} s. It must be seconds on that clock, or "
             "milliseconds if its name ends in ms"
         )
 
 
 def named_windows(settings: Analysis, zero: str) -> dict[str, tuple[float, float]]:
-    if settings.windows:
-        return settings.windows
+    """Those that count from time zero."""
+    if settings.fixed_windows:
+        return settings.fixed_windows
     edges = bin_edges(settings, zero)
     return {"whole": (edges[0], edges[-1])}
 

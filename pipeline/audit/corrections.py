@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, cast
 from pipeline import tables
 from pipeline.audit.changes import Change
 from pipeline.audit.history import Contents, History, require_in_project
+from pipeline.audit.listening import Listening
 from pipeline.audit.saved import SHEETS, Saved, is_for_language, participants_of, read_saved
 from pipeline.audit.sheet_edits import Cells, RowTest, edited
 from pipeline.audit.words import checked_spans, uncorrected
@@ -59,6 +60,7 @@ class Editor:
         self._settings = settings
         self._files = settings.corrections
         self.history = History()
+        self.listening = Listening(settings, self.history)
         kept = tables.read_table(ARTIFACTS / "aligned/trials.parquet")
         excluded = tables.read_table(ARTIFACTS / "aligned/exclusions.parquet")
         quality = tables.read_table(ARTIFACTS / "aligned/alignment_quality.parquet")

@@ -70,8 +70,8 @@ def _copy_site(folder: Path) -> str:
     folder.chmod(0o755)  # the installed folder may be read-only
     digests = [file_digest(path) for path in sorted(SITE.rglob("*.*"))]
     version = value_digest(digests)[:VERSION_LENGTH]
-    page = folder / "index.html"
-    page.write_bytes(page.read_bytes().replace(b"VERSION", version.encode()))
+    for page in folder.glob("*.html"):
+        page.write_bytes(page.read_bytes().replace(b"VERSION", version.encode()))
     return version
 
 
@@ -186,6 +186,7 @@ def write_audit(
             "timed": len(corpus.gaze_quality) > 0,
             "gallery": bool(matching(folder.parent, "gallery.html")),
             "meanings": MEANINGS,
+            "to_check": int(tables.read_table(aligned.responses).to_check.sum()),
             "cells": searchable(sources, variables),
             **_corrections(corrections, participant_of, language),
             **_lists(corpus, kept=shown[: len(kept)], unaligned=shown[len(kept) :]),

@@ -2,13 +2,13 @@
 
 import subprocess
 import threading
-import time
 from typing import TypedDict
 
 from pipeline.flow.calling import SNAKEMAKE
 from pipeline.flow.guard import BUSY, is_busy
 
 QUIET_S = 1.0
+LISTENING_QUIET_S = 30.0  # a rebuild between two codes would take the cores from the sound
 LAST_LINES_SHOWN = 5
 PAGES = "reports/audit"
 # The analysis may fail for want of the very checks that the pages are for, so there is a target that does without it.
@@ -40,32 +40,39 @@ class Rebuilder:
     def __init__(self) -> None:
         self._changes_made = 0
         self._changes_built = 0
+        self._quiet_s = QUIET_S
         self._fault = ""
         self._waiting = False
         self._wake = threading.Event()
         threading.Thread(target=self._work, daemon=True).start()
 
-    def ask(self) -> None:
+    def ask(self, quiet_s: float = QUIET_S) -> None:
+        self._quiet_s = quiet_s
         self._changes_made += 1
         self._wake.set()
 
     def _work(self) -> None:
         while self._wake.wait():
             self._wake.clear()
-            time.sleep(QUIET_S)
+            if self._wake.wait(self._quiet_s):  # another change during the pause
+                continue
             changes = self._changes_made
             self._waiting = is_busy()
-            if self._waiting or self._wake.is_set():  # another run, or another change during the pause
+            if self._waiting:
                 self._wake.set()
                 continue
             fault = build_quietly(PAGES)
-            if fault and BUSY not in fault:
+            if fault and not self._is_overtaken(fault, changes):
                 fault = build_quietly(WITHOUT_ANALYSIS)
-            if BUSY in fault:
+            if fault and self._is_overtaken(fault, changes):
                 self._wake.set()
                 continue
             self._fault = fault
             self._changes_built = changes
+
+    def _is_overtaken(self, fault: str, changes: int) -> bool:
+        """A build fails if another run has the folder, or if its files change under it. The next one then decides."""
+        return BUSY in fault or self._changes_made > changes
 
     @property
     def status(self) -> BuildStatus:

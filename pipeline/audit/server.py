@@ -18,7 +18,8 @@ from pydantic import ValidationError
 
 from pipeline.audit.changes import Change
 from pipeline.audit.corrections import Editor
-from pipeline.audit.rebuilder import Rebuilder
+from pipeline.audit.listening import NewCode, QueueRequest
+from pipeline.audit.rebuilder import LISTENING_QUIET_S, Rebuilder
 from pipeline.common.errors import GazecapError, describe
 from pipeline.layout import REPORTS, SCRATCH
 
@@ -28,6 +29,7 @@ MAX_LENGTH_DIGITS = 9  # int() refuses a text of thousands of digits
 SECRET_BYTES = 18
 QUESTIONS = ("state", "status")
 CHANGES = ("save", "undo", "redo")
+LISTENING = ("queue", "code")
 ADDRESS = SCRATCH / "audit-address"
 HEADERS = {
     "Cache-Control": "no-store",
@@ -62,13 +64,21 @@ class AuditServer(ThreadingHTTPServer):
         ADDRESS.touch(0o600)
         ADDRESS.write_text(f"{self.server_port} {self.secret}")
 
-    @property
-    def address(self) -> str:
-        return f"http://{HOST}:{self.server_port}/{self.secret}/audit/index.html"
+    def address(self, page: str) -> str:
+        return f"http://{HOST}:{self.server_port}/{self.secret}/audit/{page}"
+
+    def _answer_listener(self, action: str, request: dict[str, Any]) -> dict[str, object]:
+        if action == "queue":
+            return self.editor.listening.queue(QueueRequest(**request))
+        self.editor.listening.save(NewCode(**request))
+        self.rebuilder.ask(LISTENING_QUIET_S)
+        return {}
 
     def answer(self, action: str, request: dict[str, Any]) -> dict[str, object]:
         """With what the files now say. `outdated` means that a change was made to something that is no longer so."""
         with self.saving:
+            if action in LISTENING:
+                return self._answer_listener(action, request)
             trial = request.get("trial")
             outdated = False
             if action == "save":
@@ -169,7 +179,7 @@ class _Handler(BaseHTTPRequestHandler):
         if not from_page or self.headers.get_content_type() != "application/json":
             self._send(HTTPStatus.FORBIDDEN, b"Changes are taken only from the audit page.")
             return
-        if action not in (*QUESTIONS, *CHANGES) or not _is_allowed_length(length):
+        if action not in (*QUESTIONS, *CHANGES, *LISTENING) or not _is_allowed_length(length):
             self._send(HTTPStatus.BAD_REQUEST, b"Not a request that the audit page makes.")
             return
         try:

@@ -103,7 +103,7 @@ class _Sheet:
             if column not in self._place_of:
                 continue
             place = self._place_of[column]
-            if is_in_ms(_cell_at(self._header.names, place)):
+            if cell and is_in_ms(_cell_at(self._header.names, place)):
                 cells[place] = f"{MS_PER_SECOND * float(cell):.10g}"
             else:
                 cells[place] = defused(cell)

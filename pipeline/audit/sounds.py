@@ -31,7 +31,7 @@ class AudioPart(NamedTuple):
 
 def _write_sound(name: str, part: AudioPart, path: Path) -> None:
     """At full level, in one byte a sample (µ-law), which the page can play from any sample."""
-    clip = read_clip(part.file, part.start_s, part.end_s)
+    clip = read_clip(part.file, part.start_s, part.end_s, may_be_silent=True)
     centred = clip.samples - clip.samples.mean()
     samples = soxr.resample(centred, clip.rate, SOUND_RATE)
     samples *= FULL_LEVEL / np.abs(samples).max(initial=LEAST_PEAK)

@@ -60,6 +60,7 @@ class AlignedFiles(NamedTuple):
     gaze_quality: Path
     exclusions: Path
     trial_info: Path
+    responses: Path
 
 
 def json_rows(frame: pd.DataFrame) -> list[JsonRow]:

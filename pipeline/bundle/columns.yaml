@@ -12,8 +12,8 @@ tables:
     image_offset_s: &image_offset When the picture went
     audio_start_s: Where the trial's part of a longer recording starts
     audio_end_s: Where that part ends
-    speech_onset_s: When the first word starts
-    speech_offset_s: When the last word ends
+    speech_onset_s: When the first word starts that is no filler, such as uh
+    speech_offset_s: When the last such word ends
     track_loss: The share of the trial's time without gaze
     flags: The trial's quality flags, as a JSON list
   words.csv:
@@ -22,6 +22,18 @@ tables:
     word: The word
     start_s: When the word starts
     end_s: When the word ends
+  responses.csv:
+    trial: *trial
+    participant: *participant
+    image: *image
+    expected: The accepted names, as a JSON list
+    response: &response correct, other, hesitation (the right name after a filler) or none. Empty if the trial is not scored
+    answered: Whether a real word is said
+    hesitated: &hesitated Whether a filler comes before the name, or else before the first real word
+    to_check: &to_check Whether the response still waits for a check by ear
+    why: &why The reason for that
+    scored_by: &scored_by recogniser, transcript or person
+    onset_s: &response_onset When the first real word starts
   tracks.csv:
     trial: *trial
     start_s: When the trial's gaze starts
@@ -103,6 +115,24 @@ tables:
 # The results, beside the columns that the table of measures describes.
 # FILE.COLUMN stands for a column that means something else in that file.
 reports:
+  responses.expected: The accepted names, with bars between them
+  responses.words: The words that were heard or transcribed
+  responses.response: *response
+  responses.to_check: *to_check
+  responses.why: *why
+  responses.scored_by: *scored_by
+  responses.hesitated: *hesitated
+  responses.onset_s: *response_onset
+  responses.latency_s: Seconds from the picture's onset to the first real word
+  responses.excluded: Why the trial is not usable
+  scored_as: The trial's response. Empty if it is not scored, or still waits for a check by ear
+  response_counts.correct: The number of right names
+  response_counts.other: The number of other answers
+  response_counts.hesitation: The number of right names after a filler
+  response_counts.none: The number of trials without an answer
+  response_counts.waiting: The number of responses that wait for a check by ear
+  least_accuracy: The share of correct responses, if all that wait are wrong
+  most_accuracy: The same if all that wait are right
   trial: *trial
   participant: *participant
   image: *image

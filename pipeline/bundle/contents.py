@@ -32,7 +32,19 @@ PICTURES = Copied("pictures.csv", "corpus/images", tables.IMAGES)
 EXCLUSIONS = Copied("exclusions.csv", "aligned/exclusions", tables.EXCLUSIONS)
 ALIGNMENT_QUALITY = Copied("alignment_quality.csv", "aligned/alignment_quality", tables.ALIGNMENT_QUALITY)
 GAZE_QUALITY = Copied("gaze_quality.csv", "aligned/gaze_quality", tables.GAZE_QUALITY)
-COPIED = [TRIALS, TRIAL_TIMES, WORDS, WORD_GAZE, AREAS, PICTURES, EXCLUSIONS, ALIGNMENT_QUALITY, GAZE_QUALITY]
+RESPONSES = Copied("responses.csv", "aligned/responses", tables.RESPONSES)
+COPIED = [
+    TRIALS,
+    TRIAL_TIMES,
+    WORDS,
+    WORD_GAZE,
+    AREAS,
+    PICTURES,
+    EXCLUSIONS,
+    ALIGNMENT_QUALITY,
+    GAZE_QUALITY,
+    RESPONSES,
+]
 
 # The tracks are two files: one row for each trial, and one for each fixation, sample and gap.
 GAZE = pa.schema({"trial": TEXT, "kind": TEXT, **dict.fromkeys(COLUMNS, REAL)})

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pipeline import __version__
+from pipeline import __version__, tables
 from pipeline.analysis import zeros
 from pipeline.bundle.columns import described_columns, users_columns
 from pipeline.bundle.contents import refuse_paths
@@ -32,8 +32,14 @@ from pipeline.writing.exports import defused, write_csv
 
 PAGE = f"{REPORTS}/study.html"
 SECTIONS = ("language", "analysis", "figures", "statistics", "detection", "suspects")
-SINGLE_SETTINGS = ("study.name", "study.generated")
-COUNTS = ("recorded", "trials", "selection", "losses")  # the reports that count the dropped participants too
+SINGLE_SETTINGS = ("study.name", "study.generated", "responses.role", "responses.models", "responses.codes")
+COUNTS = (
+    "recorded",
+    "trials",
+    "selection",
+    "losses",
+    "response_counts",
+)  # the reports that count the dropped participants too
 FROM_TEMPLATE = (Path("Snakefile"), Path("profiles/default/config.yaml"))
 
 
@@ -52,6 +58,8 @@ def _params(settings: Settings) -> str:
     screen = settings.screen.or_stated(STATED_SCREEN if STATED_SCREEN.exists() else None)
     kept["saliency.sigma_px"] = settings.saliency.in_pixels(screen)
     kept["study.boxes"] = BUNDLED / "areas.csv" if settings.study.boxes else None
+    if tables.read_table(ARTIFACTS / "aligned/responses.parquet").expected.map(len).any():
+        kept["responses.score"] = True
     kept["corpus"] = "study"
     kept["study.bundle"] = 1
     text = params_text(with_defaults(kept, "the bundle"))

@@ -47,7 +47,7 @@ def _copy(file: Copied, folder: Path, usable: Collection[str], absent: Collectio
     table = tables.open_table(ARTIFACTS / f"{file.artifact}.parquet").read(columns=columns)
     if "trial" in columns:
         trials = table["trial"].to_pandas().fillna("")  # an area without a trial is its picture's
-        if file is contents.EXCLUSIONS:
+        if file in (contents.EXCLUSIONS, contents.RESPONSES):
             is_kept = ~trials.isin(absent)
         else:
             is_kept = trials.isin([*usable, ""])

@@ -43,6 +43,7 @@ class Unpacked(NamedTuple):
     gaze_quality: Path
     sheet_info: Path
     tracks: Path
+    responses: Path
 
 
 def _as_typed(text: str) -> str:
@@ -84,6 +85,12 @@ def _read(name: str, layout: pa.Schema) -> pd.DataFrame:
     except (pa.ArrowException, ValueError, OSError) as error:
         raise GazecapError(f"{BUNDLED / name}: not as `gazecap bundle` wrote it ({error})") from error
     return rows.assign(**{column: None for column in layout.names if column not in rows})
+
+
+def _read_copied(file: Copied) -> pd.DataFrame:
+    if file is contents.RESPONSES and not used(BUNDLED / file.name).exists():  # it is optional
+        return file.layout.empty_table().to_pandas()
+    return _read(file.name, file.layout)
 
 
 def _tracks() -> Iterator[dict[str, object]]:
@@ -140,7 +147,7 @@ def _refuse_corrections(corrections: Corrections) -> None:
 def unpack(corrections: Corrections, unpacked: Unpacked) -> None:
     """From the bundle's files to the `unpacked` tables."""
     _refuse_corrections(corrections)
-    rows_of = {file.name: _read(file.name, file.layout) for file in contents.COPIED}
+    rows_of = {file.name: _read_copied(file) for file in contents.COPIED}
 
     def write(path: Path, file: Copied, **filled_in: object) -> None:
         tables.write_table(path, rows_of[file.name].assign(**filled_in), file.layout)
@@ -153,6 +160,8 @@ def unpack(corrections: Corrections, unpacked: Unpacked) -> None:
     write(unpacked.trials, contents.TRIALS, words=words, transcript=[" ".join(said) for said in words])
     write(unpacked.trial_info, contents.TRIAL_TIMES, variables=lambda rows: rows.trial.map(variables))
     write(unpacked.words, contents.WORDS)
+    said = [words_by_trial.get(trial, []) for trial in rows_of[contents.RESPONSES.name].trial]
+    write(unpacked.responses, contents.RESPONSES, words=said)
     write(unpacked.word_gaze, contents.WORD_GAZE)
     write(unpacked.shown_boxes, contents.AREAS)
     write(unpacked.images, contents.PICTURES, sha256=lambda rows: rows.image)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pipeline import tables
 from pipeline.captioning.text import in_split
+from pipeline.corpus.descriptions import read_descriptions
 
 MIN_GAZE_SHARE = 0.25
 MIN_LIFT = 2.0
@@ -64,7 +65,7 @@ def write_function_words(
     """Writes `function_words`: those that never have a fixation in `object_gaze`, or without it, that say
     nothing about an image.
     """
-    training = in_split(tables.read_table(trials), splits, "train")
+    training = in_split(read_descriptions(trials), splits, "train")
     if object_gaze:
         gaze = tables.read_table(object_gaze, ["trial", "position", "word"]).drop_duplicates()
         with_gaze = gaze.word[gaze.trial.isin(training.trial)]

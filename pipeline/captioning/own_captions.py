@@ -7,6 +7,7 @@ import pandas as pd
 from pipeline import tables
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import write_json
+from pipeline.corpus.descriptions import read_descriptions
 from pipeline.corpus.tokens import MAX_WORDS, tokenize
 from pipeline.reading.sheets import match_id
 from pipeline.study.sheet import image_id
@@ -57,7 +58,7 @@ def captions_for(test: pd.DataFrame, path: Path) -> list[str]:
 def check_captions(trials: Path, splits: Path, files: list[Path], receipt: Path) -> None:
     """Fails on any of the `files` that could not be scored, and so before the training. Then writes a `receipt`."""
     test_images = tables.read_table(splits).query("split == 'test'").image
-    corpus = tables.read_table(trials)
+    corpus = read_descriptions(trials)
     test = corpus[corpus.image.isin(test_images)]
     caption_counts = {str(path): len(captions_for(test, path)) for path in files}
     write_json(receipt, {"format": 1, "captions": caption_counts})

@@ -20,6 +20,7 @@ from pipeline.captioning.surprisal import content_bits
 from pipeline.captioning.text import in_split
 from pipeline.captioning.vocabulary import Vocabulary
 from pipeline.common.errors import GazecapError
+from pipeline.corpus.descriptions import read_descriptions
 from pipeline.metrics.scorer import Scorer
 from pipeline.metrics.vectors import WordVectors
 from pipeline.settings.learning import PRIOR_MIN_COUNT, Timing
@@ -67,7 +68,7 @@ class Run:
         self.timing: Timing = "next-word" if settings.control.next_word else settings.training.gaze_timing
         self._files = files
 
-        self._corpus = tables.read_table(files.trials)
+        self._corpus = read_descriptions(files.trials)
         self.regions = read_features(files.regions)
         self._detections = self.regions.notes["source"] == "detector"
         self.words = Vocabulary(tables.read_table(files.text.vocabulary).word)

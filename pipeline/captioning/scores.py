@@ -10,6 +10,7 @@ from pipeline import tables
 from pipeline.captioning.own_captions import captions_for
 from pipeline.captioning.retrieval import PictureFiles, picture_vectors, retrieve
 from pipeline.captioning.text import in_split
+from pipeline.corpus.descriptions import read_descriptions
 from pipeline.metrics.scorer import Scorer
 from pipeline.metrics.vectors import WordVectors
 from pipeline.settings.scoring import Scoring
@@ -43,7 +44,7 @@ def score_runs(
 
     With the vectors of the `pictures`, it adds the rows human and retrieval, which consults so many `neighbours`.
     """
-    corpus = tables.read_table(trials)
+    corpus = read_descriptions(trials)
     word_vectors = WordVectors.load(vectors)
     test = in_split(corpus, splits, "test")
     descriptions = [list(words) for words in test.words]

@@ -12,7 +12,7 @@ import pandas as pd
 from pipeline import tables
 from pipeline.captioning.vocabulary import SPECIALS
 from pipeline.common.errors import GazecapError
-from pipeline.common.wording import count_of
+from pipeline.corpus.descriptions import read_descriptions
 from pipeline.corpus.splits import PRETRAINING, originals, shuffled, split_for_fold
 from pipeline.metrics.examples import PAPER_EXAMPLES
 from pipeline.metrics.vectors import read_vectors, train_vectors
@@ -48,7 +48,7 @@ def prepare_fold(
     and one of the training split `min_spoken_count`.
     Without `test_images`, the corpus's own test split is in no part of a fold.
     """
-    corpus = tables.read_table(trials)
+    corpus = read_descriptions(trials)
     stimuli = tables.read_table(images, ["image", "coco_id", "sha256"])
     _require_words(corpus)
 
@@ -73,11 +73,9 @@ def prepare_fold(
 
 
 def _require_words(corpus: pd.DataFrame) -> None:
-    silent = corpus.trial[corpus.words.map(len) == 0]
-    if len(silent):
+    if corpus.empty:
         raise GazecapError(
-            f"The models need every trial's words, but lack those of {count_of(len(silent), 'trial')}, "
-            f"such as {silent.iloc[0]}. `snakemake study` builds all that does not"
+            "The models need words, but no trial has any. `snakemake study` builds all that does not"
         )
 
 
@@ -121,7 +119,7 @@ def write_vectors(
     """Trains vectors under these `settings` on the `allowed` captions and the training split, or reads them
     from a `file`.
     """
-    corpus = tables.read_table(trials)
+    corpus = read_descriptions(trials)
     translated = tables.read_table(allowed, ["words"]).words
     if file:
         wanted = set(chain(*corpus.words, *translated))

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from pipeline.settings.project import Settings
 
 HIGHEST_PORT = 65535
+QUEUE_PAGE = "listen.html"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,6 +21,14 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--edit",
         action="store_true",
         help="serve the pages on this machine, and save corrections made in them",
+    )
+    mode.add_argument(
+        "--listen", action="store_true", help="the same, at the queue of responses to check by ear"
+    )
+    mode.add_argument(
+        "--second-coder",
+        action="store_true",
+        help="a queue of a random share of the responses, without their codes",
     )
     mode.add_argument(
         "--figure", type=Path, metavar="FILE", help="draw that trial as PNG, PDF or SVG, by the file's ending"
@@ -73,13 +82,16 @@ def _draw(trial: str | None, file: Path, settings: "Settings") -> None:
     print(file)
 
 
-def _serve(settings: "Settings", port: int, fragment: str) -> None:
+def _serve(settings: "Settings", port: int, page: str) -> None:
     from pipeline.audit.corrections import Editor
+    from pipeline.audit.listening import require_scored
     from pipeline.audit.server import AuditServer
 
     _build_in_turn()
+    if page.startswith(QUEUE_PAGE):
+        require_scored()
     with AuditServer(Editor(settings), port) as server:
-        print(server.address + fragment, flush=True)
+        print(server.address(page), flush=True)
         print("Open that address. Each change is saved at once. Ctrl-C stops.", file=sys.stderr)
         server.serve_forever()
 
@@ -97,7 +109,11 @@ def run(args: Namespace) -> None:
     if not 0 <= args.port <= HIGHEST_PORT:  # 0 is any free one
         raise GazecapError(f"--port is a number from 1 to {HIGHEST_PORT}")
     if args.edit:
-        _serve(settings, args.port, fragment)
+        _serve(settings, args.port, f"index.html{fragment}")
+    elif args.listen:
+        _serve(settings, args.port, QUEUE_PAGE)
+    elif args.second_coder:
+        _serve(settings, args.port, f"{QUEUE_PAGE}?second")
     else:
         _build()
         print(Path("reports/audit/index.html").resolve().as_uri() + fragment)

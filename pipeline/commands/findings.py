@@ -7,6 +7,7 @@ from pipeline.commands.checks.areas import check_areas
 from pipeline.commands.checks.images import Images, check_images
 from pipeline.commands.checks.recordings import check_recordings, with_screen
 from pipeline.commands.checks.report import Findings
+from pipeline.commands.checks.responses import check_responses
 from pipeline.commands.checks.words import check_words
 from pipeline.corpus.corrections import listed_trials, read_shifts
 from pipeline.corpus.exclusions import excluded_by_user
@@ -15,7 +16,7 @@ from pipeline.settings.gaze import UnknownScreenError
 from pipeline.settings.project import Settings
 from pipeline.speech.textgrid import read_corrections
 from pipeline.study.ingest import copies, with_mended
-from pipeline.study.sheet import Entry, inspect_sheet
+from pipeline.study.sheet import Entry, inspect_sheet, is_scored
 from pipeline.study.transcripts import is_draft
 from pipeline.versioning.guard import review_project
 from pipeline.versioning.voices import note_raw_files
@@ -58,6 +59,8 @@ def check_study(settings: Settings) -> Findings:
     check_words(entries, settings, findings)
     with findings.at():
         areas = check_areas(entries, images, gaze_of, settings, findings)
+        if entries and is_scored(entries, settings.responses.score):
+            check_responses(entries, areas, settings, findings)
         check_analysis(entries, areas, gaze_of, settings, findings)
     _check_corrections(entries, settings, findings)
     _note_too_few_images(entries, images, findings)

@@ -1,7 +1,7 @@
 """Which words name which areas of interest."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple, Protocol
 
@@ -35,10 +35,16 @@ class Target(NamedTuple):
 
     def places(self, words: Sequence[str]) -> Iterator[int]:
         """The positions at which one of its names starts."""
-        forms_by_word = [forms(word) for word in words]
-        for place in range(len(words)):
-            if any(_starts_at(place, name, forms_by_word) for name in self.names):
-                yield place
+        return (first for first, _ in name_spans(words, self.names))
+
+
+def name_spans(words: Sequence[str], names: Collection[Name]) -> Iterator[tuple[int, int]]:
+    """Each position at which a name starts, and the one after the longest such name."""
+    forms_by_word = [forms(word) for word in words]
+    for place in range(len(words)):
+        lengths = [len(name) for name in names if _starts_at(place, name, forms_by_word)]
+        if lengths:
+            yield place, place + max(lengths)
 
 
 def _starts_at(place: int, name: Name, forms_by_word: list[set[str]]) -> bool:

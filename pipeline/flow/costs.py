@@ -81,7 +81,8 @@ def _costs_that_grow_with_the_corpus(settings: Settings) -> dict[str, Cost]:
     return {
         "screen ingest_didec ingest_study ingest_coco": Cost("Reading the corpus", 6, mb=30),
         "locate_recordings": Cost("Reading the corpus", 15),
-        "lexicon align collect_words": Cost("Aligning the speech", aligning_s),
+        "hear": Cost("Hearing the responses", 1.0 * DIDEC_TRIALS),
+        "expected_names said lexicon align collect_words": Cost("Aligning the speech", aligning_s),
         "gaze_shifts windows word_gaze": Cost("Finding fixations", 3, mb=fixations_mb),
         "measure": Cost("Measuring the gaze", 5),
         "prepare_fold function_words": Cost("Preparing the text", 3, mb=3),

@@ -7,6 +7,7 @@ import numpy as np
 from pipeline import tables
 from pipeline.common.errors import GazecapError
 from pipeline.corpus.categories import names_of_labels
+from pipeline.corpus.descriptions import read_descriptions
 from pipeline.corpus.names import rows_by_trial
 from pipeline.corpus.object_gaze import ObjectFixation
 from pipeline.gaze.saliency import EDGES
@@ -20,7 +21,7 @@ def _random_point(edges: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 def plant_gaze(trials: Path, boxes: Path, language: str, word_gaze: Path) -> None:
     """Each word that names an object of its image gets one fixation, at a random place in such an object."""
     annotated = tables.read_table(boxes)
-    corpus = tables.read_table(trials)
+    corpus = read_descriptions(trials)
     labels_named_by = names_of_labels(set(annotated.label), language)
     box_rows = rows_by_trial(annotated, corpus)
     edges = annotated[EDGES].to_numpy()

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pipeline import tables
 from pipeline.common.errors import GazecapError
+from pipeline.corpus.descriptions import read_descriptions
 from pipeline.corpus.tokens import tokenize
 from pipeline.metrics.examples import PAPER_EXAMPLES
 from pipeline.metrics.ssd import Words, matches
@@ -36,7 +36,7 @@ def _sentences(trials: Path, pair: tuple[str, str] | None, label: Label) -> tupl
         return tokenize(generated), tokenize(reference)
     if label.is_didec:
         return DRAWN_EXAMPLE.generated.split(), DRAWN_EXAMPLE.reference.split()
-    descriptions = tables.read_table(trials).sort_values(["image", "trial"]).words
+    descriptions = read_descriptions(trials).sort_values(["image", "trial"]).words
     first = descriptions.iloc[0]
     second = descriptions.iloc[1] if len(descriptions) > 1 else first
     return list(first), list(second)

@@ -8,6 +8,7 @@ from scipy import stats
 
 from pipeline import tables
 from pipeline.common.errors import GazecapError
+from pipeline.corpus.descriptions import read_descriptions
 from pipeline.metrics.vectors import WordVectors
 from pipeline.paper import published
 from pipeline.paper.coordination import RANDOM_RUNS, SHUFFLES, correlations, scanpaths
@@ -108,7 +109,7 @@ def write_table1(
     images: Path,
 ) -> None:
     """Each image's Mantel test has so many `permutations`. `images` gets the results for each image."""
-    corpus = tables.read_table(trials)
+    corpus = read_descriptions(trials)
     word_vectors = WordVectors.load(vectors)
     gaze = tables.read_table(word_gaze, ["trial", "labels"])
     corpus["path"] = corpus.trial.map(scanpaths(gaze))

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pipeline.common.errors import GazecapError
+from pipeline.common.files import file_digest
 from pipeline.common.usage import pinned, relies_on, used
 
 WEIGHTS_FILE = "model.safetensors"
@@ -12,10 +13,19 @@ WEIGHTS_FILE = "model.safetensors"
 REVISIONS = {
     "facebook/detr-resnet-50": "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
     "google/siglip2-base-patch16-224": "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+    "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
     "openai/whisper-small": "973afd24965f72e36ca33b3055d56a652f456b4d",
     "timm/resnet18.a1_in1k": "491b427b45c94c7fb0e78b5474cc919aff584bbf",
     "timm/resnet50.a1_in1k": "767268603ca0cb0bfe326fa87277f19c419566ef",
 }
+
+
+def identity_of(name: str) -> object:
+    """What tells these weights from others, without loading them. The job's record then names them too."""
+    if not used(Path(name)).exists():
+        relies_on(f"weights {name}")
+        return [name, REVISIONS.get(name)]
+    return {file.name: file_digest(file) for file in sorted(Path(name).glob("*")) if file.is_file()}
 
 
 @contextmanager

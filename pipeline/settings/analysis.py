@@ -16,6 +16,7 @@ from pydantic import (
 
 from pipeline.common.plugins import REFERENCE
 from pipeline.settings.section import Section
+from pipeline.settings.windows import Event, Span, TimeZero, Window
 
 
 def _text(value: object) -> object:
@@ -27,24 +28,6 @@ def _texts(value: object) -> list[object]:
     """One value or several."""
     values = value if isinstance(value, list | tuple) else [value]
     return [_text(one_value) for one_value in values]
-
-
-def _time_zero(text: str) -> str:
-    kind, _, name = (part.strip() for part in text.partition(":"))
-    if kind in ("name", "message", "column") and name:
-        return f"{kind}:{name}"
-    if text not in ("name", "speech", "picture"):
-        raise ValueError("it should be name, speech, picture, name:ROLE, message:TEXT or column:NAME")
-    return text
-
-
-def _forwards(span: tuple[float, float]) -> tuple[float, float]:
-    first, last = span
-    if first >= last:
-        raise ValueError("it should be [from, to] in seconds, with from before to")
-    if max(-first, last) > 600:
-        raise ValueError("it reaches past the limit of 600 s; give it in seconds, and not in milliseconds")
-    return span
 
 
 def _colour(text: str) -> str:
@@ -60,8 +43,6 @@ Texts = Annotated[list[str], BeforeValidator(_texts)]
 Pair = Annotated[Texts, Field(min_length=2, max_length=2)]
 SomeTexts = Annotated[Texts, Field(min_length=1)]
 Probability = Annotated[float, Field(gt=0, lt=1)]
-TimeZero = Annotated[str, AfterValidator(_time_zero)]
-Span = Annotated[tuple[float, float], AfterValidator(_forwards)]
 # The flags that put a trial's identity, its gaze or the times of its words in doubt.
 Doubt = Literal[
     "other_stimulus",
@@ -74,6 +55,7 @@ Doubt = Literal[
     "rushed",
     "long_word",
     "other_speech",
+    "unclear_onset",
     "speech_cut_off",
 ]
 OtherFlag = Literal[
@@ -86,6 +68,7 @@ OtherFlag = Literal[
     "only_one_word",
     "speech_after_picture",
 ]
+Response = Literal["correct", "other", "hesitation", "none"]
 VariantName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$")]
 MeasureName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
 FigureName = Literal["cell_means", "time_course", "contrasts", "growth", "eye_voice", "naming", "residuals"]
@@ -261,6 +244,11 @@ class Analysis(Section):
     levels: dict[str, Texts] = Field(
         {}, description="The order of a column's values: {frequency: [low, high]}"
     )
+    responses: Annotated[list[Response], BeforeValidator(_texts)] = Field(
+        ["correct"],
+        min_length=1,
+        description="In a scored study, measure latencies and gaze in trials with these responses",
+    )
     keep_if: dict[str, Texts] = Field({}, description="Use only trials with these values: {correct: 1}")
     drop_if: dict[str, Texts] = Field({}, description="Leave out trials with these values: {type: filler}")
     max_track_loss: float = Field(
@@ -283,8 +271,8 @@ class Analysis(Section):
         {},
         description="Leave out trials by a measure or column: {speech_latency: {min: 0.2, max: 3, sd: 2.5}}",
     )
-    windows: dict[str, Span] = Field(
-        {}, description="Named spans of seconds to average over: {early: [0.2, 0.8]}"
+    windows: dict[str, Window] = Field(
+        {}, description="Named spans to average over: {early: [0.2, 0.8], planning: [picture, speech]}"
     )
     contrasts: dict[str, Contrast] = Field(
         {},
@@ -365,6 +353,29 @@ class Analysis(Section):
         parts: list[Contrast | Growth] = [*self.contrasts.values(), *self.growth.values()]
         zeros = self.aligned_to + [self.zero_of(part) for part in parts]
         return list(dict.fromkeys(zeros))
+
+    @property
+    def fixed_windows(self) -> dict[str, tuple[float, float]]:
+        """Those in seconds from time zero."""
+        fixed = {}
+        for name, (first, last) in self.windows.items():
+            if not isinstance(first, str) and not isinstance(last, str):
+                fixed[name] = (first, last)
+        return fixed
+
+    @property
+    def event_windows(self) -> dict[str, tuple[Event, Event]]:
+        between = {}
+        for name, (first, last) in self.windows.items():
+            if isinstance(first, str) and isinstance(last, str):
+                between[name] = (Event.parse(first), Event.parse(last))
+        return between
+
+    @property
+    def moments(self) -> list[str]:
+        """The time zeros, and the moments that windows run between."""
+        of_windows = [event.moment for event in chain(*self.event_windows.values())]
+        return list(dict.fromkeys(self.time_zeros + of_windows))
 
     def zero_of(self, part: Contrast | Growth) -> str:
         return part.aligned_to or self.aligned_to[0]

@@ -140,6 +140,12 @@ class Corrections(Section):
     checked: Path = Field(
         Path("corrections/checked.csv"), description="Trials that someone has checked: trial"
     )
+    responses: Path = Field(
+        Path("corrections/responses.csv"), description="Responses coded by ear: trial, response, onset_s"
+    )
+    second_coder: Path = Field(
+        Path("corrections/second_coder.csv"), description="A second coder's, to compare with: trial, response"
+    )
 
 
 class Coco(Section):

@@ -25,6 +25,7 @@ from pipeline.settings.learning import (
     Sweep,
     Training,
 )
+from pipeline.settings.responses import Responses
 from pipeline.settings.scoring import Green, Scoring, Statistics, Vectors
 from pipeline.settings.section import Section
 from pipeline.settings.speech import Speech, Suspects
@@ -107,6 +108,7 @@ class Settings(Section):
     study: Study = Study()
     corrections: Corrections = Corrections()
     speech: Speech = Speech()
+    responses: Responses = Responses()
     suspects: Suspects = Suspects()
     screen: Screen = Screen()
     detection: Detection = Detection()
@@ -145,6 +147,8 @@ class Settings(Section):
             conflicts.append("corpus: didec needs all of screen")
         if self.corpus == "didec" and self.alignments == "computed" and not self.didec.audio:
             conflicts.append("alignments: computed needs didec.audio, the folder with the recordings")
+        if self.corpus == "didec" and self.responses.score:
+            conflicts.append("responses.score needs corpus: study")
         return conflicts
 
     def _coco_conflicts(self) -> list[str]:

@@ -1,11 +1,24 @@
 """Settings of the lexicon and the aligner."""
 
+import unicodedata
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from pipeline.common.plugins import REFERENCE
 from pipeline.settings.section import Section
+
+
+def _one_word(text: str) -> str:
+    """In the form that a transcript's words have."""
+    word = unicodedata.normalize("NFC", text.strip().lower())
+    if not word or not word[0].isalnum() or any(sign.isspace() or sign in ",;|/" for sign in word):
+        raise ValueError(f"{text!r} is not one word; list them as [one, another]")
+    return word
+
+
+SpokenWord = Annotated[str, Field(max_length=40), AfterValidator(_one_word)]
 
 
 class Speech(Section):
@@ -20,6 +33,10 @@ class Speech(Section):
         None,
         pattern=f"^{REFERENCE}$",
         description="Your own aligner, as module:function; null is pocketsphinx",
+    )
+    fillers: list[SpokenWord] | None = Field(
+        None,
+        description="Hesitations, which are not the start of speech: [uh, um]; null has the language's usual ones",
     )
 
 

@@ -12,11 +12,13 @@ import numpy as np
 from pocketsphinx import Decoder
 
 from pipeline.common.errors import GazecapError, TrialError
-from pipeline.corpus.tokens import FILLERS, require_speakable
+from pipeline.corpus.fillers import Fillers
+from pipeline.corpus.tokens import require_speakable
 from pipeline.speech.acoustic import AcousticModel
 from pipeline.speech.audio import Clip, read_clip, to_pcm
 from pipeline.speech.lexicon import Pronunciation, sphinx_dictionary
-from pipeline.speech.onset import sound_onset
+from pipeline.speech.onset import word_onset
+from pipeline.speech.voice import Voice
 
 # Wide beams keep a path alive through a foreign accent; bestpath would return only some of the words.
 SEARCH = {"bestpath": False, "lw": 1.0}
@@ -35,6 +37,9 @@ OTHER_GOES_ON = 1e-8
 FAINT = 0.1  # of the speaker's amplitude: what the loop matches below that is the room's noise
 SILENT = 0.08  # of the typical word's amplitude
 SQUEEZED_FRAMES = 10  # a hesitation with fewer has lost its sound to the loop
+# Words that have less than this share of the voice in their own stretch of sound have lost some to the loop.
+ROBBED_SHARE = 0.6
+WHOLE_SHARE = 0.8
 DOUBTFUL_SCORE = -30.0
 MARGIN_FRAMES = 50  # around the words, when a doubtful score is taken again
 LEAST_LIKELIHOOD = 1e-300  # since 0 has no logarithm
@@ -55,6 +60,8 @@ class Alignment:
     audio_s: float
     other_s: float = 0.0
     on_silence: bool = False  # some word is
+    has_clear_onset: bool = True
+    voice_before_s: float = 0.0  # so long a voice sounds before the first word
 
 
 class Segment(Protocol):
@@ -77,6 +84,10 @@ class Aligner:
             entry._replace(word=self._names[entry.word]) for entry in lexicon
         )
         self._dictionary += "".join(f"{name} {phone}\n" for name, phone in self._others.items())
+        self._phones = {
+            entry.word: entry.phones.split() for entry in reversed(lexicon)
+        }  # each word's first variant
+        self._fillers = Fillers(model.language, model.settings.fillers)
         self._folder = model.folder
         self._decoders: dict[str, Decoder] = {}
         config = self._decoder(BEAMS[0]).config
@@ -97,26 +108,51 @@ class Aligner:
         sound = np.frombuffer(to_pcm(clip.samples, clip.rate, self._rate), np.int16)
         names = [self._names[word] for word in words]
 
-        segments = self._search(sound, names, with_others=True)
-        if not segments:  # where the words fit poorly, the loop can outscore every path that has them
-            segments = self._search(sound, names, with_others=False)
+        voice = Voice(sound, self._rate)
+        segments = self._best_path(sound, voice, names)
         if not segments:
             raise TrialError("not_aligned", f"{audio}: no path through the audio fits the transcript")
 
         parts = [[segment] for segment in _spoken(segments)]  # the segments of each word
-        others = self._loud_others(sound, segments)
+        others = self._other_speech(sound, voice, segments)
         # A long hesitation has no fixed sound, so the loop can fit it better than the word "uh" does.
-        if others and words[0] in FILLERS and _frames(parts[0]) < SQUEEZED_FRAMES:
+        if others and words[0] in self._fillers and _frames(parts[0]) < SQUEEZED_FRAMES:
             parts[0] = others.pop()
 
         score = self._score(segments)
         if score < DOUBTFUL_SCORE:
             score = max(score, self._score_without_loop(sound, names, parts))
-        timed = self._timed_words(words, parts, sound, clip)
+        timed, has_clear_onset = self._timed_words(words, parts, sound, voice)
         other_s = sum(_frames(stretch) for stretch in others) / self._frame_rate
         levels = [self._level(sound, part) for part in parts]
         on_silence = bool(min(levels) < SILENT * np.median(levels))
-        return Alignment(timed, score, clip.end_s, other_s, on_silence)
+        voice_before_s = voice.voiced_s(0, timed[0].start_s)
+        in_file = [Word(word, _in_file(start, clip), _in_file(end, clip)) for word, start, end in timed]
+        return Alignment(in_file, score, clip.end_s, other_s, on_silence, has_clear_onset, voice_before_s)
+
+    def _best_path(self, sound: np.ndarray, voice: Voice, names: list[str]) -> list[Segment]:
+        """Where the words fit poorly, as in a telephone's narrow band, the loop can take their sound."""
+        with_loop = self._search(sound, names, with_others=True)
+        if with_loop and self._share_of_own_voice(with_loop, voice) >= ROBBED_SHARE:
+            return with_loop
+        without_loop = self._search(sound, names, with_others=False)
+        if not with_loop or (without_loop and self._share_of_own_voice(without_loop, voice) >= WHOLE_SHARE):
+            return without_loop
+        return with_loop
+
+    def _span_s(self, segments: list[Segment]) -> tuple[float, float]:
+        return segments[0].start_frame / self._frame_rate, (segments[-1].end_frame + 1) / self._frame_rate
+
+    def _share_of_own_voice(self, segments: list[Segment], voice: Voice) -> float:
+        """How much the words have of the voice in the stretches of sound that they lie in."""
+        start_s, end_s = self._span_s(_spoken(segments))
+        touched = [
+            stretch for stretch in voice.stretches() if stretch.start_s < end_s and start_s < stretch.end_s
+        ]
+        all_voiced_s = sum(voice.voiced_s(stretch.start_s, stretch.end_s) for stretch in touched)
+        if not all_voiced_s:
+            return 0.0
+        return voice.voiced_s(start_s, end_s) / all_voiced_s
 
     def _decoder(self, beams: dict[str, float]) -> Decoder:
         key = str(beams)
@@ -177,15 +213,19 @@ class Aligner:
             return 0.0
         return np.concatenate(pieces).std()
 
-    def _loud_others(self, sound: np.ndarray, segments: list[Segment]) -> list[list[Segment]]:
-        """The stretches of other speech before the words."""
-        stretches = [list(stretch) for is_other, stretch in groupby(segments, _is_other) if is_other]
-        spoken = _spoken(segments)
-        return [
-            stretch
-            for stretch in stretches
-            if self._level(sound, stretch) > FAINT * self._level(sound, spoken)
-        ]
+    def _other_speech(self, sound: np.ndarray, voice: Voice, segments: list[Segment]) -> list[list[Segment]]:
+        """The stretches of it before the words. The loop also matches the room's noise, and a breath."""
+        least_level = FAINT * self._level(sound, _spoken(segments))
+        speech = []
+        for is_other, grouped in groupby(segments, _is_other):
+            stretch = list(grouped)
+            if (
+                is_other
+                and self._level(sound, stretch) > least_level
+                and voice.voiced_s(*self._span_s(stretch))
+            ):
+                speech.append(stretch)
+        return speech
 
     def _score(self, segments: list[Segment]) -> float:
         """The words' log likelihood for each frame, in the decoder's own base."""
@@ -203,19 +243,28 @@ class Aligner:
         return self._score(self._search(speech, names, with_others=False))
 
     def _timed_words(
-        self, words: Sequence[str], parts: list[list[Segment]], sound: np.ndarray, clip: Clip
-    ) -> list[Word]:
-        """The first word, and each that follows a pause, starts where its sound does."""
+        self, words: Sequence[str], parts: list[list[Segment]], sound: np.ndarray, voice: Voice
+    ) -> tuple[list[Word], bool]:
+        """The first word, and each that follows a pause, starts where its sound does. The last ends with its voice.
+
+        It also returns whether the onset of the first real word is clear, since a latency rests on that.
+        """
         timed: list[Word] = []
+        are_clear = []
         last_end = 0.0
         for word, part in zip(words, parts, strict=True):
-            start = part[0].start_frame / self._frame_rate
-            end = (part[-1].end_frame + 1) / self._frame_rate
+            start, end = self._span_s(part)
+            is_clear = True
             if not timed or start > last_end:
-                start = sound_onset(sound, self._rate, last_end, start, end)
-            timed.append(Word(word, _in_file(start, clip), _in_file(end, clip)))
+                start, is_clear = word_onset(
+                    sound, self._rate, voice, self._phones[word], last_end, (start, end)
+                )
+            timed.append(Word(word, start, end))
+            if word not in self._fillers:
+                are_clear.append(is_clear)
             last_end = end
-        return timed
+        timed[-1] = timed[-1]._replace(end_s=voice.end_of_the_voice_s(last_end))
+        return timed, all(are_clear[:1])
 
 
 def _loop_phones(model: AcousticModel) -> list[str]:

@@ -39,8 +39,15 @@ class Clip(NamedTuple):
     def end_s(self) -> float:
         return self.start_s + len(self.samples) / self.rate
 
+    @property
+    def is_silent(self) -> bool:
+        """Without even a room's noise."""
+        return bool(np.ptp(self.samples) / 2 < SILENCE_PEAK)
 
-def read_clip(name: str | Path, start_s: float = math.nan, end_s: float = math.nan) -> Clip:
+
+def read_clip(
+    name: str | Path, start_s: float = math.nan, end_s: float = math.nan, may_be_silent: bool = False
+) -> Clip:
     """From wav, mp3, flac, ogg, m4a or webm. A bound that is NaN is the file's own."""
     path = _existing(name)
     try:
@@ -55,7 +62,10 @@ def read_clip(name: str | Path, start_s: float = math.nan, end_s: float = math.n
     holds_the_trial = (first + count) / rate > end_s - END_TOLERANCE_S
     if len(channels) < count - rate // 2 or (lacks_bytes and not holds_the_trial):
         raise cut_off(path, (first + len(channels)) / rate)
-    return Clip(_mono(channels, path), rate, first / rate)
+    clip = Clip(_mono(channels, path), rate, first / rate)
+    if clip.is_silent and not may_be_silent:
+        raise TrialError("silent_audio", f"{path}: silent")
+    return clip
 
 
 def _existing(name: str | Path) -> Path:
@@ -105,8 +115,6 @@ def _mono(channels: np.ndarray, path: Path) -> np.ndarray:
     loudest = channels[:, np.ptp(channels, axis=0).argmax()]
     if np.ptp(mono) < CANCELLED_SHARE * np.ptp(loudest):
         mono = loudest
-    if np.ptp(mono) / 2 < SILENCE_PEAK:
-        raise TrialError("silent_audio", f"{path}: silent")
     return mono
 
 

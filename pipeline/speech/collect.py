@@ -68,7 +68,7 @@ def _corrected(words: pd.DataFrame, corrections: Mapping[str, list[Span]]) -> pd
 def _judged(
     words: pd.DataFrame, scores: pd.DataFrame, corrected: Collection[str], suspects: Suspects
 ) -> list[Quality]:
-    """For each trial with words, what its alignment job said of it, and its flags."""
+    """For each trial with words or with no answer, what its alignment job said of it, and its flags."""
     scored = {row["trial"]: Quality(**row) for row in scores.to_dict("records")}
     all_durations = (words.end_s - words.start_s).to_numpy().round(6)
     all_letters = words.word.str.len().to_numpy()
@@ -83,9 +83,13 @@ def _judged(
             letters = all_letters[rows].sum()
             on_silence = bool(quality.on_silence)
             doubts = flags(durations, letters, quality.score, suspects, quality.other_speech_s, on_silence)
-            quality = replace(quality, flags=doubts)
+            from_aligner = [] if quality.flags is None else list(quality.flags)
+            quality = replace(quality, flags=list(dict.fromkeys(doubts + from_aligner)))
         judged.append(quality)
-    return judged
+    for trial in scored.keys() - set(words.trial):
+        has_speech = scored[trial].other_speech_s > 0
+        judged.append(replace(scored[trial], flags=["other_speech"] if has_speech else []))
+    return sorted(judged, key=lambda quality: quality.trial)
 
 
 def export_textgrids(words: Path, quality: Path, folder: Path) -> None:

@@ -9,12 +9,18 @@ from pipeline.settings.speech import Suspects
 
 # The decoder gives each phone at least three frames, and words it cannot find are squeezed to that.
 RUSHED_S_PER_LETTER = 0.035
-OTHER_SPEECH_S = 0.25  # a breath or a click is shorter
+OTHER_SPEECH_S = 0.25  # a cough or a click is shorter
+# In a single word, one odd sound moves the score far. So its limit is lower, by this factor.
+SHORT_SPEECH_S = 1.0
+SHORT_SPEECH_ALLOWANCE = 1.4
 
 
 @dataclass(frozen=True)
 class Quality:
-    """A row of the alignment quality table. The last two are None until all words are collected."""
+    """A row of the alignment quality table. The longest word and most flags come once all words are collected.
+
+    A trial without an answer has a row, but no words.
+    """
 
     trial: str
     origin: str
@@ -35,8 +41,11 @@ def flags(
     on_silence: bool = False,
 ) -> list[str]:
     """From one trial's word durations and its number of letters. An imported alignment's `score` is NaN."""
+    min_score = suspects.min_score
+    if durations.sum() < SHORT_SPEECH_S:
+        min_score *= SHORT_SPEECH_ALLOWANCE
     doubts = {
-        "low_score": score < suspects.min_score,
+        "low_score": score < min_score,
         "long_word": durations.max() > suspects.long_word_s,
         "other_speech": other_s > OTHER_SPEECH_S,
         "misplaced_word": on_silence,

@@ -15,7 +15,7 @@ from pipeline.speech.respelling import respelled
 from pipeline.speech.sheet_row import AudioCut, SheetRow
 from pipeline.speech.textgrid import NAME_THE_SPEAKER, label_words, read_textgrid
 from pipeline.speech.word_json import Spoken, read_word_json
-from pipeline.speech.word_sheets import WordSheet
+from pipeline.speech.word_sheets import NoWordsError, WordSheet
 
 LONGEST_TYPICAL_WORD_S = 10.0
 # After the picture has gone, words that follow a longer pause are no longer the trial's.
@@ -33,7 +33,7 @@ def read_word_file(trial: SheetRow, cut: AudioCut) -> Alignment:
     with costing_the_trial("bad_words"):
         words = _words_within(cut, _spoken_in(path, trial), path)
     if not words:
-        raise TrialError("empty_transcript", f"{path}: has no word in this trial's time")
+        raise NoWordsError("empty_transcript", f"{path}: has no word in this trial's time")
     words.sort(key=lambda word: word.start_s)
     if trial.audio_onset and math.isnan(trial.audio_end_s):
         words = _until_a_pause(words, getattr(cut, "image_offset_s"))  # noqa: B009 (only a timing has it)
@@ -78,6 +78,7 @@ def _spoken_in(path: Path, trial: SheetRow) -> list[Spoken]:
     spoken = [
         Spoken(row["speaker"], row["word"], row.seconds("start"), row.seconds("end"))
         for row in content.rows_of(trial)
+        if label_words(row["word"]) or row["start"]  # a row without either says that there was no answer
     ]
     spoken = sorted(_of_speaker(spoken, trial.speaker, path), key=lambda word: word.start_s)
     _refuse_overlaps(spoken, path)

@@ -27,6 +27,10 @@ def is_word(row: Row) -> bool:
     return row["type"].lower() in ("", *WORD_TYPES)
 
 
+class NoWordsError(TrialError):
+    """A file of word times is sound, but has none for a trial. The speaker may have given no answer."""
+
+
 class WordSheet:
     """`groups` has those of its `rows` that are words, by their ids."""
 
@@ -108,7 +112,9 @@ class WordSheet:
             raise TrialError(
                 "bad_words", f"{self._path}: has {len(candidates)} sets of words for {trial.trial} {by}"
             )
-        raise TrialError("missing_words", f"{self._path}: has no words for {trial.trial} {by}")
+        is_of_speakers = "participant" in self._columns or "trial" in self._columns
+        fault = NoWordsError if is_of_speakers else TrialError
+        raise fault("missing_words", f"{self._path}: has no words for {trial.trial} {by}")
 
     def _having(self, column: str, *names: str) -> Alternatives:
         return [self._groups_with.get((column, loosely(name)), set()) for name in names if name]

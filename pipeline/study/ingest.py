@@ -78,13 +78,20 @@ def with_mended(entries: list[Entry], transcripts: Path | None) -> list[Entry]:
     return mended_entries
 
 
-def transcript_of(entry: Entry) -> tuple[str, list[str]]:
-    """The text and its words. A words_file gives the words later, once the trial's times are known."""
+def transcript_of(entry: Entry) -> tuple[str, list[str] | None]:
+    """The text and its words, which are None for audio without a transcript.
+
+    A words_file gives the words later, once the trial's times are known.
+    """
     if entry.wordless:
         return entry.transcript, []
-    text = read_transcript(Path(entry.transcript_file)) if entry.transcript_file else entry.transcript
+    text = read_transcript(Path(entry.transcript_file)) if entry.transcript_file else entry.transcript or None
+    if text is None:
+        if entry.words_file and entry.transcript_file:
+            raise TrialError("empty_transcript", f"{entry.transcript_file}: no such file")
+        return "", [] if entry.words_file else None
     words = spoken_words(text)
-    if not entry.words_file:
+    if words and not entry.words_file:
         require_speakable(words)
     return text, words
 
@@ -170,7 +177,7 @@ def ingest(
     tables.write_table(corpus.boxes, areas, tables.BOXES)
 
     trials, excluded = _trials_and_exclusions(entries, pictures, study.held_out_share)
-    tables.write_table(corpus.trials, trials, tables.TRIALS)
+    tables.write_table(corpus.trials, [{**row, "words": row["words"] or []} for row in trials], tables.TRIALS)
     tables.write_table(corpus.exclusions, excluded, tables.EXCLUSIONS)
     sheet_info = [
         _SheetInfo(entry.trial, is_draft(entry.transcript_file), json.dumps(entry.variables))

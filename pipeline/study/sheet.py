@@ -62,6 +62,7 @@ class Entry:
     item: str = ""
     trial_number: str = ""
     speaker: str = ""
+    expected: str = ""
     size_px: tuple[int, int] | None = None  # of a picture that has no file
     shared: bool = False  # its audio is a stimulus, which other participants hear too
     shares_words: bool = False  # other rows have the same words_file
@@ -162,6 +163,7 @@ def _entry(row: Row, study: Study, showings: Counter[str], further_meanings: dic
         coco_id=row["coco_id"],
         variables=without_encoded_files(row.others),
         item=further_cells.get("item", ""),
+        expected=further_cells.get("expected", ""),
         trial_number=further_cells.get("trial_number", ""),
         speaker=further_cells.get("speaker") or _cell_or_setting(row, "speaker", study, ids),
         size_px=_size(row.place, further_cells, study),
@@ -354,6 +356,13 @@ def require_sheet(study: Study) -> Inspection:
     if problems:
         raise GazecapError(problems[0])
     return inspection
+
+
+def is_scored(entries: list[Entry], asked: bool | None) -> bool:
+    """Whether the study's responses are. Listeners give none, whatever their column expected may mean."""
+    if asked is not None:
+        return asked
+    return any(entry.expected and not entry.wordless and not entry.shared for entry in entries)
 
 
 def read_entries(study: Study) -> list[Entry]:

@@ -31,6 +31,7 @@ OPTIONAL = {
 # These are carried into the exports too, like any column of the user's own.
 ALSO_READ = {
     "item": ["item"],
+    "expected": ["expected"],
     "trial_number": ["trial_number", "trial_index", "trial_id"],
     "speaker": ["words_speaker"],
     "image_width_px": ["image_width_px", "image_width"],

@@ -25,11 +25,10 @@ def is_draft(path: str) -> bool:
     return False
 
 
-def read_transcript(path: Path) -> str:
-    """Lines that start with # are comments."""
+def read_transcript(path: Path) -> str | None:
+    """None if there is no such file. Lines that start with # are comments."""
     if not used(path).is_file():
-        cause = f"there is no transcript in the sheet or in {path}; `gazecap transcribe` drafts one"
-        raise TrialError("empty_transcript", cause)
+        return None
     with costing_the_trial("bad_transcript"):
         lines = read_text(path, MB).splitlines()
     if lines and lines[0].startswith(TIMED_FILE_STARTS):

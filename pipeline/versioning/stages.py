@@ -94,6 +94,7 @@ CHAIN = {
             "study",
             "corrections",
             "speech",
+            "responses",
             "suspects",
             "screen",
             "detection",
@@ -138,7 +139,7 @@ TABLES = {
         "All that needs no training",
         targets=["study", "reports/study.json"],
         after=UP_TO_ALIGN,
-        settings=["analysis", "figures", "detection", "statistics", "corrections", "saliency"],
+        settings=["analysis", "figures", "detection", "statistics", "corrections", "responses", "saliency"],
         reports=["study.json"],
     ),
     "table1": _table(
@@ -199,6 +200,7 @@ TABLES = {
         "time_course", "The mean curves", UP_TO_ALIGN, settings=["analysis", "figures"]
     ),
     "word_gaze": _personal_table("word_gaze", "Every fixation, with its word", UP_TO_ALIGN),
+    "responses": _personal_table("responses", "Each trial's response", UP_TO_ALIGN, settings=["responses"]),
     "words": _personal_table("words", "Every word, with its times", UP_TO_ALIGN),
 }
 PAPER = ["table1", "table2", "table3", "table4", "table5"]

@@ -41,7 +41,8 @@ class Recordings:
 def doubts(found):
     durations = np.array([word.end_s - word.start_s for word in found.words])
     letters = sum(len(word.word) for word in found.words)
-    return flags(durations, letters, found.score, Suspects(), found.other_s, found.on_silence)
+    unclear = [] if found.has_clear_onset else ["unclear_onset"]
+    return flags(durations, letters, found.score, Suspects(), found.other_s, found.on_silence) + unclear
 
 
 @pytest.fixture(scope="module")

@@ -11,6 +11,7 @@ ALIGNMENT_QUALITY = "artifacts/aligned/alignment_quality.parquet"
 GAZE_QUALITY = "artifacts/aligned/gaze_quality.parquet"
 EXCLUSIONS = "artifacts/aligned/exclusions.parquet"
 TRIAL_INFO = "artifacts/aligned/trial_info.parquet"
+RESPONSES = "artifacts/aligned/responses.parquet"
 SHOWN_BOXES = "artifacts/aligned/shown_boxes.parquet"
 
 COMPUTED = S.alignments == "computed"
@@ -30,8 +31,8 @@ else:
     SPEAKING = SHARDS
 # Shards that have a gaze file in common are one job, named after the first, so that the file is read once.
 GAZE_JOB_OF = joined_by_gaze(ENTRIES, SHARD_OF)
-# With word times from elsewhere, a trial's words are known only once they have been cut to its time.
-TEXT_TRIALS = TRIALS if any(entry.words_file for entry in ENTRIES) else CORPUS_TRIALS
+# With word times from elsewhere, or from a recogniser, a trial's words are known only once they are timed.
+TEXT_TRIALS = TRIALS if SCORED or any(entry.words_file for entry in ENTRIES) else CORPUS_TRIALS
 
 
 def shard_of(table):
@@ -88,9 +89,26 @@ def timing_to_cut_by(wildcards):
     return shard_of("timing").format(shard=GAZE_JOB_OF.get(wildcards.shard))
 
 
+def said_to_align(wildcards):
+    return when(SCORED and wildcards.shard != SHARED, shard_of("said").format(shard=wildcards.shard))
+
+
+AREA_FILES = {
+    "boxes": BOXES,
+    "tracker_areas": when(TRACKER_AREAS, gazed("tracker_areas")),
+    "role_sheet": literal(S.study.area_roles if OWN_AREAS else None),
+    "recordings": when(OWN_AREAS and S.study.area_roles, shards(RECORDINGS)),
+}
+
+if SCORED:
+
+    include: "responses.smk"
+
+
 rule lexicon:
     input:
         recordings=shards(RECORDINGS),
+        said=when(SCORED, shards(shard_of("said"))),
         raw=made_by_you([S.corrections.pronunciations]),
         recipe=recipe("lexicon"),
     output:
@@ -112,6 +130,7 @@ rule align:
         recordings=recordings_to_align,
         lexicon=lexicon_to_align_by,
         timing=timing_to_cut_by,
+        said=said_to_align,
         raw=raw_files("audio", "words_file"),
         recipe=recipe("align"),
     output:
@@ -213,15 +232,9 @@ rule word_gaze:
             object_gaze=when(not SAMPLES, OBJECT_GAZE),
             imported_words=when(not SAMPLES, IMPORTED_WORDS),
         ),
-        **fields(
-            "areas",
-            boxes=BOXES,
-            tracker_areas=when(TRACKER_AREAS, gazed("tracker_areas")),
-            role_sheet=literal(S.study.area_roles if OWN_AREAS else None),
-            recordings=when(OWN_AREAS and S.study.area_roles, shards(RECORDINGS)),
-            stated=when(PADS_IN_DEGREES, STATED),
-        ),
-        raw=made_by_you([S.corrections.exclude]),
+        **fields("areas", **AREA_FILES, stated=when(PADS_IN_DEGREES, STATED)),
+        **(fields("scored", expected=EXPECTED, heard=HEARD) if SCORED else {}),
+        raw=made_by_you([S.corrections.exclude, *when(SCORED, [S.corrections.responses])]),
         recipe=recipe("word_gaze"),
     output:
         **fields(
@@ -232,11 +245,17 @@ rule word_gaze:
             exclusions=EXCLUSIONS,
             trial_info=TRIAL_INFO,
             shown_boxes=SHOWN_BOXES,
+            responses=RESPONSES,
         ),
     params:
         call=steps.aligned.word_gaze.join_words_and_gaze,
         exclude=S.corrections.exclude,
         max_excluded_share=S.max_excluded_share,
+        language=S.language,
+        fillers=S.speech.fillers,
+        codes=S.corrections.responses if SCORED else None,
+        matching=S.responses.matching if SCORED else None,
+        own_codes=S.responses.codes if SCORED else None,
         timed_words=S.study.timed_words if S.corpus == "study" else "all",
         roles=S.study.roles if OWN_AREAS else None,
         padding=S.study.padding if OWN_AREAS else None,

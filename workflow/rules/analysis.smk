@@ -6,6 +6,7 @@ RESAMPLING = {"resamples": S.statistics.resamples, "seed": S.statistics.seed}
 MODELLING = ("covariates", "measures", "formula", "scales", "comparisons", "chance")
 CURVED = HAS_BOXES and SAMPLES
 NAMED = CURVED and HAS_WORDS
+CODED_TWICE = SCORED and S.corrections.second_coder.exists()
 
 
 class OneAnalysis:
@@ -117,6 +118,24 @@ rule overview:
     shell: RUN
 
 
+rule responses:
+    input:
+        responses=RESPONSES,
+        exclusions=EXCLUSIONS,
+        trial_info=TRIAL_INFO,
+        sheet_info=SHEET_INFO,
+        recipe=recipe("responses"),
+    output:
+        table=export("responses.csv", "Each trial's response, and whether a person should listen to it", SCORED),
+    params:
+        call=steps.analysis.reports.responses.export_responses,
+        is_scored=SCORED,
+        label=LABEL,
+    log: "logs/reports/responses.log"
+    resources: **needs()
+    shell: RUN
+
+
 for A in ANALYSES:
 
     rule:
@@ -132,6 +151,7 @@ for A in ANALYSES:
                 boxes=SHOWN_BOXES,
                 tracks=gazed("tracks"),
                 exclusions=EXCLUSIONS,
+                responses=RESPONSES,
                 sheet_info=when(SHEET_INFO, [SHEET_INFO]),
             ),
         output:
@@ -143,8 +163,25 @@ for A in ANALYSES:
             language=S.language,
             settings=A.settings,
             checked=S.corrections.checked,
+            scoring=S.responses.for_analysis,
         log: f"logs/{A.rule('measure')}.log"
         resources: **needs(4000)
+        shell: RUN
+
+    rule:
+        name: A.rule("response_counts")
+        input:
+            by_trial=A.by_trial,
+            trial_info=TRIAL_INFO,
+            recipe=recipe(A.rule("response_counts")),
+        output:
+            report=A.table("response_counts", SCORED),
+        params:
+            call=steps.analysis.reports.responses.write_response_counts,
+            codes=list(S.responses.codes),
+            label=A.label,
+        log: A.log("response_counts")
+        resources: **needs()
         shell: RUN
 
     rule:
@@ -177,6 +214,7 @@ for A in ANALYSES:
             selection=A.selection,
             exclusions=EXCLUSIONS,
             quality=ALIGNMENT_QUALITY,
+            responses=RESPONSES,
             recipe=recipe(A.rule("prose")),
         output:
             results=A.text("results.txt", SAMPLES),
@@ -185,6 +223,7 @@ for A in ANALYSES:
             call=steps.analysis.reports.prose.write_prose,
             analysis=A.settings,
             detection=S.detection,
+            recogniser=literal(" and ".join(S.responses.models) if SCORED else ""),
             label=A.label,
             **RESAMPLING,
         log: A.log("prose")
@@ -408,6 +447,25 @@ for A in ANALYSES:
         log: A.log("naming")
         resources: **needs(2000)
         shell: RUN
+
+
+rule coder_agreement:
+    input:
+        responses=RESPONSES,
+        raw=made_by_you([S.corrections.responses, S.corrections.second_coder]),
+        recipe=recipe("coder_agreement"),
+    output:
+        report=MAIN_ANALYSIS.table("coder_agreement", CODED_TWICE),
+        differences=export("coder_differences.csv", "The trials on which the two coders differ", CODED_TWICE),
+    params:
+        call=steps.analysis.reports.coders.write_agreement,
+        first_sheet=S.corrections.responses,
+        second_sheet=S.corrections.second_coder,
+        own_codes=S.responses.codes,
+        label=LABEL,
+    log: "logs/reports/coder_agreement.log"
+    resources: **needs()
+    shell: RUN
 
 
 rule variants:

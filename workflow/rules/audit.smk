@@ -51,6 +51,7 @@ rule audit_pages:
             gaze_quality=GAZE_QUALITY,
             exclusions=EXCLUSIONS,
             trial_info=TRIAL_INFO,
+            responses=RESPONSES,
         ),
         **fields("pictures", images=IMAGES, shown_boxes=SHOWN_BOXES, maps=MAPS, word_maps=WORD_MAPS),
         corpus_trials=CORPUS_TRIALS,

@@ -7,6 +7,7 @@ TRIAL_INFO = "artifacts/aligned/trial_info.parquet"
 WORDS = "artifacts/aligned/words.parquet"
 WORD_GAZE = "artifacts/aligned/word_gaze.parquet"
 SHOWN_BOXES = "artifacts/aligned/shown_boxes.parquet"
+RESPONSES = "artifacts/aligned/responses.parquet"
 EXCLUSIONS = "artifacts/aligned/exclusions.parquet"
 ALIGNMENT_QUALITY = "artifacts/aligned/alignment_quality.parquet"
 GAZE_QUALITY = "artifacts/aligned/gaze_quality.parquet"
@@ -47,6 +48,7 @@ rule unpack_bundle:
             gaze_quality=GAZE_QUALITY,
             sheet_info=SHEET_INFO,
             tracks=TRACKS,
+            responses=RESPONSES,
         ),
     params:
         call=steps.bundle.unpacking.unpack,

@@ -19,7 +19,7 @@ from pipeline.public.sources import manifest
 from pipeline.records.record import FIELD_MARK
 from pipeline.settings.load import load_settings
 from pipeline.study.shards import shards_of
-from pipeline.study.sheet import Inspection, require_sheet
+from pipeline.study.sheet import Inspection, is_scored, require_sheet
 from pipeline.study.transcripts import is_draft
 from pipeline.versioning.dvc_call import refuse_respelled_ids
 from pipeline.versioning.ignoring import ensure_rules
@@ -87,6 +87,7 @@ LABEL = S.label.model_copy(update={"drafts": any(is_draft(entry.transcript_file)
 MODEL_LABEL = LABEL.model_copy(update={"prior": bool(S.prior.model)})
 HAS_WORDS = not ENTRIES or not all(entry.wordless for entry in ENTRIES)
 CAN_TRAIN = all(is_fit_for_training(entry) for entry in ENTRIES)
+SCORED = is_scored(ENTRIES, S.responses.score)
 HAS_BOXES = S.corpus == "didec" or S.study.boxes is not None
 HAS_BASELINE = "no-gaze" in S.all_models and len(S.all_models) > 1
 

@@ -5,12 +5,23 @@ Their order here is that of the tables' columns, and of the models.
 
 import math
 
+import numpy as np
 import pandas as pd
 
 from pipeline.analysis import curves
-from pipeline.analysis.measures.declaring import COUNT, HERTZ, LOGIT, SECONDS, SHARE, Scope, measure
-from pipeline.analysis.measures.trial import Area, Look, Trial
+from pipeline.analysis.measures.declaring import (
+    COUNT,
+    HERTZ,
+    LOGIT,
+    PROPORTION,
+    SECONDS,
+    SHARE,
+    Scope,
+    measure,
+)
+from pipeline.analysis.measures.trial import Area, Fixation, Look, Trial
 from pipeline.gaze import tracks
+from pipeline.responses.scoring import CORRECT
 
 
 @measure(Scope.TRIAL, SECONDS, "the trial's duration", "How long the trial's gaze lasts")
@@ -18,7 +29,9 @@ def duration_s(trial: Trial) -> float:
     return trial.end_s - trial.start_s
 
 
-@measure(Scope.TRIAL, SECONDS, "the onset of speech", "When the first word starts")
+@measure(
+    Scope.TRIAL, SECONDS, "the onset of speech", "When the first word starts that is no filler, such as uh"
+)
 def speech_onset_s(trial: Trial) -> float:
     return trial.speech_onset_s
 
@@ -27,7 +40,7 @@ def speech_onset_s(trial: Trial) -> float:
     Scope.TRIAL,
     SECONDS,
     "speech latency",
-    "Seconds from the picture's onset to the first word",
+    "Seconds from the picture's onset to the first word that is no filler",
     column="speech_latency_s",
     is_usual=True,
 )
@@ -39,10 +52,71 @@ def speech_latency(trial: Trial) -> float:
     Scope.TRIAL,
     SECONDS,
     "the duration of speech",
-    "Seconds from the first word's start to the last word's end",
+    "Seconds from the first word's start to the last word's end, without any fillers around them",
 )
 def speech_duration_s(trial: Trial) -> float:
     return trial.speech_offset_s - trial.speech_onset_s
+
+
+@measure(
+    Scope.TRIAL,
+    PROPORTION,
+    "accuracy",
+    "1 if the response is correct, and 0 if it is another name, a hesitation or none",
+    column="is_right_name",
+    is_usual=True,
+    of_responses=True,
+)
+def accuracy(trial: Trial) -> float:
+    if not trial.answer.response:
+        return math.nan
+    return float(trial.answer.response == CORRECT)
+
+
+@measure(
+    Scope.TRIAL,
+    PROPORTION,
+    "the chance of a hesitation",
+    "1 if a filler such as uh comes before the expected name, or else before the first real word. Empty in a silent trial",
+    column="has_hesitation",
+    is_usual=True,
+    of_responses=True,
+)
+def hesitation(trial: Trial) -> float:
+    return trial.answer.hesitated
+
+
+@measure(
+    Scope.TRIAL,
+    PROPORTION,
+    "the chance of no answer",
+    "1 if no real word is said",
+    column="has_no_answer",
+    is_usual=True,
+    of_responses=True,
+)
+def silence(trial: Trial) -> float:
+    return 1 - trial.answer.answered
+
+
+@measure(
+    Scope.TRIAL,
+    PROPORTION,
+    "the chance that the looks follow the order of the names",
+    "1 if the named areas are first looked at in the order in which they are named. 0 if they are not, or if one gets no "
+    "look. Empty unless two or more are named",
+    column="looks_in_name_order",
+    changes_with_loss=True,
+)
+def same_order(trial: Trial) -> float:
+    named = [area for area in trial.areas if not math.isnan(area.name_onset_s)]
+    if len({area.name_onset_s for area in named}) < max(len(named), 2) or not trial.gaze_s:
+        return math.nan  # which it also is if one word names two areas
+    if not all(area.looks for area in named):
+        return 0.0
+    named.sort(key=lambda area: area.name_onset_s)
+    first_looks_s = [area.looks[0].start_s for area in named]
+    return float(first_looks_s == sorted(first_looks_s))
 
 
 @measure(Scope.TRIAL, SHARE, "track loss", "The share of the trial's time without gaze")
@@ -225,6 +299,103 @@ def name_onset(area: Area) -> float:
 )
 def name_latency(area: Area) -> float:
     return area.name_onset_s - area.trial.picture_onset_s
+
+
+@measure(
+    Scope.AREA,
+    SECONDS,
+    "the duration of the name of {area}",
+    "How long the area's name lasts, the first time that it is said",
+    column="name_duration_s",
+    hangs_on_name=True,
+    tables=("area_measures",),
+)
+def name_duration(area: Area) -> float:
+    return area.name_offset_s - area.name_onset_s
+
+
+@measure(
+    Scope.AREA,
+    SECONDS,
+    "the gaze duration on {area} before its name",
+    "How long the last look lasts that starts before the area's name. It counts whole, even if it goes on into the name",
+    column="gaze_duration_s",
+    changes_with_loss=True,
+    hangs_on_name=True,
+    tables=("area_measures",),
+)
+def gaze_duration(area: Area) -> float:
+    earlier = _looks_before_name(area)
+    if not earlier:
+        return math.nan
+    return earlier[-1].end_s - earlier[-1].start_s
+
+
+@measure(
+    Scope.AREA,
+    SECONDS,
+    "the time spent on {area} before its name",
+    "Seconds of all the gaze on the area up to the onset of its name",
+    column="dwell_before_name_s",
+    changes_with_loss=True,
+    hangs_on_name=True,
+    tables=("area_measures",),
+)
+def dwell_before_name(area: Area) -> float:
+    gaze = area.trial.gaze
+    if math.isnan(area.name_onset_s) or not len(gaze.start):
+        return math.nan
+    is_on_area = gaze.is_on_any(area.members)[:, None]
+    return gaze.seconds(is_on_area, np.array([gaze.start[0], area.name_onset_s])).item()
+
+
+def _first_fixation(area: Area) -> Fixation | None:
+    return next(iter(area.fixations), None)
+
+
+@measure(
+    Scope.AREA,
+    SECONDS,
+    "the latency of the first fixation on {area}",
+    "Seconds from the picture's onset to the first fixation on the area",
+    column="first_fixation_latency_s",
+    changes_with_loss=True,
+    tables=("area_measures",),
+)
+def first_fixation_latency(area: Area) -> float:
+    first = _first_fixation(area)
+    return first.start_s - area.trial.picture_onset_s if first else math.nan
+
+
+@measure(
+    Scope.AREA,
+    SECONDS,
+    "the duration of the first fixation on {area}",
+    "How long the first fixation on the area lasts",
+    column="first_fixation_duration_s",
+    changes_with_loss=True,
+    tables=("area_measures",),
+)
+def first_fixation_duration(area: Area) -> float:
+    first = _first_fixation(area)
+    return first.end_s - first.start_s if first else math.nan
+
+
+@measure(
+    Scope.AREA,
+    PROPORTION,
+    "the chance that {area} is looked at first",
+    "1 if the trial's first look at any area is at this one, and else 0. Empty if no area is looked at",
+    column="is_looked_at_first",
+    changes_with_loss=True,
+    tables=("area_measures",),
+)
+def looked_first(area: Area) -> float:
+    gaze = area.trial.gaze
+    on_any_area = np.flatnonzero(gaze.on.any(axis=1))
+    if not len(on_any_area):
+        return math.nan
+    return float(gaze.is_on_any(area.members)[on_any_area[0]])
 
 
 @measure(

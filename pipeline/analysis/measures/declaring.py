@@ -54,6 +54,8 @@ class Measure:
     hangs_on_name: bool = False
     # Lost gaze changes it, so its effects get a note if the conditions lose different shares.
     changes_with_loss: bool = False
+    # It says what kind of response a trial has. So it is taken in all scored trials, and not only in the correct ones.
+    of_responses: bool = False
     # If an area's measure has these words, it is offered as the mean over all the trial's areas too.
     words_for_all_areas: str = ""
     # The reports that have a column for an area's measure.
@@ -84,6 +86,7 @@ def measure(
     is_usual: bool = False,
     hangs_on_name: bool = False,
     changes_with_loss: bool = False,
+    of_responses: bool = False,
     words_for_all_areas: str = "",
     tables: tuple[str, ...] = Measure.tables,
 ) -> Callable[[Function], Function]:
@@ -101,6 +104,7 @@ def measure(
             is_usual=is_usual,
             hangs_on_name=hangs_on_name,
             changes_with_loss=changes_with_loss,
+            of_responses=of_responses,
             words_for_all_areas=words_for_all_areas,
             tables=tables,
         )

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from pipeline.analysis import zeros
+from pipeline.analysis import events, zeros
 from pipeline.analysis.curves import with_counts
-from pipeline.analysis.measures.declaring import Measure, Scope
+from pipeline.analysis.measures.declaring import BUILT_IN, Measure, Scope
 from pipeline.analysis.measures.table import all_measures
 from pipeline.common.errors import GazecapError
-from pipeline.reading.names import find_name
+from pipeline.reading.names import find_name, fitting
 from pipeline.settings.analysis import Analysis
 
 
@@ -41,6 +41,15 @@ def window_outcome_name(measure: str, window: str, area: str, zero: str, setting
 
 
 def _of_windows(measure: Measure, areas: list[str], settings: Analysis) -> Iterator[Outcome]:
+    for window, (start, end) in settings.event_windows.items():
+        when = f"from {events.in_words(start)} to {events.in_words(end)}"
+        for area in areas:
+            words = f"{measure.words.format(area=area)} {when}"
+            yield Outcome(
+                f"{measure.name}_{window}_{area}", words, measure, area, window, events.title(start, end)
+            )
+    if settings.windows and not settings.fixed_windows:
+        return
     for zero in settings.aligned_to:
         for window, (first, last) in zeros.named_windows(settings, zero).items():
             when = f"from {first:g} to {last:g} s after {zeros.in_words(zero)}"
@@ -80,6 +89,11 @@ def find_outcome(
 ) -> Outcome | str | None:
     """What a name in this setting means: an outcome, or else the name of one of the user's `columns`."""
     by_name = outcomes_by_name(areas, settings)
+    columns = list(columns)
+    # Labs that score by hand have columns such as accuracy. Those come first, and the measure keeps its column's name.
+    for measure in BUILT_IN:
+        if measure.of_responses and fitting(measure.name, columns):
+            del by_name[measure.name]
     other_columns = [column for column in columns if column not in by_name]
     meant = find_name(name, [*by_name, *other_columns], f"analysis.{setting}")
     if meant not in by_name:
@@ -94,15 +108,21 @@ def find_outcome(
 
 
 class Measured(NamedTuple):
-    """The tables of the job that measures. `trials` has the trial as its index."""
+    """The tables of the job that measures. `trials` has the trial as its index.
+
+    `usable` has the same columns for the trials that are left out too, since a wrong answer counts for accuracy.
+    """
 
     trials: pd.DataFrame
     areas: pd.DataFrame
     windows: pd.DataFrame
+    usable: pd.DataFrame
 
     def values(self, outcome: Outcome) -> pd.Series:
         """By trial, for those that have one."""
         measure = outcome.measure
+        if measure.of_responses:
+            return self.usable[measure.column].dropna()
         if measure.of is Scope.TRIAL:
             return self.trials[measure.column].dropna()
         if measure.of is Scope.AREA:
@@ -129,6 +149,8 @@ class Measured(NamedTuple):
             if not outcome.measure.is_usual:
                 continue
             values = self.values(outcome)
+            if outcome.measure.of_responses and not values.any():
+                continue  # nobody ever hesitated, say
             if len(values) and not self._repeats_all_areas(outcome):
                 usual[outcome] = values
         return usual

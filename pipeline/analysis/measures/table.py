@@ -10,7 +10,7 @@ from pipeline.common.errors import GazecapError
 from pipeline.settings.analysis import OwnMeasure
 
 # The other columns of the tables that have measures.
-TAKEN = {*IDS, "label", "role", "area", "words", "word", "onset_s", "left_out", "no_curve"}
+TAKEN = {*IDS, "label", "role", "area", "words", "word", "onset_s", "left_out", "no_curve", "scored_as"}
 TAKEN.update(["participants", "corpus", "gaze", "flags"])
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pipeline.analysis.looks import EPSILON_S, Gaze, TrialAreas
+from pipeline.corpus.names import name_spans
 from pipeline.gaze.tracks import TrackRow
 from pipeline.settings.analysis import Analysis
 
@@ -37,6 +38,14 @@ class Look(NamedTuple):
     end_s: float
 
 
+class Answer(NamedTuple):
+    """`response` is '' in a trial that is not scored. The other two are 1 or 0, or NaN where that is unknown."""
+
+    response: str = ""
+    answered: float = math.nan
+    hesitated: float = math.nan
+
+
 @dataclass(frozen=True)
 class Trial:
     """A time that the trial lacks is NaN."""
@@ -52,6 +61,7 @@ class Trial:
     shown: TrialAreas
     settings: Analysis
     counts_samples: bool  # and not the time in fixations
+    answer: Answer
 
     @property
     def start_s(self) -> float:
@@ -123,6 +133,11 @@ class Trial:
         return [fixation for fixation in self.all_fixations if not math.isnan(fixation.x_px)]
 
     @property
+    def areas(self) -> list["Area"]:
+        """One for each role, and for each label without a role."""
+        return [Area(self, members) for members in self.shown.members_by_area().values()]
+
+    @property
     def words(self) -> list[Word]:
         return list(self.spoken)
 
@@ -152,6 +167,15 @@ class Area:
         onsets = [self.trial.shown.name_onsets_s[member] for member in self.members]
         known = [onset for onset in onsets if not math.isnan(onset)]
         return min(known, default=math.nan)
+
+    @property
+    def name_offset_s(self) -> float:
+        """When that first name ends, or NaN."""
+        names = {name for member in self.members for name in self.trial.shown.targets[member].names}
+        words = self.trial.spoken
+        for _, end in name_spans([word.text for word in words], names):
+            return words[end - 1].end_s
+        return math.nan
 
     @cached_property
     def dwell_s(self) -> float:

@@ -93,7 +93,7 @@ def write_cell_means(
     """From the `measured_files` to the `table` of means, and its figure."""
     measured = read_measured(measured_files)
     outcomes = modelled_outcomes(measured, read_columns(measured_files.by_trial, trial_info), analysis)
-    means_by_outcome = {outcome.name: _means(outcome, measured.trials) for outcome in outcomes}
+    means_by_outcome = {outcome.name: _means(outcome, measured.usable) for outcome in outcomes}
     parts = [means.reset_index() for means in means_by_outcome.values()]
     all_means = pd.concat(parts) if parts else pd.DataFrame(columns=COLUMNS)
     write_rows(table, all_means[COLUMNS].round(6), label)

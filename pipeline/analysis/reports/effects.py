@@ -18,7 +18,9 @@ from pipeline.analysis.reports import model_tables
 from pipeline.analysis.reports.model_tables import Labelled, correction_note
 from pipeline.analysis.reports.output import read_columns, read_measured, write_trial_rows
 from pipeline.analysis.reports.track_loss import uneven_loss
+from pipeline.analysis.selection import WAITS
 from pipeline.analysis.stored import MeasuredFiles
+from pipeline.common.wording import count_of
 from pipeline.settings.analysis import Analysis
 from pipeline.settings.label import Label
 
@@ -51,11 +53,14 @@ def _models(
 ) -> list[tuple[Modelled, Model]]:
     design = Design.of(columns, analysis)
     loss_note = uneven_loss(measured.trials)
+    waiting = (measured.usable.left_out == WAITS).sum()
     models = []
     for outcome in outcomes:
         model = Model(outcome.response, design, Questions(planned=analysis.comparisons))
         if outcome.changes_with_loss and loss_note:
             model.notes.append(f"lost gaze changes this measure, and {loss_note}")
+        if waiting:
+            model.notes.append(f"not final: a check by ear is still due for {count_of(waiting, 'response')}")
         models.append((outcome, model))
     for name, chance in analysis.chance.items():
         outcome = find_modelled(name, "chance", measured, columns, analysis)
@@ -140,4 +145,4 @@ def write_effects(
 
     main_models = fitted[: len(outcomes)]  # those against chance come after them
     model_tables.write_variances(files.variances, main_models, KEYS, "Variances of the random effects", label)
-    write_trial_rows(files.values, _trial_values(outcomes, main_models, measured.trials), trial_info, label)
+    write_trial_rows(files.values, _trial_values(outcomes, main_models, measured.usable), trial_info, label)

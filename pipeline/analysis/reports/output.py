@@ -31,9 +31,9 @@ def read_columns(by_trial: Path, trial_info: Path) -> pd.DataFrame:
 
 def read_measured(files: MeasuredFiles) -> Measured:
     """Of the trials that the analysis's rules keep."""
-    trials = tables.read_table(files.by_trial)
-    kept = trials[trials.left_out == ""].set_index("trial")
-    return Measured(kept, tables.read_table(files.by_area), tables.read_table(files.windows))
+    usable = tables.read_table(files.by_trial).set_index("trial")
+    kept = usable[usable.left_out == ""]
+    return Measured(kept, tables.read_table(files.by_area), tables.read_table(files.windows), usable)
 
 
 def share_in_words(measured: Path, denominator: str) -> str:

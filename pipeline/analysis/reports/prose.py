@@ -10,9 +10,12 @@ from pipeline.analysis import zeros
 from pipeline.analysis.models import choosing
 from pipeline.analysis.models.results import HALDANE
 from pipeline.analysis.reports.output import share_in_words
+from pipeline.analysis.reports.responses import response_counts, waiting_sentence
 from pipeline.analysis.reports.selection import methods_sentence
+from pipeline.analysis.selection import WAITS
 from pipeline.common.files import write_text
 from pipeline.common.wording import count_of
+from pipeline.responses.scoring import PERSON, RECOGNISER, TRANSCRIPT
 from pipeline.settings.analysis import Analysis
 from pipeline.settings.gaze import Detection
 from pipeline.settings.label import Label
@@ -52,6 +55,24 @@ def _data(by_trial: Path, origins: pd.Series, analysis: Analysis, detection: Det
         yield f"The measure {name}{description} was computed by our own function {setting.function}."
 
 
+def _responses(answers: pd.DataFrame, analysis: Analysis, recogniser: str) -> Iterator[str]:
+    if answers.hesitated.any():
+        yield "A filler such as uh did not count as the onset of speech."
+    scorers = {
+        RECOGNISER: f"by the speech recogniser Whisper (Radford et al., 2023; {recogniser}), which passed only clear cases",
+        TRANSCRIPT: "from their transcripts",
+        PERSON: "by ear",
+    }
+    counts = answers.scored_by[~answers.to_check.astype(bool)].value_counts()
+    parts = [f"{counts[name]} {words}" for name, words in scorers.items() if name in counts]
+    if parts:
+        yield f"Responses were scored as correct, another name, a hesitation or none: {'; '.join(parts)}."
+        yield (
+            "Accuracy, hesitations and silence were analysed in all scored trials, and the other measures in those whose "
+            f"response was {' or '.join(analysis.responses)}."
+        )
+
+
 def _with_test(summary: pd.DataFrame) -> pd.DataFrame:
     return summary[summary.p != ""]
 
@@ -64,7 +85,7 @@ def _models(effects: pd.DataFrame, analysis: Analysis) -> Iterator[str]:
         if is_log:
             analysed = f"the logarithm of {analysed}"
         yield f"For {analysed}, we fitted the {model} {formula}, and tested it with {FREEDOM[df_method]}."
-    if effects.measure.str.match("dwell_(?!share_)").any():
+    if effects.measure.str.match("dwell_(?!share_|before_name_)").any():
         yield "Dwell was scaled up by the part of each trial in which gaze was lost."
     if effects.model.str.startswith("quasi").any():
         yield "The dispersion of a share was estimated in each condition."
@@ -164,8 +185,10 @@ def write_prose(
     selection: Path,
     exclusions: Path,
     quality: Path,
+    responses: Path,
     analysis: Analysis,
     detection: Detection,
+    recogniser: str,
     resamples: int,
     seed: int,
     label: Label,
@@ -177,15 +200,20 @@ def write_prose(
     That tells of the trials `by_trial`, their `selection`, and where the words' times are from, which `quality` has.
     """
     by_name = {path.stem: pd.read_csv(path, dtype=str, keep_default_na=False) for path in summaries}
-    _write(results, "The results in sentences", _result_paragraphs(by_name), label)
-
     trials = tables.read_table(by_trial)
+    paragraphs = _result_paragraphs(by_name)
+    if (trials.left_out == WAITS).any():
+        paragraphs.insert(0, waiting_sentence(response_counts(trials)))
+    _write(results, "The results in sentences", paragraphs, label)
+
+    answers = tables.read_table(responses)
     unusable = len(tables.read_table(exclusions))
     origins = tables.read_table(quality).set_index("trial").origin.reindex(trials.trial)
     sentences = [
         f"The data were analysed with gazecap {__version__}.",
         f"Of {len(trials) + unusable} recorded trials, {unusable} were unusable or excluded by hand.",
         methods_sentence(tables.read_table(selection), trials),
+        *_responses(answers[answers.trial.isin(trials.trial)], analysis, recogniser),
         *_data(by_trial, origins, analysis, detection),
         *_tests(by_name, analysis, resamples, seed),
     ]

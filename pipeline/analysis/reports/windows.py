@@ -1,11 +1,12 @@
 """The share of gaze in named windows of time: by trial, by participant and by condition."""
 
+import math
 from pathlib import Path
 
 import pandas as pd
 
 from pipeline import tables
-from pipeline.analysis import curves
+from pipeline.analysis import curves, events
 from pipeline.analysis.design import IDS
 from pipeline.analysis.measures.declaring import Scope
 from pipeline.analysis.measures.table import measures_of
@@ -14,18 +15,29 @@ from pipeline.analysis.zeros import named_windows
 from pipeline.settings.analysis import Analysis
 from pipeline.settings.label import Label
 
-WINDOW = ["aligned_to", "window", "from_s", "to_s", "area"]
-KEYS = [*WINDOW, "condition"]
+WINDOW = ["aligned_to", "window"]
+BOUNDS = ["from_s", "to_s"]
+KEYS = [*WINDOW, "area", "condition"]
 SAMPLE_COUNTS = ["samples_on_area", "samples"]
 AMOUNTS = ["on_area_s", "fixation_s", *SAMPLE_COUNTS]
 
 
-def _in_named_windows(amounts: pd.DataFrame, settings: Analysis) -> pd.DataFrame:
-    """Without the contrasts' own windows, and with each window's bounds."""
-    windows_of_zero = {zero: named_windows(settings, zero) for zero in settings.time_zeros}
-    rows = amounts[amounts.window.isin(windows_of_zero[settings.aligned_to[0]])]
-    bounds = [windows_of_zero[zero][name] for zero, name in zip(rows.aligned_to, rows.window, strict=True)]
-    return rows.join(pd.DataFrame(bounds, rows.index, ["from_s", "to_s"]))
+def _bounds(settings: Analysis) -> pd.DataFrame:
+    """A row for each window to report. The contrasts' own are not among them, and one between events has no bounds."""
+    rows = []
+    for zero in settings.time_zeros:
+        for name, (first, last) in named_windows(settings, zero).items():
+            rows.append((zero, name, first, last))
+    for name, (start, end) in settings.event_windows.items():
+        rows.append((events.title(start, end), name, math.nan, math.nan))
+    return pd.DataFrame(rows, columns=[*WINDOW, *BOUNDS])
+
+
+def _with_bounds(table: pd.DataFrame, bounds: pd.DataFrame) -> pd.DataFrame:
+    """They stand after the window's name."""
+    columns = list(table.columns)
+    place = columns.index("window") + 1
+    return table.merge(bounds, on=WINDOW)[[*columns[:place], *BOUNDS, *columns[place:]]]
 
 
 def _measures(amounts: pd.DataFrame) -> pd.DataFrame:
@@ -43,21 +55,23 @@ def write_window_means(
     report: list[Path],
 ) -> None:
     """From the gaze in the `windows` of these `settings`, writes the tables `by_trial` and `by_participant`."""
-    rows = curves.with_counts(_in_named_windows(tables.read_table(windows), settings))
-    trials = rows[[*IDS, *WINDOW, *AMOUNTS]].join(_measures(rows))
-    write_trial_rows(by_trial, trials.round(6), trial_info, label)
+    bounds = _bounds(settings)
+    rows = curves.with_counts(tables.read_table(windows).merge(bounds[WINDOW], on=WINDOW))
+    trials = rows[[*IDS, *WINDOW, "area", *AMOUNTS]].join(_measures(rows))
+    write_trial_rows(by_trial, _with_bounds(trials, bounds).round(6), trial_info, label)
 
     pooled = curves.pooled(rows, [*KEYS, "participant"])
     participants_measures = _measures(pooled)
     participants = pooled[["trials", *AMOUNTS]].join(participants_measures)
-    write_rows(by_participant, participants.round(6).reset_index(), label)
+    write_rows(by_participant, _with_bounds(participants.round(6).reset_index(), bounds), label)
 
     means = curves.mean_shares(rows, KEYS)
     others = list(participants_measures.columns.drop("share"))  # which is there already, with its interval
     for name in others:
         mean = curves.over_participants(participants[name], KEYS)["mean"]
         means = means.join(mean.rename(name), on=KEYS)
-    means = means[[*KEYS, "share", "low", "high", *others, "participants", "trials", *SAMPLE_COUNTS]].round(4)
+    means = means[[*KEYS, "share", "low", "high", *others, "participants", "trials", *SAMPLE_COUNTS]]
+    means = _with_bounds(means, bounds).round(4)
     notes = [
         "The table shows the share of gaze on each area in each window of time, as the mean of the participants' shares.",
         share_in_words(windows, settings.denominator),

@@ -167,6 +167,8 @@ async function loadBuild() {
   list.load(overview);
   byId("label").textContent = overview.label;
   byId("label").classList.toggle("generated", overview.generated);
+  byId("to-listen").hidden = !overview.to_check;
+  byId("to-listen").firstChild.textContent = `A person should listen to ${plural(overview.to_check, "response")}.`;
   for (const explanation of document.querySelectorAll("#legend [data-timed]")) {
     explanation.hidden = explanation.dataset.timed !== String(overview.timed);
   }

@@ -10,6 +10,7 @@ from PIL import Image
 
 from pipeline import tables
 from pipeline.captioning.scores import one_run
+from pipeline.corpus.descriptions import read_descriptions
 from pipeline.corpus.images import as_jpeg, decode, stored_images
 from pipeline.gaze.saliency import from_cells
 from pipeline.settings.label import Label
@@ -91,7 +92,7 @@ def write_gallery(
     models = list(captions.model.unique())
     # The captions stay apart from the trials' columns, since a model may have any name.
     captions_of_trial = captions.pivot(index="trial", columns="model", values="caption").to_dict("index")
-    all_trials = tables.read_table(trials)
+    all_trials = read_descriptions(trials)
     test = all_trials[all_trials.trial.isin(captions.trial)]
     rows_of_image = test.groupby("image").indices
     rasters = tables.open_table(maps)  # one row group for each image, in the images' order

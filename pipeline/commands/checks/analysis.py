@@ -1,5 +1,6 @@
 """Whether the settings of the analysis, and of each of its variants, fit the study."""
 
+import numpy as np
 import pandas as pd
 
 from pipeline.aligned.trial_info import joined_variables
@@ -30,6 +31,8 @@ def check_analysis(
         return
     trials = pd.DataFrame(entries).drop_duplicates("trial")
     columns = _trial_columns(trials, gaze_of)
+    for code, values in settings.responses.codes.items():  # nobody may have given them yet
+        columns[code] = np.resize(values, len(columns))
     tracks = pd.DataFrame([gaze.times for gaze in gaze_of.values()], index=list(gaze_of))
     boxes = pd.DataFrame(areas, columns=["label", "role"])
 
@@ -69,16 +72,16 @@ def _check_time_zeros(
     columns: pd.DataFrame, tracks: pd.DataFrame, analysis: Analysis, findings: Findings
 ) -> None:
     """Only those that a message or a column gives are known before the words are aligned."""
-    for zero in analysis.time_zeros:
+    for zero in analysis.moments:
         if not zero.startswith(("message:", "column:")):
             continue
         with findings.at():
             times = zeros.time_zeros(zero, tracks, columns, pd.DataFrame())
-            zeros.require_some(zero, times)
+            zeros.require_some(zero, times, analysis)
             lacking = [trial for trial in times.index[times.isna()] if trial in tracks.index]
             if lacking:
                 findings.notes.append(
-                    f"{first_of(lacking)}: lacks {zeros.in_words(zero)}, and so will be in no curve from it"
+                    f"{first_of(lacking)}: lacks {zeros.in_words(zero)}, and so will be in no curve or window from it"
                 )
 
 

@@ -26,11 +26,14 @@ from pipeline.gaze.sheet_row import SheetRow
 from pipeline.gaze.survey import agreed_units, stated_screen
 from pipeline.gaze.trial_gaze import Source, TrialGaze, TrialGazeReader
 from pipeline.settings.project import Settings
+from pipeline.speech.answers import untranscribed
 from pipeline.speech.audio import read_clip
 from pipeline.speech.sheet_row import AudioCut
 from pipeline.speech.word_files import read_word_file
+from pipeline.speech.word_sheets import NoWordsError
 from pipeline.study.areas import Box
-from pipeline.study.sheet import Entry
+from pipeline.study.ingest import transcript_of
+from pipeline.study.sheet import Entry, is_scored
 
 DOUBTS = {
     "off_image": "much of the gaze is off the image; check where it lies",
@@ -132,6 +135,8 @@ def check_recordings(
     reader = gaze_reader(settings, entries)
     gaze_of = {}
     speech_of = {}
+    without_words = []
+    scored = is_scored(entries, settings.responses.score)
     for entry in tqdm(by_file(entries), "Checking", unit="trial", disable=None, leave=False):
         gaze = _read_gaze(entry, images, reader, findings)
         if gaze:
@@ -140,12 +145,18 @@ def check_recordings(
         if entry.wordless or (entry.audio_onset and not gaze):
             continue
         with findings.at(entry.place):
-            speech = _read_speech(entry, gaze.timing if gaze else entry)
+            try:
+                speech = _read_speech(entry, gaze.timing if gaze else entry, scored)
+            except NoWordsError as error:
+                without_words.append((entry, error))
+                continue
             speech_of[entry.trial] = speech
             if gaze and len(gaze.rows):
                 looking = (gaze.rows[:, 0].min(), gaze.rows[:, 1].max())
                 require_overlap(looking, (speech.start_s, speech.end_s), speech.what)
 
+    speakers = {entry.participant for entry in entries if entry.trial in speech_of}
+    _check_missing_words(without_words, speakers, findings)
     with_gaze = [entry for entry in entries if entry.trial in gaze_of]
     study_images = {entry.image.casefold() for entry in entries}
     _check_stimuli(with_gaze, study_images, gaze_of, settings, findings)
@@ -165,12 +176,39 @@ def _read_gaze(entry: Entry, images: Images, reader: TrialGazeReader, findings: 
     return gaze
 
 
-def _read_speech(entry: Entry, cut: AudioCut) -> _Speech:
+def _transcribed_words(entry: Entry) -> list[str] | None:
+    """None if there is no transcript. A fault in one is named with the words."""
+    with suppress(GazecapError):
+        _, words = transcript_of(entry)
+        return words
+    return []
+
+
+def _read_speech(entry: Entry, cut: AudioCut, scored: bool) -> _Speech:
     if entry.words_file:
         words = read_word_file(entry, cut).words
         return _Speech(words[0].start_s, words[-1].end_s, "words")
-    clip = read_clip(entry.audio, cut.audio_start_s, cut.audio_end_s)
+    transcribed = _transcribed_words(entry)
+    clip = read_clip(entry.audio, cut.audio_start_s, cut.audio_end_s, may_be_silent=not transcribed)
+    if transcribed is None and not scored:
+        untranscribed(clip, entry.audio)
     return _Speech(clip.start_s, clip.end_s, "audio")
+
+
+def _check_missing_words(
+    faults: list[tuple[Entry, NoWordsError]], speakers: set[str], findings: Findings
+) -> None:
+    """As the job that aligns decides it."""
+    silent = []
+    for entry, fault in faults:
+        if entry.participant in speakers and not _transcribed_words(entry):
+            silent.append(entry.place)
+        else:
+            findings.problems.append(f"{entry.place}: {fault}")
+    if silent:
+        findings.notes.append(
+            f"{first_of(silent)}: its words_file has no word for it, so it counts as a trial without an answer"
+        )
 
 
 def _check_stimuli(

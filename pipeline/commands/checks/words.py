@@ -33,6 +33,6 @@ def _words_to_align(entries: list[Entry], findings: Findings) -> dict[str, str]:
         with findings.at(entry.place):
             _, words = transcript_of(entry)
             if not entry.words_file:
-                for word in words:
+                for word in words or []:
                     first_place_of.setdefault(word, entry.place)
     return first_place_of

@@ -1,0 +1,1 @@
+"""What a speaker answered, and whether that was the expected name."""
