@@ -42,9 +42,11 @@ nav:
   - For a lab:
       - Your own study: study.md
       - A study of listeners: listeners.md
+      - A naming study: naming.md
       - Two factors: factorial.md
       - The sample sheet: sheet.md
       - File formats: formats.md
+      - Scoring responses: responses.md
       - Auditing trials: audit.md
       - The analysis: analysis.md
       - Testing effects: effects.md

@@ -6,6 +6,10 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from importlib import import_module, util
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pipeline.settings.project import Settings
 
 MIN_FREE_GB = 5
 BYTES_A_GB = 1 << 30
@@ -63,6 +67,18 @@ def _settings() -> str:
     return "valid, and the files that they name exist"
 
 
+def _scores_responses(settings: "Settings") -> bool:
+    from pipeline.common.errors import GazecapError
+    from pipeline.study.sheet import inspect_sheet, is_scored
+
+    if settings.corpus != "study" or not settings.study.sheet.exists():
+        return False
+    try:
+        return is_scored(inspect_sheet(settings.study).entries, settings.responses.score)
+    except GazecapError:  # which `gazecap check` explains
+        return False
+
+
 def _weights() -> list[str]:
     """Those that this folder's settings name, or else the defaults."""
     from pipeline.common.errors import GazecapError
@@ -77,6 +93,8 @@ def _weights() -> list[str]:
     if settings.regions.source == "detector":
         names.append(settings.regions.detector)
     names += [settings.prior.model, settings.coco.translator]
+    if _scores_responses(settings):
+        names += settings.responses.models
     return [name for name in names if name]
 
 

@@ -22,8 +22,8 @@ SESSION_START_S, REBUILD_MS = 700, 240_000
 
 
 @contextmanager
-def served(folder):
-    command = ["gazecap", "audit", "--edit"]
+def served(folder, mode="--edit"):
+    command = ["gazecap", "audit", mode]
     options = {"env": ENVIRONMENT, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, cwd=folder, **options) as server:
         try:

@@ -26,16 +26,23 @@ RULES = {
     "sweep": "variant_train", "analysis": "measure", "trackers": "windows",
     "corrections.transcripts": "ingest_didec", "analysis.variants": "measure_of_a", "figures": "time_course",
     "corrections.gaze": "gaze_shifts", "corrections.checked": "audit_pages", "own_models": "train", "own_captions": "score",
+    "responses": "hear", "responses.role": "expected_names", "responses.codes": "said", "corrections.responses": "said",
+    "corrections.second_coder": "coder_agreement",
     "prior": "train", "prior.model": "prior_words", "min_spoken_count": "prepare_fold", "effect.test_images": "prepare_fold",
 }  # fmt: skip
 RAW = {"gaze": "samples", "alignments": "computed", "didec.audio": "a"}
 FILES = RAW | {"coco.source": "files", "coco.train": ["a"], "coco.val": ["a"]}
+SCORED = preset("study") | {"responses.score": True}
 # Where a setting has an effect; the others have one under RAW.
 CONTEXTS = {
     "preset": {"regions.bottom_up": "a", "vectors.file": "a", "coco.train": ["a"], "coco.val": ["a"]},
     "corpus": RAW,
     "language": FILES,
     "study": preset("study"),
+    "responses": SCORED,
+    "responses.score": preset("study"),
+    "corrections.responses": SCORED,
+    "corrections.second_coder": SCORED,
     "coco": FILES,
     "coco.translator_prefix": FILES | {"coco.translator": "a"},
     "coco.images": FILES | {"coco.images": "a", "pretraining.regions": "images"},
@@ -56,6 +63,8 @@ VALUES = {
     "analysis.comparisons": {"a": {"factor": "a"}}, "analysis.families": {"a": ["b"]},
     "analysis.own_measures": {"a": {"function": "a:b", "of": "trial", "unit": "s"}},
     "analysis.variants": {"a": {"bin_s": 0.1}}, "figures.sizes_cm": {"growth": [9, 9]}, "figures.labels": {"a": "b"},
+    "speech.fillers": ["b"], "responses.score": True, "responses.articles": ["b"], "responses.models": ["b"],
+    "responses.codes": {"a": ["b"]}, "analysis.responses": ["other"],
     "figures.colours": {"a": "red"},
     "own_models": {"b": {"network": "a:b"}}, "own_captions": {"b": "b"}, "analysis.max_track_loss": 0.5,
     "trackers": [{"name": "a", "time": "t", "eyes": [{"x": "x", "y": "y"}]}],
@@ -64,7 +73,7 @@ QUICK = ("pretraining.epochs",)
 SETTINGS = [
     pytest.param(n, f, id=n, marks=() if n in QUICK else pytest.mark.slow)
     for n, f in fields()
-    if n not in ("version", "encoding", "user", "study.bundle")
+    if n not in ("version", "encoding", "user", "study.bundle", "responses.second_share")
 ]
 
 
