@@ -111,10 +111,11 @@ def _alignment_arguments(settings: Settings, participants: list[str]) -> dict[st
             "gaze": {"fixations": [at("looked")]},
             "areas": _files("boxes"),
             "joined": _files(
-                "trials", "word_gaze", "gaze_quality", "exclusions", "trial_info", "shown_boxes"
+                "trials", "word_gaze", "gaze_quality", "exclusions", "trial_info", "shown_boxes", "responses"
             ),
             "exclude": at("exclude"),
             "max_excluded_share": settings.max_excluded_share,
+            "language": settings.language,
         },
     }
 
@@ -179,6 +180,7 @@ def _report_arguments(settings: Settings) -> dict[str, Arguments]:
                 "gaze_quality",
                 "exclusions",
                 "trial_info",
+                "responses",
                 alignment_quality="quality",
             ),
             "pictures": _files("images", "maps", "word_maps", shown_boxes="boxes"),

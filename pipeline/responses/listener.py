@@ -2,6 +2,8 @@
 
 Whisper alone mishears many single words, since no sentence helps it. So it is asked a narrower question: how likely
 is each spelling of the expected names? Whatever is not clearly a name, or clearly silence, is left to a person.
+
+Whisper gets no prompt with the study's names. It would then pass more right answers, but also most that only sound alike.
 """
 
 import math
@@ -26,9 +28,9 @@ if TYPE_CHECKING:
 
 # Whisper spreads its belief over many spellings of what it hears, so a right name seldom gets most of it.
 # docs/accuracy.md says how these limits were chosen.
-SURE_CHANCE = 0.3  # the first model needs no second opinion
-LEAST_CHANCE = 0.07  # the geometric mean of the two models' chances
-LEAST_CHANCE_ALONE = 0.1  # without a second model
+SURE_CHANCE = 0.8  # the first model needs no second opinion
+LEAST_CHANCE = 0.1  # the geometric mean of the two models' chances
+LEAST_CHANCE_ALONE = 0.2  # without a second model
 MARGIN_S = 0.25
 # With a window shorter than its usual 30 s, Whisper is so much quicker, and knows single words as well.
 WHOLE_WINDOW_S = 30

@@ -17,8 +17,8 @@ from pipeline.corpus.tokens import require_speakable
 from pipeline.speech.acoustic import AcousticModel
 from pipeline.speech.audio import Clip, read_clip, to_pcm
 from pipeline.speech.lexicon import Pronunciation, sphinx_dictionary
-from pipeline.speech.onset import word_onset
-from pipeline.speech.voice import Voice
+from pipeline.speech.onset import HISSES, word_onset
+from pipeline.speech.voice import STEP_S, Voice
 
 # Wide beams keep a path alive through a foreign accent; bestpath would return only some of the words.
 SEARCH = {"bestpath": False, "lw": 1.0}
@@ -40,6 +40,7 @@ SQUEEZED_FRAMES = 10  # a hesitation with fewer has lost its sound to the loop
 # Words that have less than this share of the voice in their own stretch of sound have lost some to the loop.
 ROBBED_SHARE = 0.6
 WHOLE_SHARE = 0.8
+LONGEST_LONE_WORD_S = 0.5
 DOUBTFUL_SCORE = -30.0
 MARGIN_FRAMES = 50  # around the words, when a doubtful score is taken again
 LEAST_LIKELIHOOD = 1e-300  # since 0 has no logarithm
@@ -122,7 +123,17 @@ class Aligner:
         score = self._score(segments)
         if score < DOUBTFUL_SCORE:
             score = max(score, self._score_without_loop(sound, names, parts))
-        timed, has_clear_onset = self._timed_words(words, parts, sound, voice)
+        if voice.is_narrow:
+            score *= self._share_without_hisses(words)
+
+        spans_s = [self._span_s(part) for part in parts]
+        lone_word_s = _room_for_one_word(voice) if len(words) == 1 else None
+        if lone_word_s:
+            spans_s = [lone_word_s]
+            others = []
+        timed, has_clear_onset = self._timed_words(words, spans_s, sound, voice)
+        if _share_of_own_voice(voice, spans_s[0][0], timed[-1].end_s) < ROBBED_SHARE:
+            has_clear_onset = False
         other_s = sum(_frames(stretch) for stretch in others) / self._frame_rate
         levels = [self._level(sound, part) for part in parts]
         on_silence = bool(min(levels) < SILENT * np.median(levels))
@@ -132,27 +143,25 @@ class Aligner:
 
     def _best_path(self, sound: np.ndarray, voice: Voice, names: list[str]) -> list[Segment]:
         """Where the words fit poorly, as in a telephone's narrow band, the loop can take their sound."""
+
+        def share_of_voice(segments: list[Segment]) -> float:
+            return _share_of_own_voice(voice, *self._span_s(_spoken(segments)))
+
         with_loop = self._search(sound, names, with_others=True)
-        if with_loop and self._share_of_own_voice(with_loop, voice) >= ROBBED_SHARE:
+        if with_loop and share_of_voice(with_loop) >= ROBBED_SHARE:
             return with_loop
         without_loop = self._search(sound, names, with_others=False)
-        if not with_loop or (without_loop and self._share_of_own_voice(without_loop, voice) >= WHOLE_SHARE):
+        if not with_loop or (without_loop and share_of_voice(without_loop) >= WHOLE_SHARE):
             return without_loop
         return with_loop
 
     def _span_s(self, segments: list[Segment]) -> tuple[float, float]:
         return segments[0].start_frame / self._frame_rate, (segments[-1].end_frame + 1) / self._frame_rate
 
-    def _share_of_own_voice(self, segments: list[Segment], voice: Voice) -> float:
-        """How much the words have of the voice in the stretches of sound that they lie in."""
-        start_s, end_s = self._span_s(_spoken(segments))
-        touched = [
-            stretch for stretch in voice.stretches() if stretch.start_s < end_s and start_s < stretch.end_s
-        ]
-        all_voiced_s = sum(voice.voiced_s(stretch.start_s, stretch.end_s) for stretch in touched)
-        if not all_voiced_s:
-            return 0.0
-        return voice.voiced_s(start_s, end_s) / all_voiced_s
+    def _share_without_hisses(self, words: Sequence[str]) -> float:
+        """Of their phones. An s lies above a narrow band, so its poor fit says nothing of the transcript."""
+        phones = [phone.upper() for word in words for phone in self._phones[word]]
+        return max(sum(not phone.startswith(HISSES) for phone in phones), 1) / len(phones)
 
     def _decoder(self, beams: dict[str, float]) -> Decoder:
         key = str(beams)
@@ -243,7 +252,7 @@ class Aligner:
         return self._score(self._search(speech, names, with_others=False))
 
     def _timed_words(
-        self, words: Sequence[str], parts: list[list[Segment]], sound: np.ndarray, voice: Voice
+        self, words: Sequence[str], spans_s: list[tuple[float, float]], sound: np.ndarray, voice: Voice
     ) -> tuple[list[Word], bool]:
         """The first word, and each that follows a pause, starts where its sound does. The last ends with its voice.
 
@@ -252,8 +261,7 @@ class Aligner:
         timed: list[Word] = []
         are_clear = []
         last_end = 0.0
-        for word, part in zip(words, parts, strict=True):
-            start, end = self._span_s(part)
+        for word, (start, end) in zip(words, spans_s, strict=True):
             is_clear = True
             if not timed or start > last_end:
                 start, is_clear = word_onset(
@@ -265,6 +273,28 @@ class Aligner:
             last_end = end
         timed[-1] = timed[-1]._replace(end_s=voice.end_of_the_voice_s(last_end))
         return timed, all(are_clear[:1])
+
+
+def _share_of_own_voice(voice: Voice, start_s: float, end_s: float) -> float:
+    """How much the words in this span have of the voice in the stretches of sound that they lie in.
+
+    It is 1 if the recording has no voice to lose, as in a whisper.
+    """
+    touched = [
+        stretch for stretch in voice.stretches() if stretch.start_s < end_s and start_s < stretch.end_s
+    ]
+    all_voiced_s = sum(voice.voiced_s(stretch.start_s, stretch.end_s) for stretch in touched)
+    if not all_voiced_s:
+        return float(not voice.is_voiced.any())
+    return voice.voiced_s(start_s, end_s) / all_voiced_s
+
+
+def _room_for_one_word(voice: Voice) -> tuple[float, float] | None:
+    """The recording's only speech, if it is too short to hold more than a word. That is surer than the model's bounds."""
+    spoken = [stretch for stretch in voice.stretches() if stretch.has_voice]
+    if len(spoken) != 1 or spoken[0].end_s - spoken[0].start_s > LONGEST_LONE_WORD_S:
+        return None
+    return max(spoken[0].start_s - STEP_S, 0), spoken[0].end_s
 
 
 def _loop_phones(model: AcousticModel) -> list[str]:

@@ -1,5 +1,6 @@
 """Where a recording has sound, and where that sound is a voice. No words or language are needed for this."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ RATE = 16_000
 STEP_S = 0.01
 # A voice starts in the lowest band, and a hiss or a burst in the highest.
 BANDS_HZ = ((80, 500), (500, 2000), (2000, 8000))
+ABOVE_NARROW_HZ = (4500, 8000)
 # A band sounds once it is this far above the noise, and no further than this below the loudest moment.
 ABOVE_NOISE_DB = 9.0
 BELOW_PEAK_DB = 35.0
@@ -41,13 +43,13 @@ class Stretch(NamedTuple):
     has_voice: bool
 
 
-def band_levels(frames: np.ndarray, rate: int) -> np.ndarray:
+def band_levels(frames: np.ndarray, rate: int, bands_hz: Sequence[tuple[int, int]] = BANDS_HZ) -> np.ndarray:
     """[frames, bands]: the power in each band."""
     size = frames.shape[1]
     centred = frames - frames.mean(axis=1, keepdims=True)
     power = np.abs(np.fft.rfft(centred * np.hanning(size))) ** 2
     hertz = np.fft.rfftfreq(size, 1 / rate)
-    return np.column_stack([power[:, (low <= hertz) & (hertz < high)].sum(axis=1) for low, high in BANDS_HZ])
+    return np.column_stack([power[:, (low <= hertz) & (hertz < high)].sum(axis=1) for low, high in bands_hz])
 
 
 def _frames(samples: np.ndarray, rate: int, frame_s: float, count: int) -> list[np.ndarray]:
@@ -81,7 +83,10 @@ def runs(is_true: np.ndarray) -> list[slice]:
 
 
 class Voice:
-    """For each step of 10 ms, whether it `is_sounding`, and whether it `is_voiced`."""
+    """For each step of 10 ms, whether it `is_sounding`, and whether it `is_voiced`.
+
+    A recording `is_narrow` if it has no high frequencies, like a telephone's.
+    """
 
     def __init__(self, sound: np.ndarray, rate: int) -> None:
         self._samples = sound.astype(float)
@@ -90,14 +95,19 @@ class Voice:
         self.is_sounding = np.zeros(count, bool)
         self.is_voiced = np.zeros(count, bool)
         self._low_levels = np.zeros(count)
+        self.is_narrow = False
         if count < LEAST_VOICED_STEPS:
             return
         batches = _frames(self._samples, rate, LEVEL_FRAME_S, count)
-        levels = np.vstack([band_levels(frames, rate) for frames in batches])
+        levels = np.vstack([band_levels(frames, rate, (*BANDS_HZ, ABOVE_NARROW_HZ)) for frames in batches])
         # Over a few steps, since the level of noise jumps about from one to the next.
         steady_levels = ndimage.uniform_filter1d(levels, 5, axis=0)
         noise = np.percentile(steady_levels, NOISE_PERCENTILE, axis=0)
-        least = np.maximum(noise * 10 ** (ABOVE_NOISE_DB / 10), levels.max() / 10 ** (BELOW_PEAK_DB / 10))
+        self.is_narrow = bool(steady_levels[:, -1].max() < noise[-1] * 10 ** (ABOVE_NOISE_DB / 10))
+        levels = levels[:, :-1]
+        least = np.maximum(
+            noise[:-1] * 10 ** (ABOVE_NOISE_DB / 10), levels.max() / 10 ** (BELOW_PEAK_DB / 10)
+        )
         self.is_sounding = (levels > least).any(axis=1)
         self._low_levels = levels[:, :2].sum(axis=1)
 

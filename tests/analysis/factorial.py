@@ -8,7 +8,7 @@ from scipy.signal import lfilter
 
 from pipeline.analysis.looks import TrialAreas
 from pipeline.analysis.measures import built_in
-from pipeline.analysis.measures.trial import Area, Trial
+from pipeline.analysis.measures.trial import Answer, Area, Trial
 from pipeline.analysis.models.trials import Design, Response
 from pipeline.corpus.names import Target
 from pipeline.settings.analysis import Analysis
@@ -92,7 +92,12 @@ def dwell(rng, chance, loss):
         "start_s": 0, "end_s": 4, "lost_start_s": starts[is_lost] + 0.05, "lost_end_s": starts[is_lost] + 0.2,
         "fixation_start_s": starts[~is_lost], "fixation_end_s": starts[~is_lost] + 0.245, "fixation_x_px": x, "fixation_y_px": x,
     }  # fmt: skip
-    area = Area(Trial("t", 0, np.nan, np.nan, [], {}, [], track, SHOWN, SETTINGS, counts_samples=False), [0])
+    area = Area(
+        Trial(
+            "t", 0, np.nan, np.nan, [], {}, [], track, SHOWN, SETTINGS, counts_samples=False, answer=Answer()
+        ),
+        [0],
+    )
     return built_in.raw_dwell(area), built_in.dwell(area)
 
 

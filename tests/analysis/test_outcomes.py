@@ -14,7 +14,7 @@ from pipeline.settings.analysis import Analysis
 
 def outcome_of(cells, **settings):
     columns = pd.DataFrame({"Answer": cells.split("|")})
-    measured = Measured(columns, pd.DataFrame({"area": []}), pd.DataFrame())
+    measured = Measured(columns, pd.DataFrame({"area": []}), pd.DataFrame(), columns)
     [outcome] = modelled_outcomes(measured, columns, Analysis(measures="answer", **settings))
     return outcome
 

@@ -35,7 +35,7 @@ def trials(samples):
 def fitted(trials, **settings):
     analysis = Analysis(**settings)
     [outcome] = modelled_outcomes(
-        Measured(trials, pd.DataFrame({"area": []}), pd.DataFrame()), trials, analysis
+        Measured(trials, pd.DataFrame({"area": []}), pd.DataFrame(), trials), trials, analysis
     )
     [results] = fit_models([Model(outcome.response, Design.of(trials, analysis))])
     print(results.effects[["term", "estimate", "se", "df", "p", "first_mean", "second_mean"]].to_string())

@@ -28,13 +28,13 @@ def forget_the_users_module(monkeypatch):
     sys.modules.pop("my_measures", None)
 
 
-def build(roles=("target", "other"), **changes):
+def build(roles=("target", "other"), words=("the,0.9,1.1", "ball,1.2,1.6"), **changes):
     write(
         "gaze.csv",
         "start_ms,end_ms,x,y",
         [f"{start},{end},{X.get(area, 20)},525" for start, end, area in FIXATIONS],
     )
-    write("words.csv", "word,start,end", "the,0.9,1.1", "ball,1.2,1.6")
+    write("words.csv", "word,start,end", *words)
     boxes = [
         f"a,{label},{role},{x - 200},325,{x + 200},725"
         for (label, x), role in zip(X.items(), roles, strict=True)
@@ -46,7 +46,7 @@ def build(roles=("target", "other"), **changes):
         study__timed_words="all",
         **changes,
     )
-    return Measured(built.trials, built.table("by_area"), built.table("amounts"))
+    return Measured(built.trials, built.table("by_area"), built.table("amounts"), built.trials)
 
 
 def value_of(measured, name, **settings):
@@ -63,10 +63,57 @@ def test_each_measure_has_its_planted_value():
         "first_look_span_target": 0.86, "fixations_target": 2, "dwell_target": 0.62, "dwell_share_target": 0.62 / 1.84,
         "looks_target": 1, "looks_other": 2, "first_look_latency_target": 0.34, "first_look_duration_target": 0.66,
         "name_onset_target": 1.2, "name_latency_target": 1.2, "share_early_target": 0.62 / 0.92,
-        "raw_dwell_target": 0.62,
+        "raw_dwell_target": 0.62, "name_duration_target": 0.4, "gaze_duration_target": 0.66, "dwell_before_name_target": 0.62,
+        "first_fixation_latency_target": 0.34, "first_fixation_duration_target": 0.46, "first_fixation_duration_other": 0.3,
+        "looked_first_target": 0, "looked_first_other": 1, "hesitation": 0, "silence": 0,
     }  # fmt: skip
     settings = {"aligned_to": ["picture"], "windows": {"early": [0, 1]}}
     assert {name: value_of(measured, name, **settings) for name in planted} == pytest.approx(planted)
+
+
+@pytest.mark.parametrize(("first", "second", "same_order"), [("cake", "ball", 1), ("ball", "cake", 0)])
+def test_two_names_after_a_filler(first, second, same_order):
+    measured = build(words=("um,0.2,0.5", f"{first},0.9,1.2", f"{second},1.3,1.8"))
+    assert value_of(measured, "same_order") == same_order
+    assert (value_of(measured, "hesitation"), value_of(measured, "speech_latency")) == (1, 0.9)
+    # The cake's second look runs from 1.04 to 1.5 s.
+    planted = (0.3, 0.3) if first == "cake" else (0.46, 0.3 + 0.26)
+    found = (value_of(measured, "gaze_duration_other"), value_of(measured, "dwell_before_name_other"))
+    assert found == pytest.approx(planted)
+
+
+def test_a_window_between_two_events():
+    windows = {
+        "planning": ["picture", "speech"],
+        "late": ["picture + 0.5", "name:target -0.1"],
+        "own": ["speech", "name"],
+        "backwards": ["name:target", "speech"],
+    }
+    measured = build(analysis__windows=windows)
+    planted = {
+        "share_planning_target": 0.52 / 0.82, "share_planning_other": 0.3 / 0.82,
+        "share_late_target": 0.46 / 0.52, "share_own_target": 0.1 / 0.26,
+    }  # fmt: skip
+    assert {name: value_of(measured, name, windows=windows) for name in planted} == pytest.approx(planted)
+    assert not measured.windows.query("window == 'backwards' or (window == 'own' and area == 'other')").size
+
+
+@pytest.mark.parametrize(
+    ("window", "message"),
+    [
+        ([0.2, "speech"], "two numbers, or two events"),
+        (["picture", "voice"], "no number or event"),
+        (["speech + 1", "speech"], "must come before"),
+    ],
+)
+def test_a_window_that_makes_no_sense_is_refused(window, message):
+    with pytest.raises(ValueError, match=message):
+        Analysis(windows={"a": window})
+
+
+def test_a_lab_s_own_column_comes_before_a_measure_of_responses():
+    assert find_outcome("hesitation", [], Analysis(), "measures", ["Hesitation"]) == "Hesitation"
+    assert find_outcome("has_hesitation", [], Analysis(), "measures", ["Hesitation"]).name == "hesitation"
 
 
 def test_a_role_is_measured_on_all_its_labels_together():

@@ -202,7 +202,16 @@ def test_lost_gaze_is_one_number_everywhere_however_the_file_shows_it():
     found = study(
         f"{SHEET},image_offset", [f"{name},a,{name}.csv,{'OFF' * (name == 'stops')}" for name in names]
     )
-    parts = ("trials", "words", "word_gaze", "quality", "gaze_quality", "exclusions", "trial_info")
+    parts = (
+        "trials",
+        "words",
+        "word_gaze",
+        "quality",
+        "gaze_quality",
+        "exclusions",
+        "trial_info",
+        "responses",
+    )
     audit = Aligned.read(AlignedFiles(*(Path(f"out/{name}.parquet") for name in parts))).quality
     for values in (found.trials.track_loss, found.info.track_loss, audit.track_loss):
         assert list(values) == pytest.approx([0.7] * 5)

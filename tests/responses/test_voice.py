@@ -72,16 +72,17 @@ def test_the_silence_after_a_word_s_own_s_is_no_breath_s_end(align, word):
 
 def test_few_real_words_at_8_khz_are_flagged(samples, align):
     found = [
-        align(in_noise((digit(samples, number, "nicolas", take), 1.0), seed=take, below_db=35), name)
+        align(in_noise((digit(samples, number, speaker, take), 1.0), seed=take, below_db=35), name)
         for number, name in enumerate(DIGITS)
-        for take in range(6)
+        for speaker in ("george", "jackson", "nicolas")
+        for take in range(12, 15)
     ]
     flagged = sum(bool(doubts(alignment)) for alignment in found)
     errors_s = np.array([alignment.words[0].start_s - 1 for alignment in found if not doubts(alignment)])
     print(
-        f"{flagged} of 60 flagged; median error {np.median(np.abs(errors_s)):.3f} s, at most {np.abs(errors_s).max():.3f}"
+        f"{flagged} of 90 flagged; median error {np.median(np.abs(errors_s)):.3f} s, at most {np.abs(errors_s).max():.3f}"
     )
-    assert flagged <= 4 and np.median(np.abs(errors_s)) < 0.02
+    assert flagged <= 5 and np.median(np.abs(errors_s)) < 0.02 and np.abs(errors_s).max() < 0.2
 
 
 def test_the_chance_of_several_spellings_is_that_of_the_plain_model_in_a_pass_for_each():
