@@ -201,10 +201,10 @@ def with_codes(info: TrialInfo, answer: Answer, code: Code, own_codes: OwnCodes)
     flags = info.flags
     longest_name = max([MOST_WORDS_OF_A_NAME, *(len(name.split()) + 1 for name in answer.expected)])
     if answer.scored_by == PERSON and len(answer.words) <= longest_name:
-        is_timed = not math.isnan(code.onset_s)
-        flags = [
-            flag for flag in flags if flag not in WORD_DOUBTS or (flag == "unclear_onset" and not is_timed)
-        ]
+        cleared = set(WORD_DOUBTS)
+        if math.isnan(code.onset_s) and answer.response != NONE:
+            cleared -= {"unclear_onset", "other_speech"}  # nobody has said where the answer starts
+        flags = [flag for flag in flags if flag not in cleared]
     return replace(info, flags=flags, variables=json.dumps(variables))
 
 

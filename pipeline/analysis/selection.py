@@ -161,9 +161,8 @@ def select(
         selection.has_score = selection.is_kept
         is_unwanted = ~scores.responses.isin(settings.responses)
         selection.apply(Rule(f"the response is not {' or '.join(settings.responses)}", is_unwanted))
-        flags = flags.where(
-            selection.is_kept, ""
-        )  # a wrong answer's flags would add rules that remove nothing
+        # Or a wrong answer's flags would add rules that remove nothing.
+        flags = flags.where(selection.is_kept, "")
     for rule in _by_flags(flags, settings):
         selection.apply(rule)
     for rule in _by_track_loss(loss, columns.participant, is_wanted, settings):

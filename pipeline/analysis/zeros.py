@@ -42,9 +42,8 @@ def bin_edges(settings: Analysis, zero: str) -> np.ndarray:
         steps = np.arange(-bins_before, last_edge + 1, dtype=float)
     else:
         steps = np.arange(-bins_before, bins_after + 2) - 0.5
-    if (
-        zero == "picture"
-    ):  # there is no gaze on it before it appears, so its curve runs as long, but from zero
+    # There is no gaze on the picture before it appears, so its curve runs as long, but from zero.
+    if zero == "picture":
         steps += bins_before
     return (steps * settings.bin_s).round(6)
 

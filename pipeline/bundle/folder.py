@@ -33,13 +33,8 @@ from pipeline.writing.exports import defused, write_csv
 PAGE = f"{REPORTS}/study.html"
 SECTIONS = ("language", "analysis", "figures", "statistics", "detection", "suspects")
 SINGLE_SETTINGS = ("study.name", "study.generated", "responses.role", "responses.models", "responses.codes")
-COUNTS = (
-    "recorded",
-    "trials",
-    "selection",
-    "losses",
-    "response_counts",
-)  # the reports that count the dropped participants too
+# The reports that count the dropped participants too.
+COUNTS = ("recorded", "trials", "selection", "losses", "response_counts")
 FROM_TEMPLATE = (Path("Snakefile"), Path("profiles/default/config.yaml"))
 
 

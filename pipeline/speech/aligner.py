@@ -228,11 +228,8 @@ class Aligner:
         speech = []
         for is_other, grouped in groupby(segments, _is_other):
             stretch = list(grouped)
-            if (
-                is_other
-                and self._level(sound, stretch) > least_level
-                and voice.voiced_s(*self._span_s(stretch))
-            ):
+            has_voice = voice.voiced_s(*self._span_s(stretch)) > 0
+            if is_other and has_voice and self._level(sound, stretch) > least_level:
                 speech.append(stretch)
         return speech
 

@@ -11,6 +11,7 @@ from pipeline.common.errors import TrialError
 from pipeline.corpus.fillers import Fillers
 from pipeline.speech.aligner import Alignment, Word
 from pipeline.speech.audio import Clip
+from pipeline.speech.onset import LONGEST_LEAD_S
 from pipeline.speech.voice import Voice
 
 LEAST_WORD_S = 0.03
@@ -70,12 +71,16 @@ def spread_over_the_sound(said: Said, audio_s: float) -> Alignment:
 
 
 def from_the_start_of_the_sound(alignment: Alignment, said: Said) -> Alignment:
-    """A wrong guess may be aligned anywhere, but the answer starts where its voice does."""
+    """A wrong guess may be aligned anywhere, but the answer starts where its sound does."""
     first, *later = alignment.words
     if not said.start_s < first.start_s:
         return alignment
     end_s = first.end_s if later else said.end_s
-    return replace(alignment, words=[Word(first.word, round(said.start_s, 3), round(end_s, 3)), *later])
+    moved = Word(first.word, round(said.start_s, 3), round(end_s, 3))
+    # So much sound without a voice is more likely a breath than a consonant.
+    unvoiced_s = first.start_s - said.start_s - alignment.voice_before_s
+    is_clear = alignment.has_clear_onset and unvoiced_s <= LONGEST_LEAD_S
+    return replace(alignment, words=[moved, *later], has_clear_onset=is_clear)
 
 
 def with_onset(alignment: Alignment, onset_s: float, fillers: Fillers) -> Alignment:

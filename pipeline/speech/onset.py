@@ -49,9 +49,8 @@ def word_onset(
     if starts_hissing:
         earliest_s = max(pause_s, voiced_s - longest_lead_s)
         start_s = _start_of_the_hiss(voice, start_s, earliest_s)
-    has_gap_of_its_own = starts_hissing and second_phone.startswith(
-        STOPS
-    )  # as between the s and the t of "star"
+    # As between the s and the t of "star".
+    has_gap_of_its_own = starts_hissing and second_phone.startswith(STOPS)
     if not has_gap_of_its_own:
         start_s = _after_a_breath(voice, start_s, voiced_s)
     onset_s = sound_onset(sound, rate, pause_s, start_s, end_s)

@@ -298,10 +298,13 @@ def test_real_didec_brings_up_its_long_words_and_plays_without_audio(mirror, pag
     page.keyboard.press("ArrowRight")
     expect(page.locator("#words .of-word")).to_have_count(1)
     assert "yellow disc" not in page.locator("#legend li:not([hidden])").first.text_content()
-    for number in range(
-        page.locator("#words button").count()
-    ):  # at the label's far end, which may overhang its word
+    for number in range(page.locator("#words button").count()):
+        # The timeline has only the words in view, and puts them in a moment after it has scrolled.
+        page.evaluate(f"view.timeline.wave.setScrollTime(view.timeline.wordRegions[{number}].start - 1)")
         label = page.locator(f"#timeline [part~=word-{number}] span")
+        expect(label).to_be_in_viewport()
+        page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        # At the label's far end, which may overhang its word.
         label.click(position={"x": min(label.bounding_box()["width"] - 3, 25), "y": 8}, force=True)
         assert page.evaluate("view.place") % 2 == number % 2
     fits_every_size(page, "didec")

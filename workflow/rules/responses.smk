@@ -2,6 +2,7 @@
 
 EXPECTED = "artifacts/corpus/expected.parquet"
 HEARD = "artifacts/corpus/heard.parquet"
+HEARING_THREADS = min(CORES, 8)
 EXPECTS_AREA = OWN_AREAS and not any(entry.expected for entry in ENTRIES)
 
 
@@ -46,8 +47,8 @@ rule hear:
         fillers=S.speech.fillers,
     log: "logs/hear.log"
     priority: 3
-    threads: CORES
-    resources: **needs(4000, 240, cpu=CORES)
+    threads: HEARING_THREADS
+    resources: **needs(4000, 240, cpu=HEARING_THREADS)
     shell: RUN
 
 

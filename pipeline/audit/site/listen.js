@@ -54,7 +54,8 @@ function onsetToSave() {
   if (IS_SECOND || draft.response === "none") return null;
   if (draft.isMoved) return draft.onset;
   const mayBeTheFillers = draft.response === "hesitation" && entry().response !== "hesitation";
-  return entry().is_typed || mayBeTheFillers ? null : draft.onset;
+  if (mayBeTheFillers || entry().is_typed) return null;
+  return draft.onset;
 }
 
 function accept() {
