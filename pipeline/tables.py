@@ -103,7 +103,8 @@ RECORDINGS = schema(
     shares_words=pa.bool_(),
 )
 # The accepted names of each trial that is scored. A name may have several words, with spaces between them.
-EXPECTED = schema("expected", trial=TEXT, names=TEXTS)
+# responses/expected.py explains the other columns.
+EXPECTED = schema("expected", trial=TEXT, names=TEXTS, recording=TEXT, transcript=TEXT)
 # responses/listener.py and speech/answers.py explain these two.
 HEARD = schema("heard", trial=TEXT, words=TEXTS, name=TEXT, chance=REAL, doubt=TEXT, start_s=REAL, end_s=REAL)
 SAID = schema("said", trial=TEXT, words=TEXTS, onset_s=REAL, start_s=REAL, end_s=REAL, is_guess=pa.bool_())

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from pipeline import tables
 from pipeline.aligned.files import Inputs, ResponseFiles, words_by_trial
 from pipeline.aligned.kept import Trials
 from pipeline.aligned.trial_info import TrialInfo
@@ -19,7 +18,7 @@ from pipeline.corpus.exclusions import AUDIT, TrialIds
 from pipeline.corpus.names import Name
 from pipeline.reading.names import fitting
 from pipeline.responses.codes import Code, OwnCodes, read_codes
-from pipeline.responses.expected import as_names
+from pipeline.responses.expected import as_names, read_expectations
 from pipeline.responses.listener import Heard
 from pipeline.responses.said import read_heard
 from pipeline.responses.scoring import CORRECT, HESITATION, NONE, PERSON, RECOGNISER, TRANSCRIPT, Scorer
@@ -37,6 +36,7 @@ WORD_DOUBTS = {
     "rushed": "the words are very short",
     "long_word": "a word is very long",
 }
+ONSET_DOUBTS = {"unclear_onset", "other_speech"}
 LEAST_LATENCY_S = 0.1
 
 
@@ -76,8 +76,9 @@ def read_scoring(
     """`sheet` has the coder's codes."""
     if not (files and sheet):
         return Scoring({}, {}, {})
-    names = {row.trial: as_names(row.names) for row in tables.read_table(files.expected).itertuples()}
-    codes = read_codes(sheet, {*trials.kept.trial, *trials.excluded.trial}, own_codes)
+    expectations = read_expectations(files.expected)
+    names = {trial: as_names(row.names) for trial, row in expectations.items()}
+    codes = read_codes(sheet, {*trials.kept.trial, *trials.excluded.trial}, own_codes, expectations)
     return Scoring(names, read_heard(files.heard), codes)
 
 
@@ -193,18 +194,22 @@ def _warn(answers: list[Answer], is_scored: bool) -> None:
 
 
 def with_codes(info: TrialInfo, answer: Answer, code: Code, own_codes: OwnCodes) -> TrialInfo:
-    """A lab's own codes become variables. And whoever has coded a single name has heard all that its flags doubt."""
+    """A lab's own codes become variables, and a coder's word takes the place of some flags.
+
+    Whoever has coded a single name has heard all of it. But they may not have said where it starts.
+    """
     variables = json.loads(info.variables)
     for name in own_codes:
         require_free_name(name, list(variables))
         variables[name] = code.own.get(name, "")
-    flags = info.flags
-    longest_name = max([MOST_WORDS_OF_A_NAME, *(len(name.split()) + 1 for name in answer.expected)])
-    if answer.scored_by == PERSON and len(answer.words) <= longest_name:
-        cleared = set(WORD_DOUBTS)
-        if math.isnan(code.onset_s) and answer.response != NONE:
-            cleared -= {"unclear_onset", "other_speech"}  # nobody has said where the answer starts
-        flags = [flag for flag in flags if flag not in cleared]
+    cleared: set[str] = set()
+    if answer.scored_by == PERSON:
+        longest_name = max([MOST_WORDS_OF_A_NAME, *(len(name.split()) + 1 for name in answer.expected)])
+        if len(answer.words) <= longest_name:
+            cleared.update(WORD_DOUBTS.keys() - ONSET_DOUBTS)
+        if answer.response == NONE or not math.isnan(code.onset_s):
+            cleared.update(ONSET_DOUBTS)
+    flags = [flag for flag in info.flags if flag not in cleared]
     return replace(info, flags=flags, variables=json.dumps(variables))
 
 

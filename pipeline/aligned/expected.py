@@ -15,7 +15,7 @@ from pipeline.corpus.corrections import read_reasons
 from pipeline.corpus.fillers import Fillers
 from pipeline.corpus.names import Name, targets_by_trial
 from pipeline.reading.accounts import Account
-from pipeline.responses.expected import expected_names, require_real_words
+from pipeline.responses.expected import Expectation, expected_names, require_real_words
 from pipeline.settings.corpus import Roles
 from pipeline.study.sheet_columns import also_read
 
@@ -64,6 +64,7 @@ def write_expected(
     trials: Path,
     dropped: Path,
     sheet_info: Path,
+    recordings: list[Path],
     language: str,
     fillers: list[str] | None,
     role: str,
@@ -73,7 +74,7 @@ def write_expected(
     areas: AreaFiles | None = None,
     timing: Sequence[Path] = (),
 ) -> None:
-    """Writes the `expected` names of the `trials`, and of those that were `dropped`.
+    """Writes the `expected` names of those of the `trials` that have `recordings`. The others were `dropped`.
 
     If `areas` are given, the names are those of the area with this `role`. The trackers' variables in `timing` may
     say which that is.
@@ -91,10 +92,11 @@ def write_expected(
     require_some(names_of, role)
     hesitations = Fillers(language, fillers)
     rows = []
-    for trial, names in sorted(names_of.items()):
-        require_real_words(names, hesitations, trial)
+    for row in tables.read_tables(recordings, tables.RECORDINGS).sort_values("trial").itertuples():
+        names = names_of.get(row.trial, [])
+        require_real_words(names, hesitations, row.trial)
         if names:
-            rows.append({"trial": trial, "names": [" ".join(name) for name in names]})
+            rows.append(Expectation.of(row, row.audio, names, row.words))
     tables.write_table(expected, rows, tables.EXPECTED)
 
 

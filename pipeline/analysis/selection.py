@@ -99,7 +99,7 @@ def _by_columns(columns: pd.DataFrame, settings: Analysis) -> Iterator[Rule]:
 def _without_a_score(scores: Scores, columns: pd.DataFrame, settings: Analysis) -> Iterator[Rule]:
     is_unscored = (scores.responses == "") & ~scores.is_waiting
     if is_unscored.any():
-        yield Rule("no response is expected", is_unscored)
+        yield Rule("no name is expected, or there is no speech to score", is_unscored)
     if scores.is_waiting.any():
         yield Rule(WAITS, scores.is_waiting)
     for code in scores.codes:

@@ -15,11 +15,13 @@ from pipeline.audit.sheet_edits import Cells, edited
 from pipeline.common.errors import GazecapError
 from pipeline.layout import ARTIFACTS
 from pipeline.reading.sheets import match_id
-from pipeline.responses.codes import Code, read_codes, sheet_columns
-from pipeline.responses.scoring import NONE, PERSON, TRANSCRIPT
+from pipeline.responses.codes import Code, given_for, read_codes, sheet_columns
+from pipeline.responses.expected import read_expectations
+from pipeline.responses.scoring import NONE, PERSON
 from pipeline.settings.analysis import Response
 from pipeline.settings.project import Settings
 
+EXPECTED = ARTIFACTS / "corpus/expected.parquet"
 # The first coder's two queues, and the second coder's.
 QueueName = Literal["doubtful", "all", "second"]
 
@@ -76,7 +78,9 @@ class Listening:
 
     def queue(self, request: QueueRequest) -> dict[str, object]:
         """Those that are done come first. Otherwise the order is random, so that it gives no condition away."""
-        codes = read_codes(self._sheet(request.queue), self._trials, self._responses.codes)
+        expectations = read_expectations(EXPECTED)
+        codes = read_codes(self._sheet(request.queue), self._trials, self._responses.codes, expectations)
+        heard = set(tables.read_table(ARTIFACTS / "corpus/heard.parquet", ["trial"]).trial)
         answers = _read_answers()
         usable = tables.read_table(ARTIFACTS / "aligned/trials.parquet", ["trial"]).trial
         answers = answers[answers.trial.isin(usable) & (answers.response != "")]
@@ -87,7 +91,10 @@ class Listening:
             needs_own_codes = (answers.response != NONE) & bool(self._responses.codes)
             answers = answers[answers.to_check | (answers.scored_by == PERSON) | needs_own_codes]
 
-        entries = [self._entry(answer, codes, request.queue) for _, answer in answers.iterrows()]
+        entries = [
+            self._entry(answer, codes, request.queue, answer.trial in heard)
+            for _, answer in answers.iterrows()
+        ]
         is_waiting = dict(zip(answers.trial, answers.to_check & (request.queue != "second"), strict=True))
         entries.sort(
             key=lambda entry: (
@@ -98,7 +105,7 @@ class Listening:
         )
         return {"entries": entries, "codes": self._responses.codes}
 
-    def _entry(self, answer: pd.Series, codes: dict[str, Code], queue: QueueName) -> Entry:
+    def _entry(self, answer: pd.Series, codes: dict[str, Code], queue: QueueName, is_heard: bool) -> Entry:
         code = codes.get(answer.trial, Code())
         has_own_codes = all(code.own.get(name) for name in self._responses.codes)
         entry = Entry(
@@ -109,7 +116,7 @@ class Listening:
             response=code.response,
             onset=None,
             own=dict(code.own),
-            is_typed=answer.scored_by == TRANSCRIPT,
+            is_typed=not is_heard,
             is_done=code.response == NONE or (bool(code.response) and has_own_codes),
         )
         if queue == "second":  # the words and the onset may be the first coder's doing
@@ -122,8 +129,9 @@ class Listening:
         return entry
 
     def save(self, code: NewCode) -> None:
-        if code.trial not in self._trials:
-            raise GazecapError(f"There is no trial {code.trial!r}")
+        expectations = read_expectations(EXPECTED)
+        if code.trial not in expectations:
+            raise GazecapError(f"There is no scored trial {code.trial!r}")
         cells = {"trial": code.trial, "response": code.response, "onset_s": ""}
         if code.onset_s is not None:
             cells["onset_s"] = f"{code.onset_s:.4f}"  # with a fourth decimal, 1.125 cannot be taken for 1,125
@@ -131,6 +139,7 @@ class Listening:
             if value not in ("", *self._responses.codes.get(name, [])) or name not in self._responses.codes:
                 raise GazecapError(f"responses.codes has no {name} {value!r}; reload the page")
             cells[name] = value
+        cells.update(given_for(expectations[code.trial]))
 
         def is_the_row(row: Cells) -> bool:
             return bool(row["trial"]) and match_id(row["trial"], self._trials) == code.trial

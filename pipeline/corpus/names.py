@@ -41,10 +41,18 @@ class Target(NamedTuple):
 def name_spans(words: Sequence[str], names: Collection[Name]) -> Iterator[tuple[int, int]]:
     """Each position at which a name starts, and the one after the longest such name."""
     forms_by_word = [forms(word) for word in words]
+    spellings = [spelling for name in names for spelling in _with_and_without_hyphens(name)]
     for place in range(len(words)):
-        lengths = [len(name) for name in names if _starts_at(place, name, forms_by_word)]
+        lengths = [len(name) for name in spellings if _starts_at(place, name, forms_by_word)]
         if lengths:
             yield place, place + max(lengths)
+
+
+@cache
+def _with_and_without_hyphens(name: Name) -> frozenset[Name]:
+    """One person writes ice cream, and another ice-cream."""
+    joined = "-".join(name)
+    return frozenset([name, (joined,), tuple(joined.split("-"))])
 
 
 def _starts_at(place: int, name: Name, forms_by_word: list[set[str]]) -> bool:

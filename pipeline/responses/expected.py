@@ -1,16 +1,50 @@
 """The names that are accepted in each trial, from the sample sheet."""
 
+import math
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
 
+from pipeline import tables
 from pipeline.common.errors import GazecapError
 from pipeline.corpus.fillers import Fillers
 from pipeline.corpus.names import Name
 from pipeline.corpus.tokens import MAX_WORD_LETTERS, spoken_words
+from pipeline.speech.sheet_row import SheetRow
 
 NO_NAME = ("", "-", "NA", "N/A", "n/a", "NaN", "#N/A")
 OTHER_SEPARATOR = re.compile(r"[;/\\]|(?<!\d),|,(?!\d)")
 MAX_NAMES = 30
 MAX_NAME_WORDS = 20
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """A row of the table of expected names. A coder's code holds only for this `recording` and this `transcript`."""
+
+    trial: str
+    names: list[str]
+    recording: str
+    transcript: str
+
+    @classmethod
+    def of(cls, row: SheetRow, audio: str, names: Sequence[Name], words: Sequence[str] | None) -> Self:
+        recording = Path(audio or row.words_file).name
+        if not math.isnan(row.audio_start_s):
+            recording += f" from {row.audio_start_s:.3f} s"
+        elif row.gaze_trial:
+            recording += f" in gaze_trial {row.gaze_trial}"
+        transcript = ""
+        if words is not None and not row.words_file:
+            transcript = " ".join(words) or "[no answer]"
+        return cls(row.trial, [" ".join(name) for name in names], recording, transcript)
+
+
+def read_expectations(path: Path | None) -> dict[str, Expectation]:
+    rows = tables.open_table(path).read().to_pylist() if path else []
+    return {row["trial"]: Expectation(**row) for row in rows}
 
 
 def expected_names(cell: str, place: str) -> list[Name]:

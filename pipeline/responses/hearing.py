@@ -77,7 +77,7 @@ def _recordings_to_hear(
     recordings: list[Path], expected: Path, timing: Sequence[Path]
 ) -> Iterator[_Recording]:
     trials = tables.read_tables(recordings, tables.RECORDINGS)
-    trials = trials[trials.words.isna()].merge(tables.read_table(expected), on="trial")
+    trials = trials[trials.words.isna()].merge(tables.read_table(expected, ["trial", "names"]), on="trial")
     timing_of = {row.trial: row for row in tables.read_tables(timing, tables.TIMING).itertuples()}
     for trial in trials.sort_values(["audio", "trial"]).itertuples():
         cut = timing_of.get(trial.trial) if trial.audio_onset else trial

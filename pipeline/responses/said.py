@@ -7,7 +7,7 @@ from pathlib import Path
 from pipeline import tables
 from pipeline.corpus.names import Name
 from pipeline.responses.codes import Code, OwnCodes, read_codes
-from pipeline.responses.expected import as_names
+from pipeline.responses.expected import as_names, read_expectations
 from pipeline.responses.listener import Heard
 from pipeline.responses.scoring import CORRECT, HESITATION, NONE, OTHER, Scorer
 from pipeline.settings.responses import Matching
@@ -58,9 +58,10 @@ def write_said(
     """Deals what was `heard` out into `shards`, so that a code in the sheet `corrections` realigns one participant."""
     scorer = Scorer(matching, language, fillers)
     heard_of = read_heard(heard)
-    names_of = {row.trial: as_names(row.names) for row in tables.read_table(expected).itertuples()}
+    expectations = read_expectations(expected)
+    names_of = {trial: as_names(row.names) for trial, row in expectations.items()}
     known = {*tables.read_tables(recordings, tables.RECORDINGS).trial, *tables.read_table(dropped).trial}
-    codes = read_codes(corrections, known, own_codes)
+    codes = read_codes(corrections, known, own_codes, expectations)
 
     for table, shard in zip(recordings, shards, strict=True):
         rows = []

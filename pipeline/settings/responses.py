@@ -11,7 +11,20 @@ from pipeline.settings.speech import SpokenWord
 MAX_CODE_VALUES = 10  # each has a digit as its key
 # The other columns of the coders' sheets and of responses.csv.
 TAKEN = {"trial", "participant", "image", "item", "condition", "response", "onset_s", "expected", "words"}
-TAKEN.update(["hesitated", "to_check", "why", "scored_by", "excluded", "accuracy", "hesitation", "silence"])
+TAKEN.update(
+    [
+        "hesitated",
+        "to_check",
+        "why",
+        "scored_by",
+        "excluded",
+        "recording",
+        "transcript",
+        "accuracy",
+        "hesitation",
+        "silence",
+    ]
+)
 CodeValue = Annotated[Level, Field(min_length=1, max_length=40, pattern=r"^\S(.*\S)?$")]
 
 

@@ -62,7 +62,8 @@ def _window(bounds: tuple[float | str, float | str]) -> tuple[float | str, float
     if len(events) == 1:
         raise ValueError("give two numbers, or two events such as [picture + 0.2, speech]")
     start, end = events
-    if start.moment == end.moment and start.later_s >= end.later_s:
+    ends_before_any_speech = end.moment == "picture" and start.moment.startswith(("speech", "name"))
+    if (start.moment == end.moment or ends_before_any_speech) and start.later_s >= end.later_s:
         raise ValueError("its first event must come before its second")
     if max(abs(start.later_s), abs(end.later_s)) > 60:
         raise ValueError(

@@ -83,15 +83,18 @@ def from_the_start_of_the_sound(alignment: Alignment, said: Said) -> Alignment:
     return replace(alignment, words=[moved, *later], has_clear_onset=is_clear)
 
 
-def with_onset(alignment: Alignment, onset_s: float, fillers: Fillers) -> Alignment:
+def with_onset(alignment: Alignment, onset_s: float, audio_start_s: float, fillers: Fillers) -> Alignment:
     """The first real word starts at `onset_s`. The hesitations before it give way."""
     hesitations = list(takewhile(lambda word: word.word in fillers, alignment.words))
     if math.isnan(onset_s) or len(hesitations) == len(alignment.words):
         return alignment
-    if onset_s + LEAST_WORD_S > alignment.audio_s:
-        cause = f"its coded onset_s is {onset_s:g}, but its audio ends at {alignment.audio_s:.2f} s"
-        raise TrialError("bad_onset", f"{cause}; give it in seconds")
     first, *later = alignment.words[len(hesitations) :]
+    # Word times from elsewhere say nothing of the audio's end.
+    audio_end_s = first.end_s if math.isnan(alignment.audio_s) else alignment.audio_s
+    if onset_s < audio_start_s or onset_s + LEAST_WORD_S > audio_end_s:
+        span = f"from {np.nan_to_num(audio_start_s):.2f} to {audio_end_s:.2f} s"
+        cause = f"its coded onset_s is {onset_s:g}, but its answer must lie {span}"
+        raise TrialError("bad_onset", f"{cause}; give it as seconds in the audio file")
     end_s = first.end_s
     if end_s < onset_s + LEAST_WORD_S:  # the aligner took an earlier sound for the word
         end_s = float(np.fmin(onset_s + first.end_s - first.start_s, alignment.audio_s))

@@ -129,7 +129,7 @@ class _Aligning:
             alignment = read_word_file(trial, cut)
         else:
             alignment = self._of_audio(trial.audio, cut, said)
-        return with_onset(alignment, said.onset_s, self._fillers)
+        return with_onset(alignment, said.onset_s, cut.audio_start_s, self._fillers)
 
     def _of_audio(self, audio: str, cut: AudioCut, said: Said) -> Alignment:
         def clip() -> Clip:
@@ -139,7 +139,8 @@ class _Aligning:
             return untranscribed(clip(), audio)
         if not said.words:
             return no_answer(clip())
-        if UNKNOWN_WORD in said.words:
+        has_no_sound = said.is_guess and math.isnan(said.start_s)  # yet a coder has heard an answer
+        if has_no_sound or UNKNOWN_WORD in said.words:
             return spread_over_the_sound(said, clip().end_s)
         try:
             alignment = self._aligned(audio, tuple(said.words), str(cut.audio_start_s), str(cut.audio_end_s))

@@ -30,6 +30,8 @@ VOWEL_RANGE_DB = 6.0
 LONGEST_FADING_S = 0.3
 PAUSE_S = 0.2  # a shorter silence may lie inside a word, as before the t of "eight"
 LEAST_SOUND_S = 0.08  # a shorter sound is a click
+KNOCK_STEPS = 15
+KNOCK_DB = 15.0
 TONE_WIDTH_HZ = 30
 TONE_SHARE = 0.99  # of a beep's power lies so close to one frequency
 FRAMES_AT_ONCE = 4096
@@ -74,6 +76,13 @@ def _likeness(frames: np.ndarray) -> np.ndarray:
     return np.max(correlations, axis=0)
 
 
+def _peak_level(levels: np.ndarray) -> float:
+    """The loudest moment's. But a knock, which is far louder and soon over, must not drown a soft voice."""
+    loudest_first = np.sort(levels.max(axis=1))[::-1]
+    lasting = loudest_first[:KNOCK_STEPS][-1]
+    return min(loudest_first[0], lasting * 10 ** (KNOCK_DB / 10))
+
+
 def runs(is_true: np.ndarray) -> list[slice]:
     """Each unbroken run of true values."""
     if not is_true.any():
@@ -105,9 +114,11 @@ class Voice:
         noise = np.percentile(steady_levels, NOISE_PERCENTILE, axis=0)
         self.is_narrow = bool(steady_levels[:, -1].max() < noise[-1] * 10 ** (ABOVE_NOISE_DB / 10))
         levels = levels[:, :-1]
-        least = np.maximum(
-            noise[:-1] * 10 ** (ABOVE_NOISE_DB / 10), levels.max() / 10 ** (BELOW_PEAK_DB / 10)
-        )
+        above_noise = noise[:-1] * 10 ** (ABOVE_NOISE_DB / 10)
+        for run in runs((levels > above_noise).any(axis=1)):
+            if self._is_tone(run):  # the beep that may start a trial
+                levels[run] = 0
+        least = np.maximum(above_noise, _peak_level(levels) / 10 ** (BELOW_PEAK_DB / 10))
         self.is_sounding = (levels > least).any(axis=1)
         self._low_levels = levels[:, :2].sum(axis=1)
 
@@ -142,10 +153,10 @@ class Voice:
         return time_s + float(later.argmin()) * STEP_S
 
     def stretches(self) -> list[Stretch]:
-        """Without clicks, and without the beep that may start a trial."""
+        """Without clicks and beeps."""
         joined: list[slice] = []
         for run in runs(self.is_sounding):
-            if self._is_tone(run) or run.stop - run.start < LEAST_VOICED_STEPS:
+            if run.stop - run.start < LEAST_VOICED_STEPS:
                 continue
             if joined and (run.start - joined[-1].stop) * STEP_S < PAUSE_S:
                 joined[-1] = slice(joined[-1].start, run.stop)

@@ -1,5 +1,6 @@
 """From words to scores, and the sheets of expected names and of codes."""
 
+import math
 from pathlib import Path
 
 import pandas as pd
@@ -9,14 +10,16 @@ from hypothesis import strategies as st
 
 from pipeline.analysis.reports.coders import cohens_kappa
 from pipeline.audit.listening import second_coders_trials
-from pipeline.common.errors import GazecapError
+from pipeline.common.errors import GazecapError, TrialError
 from pipeline.corpus.fillers import Fillers
 from pipeline.responses.codes import Code, read_codes
-from pipeline.responses.expected import expected_names
+from pipeline.responses.expected import Expectation, expected_names
 from pipeline.responses.listener import Heard
 from pipeline.responses.said import coded_words
 from pipeline.responses.scoring import RESPONSES, Scorer
 from pipeline.settings.responses import Matching
+from pipeline.speech.aligner import Alignment, Word
+from pipeline.speech.answers import with_onset
 
 NAMES = [("dog",), ("hot", "dog")]
 SCORER = Scorer(Matching(), "en", None)
@@ -49,6 +52,49 @@ def test_a_sentence_is_right_if_the_name_may_stand_anywhere():
     scorer = Scorer(Matching(match="anywhere"), "en", None)
     assert scorer.score(["a", "boy", "walks", "the", "dog", "home"], NAMES) == ("correct", False, "")
     assert scorer.score(["a", "boy", "walks", "uh", "the", "dog"], NAMES).response == "hesitation"
+    assert scorer.score(["the", "dog", "follows", "uh", "a", "boy"], NAMES).response == "hesitation"
+
+
+@pytest.mark.parametrize(
+    ("name", "said", "response", "in_doubt"),
+    [
+        ("ice cream", "ice-cream", "correct", False),
+        ("t-shirt", "a t shirt", "correct", False),
+        ("café", "cafe", "other", True),
+        ("the dog", "dog", "other", True),
+        ("fire truck", "firetruck", "other", True),
+        ("dog", "<unk>", "other", True),
+    ],
+)
+def test_a_near_spelling_is_right_or_goes_to_a_person(name, said, response, in_doubt):
+    score = SCORER.score(said.split(), [tuple(name.split())])
+    assert (score.response, bool(score.doubt)) == (response, in_doubt)
+
+
+@pytest.mark.parametrize(
+    ("response", "names_now", "transcript_now", "holds"),
+    [
+        ("correct", ["three", "eight"], "", True),
+        ("other", ["three", "eight"], "", False),
+        ("none", ["eleven"], "", True),
+        ("hesitation", ["eleven"], "", False),
+        ("correct", ["three"], "tree", False),
+    ],
+)
+def test_a_code_does_not_outlive_what_it_was_given_for(response, names_now, transcript_now, holds):
+    Path("codes.csv").write_text(f"trial,response,recording,expected\np_a,{response},a.wav,three\n")
+    now = {"p_a": Expectation("p_a", names_now, "a.wav", transcript_now)}
+    assert read_codes(Path("codes.csv"), {"p_a"}, {}, now)["p_a"].response == (response if holds else "")
+    with pytest.raises(GazecapError, match=r"is for the recording a\.wav, but p_a now has b\.wav"):
+        read_codes(Path("codes.csv"), {"p_a"}, {}, {"p_a": Expectation("p_a", names_now, "b.wav", "")})
+
+
+@pytest.mark.parametrize(("onset_s", "audio_s"), [(1.2, 10.0), (8200, 10.0), (8200, math.nan)])
+def test_a_coded_onset_outside_the_trial_costs_it(onset_s, audio_s):
+    alignment = Alignment([Word("dog", 8.3, 8.7)], 0.0, audio_s)
+    assert with_onset(alignment, 8.2, 7.5, SCORER.fillers).words == [Word("dog", 8.2, 8.7)]
+    with pytest.raises(TrialError, match="seconds in the audio file"):
+        with_onset(alignment, onset_s, 7.5, SCORER.fillers)
 
 
 def test_fillers_and_articles_are_the_language_s_own():
@@ -82,7 +128,7 @@ def test_expected_names_are_split_at_bars_and_at_nothing_else():
 )
 def test_a_coder_s_sheet_as_people_save_it(content):
     Path("codes.csv").write_bytes(content)
-    codes = read_codes(Path("codes.csv"), {"p_a"}, {"voice": ["active", "passive"]})
+    codes = read_codes(Path("codes.csv"), {"p_a"}, {"voice": ["active", "passive"]}, {})
     assert codes == {"p_a": Code("correct", 0.85, {"voice": "active"})}
 
 
@@ -99,7 +145,7 @@ def test_a_coder_s_sheet_as_people_save_it(content):
 def test_a_mistake_in_that_sheet_is_named(text, message):
     Path("codes.csv").write_text(text)
     with pytest.raises(GazecapError, match=message):
-        read_codes(Path("codes.csv"), {"p_a"}, {})
+        read_codes(Path("codes.csv"), {"p_a"}, {}, {})
 
 
 def test_kappa_is_that_of_cohen_s_own_example():

@@ -30,6 +30,18 @@ def test_noise_hum_a_click_and_a_beep_are_no_answer(seed):
     assert stretches(room) == [] and stretches(room + beep) == []
 
 
+@pytest.mark.parametrize("kind", ["beep", "knock", "door"])
+def test_a_loud_sound_does_not_drown_a_soft_voice(kind):
+    time = np.arange(round({"beep": 0.1, "knock": 0.05, "door": 0.4}[kind] * RATE)) / RATE
+    noise = np.random.default_rng(0).normal(size=len(time))
+    loud = np.sin(2 * np.pi * 1000 * time) if kind == "beep" else noise * np.exp(-time / time[-1] * 4) / 3
+    found = stretches(in_noise((0.8 * loud, 0.1), (0.012 * synthesised("seven"), 1.0), below_db=20))
+    # After a long noise the voice may be lost, but that noise sends the trial to a person.
+    assert any(stretch.has_voice and 0.9 < stretch.start_s < 1.2 for stretch in found) or (
+        found and kind == "door"
+    )
+
+
 def test_a_word_is_a_voice_and_a_breath_is_not():
     word = synthesised("banana")
     first, second = stretches(in_noise((breath(0.4, 0.02), 0.5), (word, 1.5)))

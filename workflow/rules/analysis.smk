@@ -452,6 +452,7 @@ for A in ANALYSES:
 rule coder_agreement:
     input:
         responses=RESPONSES,
+        expected=EXPECTED if SCORED and not S.study.bundle else [],
         raw=made_by_you([S.corrections.responses, S.corrections.second_coder]),
         recipe=recipe("coder_agreement"),
     output:

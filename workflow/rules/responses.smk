@@ -11,6 +11,7 @@ rule expected_names:
         trials=CORPUS_TRIALS,
         dropped=NOT_INGESTED,
         sheet_info=SHEET_INFO,
+        recordings=shards(RECORDINGS),
         **fields("areas", **{name: when(EXPECTS_AREA, files) for name, files in AREA_FILES.items()}),
         timing=when(EXPECTS_AREA, gazed("timing")),
         raw=made_by_you(when(EXPECTS_AREA, [S.corrections.exclude])),

@@ -77,7 +77,8 @@ def accuracy(trial: Trial) -> float:
     Scope.TRIAL,
     PROPORTION,
     "the chance of a hesitation",
-    "1 if a filler such as uh comes before the expected name, or else before the first real word. Empty in a silent trial",
+    "1 if a filler such as uh comes before the expected name, or else before the first real word. "
+    "Empty if nothing at all is said",
     column="has_hesitation",
     is_usual=True,
     of_responses=True,

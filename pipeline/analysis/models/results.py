@@ -25,6 +25,8 @@ TOO_FEW_DIFFER = (
 )
 SINGULAR = "singular: a variance is estimated as zero"
 HALDANE = "a condition in which all trials have the same value counts as if half a trial had not"
+RUNAWAY = "unreliable: there are too few trials for the model's variances, which have grown without bound"
+MOST_LOGIT_VARIANCE = 100  # a standard deviation of 10 logits leaves only chances of 0 and 1
 MOST_DF = 1e6  # stands for the normal distribution
 
 
@@ -141,6 +143,8 @@ def _tested(model: Model, comparison: Comparison, answer: Answer, test: pd.Serie
         notes.append(HALDANE)
     if answer.is_singular:
         notes.append(SINGULAR)
+    if model.scale is Scale.LOGIT and (answer.variances.variance > MOST_LOGIT_VARIANCE).any():
+        notes.append(RUNAWAY)
     if answer.tried:
         notes.append(f"tried {answer.tried}")
     if answer.warned:

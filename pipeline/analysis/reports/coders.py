@@ -7,7 +7,8 @@ import pandas as pd
 
 from pipeline import tables
 from pipeline.analysis.reports.output import write_rows, write_summary
-from pipeline.responses.codes import OwnCodes, read_codes
+from pipeline.responses.codes import Code, OwnCodes, read_codes
+from pipeline.responses.expected import read_expectations
 from pipeline.responses.scoring import PERSON
 from pipeline.settings.label import Label
 
@@ -30,10 +31,10 @@ def cohens_kappa(first: pd.Series, second: pd.Series) -> float:
     return (observed - by_chance) / (1 - by_chance)
 
 
-def _pairs(answers: pd.DataFrame, first_sheet: Path, second_sheet: Path, own_codes: OwnCodes) -> pd.DataFrame:
+def _pairs(
+    answers: pd.DataFrame, first_codes: dict[str, Code], second_codes: dict[str, Code]
+) -> pd.DataFrame:
     """A row for each trial and code that both have given."""
-    first_codes = read_codes(first_sheet, set(answers.trial), own_codes)
-    second_codes = read_codes(second_sheet, set(answers.trial), own_codes)
     rows = []
     for answer in answers[answers.trial.isin(second_codes)].itertuples():
         ids = (answer.trial, answer.participant, answer.image)
@@ -55,9 +56,14 @@ def write_agreement(
     label: Label,
     report: list[Path],
     differences: Path,
+    expected: Path | None = None,
 ) -> None:
     """Compares the `second_sheet` with the `responses`, and with the lab's own codes in the `first_sheet`."""
-    pairs = _pairs(tables.read_table(responses), first_sheet, second_sheet, own_codes)
+    answers = tables.read_table(responses)
+    expectations = read_expectations(expected)
+    first_codes = read_codes(first_sheet, set(answers.trial), own_codes, expectations)
+    second_codes = read_codes(second_sheet, set(answers.trial), own_codes, expectations)
+    pairs = _pairs(answers, first_codes, second_codes)
     of_response = pairs[pairs.code == "response"]
     groups = {"response": of_response, "response, heard by both": of_response[of_response.first_by == PERSON]}
     groups.update({name: pairs[pairs.code == name] for name in own_codes})

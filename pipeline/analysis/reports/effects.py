@@ -17,6 +17,7 @@ from pipeline.analysis.models.trials import Design, Response, Scale
 from pipeline.analysis.reports import model_tables
 from pipeline.analysis.reports.model_tables import Labelled, correction_note
 from pipeline.analysis.reports.output import read_columns, read_measured, write_trial_rows
+from pipeline.analysis.reports.responses import response_counts, waiting_sentence
 from pipeline.analysis.reports.track_loss import uneven_loss
 from pipeline.analysis.selection import WAITS
 from pipeline.analysis.stored import MeasuredFiles
@@ -82,11 +83,13 @@ def _trial_values(outcomes: list[Modelled], fitted: list[Labelled], trials: pd.D
     return rows.reset_index()[VALUE_COLUMNS].round({"value": 9, "offset": 6, "fitted": 6, "residual": 6})
 
 
-def _write_tests(files: EffectFiles, fitted: list[Labelled], analysis: Analysis, label: Label) -> None:
+def _write_tests(files: EffectFiles, fitted: list[Labelled], warning: str, label: Label) -> None:
+    """The `warning`, if any, stands above each table."""
     tables = model_tables.model_tables(fitted, KEYS)
     correction = correction_note(tables.terms, "measure", "measure")
     notes = [
-        "The table has one test for each factor, interaction and covariate in each measure's mixed model.",
+        "The table has one test for each factor, interaction and covariate in each measure's mixed model."
+        + warning,
         correction,
     ]
     model_tables.write_term_rows(files.omnibus, tables.terms, KEYS, "Omnibus tests", notes, label)
@@ -99,13 +102,14 @@ def _write_tests(files: EffectFiles, fitted: list[Labelled], analysis: Analysis,
             " There is no measure, or the study has no conditions; name their columns in analysis.by."
         )
     pairs = "A pair of levels is also corrected for its term's other pairs, and is significant only if its term is."
-    notes = [first_note, f"{correction} {pairs} The intervals are not corrected."]
+    notes = [first_note + warning, f"{correction} {pairs} The intervals are not corrected."]
     model_tables.write_effect_rows(files.effects, tables.of_kind(Kind.EFFECT), KEYS, "Effects", notes, label)
 
     planned = tables.of_kind(Kind.PLANNED, Kind.CHANCE)
     planned = planned.assign(comparison=planned.comparison.mask(planned.kind == Kind.CHANCE, "chance"))
     notes = [
-        "The table shows the comparisons that analysis.comparisons plans, and the tests of analysis.chance.",
+        "The table shows the comparisons that analysis.comparisons plans, and the tests of analysis.chance."
+        + warning,
         f"{correction_note(planned, 'measure', 'measure')} The two kinds are corrected apart, and apart from the omnibus "
         "tests. One that is a whole term of the model has that term's corrected p.",
     ]
@@ -141,7 +145,10 @@ def write_effects(
             family=families[outcome.name],
         )
         fitted.append(labelled)
-    _write_tests(files, fitted, analysis, label)
+    warning = ""
+    if (measured.usable.left_out == WAITS).any():
+        warning = f" {waiting_sentence(response_counts(measured.usable))}"
+    _write_tests(files, fitted, warning, label)
 
     main_models = fitted[: len(outcomes)]  # those against chance come after them
     model_tables.write_variances(files.variances, main_models, KEYS, "Variances of the random effects", label)

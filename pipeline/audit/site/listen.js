@@ -62,12 +62,16 @@ function accept() {
   if (!draft.response) return;
   const needsOnset = !IS_SECOND && player && !entry().is_typed && draft.response !== "none";
   if (needsOnset && draft.onset === null) {
-    showProblem("onset", "No onset is marked. Click where the answer starts, and then press Enter.");
+    showProblem("lacking", "No onset is marked. Click where the answer starts and press Enter, or press N for no answer.");
+    return;
+  }
+  if (lacksOwnCode(draft)) {
+    showProblem("lacking", "It still needs your own code. Press its digit, or S to skip the trial.");
     return;
   }
   const { response, own, onset } = draft;
   save(entry(), { queue: QUEUE, trial: entry().trial, response, own, onset_s: onsetToSave() });
-  Object.assign(entry(), { response, own, onset, is_done: !lacksOwnCode(draft) });
+  Object.assign(entry(), { response, own, onset, is_done: true });
   show(place + 1);
 }
 
@@ -81,7 +85,7 @@ function moveOnset(time) {
   if (IS_SECOND || !player) return;
   draft.onset = player.inside(time);
   draft.isMoved = true;
-  showProblem("onset", "");
+  showProblem("lacking", "");
   player.mark(draft.onset);
   player.playFrom(draft.onset);
   drawCodes();
@@ -144,7 +148,7 @@ function leaveTrial() {
   player?.close();
   player = null;
   isReady = false;
-  showProblem("onset", "");
+  showProblem("lacking", "");
 }
 
 async function show(position) {

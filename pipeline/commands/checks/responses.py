@@ -1,5 +1,7 @@
 """Whether each trial's expected names, and the coders' sheets, can be read."""
 
+from pathlib import Path
+
 import pandas as pd
 
 from pipeline import tables
@@ -9,8 +11,9 @@ from pipeline.commands.checks.report import Findings
 from pipeline.commands.gaze_accounts import first_of
 from pipeline.corpus.fillers import Fillers
 from pipeline.corpus.names import Name
-from pipeline.responses.codes import read_codes
-from pipeline.responses.expected import expected_names, require_real_words
+from pipeline.reading.sheets import read_sheet
+from pipeline.responses.codes import OwnCodes, read_codes, sheet_columns
+from pipeline.responses.expected import Expectation, expected_names, require_real_words
 from pipeline.settings.project import Settings
 from pipeline.study.areas import Box
 from pipeline.study.sheet import Entry
@@ -33,9 +36,33 @@ def check_responses(entries: list[Entry], areas: list[Box], settings: Settings, 
     for code in responses.codes:
         with findings.at():
             require_free_name(code, list(entries[0].variables))
+    silent = [entry.place for entry in entries if entry.wordless and names_of.get(entry.trial)]
+    if silent:
+        findings.notes.append(
+            f"{first_of(silent)}: expects a name, but has no audio or words, so it cannot be scored"
+        )
+    trials = {entry.trial for entry in entries}
     for sheet in (settings.corrections.responses, settings.corrections.second_coder):
         with findings.at():
-            read_codes(sheet, {entry.trial for entry in entries}, responses.codes)
+            read_codes(sheet, trials, responses.codes, _expectations(entries, names_of))
+            _note_unread_columns(sheet, responses.codes, findings)
+
+
+def _expectations(entries: list[Entry], names_of: dict[str, list[Name]]) -> dict[str, Expectation]:
+    """Without the transcripts, which decide only whether a code still counts, and not whether it is a mistake."""
+    return {
+        entry.trial: Expectation.of(entry, entry.audio, names_of.get(entry.trial, []), None)
+        for entry in entries
+    }
+
+
+def _note_unread_columns(sheet: Path, own_codes: OwnCodes, findings: Findings) -> None:
+    rows = read_sheet(sheet, {"trial": []}, sheet_columns(own_codes)) if sheet.exists() else []
+    if rows and rows[0].others:
+        unread = ", ".join(rows[0].others)
+        findings.notes.append(
+            f"{sheet}: these columns are not read, since responses.codes does not have them: {unread}"
+        )
 
 
 def _names(
