@@ -77,7 +77,8 @@ def write_expected(
     """Writes the `expected` names of those of the `trials` that have `recordings`. The others were `dropped`.
 
     If `areas` are given, the names are those of the area with this `role`. The trackers' variables in `timing` may
-    say which that is.
+    say which that is, by the study's `roles`, except in the trials of the sheet `exclude`. Otherwise the names are in
+    `sheet_info`. None may be among the `fillers`.
     """
     sheet = tables.read_table(sheet_info)
     if areas:

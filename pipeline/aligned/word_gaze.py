@@ -56,7 +56,8 @@ def join_words_and_gaze(
 
     It leaves out the trials that an earlier stage has dropped or that the sheet `exclude` lists, and stops if more
     than `max_excluded_share` are lost. `timed_words`, `roles` and `padding` are the study's settings. Where responses
-    are `scored`, the sheet `codes` has those that a person has heard.
+    are `scored`, the sheet `codes` has those that a person has heard, with the lab's `own_codes`. `matching` and the
+    `fillers` say which words are a right answer.
     """
     inputs = read_inputs(corpus, speech, gaze)
     roles = roles or Roles()

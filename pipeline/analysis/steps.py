@@ -35,6 +35,7 @@ def measure(
     """From the `study_files` to the `measured_files` and the gaze in `bins`, under these `settings`.
 
     `selection_file` counts what each rule removed. The sheet `checked` lists the trials whose flags no longer count.
+    `scoring` has the settings of a study whose responses are scored.
     """
     if not study_files.tracks:
         raise GazecapError("This report needs fixation times, which only `gaze: samples` has")

@@ -60,11 +60,11 @@ class Editor:
         self._settings = settings
         self._files = settings.corrections
         self.history = History()
-        self.listening = Listening(settings, self.history)
         kept = tables.read_table(ARTIFACTS / "aligned/trials.parquet")
         excluded = tables.read_table(ARTIFACTS / "aligned/exclusions.parquet")
         quality = tables.read_table(ARTIFACTS / "aligned/alignment_quality.parquet")
         self._participant_of = participants_of(kept, excluded)
+        self.listening = Listening(settings, self.history, self._participant_of)
         self._audio_s = quality.set_index("trial").audio_s.dropna().to_dict()
         self.state(None)  # so that a fault in the files is told before the page opens
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Literal, TypedDict
 
@@ -67,11 +68,11 @@ def second_coders_trials(trials: list[str], share: float) -> list[str]:
 
 
 class Listening:
-    def __init__(self, settings: Settings, history: History) -> None:
+    def __init__(self, settings: Settings, history: History, trials: Collection[str]) -> None:
         self._responses = settings.responses
         self._files = settings.corrections
         self._history = history
-        self._trials = set(_read_answers().trial)
+        self._trials = trials
 
     def _sheet(self, queue: QueueName) -> Path:
         return self._files.second_coder if queue == "second" else self._files.responses

@@ -43,7 +43,7 @@ def hear_responses(
 ) -> None:
     """`heard` gets what the Whisper `models` make of each of the `recordings` that has `expected` names.
 
-    `timing` says where in a session's audio each trial lies.
+    `timing` says where in a session's audio each trial lies. `matching` and the `fillers` say which words are a name.
     """
     # Each recording gets one thread, so that the number of cores changes no result.
     threads = int(os.environ.get("OMP_NUM_THREADS", "1"))

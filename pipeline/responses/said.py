@@ -55,7 +55,11 @@ def write_said(
     own_codes: OwnCodes,
     shards: list[Path],
 ) -> None:
-    """Deals what was `heard` out into `shards`, so that a code in the sheet `corrections` realigns one participant."""
+    """Deals what was `heard` out into `shards`, so that a code in the sheet `corrections` realigns one participant.
+
+    That sheet may have the lab's `own_codes`, and may name `dropped` trials. `matching` and the `fillers` say which
+    words fit the `expected` names.
+    """
     scorer = Scorer(matching, language, fillers)
     heard_of = read_heard(heard)
     expectations = read_expectations(expected)

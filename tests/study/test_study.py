@@ -46,7 +46,7 @@ def damaged(study):
         path = study / f"gaze/p02_scene0{number} Samples.txt"
         path.write_text("\n".join(edit(path.read_text().splitlines())))
     sheet = pd.read_csv(study / "samples.csv")
-    sheet.loc[6, "transcript"] = " - "
+    sheet.loc[6, "transcript"] = ""
     sheet.loc[7, "transcript"] = sheet.transcript[7].replace(
         "zie", "<zie> = [*] | ( ); {+}"
     )  # JSGF, around a word
@@ -73,7 +73,7 @@ def test_check_lists_every_problem_at_once(damaged, capsys, monkeypatch):
     for cause in (
         "is empty",
         "silent",
-        "no words",
+        "there is no transcript",
         "no rows with gaze",
         "cut short",
         "line 91: time runs backwards",

@@ -58,7 +58,10 @@ def write_agreement(
     differences: Path,
     expected: Path | None = None,
 ) -> None:
-    """Compares the `second_sheet` with the `responses`, and with the lab's own codes in the `first_sheet`."""
+    """Compares the `second_sheet` with the `responses`, and with the lab's `own_codes` in the `first_sheet`.
+
+    `differences` lists the trials on which they differ. A code counts only if it still fits the `expected` names.
+    """
     answers = tables.read_table(responses)
     expectations = read_expectations(expected)
     first_codes = read_codes(first_sheet, set(answers.trial), own_codes, expectations)

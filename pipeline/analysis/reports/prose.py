@@ -198,6 +198,7 @@ def write_prose(
     """`results` gets the sentences of the `summaries`, and `methods` a paragraph. Each file starts with its title.
 
     That tells of the trials `by_trial`, their `selection`, and where the words' times are from, which `quality` has.
+    It also tells who scored the `responses`, and names the `recogniser`.
     """
     by_name = {path.stem: pd.read_csv(path, dtype=str, keep_default_na=False) for path in summaries}
     trials = tables.read_table(by_trial)

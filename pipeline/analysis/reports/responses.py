@@ -28,7 +28,7 @@ def export_responses(
     table: Path,
     sheet_info: Path | None = None,
 ) -> None:
-    """`table` gets a row for each recorded trial."""
+    """If the study `is_scored`, `table` gets its `responses`, with the columns of `sheet_info` for excluded trials too."""
     if not (is_scored and sheet_info):
         raise GazecapError(
             "This study's responses are not scored. Give the sample sheet a column expected, or set responses.score to true"
@@ -85,7 +85,7 @@ def waiting_sentence(counts: pd.DataFrame) -> str:
 def write_response_counts(
     by_trial: Path, trial_info: Path, codes: list[str], label: Label, report: list[Path]
 ) -> None:
-    """Counts the responses of each condition. `codes` are the names of the lab's own."""
+    """Counts the responses `by_trial` in each condition. `codes` are the names of the lab's own."""
     trials = tables.read_table(by_trial)
     counts = response_counts(trials)
     notes = [

@@ -26,7 +26,7 @@ from pipeline.gaze.sheet_row import SheetRow
 from pipeline.gaze.survey import agreed_units, stated_screen
 from pipeline.gaze.trial_gaze import Source, TrialGaze, TrialGazeReader
 from pipeline.settings.project import Settings
-from pipeline.speech.answers import untranscribed
+from pipeline.speech.answers import seconds_of_speech, untranscribed
 from pipeline.speech.audio import read_clip
 from pipeline.speech.sheet_row import AudioCut
 from pipeline.speech.word_files import read_word_file
@@ -146,7 +146,7 @@ def check_recordings(
             continue
         with findings.at(entry.place):
             try:
-                speech = _read_speech(entry, gaze.timing if gaze else entry, scored)
+                speech = _read_speech(entry, gaze.timing if gaze else entry, scored, findings)
             except NoWordsError as error:
                 without_words.append((entry, error))
                 continue
@@ -184,7 +184,7 @@ def _transcribed_words(entry: Entry) -> list[str] | None:
     return []
 
 
-def _read_speech(entry: Entry, cut: AudioCut, scored: bool) -> _Speech:
+def _read_speech(entry: Entry, cut: AudioCut, scored: bool, findings: Findings) -> _Speech:
     if entry.words_file:
         words = read_word_file(entry, cut).words
         return _Speech(words[0].start_s, words[-1].end_s, "words")
@@ -192,6 +192,8 @@ def _read_speech(entry: Entry, cut: AudioCut, scored: bool) -> _Speech:
     clip = read_clip(entry.audio, cut.audio_start_s, cut.audio_end_s, may_be_silent=not transcribed)
     if transcribed is None and not scored:
         untranscribed(clip, entry.audio)
+    if transcribed == [] and seconds_of_speech(clip):
+        findings.notes.append(f"{entry.place}: its transcript has no words, but {entry.audio} has a voice")
     return _Speech(clip.start_s, clip.end_s, "audio")
 
 
