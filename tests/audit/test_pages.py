@@ -306,5 +306,5 @@ def test_real_didec_brings_up_its_long_words_and_plays_without_audio(mirror, pag
         page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
         # At the label's far end, which may overhang its word.
         label.click(position={"x": min(label.bounding_box()["width"] - 3, 25), "y": 8}, force=True)
-        assert page.evaluate("view.place") % 2 == number % 2
+        until(page, f"view.place % 2 === {number % 2}")  # the page draws a choice once the button is up
     fits_every_size(page, "didec")

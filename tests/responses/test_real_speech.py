@@ -1,6 +1,7 @@
 """How often right answers need no listening, and wrong ones pass. docs/accuracy.md has the figures.
 
 The limits were chosen on takes 0 to 6 of george and jackson, on a few of nicolas, and on TIMIT's region dr1.
+The bounds below are a little under the measured figures, so that a loss shows.
 """
 
 import random
@@ -88,8 +89,10 @@ def wrong_share(counts):
     return wrong["sum"].sum() / wrong["size"].sum()
 
 
-@pytest.mark.parametrize(("speaker", "least_right"), [("george", 0.7), ("jackson", 0.7), ("nicolas", 0.25)])
-def test_digits_at_8_khz(samples, tmp_path, speaker, least_right):
+@pytest.mark.parametrize(
+    ("speaker", "least_right", "most_wrong"), [("george", 0.6, 0.013), ("jackson", 0.75, 0.013), ("nicolas", 0.3, 0.05)]
+)
+def test_digits_at_8_khz(samples, tmp_path, speaker, least_right, most_wrong):
     rng = random.Random(speaker)
     trials = []
     for number, name in enumerate(DIGITS):
@@ -103,7 +106,7 @@ def test_digits_at_8_khz(samples, tmp_path, speaker, least_right):
                     ("another word", sound, rng.choice([other for other in DIGITS if other != name]))
                 )
     counts = scored(tmp_path / "digits", trials)
-    assert counts["mean"]["right"] >= least_right and wrong_share(counts) <= 0.03
+    assert counts["mean"]["right"] >= least_right and wrong_share(counts) <= most_wrong
 
 
 def test_words_cut_from_timit_s_sentences(samples, tmp_path):
@@ -118,7 +121,7 @@ def test_words_cut_from_timit_s_sentences(samples, tmp_path):
         ]
         trials.append(("another word", sound, rng.choice([other for other, _ in words if other != word])))
     counts = scored(tmp_path / "timit", trials)
-    assert counts["mean"]["right"] >= 0.45 and wrong_share(counts) <= 0.02
+    assert counts["mean"]["right"] >= 0.6 and wrong_share(counts) <= 0.02
 
 
 def test_dutch_words_cut_from_didec_s_descriptions(samples, didec_data, tmp_path):

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import soundfile
 
 from tests.helpers import configure, sh, snakemake, worked, write_sheets
 from tests.responses.studies import RATE, breath, in_noise, responses, synthesised, write_study
@@ -147,3 +148,18 @@ def test_recordings_are_heard_once_and_a_code_replaces_the_guess(tmp_path):
     trials = report(folder, "trial_measures").set_index("image").sort_index()
     assert list(trials.left_out.fillna("") == "") == [True, True, False, True, False, False]
     assert list(trials.speech_latency_s.iloc[[0, 1, 3]]) == pytest.approx([0.99, 1.4, 1.2], abs=0.03)
+
+
+@pytest.mark.slow
+def test_the_captioning_models_pass_over_a_trial_without_an_answer(project):
+    sheet = pd.read_csv(project / "samples.csv")
+    silent = sheet.groupby("split").head(1).index
+    for number, audio in enumerate(sheet.audio[silent]):
+        soundfile.write(project / audio, in_noise(seed=number), RATE)
+    sheet.loc[silent, "transcript"] = ""
+    sheet.to_csv(project / "samples.csv", index=False)
+    snakemake(project, "reports/table1.csv", "reports/table2.csv", "reports/gallery.html", "audit")
+    trials = pd.read_parquet(project / "artifacts/aligned/trials.parquet")
+    without_words = set(trials.trial[trials.words.map(len) == 0])
+    scores = pd.concat(map(pd.read_parquet, project.glob("artifacts/models/**/scores.parquet")))
+    assert len(without_words) == 3 and len(scores) and without_words.isdisjoint(scores.trial)
