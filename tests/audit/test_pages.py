@@ -22,6 +22,7 @@ from tests.audit.browsing import (
     aligned,
     hosted,
     screenshot,
+    until,
 )
 from tests.helpers import configure, gazecap, sh, snakemake
 

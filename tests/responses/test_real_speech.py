@@ -18,7 +18,16 @@ from pipeline.corpus.fillers import Fillers
 from pipeline.public.didec import read_alignment
 from pipeline.speech.audio import read_clip
 from tests.helpers import snakemake
-from tests.responses.studies import DIGITS, RATE, digit, in_noise, responses, timit_words, write_study
+from tests.responses.studies import (
+    DIGITS,
+    RATE,
+    digit,
+    in_noise,
+    responses,
+    synthesised,
+    timit_words,
+    write_study,
+)
 
 pytestmark = pytest.mark.slow
 # Words that differ from a digit in one sound.
@@ -90,7 +99,8 @@ def wrong_share(counts):
 
 
 @pytest.mark.parametrize(
-    ("speaker", "least_right", "most_wrong"), [("george", 0.6, 0.013), ("jackson", 0.75, 0.013), ("nicolas", 0.3, 0.05)]
+    ("speaker", "least_right", "most_wrong"),
+    [("george", 0.6, 0.013), ("jackson", 0.75, 0.013), ("nicolas", 0.3, 0.05)],
 )
 def test_digits_at_8_khz(samples, tmp_path, speaker, least_right, most_wrong):
     rng = random.Random(speaker)
@@ -122,6 +132,20 @@ def test_words_cut_from_timit_s_sentences(samples, tmp_path):
         trials.append(("another word", sound, rng.choice([other for other, _ in words if other != word])))
     counts = scored(tmp_path / "timit", trials)
     assert counts["mean"]["right"] >= 0.6 and wrong_share(counts) <= 0.02
+
+
+def test_a_synthesised_filler_before_a_real_name_seldom_passes(samples, tmp_path):
+    trials = []
+    for number, name in enumerate(DIGITS):
+        for speaker, filler in (("george", "uh"), ("jackson", "um")):
+            word = digit(samples, number, speaker, 7)
+            sound = synthesised(filler, "en-us+m3")
+            sound *= 0.6 * word.std() / sound.std()
+            for pause_s in (0, 0.3):
+                both = np.concatenate([sound, np.zeros(round(pause_s * RATE)), word])
+                trials.append((f"after {pause_s} s", both, name))
+    passed = scored(tmp_path / "fillers", trials)["sum"]
+    assert passed["after 0.3 s"] == 0 and passed["after 0 s"] <= 4
 
 
 def test_dutch_words_cut_from_didec_s_descriptions(samples, didec_data, tmp_path):
