@@ -14,6 +14,8 @@ from pipeline.settings.responses import Matching
 from pipeline.speech.answers import MOST_WORDS_OF_A_NAME, Said
 from pipeline.speech.textgrid import UNKNOWN_WORD
 
+LONGEST_NAME_S = 1.0
+
 
 def coded_words(heard: Heard, code: Code, names: Sequence[Name], scorer: Scorer) -> list[str]:
     """The heard words, changed as little as it takes to fit the coder's response. A sentence stays as it is."""
@@ -24,7 +26,9 @@ def coded_words(heard: Heard, code: Code, names: Sequence[Name], scorer: Scorer)
         return words
     if code.response == NONE:
         return []
-    if len(real_words) > max(MOST_WORDS_OF_A_NAME, *map(len, names)):
+    # One misheard word may come out as several, such as "one and a half" for "banana".
+    is_long = heard.end_s - heard.start_s > LONGEST_NAME_S
+    if is_long and len(real_words) > max(MOST_WORDS_OF_A_NAME, *map(len, names)):
         return words
     if code.response == OTHER:
         return [UNKNOWN_WORD]

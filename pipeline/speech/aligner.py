@@ -4,7 +4,7 @@ import math
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -36,14 +36,16 @@ OTHER_STARTS = 1e-10
 OTHER_GOES_ON = 1e-8
 FAINT = 0.1  # of the speaker's amplitude: what the loop matches below that is the room's noise
 SILENT = 0.08  # of the typical word's amplitude
-SQUEEZED_FRAMES = 10  # a hesitation with fewer has lost its sound to the loop
+SQUEEZED_FRAMES = 15  # a hesitation with fewer has lost its sound to the loop
 # Words that have less than this share of the voice in their own stretch of sound have lost some to the loop.
 ROBBED_SHARE = 0.6
 WHOLE_SHARE = 0.8
+MOST_TAKEN_BY_FILLER_S = 0.2
 LONGEST_LONE_WORD_S = 0.5
 DOUBTFUL_SCORE = -30.0
 MARGIN_FRAMES = 50  # around the words, when a doubtful score is taken again
 LEAST_LIKELIHOOD = 1e-300  # since 0 has no logarithm
+Span = tuple[float, float]  # a start and an end, in seconds
 
 
 class Word(NamedTuple):
@@ -127,6 +129,8 @@ class Aligner:
             score *= self._share_without_hisses(words)
 
         spans_s = [self._span_s(part) for part in parts]
+        if len(words) > 1 and words[0] in self._fillers:
+            spans_s[:2] = _parted_at_the_pause(voice, spans_s[0], spans_s[1])
         lone_word_s = _room_for_one_word(voice) if len(words) == 1 else None
         if lone_word_s:
             spans_s = [lone_word_s]
@@ -155,7 +159,7 @@ class Aligner:
             return without_loop
         return with_loop
 
-    def _span_s(self, segments: list[Segment]) -> tuple[float, float]:
+    def _span_s(self, segments: list[Segment]) -> Span:
         return segments[0].start_frame / self._frame_rate, (segments[-1].end_frame + 1) / self._frame_rate
 
     def _share_without_hisses(self, words: Sequence[str]) -> float:
@@ -249,7 +253,7 @@ class Aligner:
         return self._score(self._search(speech, names, with_others=False))
 
     def _timed_words(
-        self, words: Sequence[str], spans_s: list[tuple[float, float]], sound: np.ndarray, voice: Voice
+        self, words: Sequence[str], spans_s: list[Span], sound: np.ndarray, voice: Voice
     ) -> tuple[list[Word], bool]:
         """The first word, and each that follows a pause, starts where its sound does. The last ends with its voice.
 
@@ -286,7 +290,18 @@ def _share_of_own_voice(voice: Voice, start_s: float, end_s: float) -> float:
     return voice.voiced_s(start_s, end_s) / all_voiced_s
 
 
-def _room_for_one_word(voice: Voice) -> tuple[float, float] | None:
+def _parted_at_the_pause(voice: Voice, filler_s: Span, word_s: Span) -> list[Span]:
+    """An "uh" sounds like the start of many a word. But if a pause follows it, what comes after that is the word's."""
+    filler_start_s, filler_end_s = filler_s
+    word_start_s, word_end_s = word_s
+    spoken = [stretch for stretch in voice.stretches() if stretch.has_voice]
+    for before, after in pairwise(spoken):
+        if filler_start_s < before.end_s and 0 < word_start_s - after.start_s < MOST_TAKEN_BY_FILLER_S:
+            return [(filler_start_s, min(filler_end_s, before.end_s)), (after.start_s - STEP_S, word_end_s)]
+    return [filler_s, word_s]
+
+
+def _room_for_one_word(voice: Voice) -> Span | None:
     """The recording's only speech, if it is too short to hold more than a word. That is surer than the model's bounds."""
     spoken = [stretch for stretch in voice.stretches() if stretch.has_voice]
     if len(spoken) != 1 or spoken[0].end_s - spoken[0].start_s > LONGEST_LONE_WORD_S:

@@ -145,7 +145,7 @@ def test_a_synthesised_filler_before_a_real_name_seldom_passes(samples, tmp_path
                 both = np.concatenate([sound, np.zeros(round(pause_s * RATE)), word])
                 trials.append((f"after {pause_s} s", both, name))
     passed = scored(tmp_path / "fillers", trials)["sum"]
-    assert passed["after 0.3 s"] == 0 and passed["after 0 s"] <= 4
+    assert passed["after 0.3 s"] == 0 and passed["after 0 s"] <= 2
 
 
 def test_dutch_words_cut_from_didec_s_descriptions(samples, didec_data, tmp_path):

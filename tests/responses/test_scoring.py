@@ -110,6 +110,12 @@ def test_a_short_guess_is_changed_to_score_as_it_was_coded(guess, response):
     assert SCORER.score(words, NAMES).response == response
 
 
+def test_a_code_replaces_several_words_in_a_short_sound_but_not_a_sentence():
+    guess = ["one", "and", "a", "half"]
+    assert coded_words(Heard(guess, "dog", 0, "doubt", 1.0, 1.6), Code("correct"), NAMES, SCORER) == ["dog"]
+    assert coded_words(Heard(guess, "dog", 0, "doubt", 1.0, 3.0), Code("correct"), NAMES, SCORER) == guess
+
+
 def test_expected_names_are_split_at_bars_and_at_nothing_else():
     assert expected_names("Sofa | couch|fire Truck|", "here") == [("sofa",), ("couch",), ("fire", "truck")]
     assert expected_names("NA", "here") == [] and expected_names("1,000", "here") == [("1,000",)]

@@ -153,7 +153,8 @@ def test_recordings_are_heard_once_and_a_code_replaces_the_guess(tmp_path):
 @pytest.mark.slow
 def test_the_captioning_models_pass_over_a_trial_without_an_answer(project):
     sheet = pd.read_csv(project / "samples.csv")
-    silent = sheet.groupby("split").head(1).index
+    splits = pd.read_parquet(project / "artifacts/aligned/trials.parquet").groupby("split").trial.first()
+    silent = sheet.index[sheet.audio.isin([f"audio/{trial}.flac" for trial in splits])]
     for number, audio in enumerate(sheet.audio[silent]):
         soundfile.write(project / audio, in_noise(seed=number), RATE)
     sheet.loc[silent, "transcript"] = ""

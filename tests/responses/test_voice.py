@@ -52,11 +52,11 @@ def test_a_word_is_a_voice_and_a_breath_is_not():
 @pytest.fixture(scope="module")
 def align():
     model = AcousticModel(Speech(), "en")
-    aligner = Aligner(model, build_lexicon([*DIGITS, "star", "spoon"], model))
+    aligner = Aligner(model, build_lexicon([*DIGITS, "star", "spoon", "uh", "elephant", "apple"], model))
 
     def aligned(sound, word):
         soundfile.write("a.wav", soxr.resample(sound, RATE, 8000), 8000)
-        return aligner.align("a.wav", [word])
+        return aligner.align("a.wav", word.split())
 
     return aligned
 
@@ -80,6 +80,13 @@ def test_a_breath_before_four_or_five_is_passed_over_or_flagged(samples, align, 
 @pytest.mark.parametrize("word", ["star", "spoon"])
 def test_the_silence_after_a_word_s_own_s_is_no_breath_s_end(align, word):
     assert align(in_noise((synthesised(word), 1.0), below_db=45), word).words[0].start_s < 1.05
+
+
+@pytest.mark.parametrize("voice", ["en-us", "en-us+m3", "en-us+f3", "en-gb"])
+@pytest.mark.parametrize("name", ["elephant", "apple"])
+def test_a_filler_takes_nothing_of_a_name_that_starts_with_a_vowel(align, name, voice):
+    sound = in_noise((synthesised("uh", voice), 0.8), (synthesised(name, voice), 1.6))
+    assert [word.start_s for word in align(sound, f"uh {name}").words] == pytest.approx([0.8, 1.6], abs=0.025)
 
 
 def test_few_real_words_at_8_khz_are_flagged(samples, align):
