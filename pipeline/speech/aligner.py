@@ -40,7 +40,7 @@ SQUEEZED_FRAMES = 15  # a hesitation with fewer has lost its sound to the loop
 # Words that have less than this share of the voice in their own stretch of sound have lost some to the loop.
 ROBBED_SHARE = 0.6
 WHOLE_SHARE = 0.8
-MOST_TAKEN_BY_FILLER_S = 0.2
+MOST_TAKEN_BY_FILLER_S = 0.2  # more may be a second filler that runs into the word
 LONGEST_LONE_WORD_S = 0.5
 DOUBTFUL_SCORE = -30.0
 MARGIN_FRAMES = 50  # around the words, when a doubtful score is taken again
@@ -129,14 +129,18 @@ class Aligner:
             score *= self._share_without_hisses(words)
 
         spans_s = [self._span_s(part) for part in parts]
+        taken_by_filler_s = 0.0
         if len(words) > 1 and words[0] in self._fillers:
-            spans_s[:2] = _parted_at_the_pause(voice, spans_s[0], spans_s[1])
+            filler_s, word_s = _parted_at_the_pause(voice, spans_s[0], spans_s[1])
+            taken_by_filler_s = spans_s[1][0] - word_s[0]
+            spans_s[:2] = filler_s, word_s
         lone_word_s = _room_for_one_word(voice) if len(words) == 1 else None
         if lone_word_s:
             spans_s = [lone_word_s]
             others = []
         timed, has_clear_onset = self._timed_words(words, spans_s, sound, voice)
-        if _share_of_own_voice(voice, spans_s[0][0], timed[-1].end_s) < ROBBED_SHARE:
+        is_robbed = _share_of_own_voice(voice, spans_s[0][0], timed[-1].end_s) < ROBBED_SHARE
+        if is_robbed or taken_by_filler_s > MOST_TAKEN_BY_FILLER_S:
             has_clear_onset = False
         other_s = sum(_frames(stretch) for stretch in others) / self._frame_rate
         levels = [self._level(sound, part) for part in parts]
@@ -296,7 +300,7 @@ def _parted_at_the_pause(voice: Voice, filler_s: Span, word_s: Span) -> list[Spa
     word_start_s, word_end_s = word_s
     spoken = [stretch for stretch in voice.stretches() if stretch.has_voice]
     for before, after in pairwise(spoken):
-        if filler_start_s < before.end_s and 0 < word_start_s - after.start_s < MOST_TAKEN_BY_FILLER_S:
+        if filler_start_s < before.end_s and after.start_s < word_start_s < after.end_s:
             return [(filler_start_s, min(filler_end_s, before.end_s)), (after.start_s - STEP_S, word_end_s)]
     return [filler_s, word_s]
 

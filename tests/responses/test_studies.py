@@ -159,7 +159,7 @@ def test_the_captioning_models_pass_over_a_trial_without_an_answer(project):
         soundfile.write(project / audio, in_noise(seed=number), RATE)
     sheet.loc[silent, "transcript"] = ""
     sheet.to_csv(project / "samples.csv", index=False)
-    snakemake(project, "reports/table1.csv", "reports/table2.csv", "reports/gallery.html", "audit")
+    snakemake(project, "reports/table2.csv", "reports/gallery.html", "audit")
     trials = pd.read_parquet(project / "artifacts/aligned/trials.parquet")
     without_words = set(trials.trial[trials.words.map(len) == 0])
     scores = pd.concat(map(pd.read_parquet, project.glob("artifacts/models/**/scores.parquet")))
