@@ -128,26 +128,31 @@ class Aligner:
         if voice.is_narrow:
             score *= self._share_without_hisses(words)
 
-        spans_s = [self._span_s(part) for part in parts]
-        taken_by_filler_s = 0.0
-        if len(words) > 1 and words[0] in self._fillers:
-            filler_s, word_s = _parted_at_the_pause(voice, spans_s[0], spans_s[1])
-            taken_by_filler_s = spans_s[1][0] - word_s[0]
-            spans_s[:2] = filler_s, word_s
-        lone_word_s = _room_for_one_word(voice) if len(words) == 1 else None
-        if lone_word_s:
-            spans_s = [lone_word_s]
-            others = []
+        spans_s, has_clear_spans = self._word_spans(words, parts, voice)
         timed, has_clear_onset = self._timed_words(words, spans_s, sound, voice)
         is_robbed = _share_of_own_voice(voice, spans_s[0][0], timed[-1].end_s) < ROBBED_SHARE
-        if is_robbed or taken_by_filler_s > MOST_TAKEN_BY_FILLER_S:
-            has_clear_onset = False
+        has_clear_onset = has_clear_onset and has_clear_spans and not is_robbed
+        # What has gone back to the first word is no other speech.
+        others = [stretch for stretch in others if self._span_s(stretch)[1] <= spans_s[0][0] + STEP_S]
         other_s = sum(_frames(stretch) for stretch in others) / self._frame_rate
         levels = [self._level(sound, part) for part in parts]
         on_silence = bool(min(levels) < SILENT * np.median(levels))
         voice_before_s = voice.voiced_s(0, timed[0].start_s)
         in_file = [Word(word, _in_file(start, clip), _in_file(end, clip)) for word, start, end in timed]
         return Alignment(in_file, score, clip.end_s, other_s, on_silence, has_clear_onset, voice_before_s)
+
+    def _word_spans(
+        self, words: Sequence[str], parts: list[list[Segment]], voice: Voice
+    ) -> tuple[list[Span], bool]:
+        """The model's bounds, mended where the sound itself is surer. It also returns whether they are clear."""
+        spans_s = [self._span_s(part) for part in parts]
+        if len(words) == 1:
+            return [_room_for_one_word(voice) or spans_s[0]], True
+        if words[0] not in self._fillers:
+            return spans_s, True
+        filler_s, word_s = _parted_at_the_pause(voice, spans_s[0], spans_s[1])
+        taken_by_filler_s = spans_s[1][0] - word_s[0]
+        return [filler_s, word_s, *spans_s[2:]], taken_by_filler_s <= MOST_TAKEN_BY_FILLER_S
 
     def _best_path(self, sound: np.ndarray, voice: Voice, names: list[str]) -> list[Segment]:
         """Where the words fit poorly, as in a telephone's narrow band, the loop can take their sound."""
