@@ -6,7 +6,7 @@ from typing import get_args
 import pytest
 
 from pipeline.new_project import create
-from pipeline.settings.load import build, changed, fields, flat, preset
+from pipeline.settings.load import build, changed, fields, flat, preset, with_defaults
 from pipeline.settings.project import Settings
 from pipeline.settings.writing import params_text
 from tests.helpers import read_json, snakemake
@@ -118,8 +118,11 @@ def recipes(tmp_path_factory):
 
 @pytest.mark.parametrize(("name", "field"), SETTINGS)
 def test_a_setting_reaches_its_rule(recipes, name, field):
-    before = build(lookup(CONTEXTS, name, RAW), "the test")
-    after = changed(
-        before, {name: another_value(name, field, flat(before.model_dump(mode="json"))[name])}, "the test"
-    )
+    context = lookup(CONTEXTS, name, RAW)
+    before = build(context, "the test")
+    change = {name: another_value(name, field, flat(before.model_dump(mode="json"))[name])}
+    if name == "preset":  # it gives only the values that are not stated, and `before` would state them all
+        after = with_defaults(context | change, "the test")
+    else:
+        after = changed(before, change, "the test")
     assert lookup(RULES, name) in {rule for rule, _ in recipes(after) - recipes(before)}
