@@ -210,6 +210,8 @@ def with_codes(info: TrialInfo, answer: Answer, code: Code, own_codes: OwnCodes)
         if answer.response == NONE or not math.isnan(code.onset_s):
             cleared.update(ONSET_DOUBTS)
     flags = [flag for flag in info.flags if flag not in cleared]
+    if answer.scored_by == RECOGNISER and answer.to_check:
+        flags.append("draft_transcript")  # or the tables of words would pass a guess off as what was said
     return replace(info, flags=flags, variables=json.dumps(variables))
 
 

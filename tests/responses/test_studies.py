@@ -132,6 +132,8 @@ def test_recordings_are_heard_once_and_a_code_replaces_the_guess(tmp_path):
     table = responses(folder)
     assert list(table.to_check) == [1, 1, 0, 0, 0, 1]
     assert list(table.response.iloc[[0, 2, 3, 4, 5]]) == ["other", "none", "correct", "", "none"]
+    flags = pd.read_parquet(folder / "artifacts/aligned/trial_info.parquet").set_index("trial")["flags"]
+    assert "draft_transcript" in flags["p0_i0000"] and "draft_transcript" not in flags["p1_i0003"]
 
     (folder / "corrections").mkdir(exist_ok=True)
     (folder / "corrections/responses.csv").write_text(
