@@ -11,7 +11,7 @@ from pipeline.captioning.batches import Batch, Examples, in_groups, on_device
 from pipeline.captioning.model import Captioner, State
 from pipeline.captioning.prior import Steps
 from pipeline.captioning.vocabulary import END, START
-from pipeline.hardware.devices import mixed_precision
+from pipeline.hardware.arithmetic import mixed_precision
 from pipeline.settings.learning import Decoding
 
 ROWS_AT_ONCE = 640  # hypotheses that are decoded together, which bounds the memory

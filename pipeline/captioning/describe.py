@@ -116,7 +116,7 @@ def _region_finder(notes: dict[str, str], device: torch.device) -> RegionFinder:
 def _prior_vectors(
     notes: dict[str, str], picture: Image.Image, maps: np.ndarray | None, device: torch.device
 ) -> PriorVectors:
-    siglip = Siglip(notes["network"], device)
+    siglip = Siglip(notes["network"], device, notes["precision"])
     _require_same_weights(siglip.recipe, notes, siglip.name)
     patches = siglip.patches([siglip.prepare(picture)])[0]
     views = None

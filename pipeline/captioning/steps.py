@@ -11,7 +11,8 @@ from pipeline.captioning.inputs import GazeFiles
 from pipeline.captioning.progress import Progress
 from pipeline.captioning.run import FoldText, PriorFiles, Run, RunFiles
 from pipeline.captioning.trainer import fit, gpu_memory_mb
-from pipeline.hardware.devices import claim, device_name
+from pipeline.hardware.arithmetic import device_name
+from pipeline.hardware.devices import claim
 from pipeline.metrics.scorer import corpus_scores
 from pipeline.settings.runs import RunSettings
 

@@ -11,7 +11,7 @@ from torch.nn.utils import parametrize
 from pipeline.captioning.batches import Examples, in_groups, on_device
 from pipeline.captioning.model import Captioner
 from pipeline.captioning.vocabulary import END
-from pipeline.hardware.devices import mixed_precision
+from pipeline.hardware.arithmetic import mixed_precision
 
 CAPTIONS_AT_ONCE = 64
 

@@ -15,7 +15,7 @@ from pipeline.captioning.dropout import Dropout
 from pipeline.captioning.model import Captioner
 from pipeline.captioning.progress import Progress, restore_progress, store_progress
 from pipeline.common.errors import GazecapError
-from pipeline.hardware.devices import mixed_precision
+from pipeline.hardware.arithmetic import mixed_precision
 from pipeline.settings.learning import Fitting
 
 log = logging.getLogger(__name__)

@@ -18,6 +18,7 @@ _pinned = {PACKAGE}  # its data files count as code
 # What this process has relied on, by names that records/tools.py knows; and the sound files among those that it used.
 TOOLS: set[str] = set()
 RECORDINGS: set[str] = set()
+ARITHMETIC: set[str] = set()  # the number formats in which its networks computed, and on what
 NO_RECORDINGS = "GAZECAP_NO_RECORDINGS"  # the workflow sets it if the project has none of them
 
 

@@ -19,7 +19,7 @@ from pipeline import __version__
 from pipeline.common.errors import GazecapError, describe
 from pipeline.common.files import atomic, value_digest, write_json
 from pipeline.common.plugins import PLUGINS
-from pipeline.common.usage import RECORDINGS, TOOLS, watching
+from pipeline.common.usage import ARITHMETIC, RECORDINGS, TOOLS, watching
 from pipeline.flow.job_log import COMPUTES, STANDS, has_console, logged, start_log
 from pipeline.flow.scratch import Scratch, lock_of, prepare_scratch
 from pipeline.hardware.machine import peak_memory_mb, processor
@@ -163,6 +163,7 @@ def _record_of(job: Job, loaded: Loaded, witness: Witness, checksum: Checksums) 
         "tools": {tool: version_of(tool, checksum) for tool in sorted(TOOLS)},
         "weights": _weights(job),
         "processor": processor(),
+        "arithmetic": sorted(ARITHMETIC),
         "libraries": {name: metadata.version(name) for name in LIBRARIES},
     }
     if is_report:

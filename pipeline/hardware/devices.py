@@ -1,10 +1,10 @@
-"""Which processor does the work, and in what precision."""
+"""Which processor does the work."""
 
 import logging
 import os
 import warnings
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ import torch
 
 from pipeline.common.errors import GazecapError
 from pipeline.hardware import machine, slots
+from pipeline.hardware.arithmetic import choose_products
 
 log = logging.getLogger(__name__)
 INSTALL = "install the build of PyTorch that https://pytorch.org/get-started names for your card and driver"
@@ -100,6 +101,7 @@ def _make_cuda_repeatable() -> None:
 @contextmanager
 def claim(setting: str, memory_mb: int = 2 * slots.SLOT_MB) -> Iterator[torch.device]:
     """The device for a job. On a GPU, the job waits until this much of its memory is not promised to others."""
+    choose_products()
     kind = available(setting)
     if kind == "cpu":
         yield torch.device("cpu")
@@ -111,27 +113,3 @@ def claim(setting: str, memory_mb: int = 2 * slots.SLOT_MB) -> Iterator[torch.de
             _make_cuda_repeatable()
             held.enter_context(torch.cuda.device(gpu))
         yield gpu
-
-
-def device_name(device: torch.device) -> str:
-    """Processors round differently, and training amplifies that, so each result names its own."""
-    if device.type == "cuda":
-        return torch.cuda.get_device_name(device)
-    kernels = torch.backends.cpu.get_cpu_capability() if device.type == "cpu" else device.type
-    return f"{machine.processor()} ({kernels})"
-
-
-def has_bfloat16(device: torch.device) -> bool:
-    """Whether the hardware computes in it. Emulated, it is slower than float32."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    if device.type == "mps":
-        return torch.backends.mps.is_macos_or_newer(14, 0)
-    return "avx512_bf16" in machine.processor_flags()
-
-
-def mixed_precision(device: torch.device, setting: str) -> AbstractContextManager[object]:
-    """For training and decoding on a GPU. bfloat16 has float32's range, so it needs no loss scaling."""
-    if setting == "float32" or device.type == "cpu" or not has_bfloat16(device):
-        return nullcontext()
-    return torch.autocast(device.type, torch.bfloat16)

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from pipeline.common.errors import GazecapError
@@ -52,11 +53,17 @@ def _cpu_info(field: str) -> str:
     return ""
 
 
+@cache
 def processor() -> str:
     """Its maker's name for it, where the system tells that."""
     return _cpu_info("model name") or platform.processor() or platform.machine()
 
 
+def is_amd() -> bool:
+    return _cpu_info("vendor_id") == "AuthenticAMD"
+
+
+@cache
 def processor_flags() -> list[str]:
     return _cpu_info("flags").split()
 

@@ -58,6 +58,7 @@ def _gathered(records: list[Record]) -> MadeFrom:
         "code": code,
         "libraries": _library_versions(records),
         "processors": sorted({record["processor"] for record in records if is_complete(record)}),
+        "arithmetic": _arithmetic_by_rule(records),
         "settings": _settings_by_rule(records),
         "seeds": _training_seeds(records),
         "sources": _fetched_sources(records),
@@ -74,6 +75,14 @@ def _library_versions(records: list[Record]) -> dict[str, str]:
             for name, version in {**record["libraries"], **record["tools"]}.items():
                 versions.setdefault(name, set()).add(str(version))
     return {name: ", ".join(sorted(distinct)) for name, distinct in versions.items()}
+
+
+def _arithmetic_by_rule(records: list[Record]) -> dict[str, list[str]]:
+    by_rule: dict[str, set[str]] = {}
+    for record in records:
+        for arithmetic in record.get("arithmetic", []):
+            by_rule.setdefault(record["rule"], set()).add(arithmetic)
+    return {rule: sorted(distinct) for rule, distinct in by_rule.items()}
 
 
 def _settings_by_rule(records: list[Record]) -> dict[str, dict[str, list[object]]]:

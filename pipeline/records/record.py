@@ -41,6 +41,7 @@ class MadeFrom(TypedDict):
     code: dict[str, str]
     libraries: dict[str, str]
     processors: list[str]
+    arithmetic: dict[str, list[str]]  # by rule
     settings: dict[str, dict[str, list[object]]]
     seeds: list[int]
     sources: dict[str, object]
@@ -62,6 +63,7 @@ class Record(TypedDict):
     watched: Digests  # the other files that it read, or looked for
     outputs: Digests
     weights: dict[str, str]
+    arithmetic: NotRequired[list[str]]  # that of its networks
     made_from: NotRequired[MadeFrom]  # only a report's record has it
 
 

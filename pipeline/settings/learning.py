@@ -54,6 +54,9 @@ class Prior(Section):
     with_gaze: bool = Field(
         True, description="A gaze model also learns which words fit the place that is looked at"
     )
+    precision: Literal["auto", "float32"] = Field(
+        "auto", description="auto runs SigLIP with faster 16-bit numbers where the processor has them"
+    )
 
 
 class Model(Section):

@@ -13,7 +13,8 @@ import torch
 
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import value_digest, write_json
-from pipeline.hardware.devices import claim, mixed_precision
+from pipeline.hardware.arithmetic import mixed_precision
+from pipeline.hardware.devices import claim
 from pipeline.public.hub import loading
 from pipeline.tables import chunks
 from pipeline.translated.captions import read_captions

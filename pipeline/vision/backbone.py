@@ -15,7 +15,7 @@ from torch.nn import functional as F
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import file_digest
 from pipeline.gaze.saliency import SIZE
-from pipeline.hardware.devices import has_bfloat16
+from pipeline.hardware.arithmetic import computes_in, has_bfloat16
 from pipeline.public.hub import weights_file
 from pipeline.settings.learning import Backbone
 from pipeline.vision.detections import GRID_SIDE
@@ -101,7 +101,7 @@ class Encoder:
         self.device = device
         self.weights = weights_name(settings)
         precision = _precision(settings, device)
-        self.dtype = getattr(torch, precision)
+        self.dtype = computes_in(precision, device)
         self.batch_size = CPU_BATCH if device.type == "cpu" else GPU_BATCH
         self.recipe = {
             "architecture": settings.network,

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+import torch
 
 from pipeline import tables
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import file_digest, value_digest
+from pipeline.hardware.threads import each_batch
 from pipeline.tables import chunks
 from pipeline.vision.store import feature_rows, read_features
 
@@ -51,26 +53,35 @@ class FeatureCache:
         encode: Callable[[list[Input]], np.ndarray],
         batch_size: int,
         shard_size: int,
+        device: torch.device,
     ) -> int:
         """Encodes the `inputs` that are not here yet. Returns how many."""
+
+        def with_keys(batch: dict[str, Input]) -> dict[str, np.ndarray]:
+            vectors = encode(list(batch.values()))
+            return dict(zip(batch, vectors, strict=True))
+
+        batches = (dict(batch) for batch in chunks(self._load_new(inputs), batch_size))
+        # A shard has whole batches, so that a resumed run makes the same batches.
+        batches_a_shard = max(shard_size // batch_size, 1)
         count = 0
-        for new_inputs in chunks(self._new(inputs), shard_size):
-            keys = [key for key, _ in new_inputs]
-            encoded = []
-            for batch in chunks(new_inputs, batch_size):
-                encoded.append(encode([load() for _, load in batch]))
-            self._write_shard(keys, np.concatenate(encoded))
+        for encoded_batches in chunks(each_batch(with_keys, batches, device), batches_a_shard):
+            shard: dict[str, np.ndarray] = {}
+            for encoded in encoded_batches:
+                shard.update(encoded)
+            keys = list(shard)
+            self._write_shard(keys, np.stack(list(shard.values())))
             count += len(keys)
             log.info("Encoded %d so far", count)
         log.info("Encoded %d new inputs; the cache holds %d", count, len(self._shard_of))
         return count
 
-    def _new(self, inputs: Iterable[Keyed[Input]]) -> Iterator[Keyed[Input]]:
+    def _load_new(self, inputs: Iterable[Keyed[Input]]) -> Iterator[tuple[str, Input]]:
         seen = set(self._shard_of)
         for key, load in inputs:
             if key not in seen:
                 seen.add(key)
-                yield key, load
+                yield key, load()
 
     def _write_shard(self, keys: list[str], vectors: np.ndarray) -> None:
         if not np.abs(vectors).max() < np.finfo(np.float16).max:  # written so that NaN fails too

@@ -11,6 +11,7 @@ from PIL import Image
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import file_digest
 from pipeline.corpus.categories import CLASS_COUNT
+from pipeline.hardware.arithmetic import computes_in
 from pipeline.public.hub import loading, weights_file
 from pipeline.vision.backbone import normalised, resized
 from pipeline.vision.detections import REGION_COUNT, describe_detections
@@ -29,6 +30,7 @@ class Detector:
     def __init__(self, name: str, device: torch.device) -> None:
         self.name = name
         self.device = device
+        computes_in("float32", device)  # in bfloat16 it finds other objects
         self.batch_size = CPU_BATCH if device.type == "cpu" else GPU_BATCH
         self.recipe = {
             "weights_sha256": file_digest(weights_file(name, "regions.detector")),

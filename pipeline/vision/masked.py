@@ -52,7 +52,7 @@ def masked_inputs(images: Path, maps: Path) -> Iterator[tuple[str, Loader]]:
 def _by_pixels(encoder: Encoder, images: Path, maps: Path, cache: Path) -> Iterator[pa.Table]:
     """A pass through the backbone for each map."""
     store = FeatureCache(cache, encoder.recipe)
-    store.fill(masked_inputs(images, maps), encoder.pool, encoder.batch_size, SHARD_SIZE)
+    store.fill(masked_inputs(images, maps), encoder.pool, encoder.batch_size, SHARD_SIZE, encoder.device)
     map_names = tables.read_table(maps, ["map"])["map"]
     distinct_keys = dict.fromkeys([BLACK_KEY, *map_names])
     for keys in chunks(distinct_keys, ROWS_A_GROUP):
@@ -63,7 +63,7 @@ def _by_features(encoder: Encoder, images: Path, maps: Path, cache: Path) -> Ite
     """A pass through the backbone for each image."""
     store = FeatureCache(cache, encoder.recipe | {"masking": "features"})
     pictures = ((image["sha256"], partial(_pixels, image["content"])) for image in stored_images(images))
-    store.fill(pictures, encoder.cells, encoder.batch_size, PICTURES_A_SHARD)
+    store.fill(pictures, encoder.cells, encoder.batch_size, PICTURES_A_SHARD, encoder.device)
 
     # The cache keeps flat vectors, so one more pass tells their shape: [rows, columns, features].
     shape = encoder.cells([_black_picture()]).shape[1:]

@@ -36,6 +36,7 @@ class RegionFinder:
     def __init__(self, settings: Regions, backbone: Backbone | None, device: torch.device) -> None:
         self.prepare: Callable[[Image.Image], np.ndarray]
         self._is_grid = backbone is not None
+        self._device = device
         network: Encoder | Detector
         if backbone:
             network = Encoder(backbone, device)
@@ -68,7 +69,7 @@ class RegionFinder:
 
         cache = FeatureCache(folder, self.recipe)
         inputs = ((digest, partial(prepared, load)) for digest, load in pictures)
-        cache.fill(inputs, self.encode, self.batch_size, SHARD_SIZE)
+        cache.fill(inputs, self.encode, self.batch_size, SHARD_SIZE, self._device)
         return cache
 
 

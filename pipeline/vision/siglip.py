@@ -1,15 +1,18 @@
 """SigLIP, which gives pictures and words vectors that are alike where the word fits the picture."""
 
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
 from PIL import Image
+from torch import nn
 from torch.nn import functional as F
 
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import file_digest
+from pipeline.hardware.arithmetic import computes_in, has_bfloat16
 from pipeline.public.hub import loading, weights_file
 from pipeline.vision.padding import MEASURED, PROBES, SteadyPadding
 
@@ -21,15 +24,21 @@ GPU_BATCH = 64
 
 
 class Siglip:
-    """Each part is loaded on its first use, since a job needs only one."""
+    """Each part is loaded on its first use, since a job needs only one.
 
-    def __init__(self, name: str, device: torch.device) -> None:
+    Unless `precision` is float32, the encoders multiply in bfloat16 where the device has it. Their sums stay float32.
+    """
+
+    def __init__(self, name: str, device: torch.device, precision: str) -> None:
+        is_mixed = precision != "float32" and has_bfloat16(device)
+        precision = "bfloat16" if is_mixed else "float32"
+        self._dtype = computes_in(precision, device)
         self.name = name
         self.device = device
         self.batch_size = CPU_BATCH if device.type == "cpu" else GPU_BATCH
         self.recipe = {
             "weights_sha256": file_digest(weights_file(name, SETTING)),
-            "precision": "float32",
+            "precision": precision,
             "device": device.type,
         }
 
@@ -46,13 +55,25 @@ class Siglip:
             part_class = getattr(transformers, class_name)
             return part_class.from_pretrained(self.name, revision=revision, **options)
 
+    def _load_network(self, class_name: str) -> Any:
+        network = self._load(class_name, use_safetensors=True, dtype=torch.float32)
+        for layer in network.encoder.modules():
+            if isinstance(layer, nn.Linear):
+                layer.to(self._dtype)  # once, and not for every batch
+        return network.to(self.device)
+
+    def _in_precision(self) -> AbstractContextManager[object]:
+        if self._dtype == torch.float32:
+            return nullcontext()
+        return torch.autocast(self.device.type, self._dtype)
+
     @cached_property
     def _vision(self) -> Any:
-        return self._load("SiglipVisionModel", use_safetensors=True, dtype=torch.float32).to(self.device)
+        return self._load_network("SiglipVisionModel")
 
     @cached_property
     def _text(self) -> Any:
-        return self._load("SiglipTextModel", use_safetensors=True, dtype=torch.float32).to(self.device)
+        return self._load_network("SiglipTextModel")
 
     @cached_property
     def _image_processor(self) -> Any:
@@ -69,7 +90,11 @@ class Siglip:
     def patches(self, prepared: list[np.ndarray]) -> np.ndarray:
         """[pictures, patches, size], in float16 as they are stored."""
         pixels = torch.from_numpy(np.stack(prepared)).to(self.device)
-        return self._vision(pixel_values=pixels).last_hidden_state.half().cpu().numpy()
+        network = self._vision
+        embedded = network.embeddings(pixels)
+        with self._in_precision():
+            encoded = network.encoder(inputs_embeds=embedded).last_hidden_state
+        return network.post_layernorm(encoded).half().cpu().numpy()
 
     @torch.no_grad()
     def pooled(self, patches: np.ndarray, maps: np.ndarray | None = None) -> np.ndarray:
@@ -103,13 +128,16 @@ class Siglip:
     def words(self, words: list[str]) -> np.ndarray:
         """Unit vectors."""
         ids = self._tokens(words)
-        if self.name not in MEASURED:
-            return F.normalize(self._text(ids).pooler_output).cpu().numpy()
-        # Each length by itself, so that a word's vector does not depend on its company.
-        lengths = torch.tensor([len(tokens) for tokens in self._tokenizer(words)["input_ids"]])
+        with self._in_precision():
+            vectors = self._by_shortcut(ids) if self.name in MEASURED else self._text(ids).pooler_output
+        return F.normalize(vectors.float()).cpu().numpy()
+
+    def _by_shortcut(self, ids: torch.Tensor) -> torch.Tensor:
+        """Each length by itself, so that a word's vector does not depend on its company."""
+        lengths = (ids != self._tokenizer.pad_token_id).sum(dim=1).cpu()
         parts = [
             self._shortcut.pooled(ids[lengths == length], length) for length in lengths.unique().tolist()
         ]
-        from_short_to_long = F.normalize(torch.cat(parts)).cpu()
+        from_short_to_long = torch.cat(parts).cpu()
         row_of_word = lengths.argsort(stable=True).argsort()
-        return from_short_to_long[row_of_word].numpy()
+        return from_short_to_long[row_of_word]

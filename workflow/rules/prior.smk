@@ -17,6 +17,7 @@ if S.prior.model:
             features=PRIOR_WORDS,
         params:
             call=steps.vision.prior_vectors.write_word_vectors,
+            precision=S.prior.precision,
             **SIGLIP,
         log: "logs/prior/words.log"
         priority: 2
@@ -33,6 +34,7 @@ if S.prior.model:
             patches=PRIOR_PATCHES,
         params:
             call=steps.vision.prior_vectors.write_picture_vectors,
+            precision=S.prior.precision,
             **SIGLIP,
         log: "logs/prior/pictures.log"
         priority: 1
