@@ -101,8 +101,11 @@ def before_the_jobs():
     folder_lock = guard.take_folder()
     if CALL.touch:
         RECIPES.refuse_touch()
-    if CALL.runs_jobs_here and not RULES_WITH_R.isdisjoint(RECIPES.due()):
+    due_here = set(RECIPES.due()) if CALL.runs_jobs_here else set()
+    if due_here & RULES_WITH_R:
         start_r()
+    if due_here & TRAINING_RULES:
+        preload("torch")
     migrate_old_stages()
     RECIPES.remember_checksums()
     RECIPES.forget_unused()

@@ -131,7 +131,11 @@ class Gaze:
             by_word.setdefault(trial, {})[position] = row
         image_rows = features.rows(image_maps["map"]).tolist()
         aggregated = dict(zip(image_maps.image, image_rows, strict=True))
-        view_matrix = read_features(views).arranged_as(features) if views else None
+        view_matrix = None
+        if views == files.vectors:  # the word prior's network serves as the backbone too
+            view_matrix = features.matrix
+        elif views:
+            view_matrix = read_features(views).arranged_as(features)
         return cls(features.matrix, features.notes, by_word, aggregated, view_matrix)
 
     def sequences(

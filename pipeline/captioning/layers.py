@@ -4,10 +4,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from pipeline.captioning.products import Linear
+
 LEAST_LENGTH = 1e-3  # keeps the scale finite where all the features are the same
 
 
-class CentredLinear(nn.Linear):
+class CentredLinear(Linear):
     """For a ResNet's features. They are all positive and much alike, so uncentred they saturate the LSTMs."""
 
     def __init__(self, size: int, projected: int) -> None:

@@ -18,6 +18,7 @@ from pipeline.captioning.batches import Batch
 from pipeline.captioning.dropout import NO_DROPOUT, Dropout, dropped, dropped_captions
 from pipeline.captioning.layers import CentredLinear, standardised, weighed
 from pipeline.captioning.prior import PriorShape, Steps, WordPrior
+from pipeline.captioning.products import Linear, linear
 from pipeline.captioning.recurrence import GATE_COUNT, StepLinear, lstm_step
 from pipeline.captioning.vocabulary import PAD
 from pipeline.common.errors import GazecapError
@@ -126,17 +127,17 @@ class Captioner(nn.Module):
         )
         self.project_regions: nn.Module = nn.Identity()
         if settings.projection:
-            linear = nn.Linear if shape.detections else CentredLinear
-            self.project_regions = nn.Sequential(linear(shape.region_size, size), nn.ReLU())
-        self.word_gates = nn.Linear(settings.embedding, gates)
-        self.context_gates = nn.Linear(size, gates, bias=False)
-        self.attention_lstm = nn.Linear(2 * hidden, gates)
-        self.keys = nn.Linear(size, settings.attention)
-        self.query = nn.Linear(hidden, settings.attention)
-        self.relevance = nn.Linear(settings.attention, 1)
-        self.language_lstm = nn.Linear(size + 2 * hidden, gates)
+            layer = Linear if shape.detections else CentredLinear
+            self.project_regions = nn.Sequential(layer(shape.region_size, size), nn.ReLU())
+        self.word_gates = Linear(settings.embedding, gates)
+        self.context_gates = Linear(size, gates, bias=False)
+        self.attention_lstm = Linear(2 * hidden, gates)
+        self.keys = Linear(size, settings.attention)
+        self.query = Linear(hidden, settings.attention)
+        self.relevance = Linear(settings.attention, 1)
+        self.language_lstm = Linear(size + 2 * hidden, gates)
         self.language_bias = nn.Parameter(torch.zeros(gates))  # nn.LSTMCell has two biases
-        self.output = nn.Linear(hidden, settings.embedding if settings.tie_weights else shape.words)
+        self.output = Linear(hidden, settings.embedding if settings.tie_weights else shape.words)
         self.output_bias = nn.Parameter(torch.zeros(shape.words)) if settings.tie_weights else None
 
     def _add_gaze_layers(self) -> None:
@@ -154,9 +155,9 @@ class Captioner(nn.Module):
         if is_masked and settings.projection:
             self.project_gaze = CentredLinear(self.shape.gaze_size, size)
         gates = GATE_COUNT * settings.hidden
-        self.gaze_gates = nn.Linear(gaze_size, gates) if recurrent else None
-        self.gaze_lstm = nn.Linear(settings.hidden, gates) if recurrent else None
-        self.gaze_output = nn.Linear(settings.hidden, size) if recurrent else None
+        self.gaze_gates = Linear(gaze_size, gates) if recurrent else None
+        self.gaze_lstm = Linear(settings.hidden, gates) if recurrent else None
+        self.gaze_output = Linear(settings.hidden, size) if recurrent else None
 
     def _add_paths_of_context(self) -> None:
         """The `beside` layers read the gaze where the context has the regions' mean too.
@@ -168,9 +169,9 @@ class Captioner(nn.Module):
         outputs = self.output.out_features
         has_both = self.uses_gaze and self.shape.keeps_mean
         is_direct = self.shape.settings.context_to_output
-        self.beside_gates = nn.Linear(size, gates, bias=False) if has_both else None
-        self.context_output = nn.Linear(size, outputs, bias=False) if is_direct else None
-        self.beside_output = nn.Linear(size, outputs, bias=False) if is_direct and has_both else None
+        self.beside_gates = Linear(size, gates, bias=False) if has_both else None
+        self.context_output = Linear(size, outputs, bias=False) if is_direct else None
+        self.beside_output = Linear(size, outputs, bias=False) if is_direct and has_both else None
 
     def _initialise(self) -> None:
         nn.init.uniform_(self.embedding.weight, -START_RANGE, START_RANGE)
@@ -196,7 +197,7 @@ class Captioner(nn.Module):
 
         if isinstance(self.project_regions, nn.Sequential) and self.shape.detections:
             projection = self.project_regions[0]
-            assert isinstance(projection, nn.Linear)
+            assert isinstance(projection, Linear)
             # A class score is one large value among zeros, so its column starts like an embedding.
             nn.init.normal_(projection.weight[:, :SYMBOLIC_SIZE], std=CLASS_COLUMN_STD)
             nn.init.zeros_(projection.bias)
@@ -331,7 +332,7 @@ class Captioner(nn.Module):
             output = output + _read(context, self.context_output, self.beside_output)
         if self.output_bias is None:
             return output
-        return F.linear(output, self.embedding.weight, self.output_bias)  # tied weights
+        return linear(output, self.embedding.weight, self.output_bias)  # tied weights
 
     def forward(self, batch: Batch, dropout: Dropout = NO_DROPOUT) -> Tensor:
         """The loss of each word, step by step, for captions sorted from long to short."""
@@ -384,7 +385,7 @@ class Captioner(nn.Module):
         return torch.cat(outputs)
 
 
-def _present(*layers: nn.Linear | None) -> list[nn.Linear]:
+def _present(*layers: Linear | None) -> list[Linear]:
     return [layer for layer in layers if layer is not None]
 
 

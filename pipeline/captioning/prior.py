@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from pipeline.captioning.batches import Batch
+from pipeline.captioning.products import linear
 from pipeline.captioning.vocabulary import PAD
 
 NEIGHBOURS = 10
@@ -76,12 +77,12 @@ class Fit(nn.Module):
 
     def calibrate(self, training: Tensor, words: Tensor) -> None:
         self.centre.copy_(training.mean(dim=0))
-        fits = (training - self.centre) @ words.T
+        fits = linear(training - self.centre, words)
         spread = fits.square().mean(dim=0).sqrt()
         self.scale.copy_(torch.where(spread > LEAST_SPREAD, 1 / spread, 0))
 
     def forward(self, vectors: Tensor, words: Tensor) -> Tensor:
-        fits = (vectors - self.centre) @ words.T
+        fits = linear(vectors - self.centre, words)
         return fits.float() * self.scale
 
 
@@ -172,8 +173,10 @@ class BatchPrior:
     caption_count: int
 
     def add_bonus(self, logits: Tensor, steps: Steps) -> Tensor:
+        """It may change the `logits` in place, since a copy of them would take longer than the sum."""
         weights = self.prior.weights(steps.language_h).float()
-        logits = logits + weighted_rows(self.fits, self._rows_of_fits(steps), weights[:, FIRST_FIT:])
+        logits = logits.float()
+        logits += weighted_rows(self.fits, self._rows_of_fits(steps), weights[:, FIRST_FIT:])
 
         # The other two kinds of evidence concern few words, so they are added cell by cell.
         said_row, place = self.prior.covered[steps.said].nonzero(as_tuple=True)

@@ -5,9 +5,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from pipeline.captioning.products import product, weight_gradient
+
 Tape = list[tuple[Tensor, Tensor]]  # each step's input, and the gradient of its output
 GATE_COUNT = 4
-FEW_ROWS = 128
 
 
 def lstm_step(gates: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
@@ -35,15 +36,8 @@ class StepLinear:
     def __call__(self, x: Tensor) -> Tensor:
         x = x.to(self._weight.dtype)
         if self._link is None:
-            return _product(x, self._weight)
+            return product(x, self._weight.T)
         return _Step.apply(x, self._link, self._weight, self._tape)
-
-
-def _product(x: Tensor, weight: Tensor) -> Tensor:
-    """For few rows, MKL is up to twice as fast with the weight on the left."""
-    if x.is_cpu and len(x) <= FEW_ROWS:
-        return (weight @ x.T).T.contiguous()
-    return x @ weight.T
 
 
 class _Step(torch.autograd.Function):
@@ -53,13 +47,13 @@ class _Step(torch.autograd.Function):
     def forward(ctx: Any, x: Tensor, link: Tensor, weight: Tensor, tape: Tape) -> Tensor:
         ctx.save_for_backward(x, weight)
         ctx.tape = tape
-        return _product(x, weight)
+        return product(x, weight.T)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None, None]:
         x, weight = ctx.saved_tensors
         ctx.tape.append((x, gradient))
-        return gradient @ weight, gradient.new_zeros(()), None, None
+        return product(gradient, weight), gradient.new_zeros(()), None, None
 
 
 class _Collect(torch.autograd.Function):
@@ -74,4 +68,4 @@ class _Collect(torch.autograd.Function):
     def backward(ctx: Any, _: Tensor) -> tuple[Tensor, None]:
         inputs, gradients = zip(*ctx.tape, strict=True)
         ctx.tape.clear()
-        return torch.cat(gradients).T @ torch.cat(inputs), None
+        return weight_gradient(torch.cat(gradients), torch.cat(inputs)), None

@@ -1,6 +1,7 @@
 """The number format and the library that a device computes with. Each choice rounds differently, so records name it."""
 
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from typing import Any
 
@@ -28,24 +29,31 @@ def has_bfloat16(device: torch.device) -> bool:
     return _has_avx512_bfloat16()
 
 
-def _products_are_float32() -> bool:
-    numbers = torch.full((PROBE_SIZE, PROBE_SIZE), FINER_THAN_BFLOAT16)
-    return torch.equal(numbers @ torch.eye(PROBE_SIZE), numbers)
+@contextmanager
+def _through_onednn() -> Iterator[None]:
+    """PyTorch's only switch that gives float32 products to oneDNN also allows it to round them to bfloat16."""
+    before = ONEDNN.matmul.fp32_precision
+    ONEDNN.matmul.fp32_precision = "bf16"
+    try:
+        yield
+    finally:
+        ONEDNN.matmul.fp32_precision = before
 
 
 @cache
-def choose_products() -> str:
-    """Chooses the library for the CPU's float32 matrix products, and returns its name.
+def onednn_is_faster() -> bool:
+    """At float32 products. PyTorch's usual library is Intel's MKL, which runs at half speed on AMD's AVX-512."""
+    if not (machine.is_amd() and _has_avx512_bfloat16()):
+        return False
+    # oneDNN takes up its leave to round only on Intel's AMX. If that ever changes, this notices it.
+    numbers = torch.full((PROBE_SIZE, PROBE_SIZE), FINER_THAN_BFLOAT16)
+    with _through_onednn(), torch.autocast("cpu", enabled=False):
+        return torch.equal(numbers @ torch.eye(PROBE_SIZE), numbers)
 
-    PyTorch's usual one is Intel's MKL, which runs at half speed on AMD's processors with AVX-512. The only switch that
-    gives all products to oneDNN also allows it to round to bfloat16. It does so only with Intel's AMX, which we check.
-    """
-    if machine.is_amd() and _has_avx512_bfloat16():
-        ONEDNN.matmul.fp32_precision = "bf16"
-        if _products_are_float32():
-            return "oneDNN"
-        ONEDNN.matmul.fp32_precision = "ieee"
-    return "MKL" if torch.backends.mkl.is_available() else "BLAS"
+
+def fast_products() -> AbstractContextManager[object]:
+    """For products whose sizes come again and again. oneDNN spends half a millisecond on preparing each new size."""
+    return _through_onednn() if onednn_is_faster() else nullcontext()
 
 
 def device_name(device: torch.device) -> str:
@@ -54,7 +62,10 @@ def device_name(device: torch.device) -> str:
         return torch.cuda.get_device_name(device)
     if device.type != "cpu":
         return f"{machine.processor()} ({device.type})"
-    return f"{machine.processor()} ({torch.backends.cpu.get_cpu_capability()}, {choose_products()})"
+    kernels = torch.backends.cpu.get_cpu_capability()
+    if onednn_is_faster():
+        kernels += " with oneDNN"
+    return f"{machine.processor()} ({kernels})"
 
 
 def computes_in(precision: str, device: torch.device) -> torch.dtype:

@@ -12,7 +12,6 @@ import torch
 
 from pipeline.common.errors import GazecapError
 from pipeline.hardware import machine, slots
-from pipeline.hardware.arithmetic import choose_products
 
 log = logging.getLogger(__name__)
 INSTALL = "install the build of PyTorch that https://pytorch.org/get-started names for your card and driver"
@@ -101,7 +100,6 @@ def _make_cuda_repeatable() -> None:
 @contextmanager
 def claim(setting: str, memory_mb: int = 2 * slots.SLOT_MB) -> Iterator[torch.device]:
     """The device for a job. On a GPU, the job waits until this much of its memory is not promised to others."""
-    choose_products()
     kind = available(setting)
     if kind == "cpu":
         yield torch.device("cpu")

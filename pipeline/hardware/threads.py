@@ -9,6 +9,8 @@ from typing import TypeVar
 
 import torch
 
+from pipeline.hardware.arithmetic import fast_products
+
 Batch = TypeVar("Batch")
 Result = TypeVar("Result")
 WAITING_FOR_EACH_THREAD = 2  # batches, which bounds the memory
@@ -35,7 +37,8 @@ def each_batch(
     threads = torch.get_num_threads()
     running: deque[Future[Result]] = deque()
     remaining = iter(batches)
-    with one_thread(), ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+    pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,))
+    with one_thread(), fast_products(), pool:
         yield from map(work, islice(remaining, 1))  # the first runs alone, since it may load the network
         for batch in remaining:
             running.append(pool.submit(work, batch))

@@ -19,7 +19,7 @@ from pipeline.hardware.arithmetic import computes_in, has_bfloat16
 from pipeline.public.hub import weights_file
 from pipeline.settings.learning import Backbone
 from pipeline.vision.detections import GRID_SIDE
-from pipeline.vision.folding import with_norms_folded
+from pipeline.vision.folding import PictureByPicture, with_norms_folded
 from pipeline.vision.timm_backbone import TimmBackbone, default_weights
 
 # Of red, green and blue in ImageNet's pictures.
@@ -28,7 +28,7 @@ STD = (0.229, 0.224, 0.225)
 BRIGHTEST = 255  # of a byte in a picture or a map
 RESNETS = ("resnet18", "resnet34", "resnet50", "resnet101", "resnet152")
 PREPROCESSING = f"bilinear {SIZE}x{SIZE}, times the map, the network's mean and std"
-CPU_BATCH = 8  # a CPU is fastest while a batch fits its cache
+CPU_BATCH = 16
 GPU_BATCH = 128
 
 
@@ -117,6 +117,10 @@ class Encoder:
             return TimmBackbone(self.settings.network, self.weights, self.device, self.dtype)
         network = with_norms_folded(load_resnet(self.settings))
         *convolutions, _average_pool, _classifier = network.children()
+        if self.device.type == "cpu":
+            # The early layers' maps are large, and the late layers' weights, which a whole batch should share.
+            *early, third_stage, fourth_stage = convolutions
+            convolutions = [PictureByPicture(*early), third_stage, fourth_stage]
         layers: Any = nn.Sequential(*convolutions)  # PyTorch's types do not know `memory_format` here
         return layers.to(self.device, self.dtype, memory_format=torch.channels_last)
 

@@ -1,8 +1,9 @@
-"""Makes a frozen convolutional network faster, and its results the same on any number of threads."""
+"""Makes a frozen convolutional network faster."""
 
 from itertools import pairwise
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils.fusion import fuse_conv_bn_weights
@@ -11,9 +12,7 @@ DEFAULT_EPS = 1e-5  # DETR's own batch norm does not say which it uses
 
 
 class Pointwise(nn.Module):
-    """A 1×1 convolution as a matrix product. PyTorch would choose its way by the number of threads, and the ways
-    round differently, so that a machine with more cores would get other results.
-    """
+    """A 1×1 convolution as a matrix product. On one thread, PyTorch would take a slow way for the convolution."""
 
     def __init__(self, conv: nn.Conv2d) -> None:
         super().__init__()
@@ -23,6 +22,14 @@ class Pointwise(nn.Module):
     def forward(self, maps: Tensor) -> Tensor:
         features_last = maps.permute(0, 2, 3, 1).contiguous()
         return F.linear(features_last, self.weight, self.bias).permute(0, 3, 1, 2)
+
+
+class PictureByPicture(nn.Sequential):
+    """Layers whose maps fit a CPU's cache for one picture, but not for a batch."""
+
+    def forward(self, batch: Tensor) -> Tensor:
+        through_layers = super().forward
+        return torch.cat([through_layers(picture) for picture in batch.split(1)])
 
 
 def _fold_norms(module: Any) -> None:

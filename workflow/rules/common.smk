@@ -11,7 +11,7 @@ from snakemake.utils import min_version
 from pipeline.common.errors import GazecapError, describe
 from pipeline.common.usage import NO_RECORDINGS
 from pipeline.flow.preflight import require_inputs
-from pipeline.flow.preloading.starting import forget_servers, start_python, start_r
+from pipeline.flow.preloading.starting import forget_servers, preload, start_python, start_r
 from pipeline.flow.recipes import Recipes
 from pipeline.flow.run import NEW_OBJECTS_BEFORE_COLLECTING
 from pipeline.flow.snakemake_internals import as_typed, lift_rate_limit, limit_resources, read_invocation, rule_names

@@ -22,6 +22,7 @@ AGAIN = {f"again{step}": reseeded(S, step) for step in range(1, S.effect.folds)}
 with plain_errors():
     AREAS = {"models": S, "controls": S, "claims": under_protocol(S), **AGAIN}
     AREAS["untrained"] = without_pretraining(AREAS["claims"])
+TRAINING_RULES = {"train", "train_held_out", "variant_train"}  # they have many jobs, which all load PyTorch
 PAPER_HIDDEN = 1024
 MODEL_SCALE = max(S.model.hidden / PAPER_HIDDEN, 0.25)
 # Weights, gradients, Adam's moments and the best checkpoints: 8 GB at the paper's size.

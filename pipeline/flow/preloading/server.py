@@ -1,7 +1,7 @@
 """Loads the libraries once, and makes a copy of itself for each job: `python -m ....server LISTENER`.
 
 It loads no other code of gazecap or of the user. Each job loads that for itself, so its record names what it really ran.
-It ends when its standard input closes, which is when the Snakemake that started it ends.
+Its standard input may name further libraries. When that closes, the Snakemake that started it has ended, and so does it.
 """
 
 import atexit
@@ -71,6 +71,8 @@ def _become_job(connection: socket.socket) -> None:
     os.environ.update(request["environment"])
     sys.argv[1:] = request["arguments"]
     np.random.seed()  # or a user's code that sets no seed would draw the same numbers in every job
+    if torch := sys.modules.get("torch"):
+        torch.default_generator.seed()
 
 
 def _kill_if_abandoned(job: int, connection: socket.socket) -> None:
@@ -109,24 +111,28 @@ def _collect_children(options: int) -> None:
             pass
 
 
-def _has_ended() -> bool:
-    """Whether Snakemake has closed our standard input."""
+def _has_ended(still_to_load: list[str]) -> bool:
+    """Whether Snakemake has closed our standard input. The libraries that it names there join those `still_to_load`."""
     ready, _, _ = select.select([sys.stdin], [], [], 0)
-    return bool(ready)
+    if not ready:
+        return False
+    names = os.read(sys.stdin.fileno(), select.PIPE_BUF).decode().split()
+    still_to_load.extend(names)
+    return not names
 
 
 def serve(listener: socket.socket) -> bool:
     """Returns true in each job, and false in the server once Snakemake has ended."""
+    still_to_load = list(LATER_LIBRARIES)
     for library in LIBRARIES:
-        if _has_ended():  # it had nothing to do
+        if _has_ended(still_to_load):  # it had nothing to do
             return False
         importlib.import_module(library)
     _use_libraries_once()
-    still_to_load = list(LATER_LIBRARIES)
     while True:
         gc.freeze()  # or a job's garbage collector would touch these objects, and so copy their memory
         ready, _, _ = select.select([listener, sys.stdin], [], [], 0 if still_to_load else None)
-        if sys.stdin in ready:
+        if _has_ended(still_to_load):
             listener.close()
             _collect_children(0)
             return False

@@ -7,8 +7,10 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import IO
 
 from pipeline.common import r, r_scripts
 from pipeline.flow.preloading.job import ADDRESS
@@ -20,6 +22,7 @@ R_PACKAGES = ("lmerTest", "glmmTMB", "emmeans")
 ONE_THREAD = dict.fromkeys(THREAD_VARIABLES, "1")
 LONGEST_ADDRESS = 100  # bytes; Linux allows a socket no longer path
 IS_SAFE = sys.platform == "linux"  # the system's libraries on macOS may crash in a copied process
+_requests: list[IO[bytes]] = []  # the standard input of the Python server, if there is one
 
 
 @cache
@@ -54,6 +57,15 @@ def start_python(environment: Mapping[str, str]) -> None:
         )
     os.environ[ADDRESS] = address
     atexit.register(server.communicate)  # which closes its standard input, and waits
+    assert server.stdin
+    _requests.append(server.stdin)
+
+
+def preload(library: str) -> None:
+    """For one that only some runs need."""
+    for request in _requests:
+        with suppress(BrokenPipeError):  # the server is gone, and each job loads it for itself
+            os.write(request.fileno(), f"{library}\n".encode())
 
 
 def start_r() -> None:
