@@ -10,18 +10,22 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 
 from benchmarks import plain
-from benchmarks.timing import Inputs, Row, require_agreement, timed
+from benchmarks.timing import ROUNDS, Inputs, Row, repeated, require_agreement
 from pipeline import tables
 from pipeline.demo.tracker import smi_export
 from pipeline.gaze.formats import read_gaze
 from pipeline.gaze.recording import GazeTrial
 from pipeline.gaze.saliency import Canvas, from_cells, scaled, to_cells
+from pipeline.hardware.machine import peak_memory_mb
 from pipeline.metrics.ngrams import Comparison, bleu
 from pipeline.metrics.ssd import all_pairs
 from pipeline.metrics.vectors import WordVectors
+from pipeline.selftest.turns import Work, in_turns
 from pipeline.settings.gaze import Detection, Screen
 
 SCREEN, AREA, SIGMA = (1680, 1050), (206, 50, 1267, 950), 44
+SLOW_ROUNDS = 3
+PLAIN_SSD_IMAGES = 30
 
 
 def gaze_read(_: Inputs) -> list[Row]:
@@ -35,32 +39,22 @@ def gaze_read(_: Inputs) -> list[Row]:
         def read_all() -> list[GazeTrial]:
             return [read_gaze(path, Screen(), Detection())[0] for path in paths]
 
-        ours = timed(read_all)
+        found = read_all()
+        peak_mb = peak_memory_mb()
         from pymovements.gaze import from_begaze
 
         def read_all_with_peer() -> list[Any]:
             return [from_begaze(path) for path in paths]
 
-        # In turns, since a shared machine's speed drifts from one minute to the next.
+        samples = sum(len(trial.time) for trial in found)
         with warnings.catch_warnings(action="ignore"):
-            theirs = timed(read_all_with_peer)
-            rounds = [(timed(read_all, 3).seconds, timed(read_all_with_peer).seconds) for _ in range(7)]
-    for own, other in zip(ours.result, theirs.result, strict=True):
+            expected = read_all_with_peer()
+            rates = in_turns(repeated(read_all, samples, 10), Work(read_all_with_peer, samples), ROUNDS)
+    for own, other in zip(found, expected, strict=True):
         pixels = np.array(other.samples["pixel"].to_list())[:, :2].T
         require_agreement("gaze_read", np.allclose(pixels, [own.x, own.y], atol=0.06))  # it rounds to 0.1
-    samples = sum(len(trial.time) for trial in ours.result)
-    own_s, other_s = np.median(rounds, axis=0).tolist()
-    rates = samples / own_s, samples / other_s
-    return [
-        Row(
-            "gaze_read",
-            "pymovements.gaze.from_begaze",
-            *rates,
-            "samples/s",
-            ours.peak_mb,
-            "40 generated DIDEC files",
-        )
-    ]
+    note = f"{len(paths)} generated DIDEC files"
+    return [Row("gaze_read", "pymovements.gaze.from_begaze", rates, "samples/s", peak_mb, note)]
 
 
 def saliency(_: Inputs) -> list[Row]:
@@ -70,26 +64,22 @@ def saliency(_: Inputs) -> list[Row]:
         for n in (1, 2, 3, 4, 5)
     ]
     canvas, count = Canvas(*AREA[2:], SIGMA), sum(map(len, words))
-    ours = timed(lambda: [to_cells(scaled(canvas.points(*fixations.T))) for fixations in words], 20)
-    theirs = timed(lambda: [plain.saliency_map(fixations, SIGMA, SCREEN, AREA) for fixations in words])
+
+    def ours() -> list[bytes]:
+        return [to_cells(scaled(canvas.points(*fixations.T))) for fixations in words]
+
+    def theirs() -> list[np.ndarray]:
+        return [plain.saliency_map(fixations, SIGMA, SCREEN, AREA) for fixations in words]
+
+    found = ours()
+    peak_mb = peak_memory_mb()
     centres = np.meshgrid(canvas.ys - 0.5, canvas.xs - 0.5, indexing="ij")
-    for cells, exact in zip(ours.result, theirs.result, strict=True):
-        require_agreement(
-            "saliency",
-            np.abs(from_cells(cells) / 255 - map_coordinates(exact, centres, order=1)).max() < 0.01,
-        )
+    for cells, exact in zip(found, theirs(), strict=True):
+        differences = from_cells(cells) / 255 - map_coordinates(exact, centres, order=1)
+        require_agreement("saliency", np.abs(differences).max() < 0.01)
+    rates = in_turns(repeated(ours, count, 500), Work(theirs, count), SLOW_ROUNDS)
     note = "generated fixations; ours makes the stored 224×224 raster"
-    return [
-        Row(
-            "saliency",
-            "scipy.ndimage.gaussian_filter",
-            count / ours.seconds,
-            count / theirs.seconds,
-            "fixations/s",
-            ours.peak_mb,
-            note,
-        )
-    ]
+    return [Row("saliency", "scipy.ndimage.gaussian_filter", rates, "fixations/s", peak_mb, note)]
 
 
 def ngram_metrics(inputs: Inputs) -> list[Row]:
@@ -121,29 +111,30 @@ def ngram_metrics(inputs: Inputs) -> list[Row]:
             Cider().compute_score(*pair)[0],
         ]
 
-    ours, theirs = timed(fast, 3), timed(peer, 3)
-    require_agreement("ngram_metrics", np.allclose(ours.result, theirs.result, rtol=0, atol=1e-6))
-    rates = len(texts) / ours.seconds, len(texts) / theirs.seconds
-    return [
-        Row("ngram_metrics", "pycocoevalcap", *rates, "captions/s", ours.peak_mb, "the test split, from text")
-    ]
+    found = fast()
+    peak_mb = peak_memory_mb()
+    require_agreement("ngram_metrics", np.allclose(found, peer(), rtol=0, atol=1e-6))
+    rates = in_turns(repeated(fast, len(texts), 20), Work(peer, len(texts)), ROUNDS)
+    return [Row("ngram_metrics", "pycocoevalcap", rates, "captions/s", peak_mb, "the test split, from text")]
 
 
 def ssd(inputs: Inputs) -> list[Row]:
     vectors = WordVectors.load(inputs.vectors)
     groups = [list(map(list, words)) for _, words in tables.read_table(inputs.trials).groupby("image").words]
-    ours = timed(lambda: [all_pairs(group, vectors) for group in groups], 3)
-    theirs = timed(lambda: [plain.ssd(a, b, vectors) for group in groups for a, b in combinations(group, 2)])
-    values = np.concatenate([matrix[np.triu_indices(len(matrix), 1)] for matrix in ours.result])
-    require_agreement("ssd", np.allclose(values, theirs.result, rtol=0, atol=1e-6))
-    rates = len(values) / ours.seconds, len(values) / theirs.seconds
-    return [
-        Row(
-            "ssd",
-            "word-by-word loops",
-            *rates,
-            "pairs/s",
-            ours.peak_mb,
-            f"all {len(values)} pairs within an image",
-        )
-    ]
+
+    def ours() -> list[np.ndarray]:
+        return [all_pairs(group, vectors) for group in groups]
+
+    def theirs() -> list[float]:
+        distances = []
+        for group in groups[:PLAIN_SSD_IMAGES]:
+            distances += [plain.ssd(one, other, vectors) for one, other in combinations(group, 2)]
+        return distances
+
+    found = np.concatenate([matrix[np.triu_indices(len(matrix), 1)] for matrix in ours()])
+    peak_mb = peak_memory_mb()
+    expected = theirs()
+    require_agreement("ssd", np.allclose(found[: len(expected)], expected, rtol=0, atol=1e-6))
+    rates = in_turns(repeated(ours, len(found), 3), Work(theirs, len(expected)), ROUNDS)
+    note = f"all {len(found)} pairs within an image, of which the loops get the first {len(expected)}"
+    return [Row("ssd", "word-by-word loops", rates, "pairs/s", peak_mb, note)]

@@ -1,177 +1,202 @@
 """Benchmarks of the backbone, and of training and decoding at the paper's size."""
 
+import os
+import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import chain, islice
+from functools import partial
+from itertools import chain
+from pathlib import Path
 
 import numpy as np
 import torch
 
-from benchmarks.plain_decoder import PlainDecoder
-from benchmarks.timing import Inputs, Row, require_agreement, timed
+from benchmarks.timing import ROUNDS, Inputs, Row, require_agreement
 from pipeline import tables
 from pipeline.captioning.adam import Adam
-from pipeline.captioning.batches import BLACK, Batch, Examples, by_length, on_device
+from pipeline.captioning.batches import BLACK, Batch, Examples, by_length, in_groups, on_device
 from pipeline.captioning.beam import decode
 from pipeline.captioning.inputs import region_source
-from pipeline.captioning.model import Captioner, Shape
 from pipeline.captioning.trainer import train_step
 from pipeline.captioning.vocabulary import SPECIALS, Vocabulary
-from pipeline.hardware.devices import available, has_bfloat16
-from pipeline.settings.kinds import KINDS
-from pipeline.settings.load import build, preset
+from pipeline.gaze.saliency import SIZE
+from pipeline.hardware.devices import available
+from pipeline.hardware.machine import peak_memory_mb
+from pipeline.selftest.checks import CPU, in_batches, one_by_one, plain_step
+from pipeline.selftest.generated import PAPER, captioner
+from pipeline.selftest.plain_decoder import PlainDecoder
+from pipeline.selftest.turns import Work, in_turns
 from pipeline.vision.backbone import Encoder, load_resnet, normalised
+from pipeline.vision.detections import REGION_COUNT
 from pipeline.vision.masked import masked_inputs
 from pipeline.vision.store import BLACK_KEY
 
-PAPER_WORDS, PAPER_FEATURES = 21_634, 2048
-IMAGES, BATCHES, CAPTIONS, CAPTION_STEPS = 3, 4, 64, 9
+Loader = Callable[[], np.ndarray]
+MASKED_IMAGES = 256  # a shard of the cache
+PLAIN_IMAGES = 64  # the plain loop takes as long for one word as for another
+PEER_BATCH = 4  # its fastest, of 1, 4, 8 and 16
+LEAST_COSINE = 0.9999
+BATCHES = 3
+TRAINING_ROUNDS = 3
+CAPTIONS = 64
+PLAIN_CAPTIONS = 16
+CAPTION_STEPS = 9
+GAZE_MAPS = 20_000
+
+
+def _first_masked_images(inputs: Inputs) -> list[Loader]:
+    """Distinct ones."""
+    loaders = {}
+    for key, load in masked_inputs(inputs.images, inputs.maps):
+        if key != BLACK_KEY:
+            loaders[key] = load
+        if len(loaders) == MASKED_IMAGES:
+            break
+    return list(loaders.values())
+
+
+def _onnx_runtime(network: torch.nn.Module) -> Callable[[list[np.ndarray]], np.ndarray]:
+    """The peer, with one thread for each batch. That is faster for it too than sharing a batch among the cores."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or it reports its use to its maker
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "resnet.onnx")
+        example = torch.zeros(PEER_BATCH, 3, SIZE, SIZE)
+        any_batch = ({0: torch.export.Dim("batch")},)
+        torch.onnx.export(
+            network, (example,), path, input_names=["x"], dynamic_shapes=any_batch, verbose=False
+        )
+        session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+
+    def encode(images: list[np.ndarray]) -> np.ndarray:
+        batch = normalised(np.stack(images), CPU).contiguous()
+        (features,) = session.run(None, {"x": batch.numpy()})
+        return features
+
+    return encode
+
+
+def _require_same_features(stage: str, ours: np.ndarray, theirs: np.ndarray) -> None:
+    cosines = torch.cosine_similarity(torch.from_numpy(ours[: len(theirs)]), torch.from_numpy(theirs))
+    require_agreement(stage, cosines.min() > LEAST_COSINE)
 
 
 def features(inputs: Inputs) -> list[Row]:
-    """Every word of the first images' trials. The baseline encodes each; ours each distinct masked image."""
+    """The plain loop encodes a masked image for each word, and ours each distinct one."""
     device = torch.device(available(inputs.device))
-    trials, word_maps = tables.read_table(inputs.trials), tables.read_table(inputs.word_maps)
-    chosen = trials[trials.image.isin(tables.read_table(inputs.images, ["image"]).image[:IMAGES])]
-    name_of = word_maps[word_maps.trial.isin(chosen.trial)].set_index(["trial", "position"])["map"].to_dict()
-    keys = [
-        name_of.get((t, n), BLACK_KEY)
-        for t, words in zip(chosen.trial, chosen.words, strict=True)
-        for n in range(len(words))
-    ]
-    loaders = dict(
-        islice(
-            ((k, load) for k, load in masked_inputs(inputs.images, inputs.maps) if k in set(keys)),
-            len(set(keys)),
-        )
-    )
+    loaders = _first_masked_images(inputs)
     encoder = Encoder(inputs.backbone.model_copy(update={"precision": "float32"}), device)
+    ours = Work(partial(in_batches, encoder.pool, loaders, encoder.batch_size, device), len(loaders))
+    found = in_batches(encoder.pool, loaders, encoder.batch_size, device)
+    peak_mb = peak_memory_mb()
 
-    def fast() -> dict[str, np.ndarray]:
-        batches = tables.chunks(loaders.values(), encoder.batch_size)
-        return dict(
-            zip(loaders, chain(*(encoder.pool([load() for load in batch]) for batch in batches)), strict=True)
-        )
-
-    ours = timed(fast, 2)
     network = load_resnet(inputs.backbone).to(device)
+    few = loaders[:PLAIN_IMAGES]
+    _require_same_features("features", found, one_by_one(network, few, device))
+    by_image = in_turns(ours, Work(partial(one_by_one, network, few, device), len(few)), ROUNDS)
 
-    def one_by_one(names: list[str]) -> list[np.ndarray]:
-        return [
-            network(normalised(loaders[key]()[None], device).contiguous())[0].cpu().numpy() for key in names
-        ]
+    word_count = tables.read_table(inputs.trials).words.map(len).sum()
+    words_an_image = word_count / (tables.read_table(inputs.word_maps)["map"].nunique() + 1)
+    by_word = by_image._replace(ours=[rate * words_an_image for rate in by_image.ours])
 
-    one_by_one(keys[:3])
-    theirs = timed(lambda: one_by_one(keys))
-    own, other = (
-        torch.tensor(np.array([ours.result[key] for key in keys])),
-        torch.tensor(np.array(theirs.result)),
-    )
-    closeness = torch.cosine_similarity(own, other).min().item()
-    require_agreement("features", closeness > 0.9999)
-    baseline, rate = "one image a word, batch of 1, eager float32", len(keys) / theirs.seconds
-    note = f"{inputs.backbone.network} in {encoder.recipe['precision']}; least cosine {closeness:.6f}"
-    overall = trials.words.map(len).sum() / (word_maps["map"].nunique() + 1)
-    shared = f"{len(keys)} words on {len(loaders)} images; the whole corpus has {overall:.2f} words an image"
+    peer = partial(in_batches, _onnx_runtime(network.cpu()), loaders, PEER_BATCH, CPU)
+    _require_same_features("features_against_peer", found, peer())
+    beside_peer = in_turns(ours, Work(peer, len(loaders)), ROUNDS)
+
+    plain = "one image a word, batch of 1, eager float32"
+    note = f"{inputs.backbone.network} in float32, on {len(loaders)} masked images"
+    shared = f"the next row's rounds, at the corpus's {words_an_image:.2f} words to a masked image"
     return [
-        Row(
-            "features", baseline, len(keys) / ours.seconds, rate, "words/s", ours.peak_mb, f"{note}; {shared}"
-        ),
-        Row(
-            "features_without_deduplication",
-            baseline,
-            len(loaders) / ours.seconds,
-            rate,
-            "images/s",
-            ours.peak_mb,
-            note,
-        ),
+        Row("features", plain, by_word, "words/s", peak_mb, shared),
+        Row("features_without_deduplication", plain, by_image, "images/s", peak_mb, note),
+        Row("features_against_peer", "ONNX Runtime on the CPU", beside_peer, "images/s", peak_mb, note),
     ]
 
 
-def paper_sized(inputs: Inputs) -> tuple[Captioner, Examples]:
-    """gaze-2seq with random weights, on the corpus's captions with random features, a map for every word."""
-    trials, rng = tables.read_table(inputs.trials).query("split == 'train'"), np.random.default_rng(0)
-    words = Vocabulary([*SPECIALS, *Counter(chain(*trials.words))][:PAPER_WORDS])
-    images, distinct = trials.image.factorize()
-    regions = rng.random((len(distinct), 36 * PAPER_FEATURES), np.float32).astype(np.float16)
-    gaze = rng.random((20_000, PAPER_FEATURES), np.float32).astype(np.float16)
-    rows = [[BLACK, *rng.integers(1, len(gaze), len(caption)).tolist()] for caption in trials.words]
-    encoded = list(map(words.encode, trials.words))
-    examples = Examples(list(trials.image), encoded, region_source(regions, images, False), gaze, rows, True)
-    torch.manual_seed(0)
-    shape = Shape(
-        KINDS["gaze-2seq"], PAPER_WORDS, PAPER_FEATURES, PAPER_FEATURES, build(preset("paper"), "paper").model
-    )
-    return Captioner(shape).to(available(inputs.device)), examples
-
-
-def _precision(device: torch.device) -> str:
-    return "bfloat16" if device.type != "cpu" and has_bfloat16(device) else "float32"
+def _paper_sized_examples(inputs: Inputs) -> Examples:
+    """The corpus's training captions, with random features and a map for every word."""
+    trials = tables.read_table(inputs.trials).query("split == 'train'")
+    rng = np.random.default_rng(0)
+    words = Vocabulary([*SPECIALS, *Counter(chain(*trials.words))][: PAPER.words])
+    image_of_trial, images = trials.image.factorize()
+    regions = rng.random((len(images), REGION_COUNT * PAPER.features), np.float32).astype(np.float16)
+    gaze = rng.random((GAZE_MAPS, PAPER.features), np.float32).astype(np.float16)
+    gaze_rows = [[BLACK, *rng.integers(1, len(gaze), len(caption)).tolist()] for caption in trials.words]
+    encoded = [words.encode(caption) for caption in trials.words]
+    source = region_source(regions, image_of_trial, symbolic_only=False)
+    return Examples(list(trials.image), encoded, source, gaze, gaze_rows, sequential=True)
 
 
 def training(inputs: Inputs) -> list[Row]:
     """Batches of one of our epochs, evenly from short to long. The baseline deals their captions at random."""
-    (model, examples), settings = paper_sized(inputs), build(preset("paper"), "paper").training
-    rng, device = np.random.default_rng(0), model.embedding.weight.device
+    device = torch.device(available(inputs.device))
+    model = captioner(PAPER, "float32").to(device)
+    examples = _paper_sized_examples(inputs)
+    settings = PAPER.settings().training
+    rng = np.random.default_rng(0)
     lengths = np.array([len(caption) for caption in examples.encoded])
-    epoch = list(tables.chunks(by_length(np.arange(len(examples)), lengths, rng), settings.batch_size))
-    measured = np.concatenate([epoch[int((n + 0.5) * len(epoch) / BATCHES)] for n in range(BATCHES)])
-    warm_up = np.array(epoch[len(epoch) // 2])
+    epoch = in_groups(by_length(np.arange(len(examples)), lengths, rng), settings.batch_size)
+    measured = np.concatenate([epoch[int((part + 0.5) * len(epoch) / BATCHES)] for part in range(BATCHES)])
 
     def batches(order: np.ndarray) -> Iterator[Batch]:
-        groups = (
-            np.array(sorted(g, key=lambda row: -lengths[row]))
-            for g in tables.chunks(order, settings.batch_size)
-        )
-        return on_device((examples.batch(group, rng) for group in groups), device)
+        groups = in_groups(order, settings.batch_size)
+        longest_first = [rows[np.argsort(-lengths[rows], kind="stable")] for rows in groups]
+        return on_device((examples.batch(rows, rng) for rows in longest_first), device)
 
     optimizer = Adam(model.parameters(), settings.learning_rate)
-    train_step(model, optimizer, next(batches(warm_up)), settings)
-    ours = timed(lambda: [train_step(model, optimizer, b, settings).item() for b in batches(measured)])
 
-    reference = PlainDecoder(model).to(device)
+    def ours() -> None:
+        for batch in batches(measured):
+            train_step(model, optimizer, batch, settings).item()
+
+    ours()
+    peak_mb = peak_memory_mb()
+
+    plain = PlainDecoder(model).to(device)
+    plain_optimizer = torch.optim.Adam(plain.parameters(), settings.learning_rate)
+    small_batch = next(batches(measured[:8]))
     with torch.no_grad():
-        batch = next(batches(warm_up[:8]))
-        require_agreement("train_step", torch.allclose(model(batch), reference(batch), atol=1e-3))
-    plain_optimizer = torch.optim.Adam(reference.parameters(), settings.learning_rate)
+        require_agreement("train_step", torch.allclose(model(small_batch), plain(small_batch), atol=1e-3))
+    plain_step(plain, plain_optimizer, small_batch, settings)
 
-    def plain_step(batch: Batch) -> float:
-        plain_optimizer.zero_grad()
-        loss = reference(batch, settings.attention_dropout).mean()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(reference.parameters(), settings.clip_norm)
-        plain_optimizer.step()
-        return loss.item()
+    def theirs() -> None:
+        for batch in batches(rng.permutation(measured)):
+            plain_step(plain, plain_optimizer, batch, settings)
 
-    plain_step(batch)
-    theirs = timed(lambda: list(map(plain_step, batches(rng.permutation(measured)))))
-    note = f"gaze-2seq at paper size, batch {settings.batch_size}, {_precision(device)}"
-    note += f"; {len(measured)} captions with random features"
-    rates = len(ours.result) / ours.seconds, len(theirs.result) / theirs.seconds
-    return [
-        Row("train_step", "a loop that does everything in every step", *rates, "steps/s", ours.peak_mb, note)
-    ]
+    rates = in_turns(Work(ours, BATCHES), Work(theirs, BATCHES), TRAINING_ROUNDS)
+    note = f"gaze-2seq at paper size, batch {settings.batch_size}, float32; {len(measured)} captions with random features"
+    return [Row("train_step", "a loop that does everything in every step", rates, "steps/s", peak_mb, note)]
 
 
 def beam(inputs: Inputs) -> list[Row]:
     """Random weights never end a sentence, so both sides stop at the length of the paper's captions."""
-    model, examples = paper_sized(inputs)
-    device = model.embedding.weight.device
-    decoding = build(preset("paper") | {"decoding.max_steps": CAPTION_STEPS}, "paper").decoding
+    device = torch.device(available(inputs.device))
+    model = captioner(PAPER, "float32").to(device)
+    decoding = PAPER.settings().decoding.model_copy(update={"max_steps": CAPTION_STEPS})
+    examples = _paper_sized_examples(inputs)
     few = replace(
-        examples, **{name: getattr(examples, name)[:CAPTIONS] for name in ("images", "encoded", "gaze_rows")}
+        examples,
+        images=examples.images[:CAPTIONS],
+        encoded=examples.encoded[:CAPTIONS],
+        gaze_rows=examples.gaze_rows[:CAPTIONS],
     )
-    ours = timed(lambda: decode(model, few, decoding), 2)
-    reference = PlainDecoder(model).to(device)
+    ours = partial(decode, model, few, decoding)
+    found = ours()
+    peak_mb = peak_memory_mb()
+
+    plain = PlainDecoder(model).to(device)
     (batch,) = on_device([few.batch(np.arange(len(few)), np.random.default_rng(0), CAPTION_STEPS)], device)
-    theirs = timed(
-        lambda: [reference.beam_search(batch, row, decoding.beam, CAPTION_STEPS) for row in range(len(few))]
-    )
-    same, precision = sum(a == b for a, b in zip(ours.result, theirs.result, strict=True)), _precision(device)
-    # Random weights leave near ties, which bfloat16 breaks otherwise.
-    require_agreement("beam", same >= 0.9 * len(few) or (precision != "float32" and same))
-    note = f"gaze-2seq at paper size, {CAPTION_STEPS} steps, {precision}; {same} of {len(few)} captions identical"
-    rates = len(few) / ours.seconds, len(few) / theirs.seconds
-    return [Row("beam", "beam 5, one caption at a time", *rates, "captions/s", ours.peak_mb, note)]
+
+    def theirs(count: int) -> list[list[int]]:
+        return [plain.beam_search(batch, row, decoding.beam, CAPTION_STEPS) for row in range(count)]
+
+    same = sum(one == other for one, other in zip(found, theirs(len(few)), strict=True))
+    require_agreement("beam", same >= 0.9 * len(few))  # random weights leave near ties
+    timed_count = min(PLAIN_CAPTIONS, len(few))
+    rates = in_turns(Work(ours, len(few)), Work(partial(theirs, timed_count), timed_count), ROUNDS)
+    note = f"gaze-2seq at paper size, {CAPTION_STEPS} steps, float32; {same} of {len(few)} captions identical"
+    return [Row("beam", "beam 5, one caption at a time", rates, "captions/s", peak_mb, note)]

@@ -2,13 +2,14 @@
 
 import json
 import shutil
-import statistics
 import tempfile
 from itertools import cycle, islice
 from pathlib import Path
 
-from benchmarks.timing import Inputs, Row, timed
+from benchmarks.timing import ROUNDS, Inputs, Row
 from pipeline.common.errors import GazecapError
+from pipeline.hardware.machine import peak_memory_mb
+from pipeline.selftest.turns import Rates, Work
 from pipeline.writing.pages import write_script
 
 TRIALS, STEPS = 5000, 15
@@ -52,14 +53,14 @@ def audit_pages(inputs: Inputs) -> list[Row]:
             page.wait_for_function("view?.timeline.words.length || view?.words.length === 0")
             page.evaluate(PAINTED)
 
-        listed = timed(open_list, 5)
+        of_list = [Work(open_list, 1).rate() for _ in range(ROUNDS)]
         page.locator(FIRST_TRIAL).click()
-        waits = {
-            "list": listed.seconds,
-            "next_trial": statistics.median(timed(next_trial).seconds for _ in range(min(STEPS, own - 1))),
-        }
+        of_next_trial = [Work(next_trial, 1).rate() for _ in range(min(STEPS, own - 1))]
     note = f"in Chromium, with the corpus's {own} trials repeated to {len(rows)}"
-    return [
-        Row(f"audit_{name}", "a wait of one second", 1 / wait, 1, "pages/s", listed.peak_mb, note)
-        for name, wait in waits.items()
-    ]
+    results = []
+    for stage, rates in (("audit_list", of_list), ("audit_next_trial", of_next_trial)):
+        against_one_second = Rates(rates, [1.0] * len(rates))
+        results.append(
+            Row(stage, "a wait of one second", against_one_second, "pages/s", peak_memory_mb(), note)
+        )
+    return results

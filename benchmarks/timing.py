@@ -1,18 +1,17 @@
 """What every benchmark shares."""
 
 import multiprocessing
-import statistics
-import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 from pipeline.common.errors import GazecapError
-from pipeline.hardware.machine import peak_memory_mb
+from pipeline.selftest.turns import Rates, Work
 from pipeline.settings.learning import Backbone
 
+ROUNDS = 7
 Result = TypeVar("Result")
 
 
@@ -29,33 +28,25 @@ class Inputs:
 
 
 @dataclass(frozen=True)
-class Timed(Generic[Result]):
-    seconds: float
-    result: Result
-    peak_mb: int
-
-
-@dataclass(frozen=True)
 class Row:
-    """`ours` and `theirs` are rates in `unit`, so more is better."""
+    """The `rates` are in `unit`, so more is better. Ours runs before its baseline, so that `peak_mb` is its own."""
 
     stage: str
     baseline: str
-    ours: float
-    theirs: float
+    rates: Rates
     unit: str
     peak_mb: int
     note: str = ""
 
 
-def timed(work: Callable[[], Result], repeats: int = 1) -> Timed[Result]:
-    """The median of the repeats. Ours runs before its baseline, so that the peak memory so far is its own."""
-    seconds = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        result = work()
-        seconds.append(time.perf_counter() - start)
-    return Timed(statistics.median(seconds), result, peak_memory_mb())
+def repeated(work: Callable[[], object], units: int, times: int) -> Work:
+    """Quick work is done several `times` in a round, so that the round is long enough to time."""
+
+    def run() -> None:
+        for _ in range(times):
+            work()
+
+    return Work(run, units * times)
 
 
 def in_fresh_process(work: Callable[..., Result], *arguments: object) -> Result:

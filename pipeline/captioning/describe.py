@@ -14,6 +14,7 @@ from pipeline.captioning.inputs import NO_MAPS, filled, map_sequence
 from pipeline.common.errors import GazecapError
 from pipeline.gaze.saliency import SIZE, Canvas, from_cells, scaled, to_cells
 from pipeline.hardware.devices import claim
+from pipeline.hardware.threads import one_thread
 from pipeline.settings.learning import Backbone, Decoding, Regions
 from pipeline.vision.backbone import Encoder, resized
 from pipeline.vision.region_weights import region_weights
@@ -46,7 +47,7 @@ def describe(
     if model.uses_gaze and gaze is not None:
         maps, gaze_rows = _maps(checkpoint, gaze, canvas)
 
-    with claim(device) as processor:
+    with claim(device) as processor, one_thread():
         finder = _region_finder(stored["regions"], processor)
         regions = finder.encode([finder.prepare(picture)]).astype(np.float16)
         prior = PriorVectors()

@@ -30,8 +30,9 @@ COMMANDS = {
     "guard": "check a commit or a push for recordings",
     "migrate": "bring a project of an earlier gazecap to today's form",
     "doctor": "say what this machine lacks, and how to get it",
+    "selftest": "prove that a GPU or CPU computes the networks rightly, and time it",
 }
-NEED_WORKFLOW = ("demo", "audit", "bundle", "verify", "track", "watch", "migrate", "doctor")
+NEED_WORKFLOW = ("demo", "audit", "bundle", "verify", "track", "watch", "migrate", "doctor", "selftest")
 # Exit statuses.
 BAD_INPUT = 2
 INTERRUPTED = 130  # what a shell gives after Ctrl-C

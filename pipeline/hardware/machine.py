@@ -14,6 +14,12 @@ from pipeline.common.errors import GazecapError
 
 KB_A_MB = 1 << 10
 BYTES_A_MB = 1 << 20
+# For a process's environment. Without them, glibc returns each large tensor to the system, and faults it in again.
+ALLOCATOR = {
+    "MALLOC_MMAP_THRESHOLD_": "268435456",
+    "MALLOC_TRIM_THRESHOLD_": "536870912",
+    "THP_MEM_ALLOC_ENABLE": "1",
+}
 
 
 def require_unix() -> None:

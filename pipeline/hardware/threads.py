@@ -4,8 +4,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import islice
-from typing import TypeVar
+from functools import cached_property
+from threading import RLock
+from typing import Any, TypeVar
 
 import torch
 
@@ -14,6 +15,15 @@ from pipeline.hardware.arithmetic import fast_products
 Batch = TypeVar("Batch")
 Result = TypeVar("Result")
 WAITING_FOR_EACH_THREAD = 2  # batches, which bounds the memory
+_loading = RLock()
+
+
+class loaded_once(cached_property[Result]):
+    """A part of a network that is loaded on its first use. Other threads that want it wait until then."""
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        with _loading:
+            return super().__get__(instance, owner)
 
 
 @contextmanager
@@ -36,11 +46,9 @@ def each_batch(
         return
     threads = torch.get_num_threads()
     running: deque[Future[Result]] = deque()
-    remaining = iter(batches)
     pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,))
     with one_thread(), fast_products(), pool:
-        yield from map(work, islice(remaining, 1))  # the first runs alone, since it may load the network
-        for batch in remaining:
+        for batch in batches:
             running.append(pool.submit(work, batch))
             if len(running) > WAITING_FOR_EACH_THREAD * threads:
                 yield running.popleft().result()

@@ -1,6 +1,7 @@
 """Each claim of Takmaz et al. (2020), with a verdict that one rule computes."""
 
 from collections.abc import Iterator
+from itertools import product
 from math import inf, isfinite, isnan, nan
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ METRIC_NAMES = {"ssd": "SSD", "cider": "CIDEr"}
 # What counts as no difference: one word, and about the smallest spread that the paper has between its own seeds.
 LENGTH_MARGIN = 1.0
 CIDER_MARGIN = 2.0
+NEAR_SHARE = 0.25  # of an interval's width, which is about one standard error
 
 
 class Claim(NamedTuple):
@@ -44,6 +46,13 @@ class Claim(NamedTuple):
         if self.estimate.high <= self.above or self.estimate.low >= self.below:
             return "did not hold"
         return "not shown"
+
+    @property
+    def is_near_bound(self) -> bool:
+        """Whether an end of the interval lies so near a bound that other seeds could well move it across."""
+        ends = (self.estimate.low, self.estimate.high)
+        reach = NEAR_SHARE * (self.estimate.high - self.estimate.low)
+        return any(abs(end - bound) <= reach for end, bound in product(ends, (self.above, self.below)))
 
     @property
     def rule(self) -> str:

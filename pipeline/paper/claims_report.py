@@ -18,13 +18,24 @@ NOTES = [
     "Each claim says where a quantity lies. It held if the quantity's 95% interval lies wholly there, and did not hold "
     "if it lies wholly elsewhere. If the interval reaches both, the claim is not shown. A claim is not tested if the "
     "corpus or the settings lack what it needs. Each is judged by itself, with no correction for their number.",
+    "A verdict is near its bound if an end of the interval is within a quarter of the interval's width of that bound. "
+    "Other seeds, or a processor that rounds differently, can easily turn such a verdict.",
     "Most claims are about a direction, so one can hold although the paper's value is outside the interval.",
     "The models have the authors' timing and scoring, a plain beam, and gaze in place of the regions' mean. Every image "
-    "is held out once. As in the paper, all runs start from one pre-training, so no interval includes the chance in that.",
+    "is held out once. Each fold has its own pre-training and its own seed, so the intervals include the chance in both.",
     "SSD and CIDEr are those of the checkpoints selected by them. The captions are those of the one selected by SSD.",
 ]
-READING_ORDER = ["claim", "verdict", "measure", "rule", "estimate", "low", "high", "paper"]
+AGAIN_NOTES = [
+    "The table shows the claims about the models once more, after all pre-trainings and runs were done with other seeds.",
+    "The images and their folds are the same. The claims that need no model do not depend on these seeds.",
+]
+READING_ORDER = ["claim", "verdict", "near_bound", "measure", "rule", "estimate", "low", "high", "paper"]
 HEADINGS = {"measure": "Quantity", "rule": "Must be", "estimate": "Here", "paper": "Paper"}
+AGAIN_HEADINGS = {
+    "estimate": "Here",
+    "first_estimate": "At first",
+    "first_near_bound": "First was near bound",
+}
 
 
 class ResultFiles(NamedTuple):
@@ -52,6 +63,7 @@ class ClaimRow(NamedTuple):
     paper: float
     measure: str
     rule: str
+    near_bound: str  # yes or no
 
 
 def _row(claim: Claim) -> ClaimRow:
@@ -64,7 +76,25 @@ def _row(claim: Claim) -> ClaimRow:
         paper=claim.paper,
         measure=claim.measure,
         rule=claim.rule,
+        near_bound="yes" if claim.is_near_bound else "no",
     )
+
+
+def _table(claims: list[Claim]) -> pd.DataFrame:
+    return pd.DataFrame([_row(claim) for claim in claims]).round(3)
+
+
+def _model_claims(
+    runs: ResultFiles, corpus: StudyFiles, correlations: pd.DataFrame, language: str, pretrained: bool
+) -> list[Claim]:
+    models = Runs(tables.read_tables(runs.scores, tables.SCORES))
+    baseline = Runs(tables.read_tables(runs.baseline_scores, tables.SCORES))
+    images = tables.read_table(corpus.images, ["image", "shown_width_px", "shown_height_px"])
+    sizes = evidence.named_sizes(models.words, tables.read_table(corpus.boxes), images, language)
+    return [
+        *score_claims(models, baseline if pretrained else None),
+        *caption_claims(models, coordination.correlated_images(correlations), sizes),
+    ]
 
 
 def _training_note(runs: ResultFiles) -> str:
@@ -98,23 +128,59 @@ def write_claims(
 
     `table1_images` has Table 1's result for each image.
     """
-    models = Runs(tables.read_tables(runs.scores, tables.SCORES))
-    baseline = Runs(tables.read_tables(runs.baseline_scores, tables.SCORES))
     correlations = coordination.read_images(table1_images) if table1_images else coordination.NO_IMAGES
-    images = tables.read_table(corpus.images, ["image", "shown_width_px", "shown_height_px"])
-    sizes = evidence.named_sizes(models.words, tables.read_table(corpus.boxes), images, language)
     trials = tables.read_table(corpus.trials, ["image", "split"])
 
     claims = [
         *data_claims(trials, WordVectors.load(corpus.vectors), label.is_didec),
         *coordination_claims(correlations),
-        *score_claims(models, baseline if pretrained else None),
-        *caption_claims(models, coordination.correlated_images(correlations), sizes),
+        *_model_claims(runs, corpus, correlations, language, pretrained),
     ]
-    table = pd.DataFrame([_row(claim) for claim in claims]).round(3)
+    table = _table(claims)
 
     processor = tables.joined_notes(runs.curves, "processor")
     notes = [*NOTES, _training_note(runs), f"Trained on {processor}."]
     shown = table[READING_ORDER].rename(columns=HEADINGS)
     title = f"The paper's claims ({label.caption})"
+    write_report(report, table.assign(**label.columns, processor=processor), title, notes, shown)
+
+
+def compared(first: list[Claim], again: list[Claim]) -> pd.DataFrame:
+    """A row for each claim, as it came out `again`, and beside that as it did at `first`."""
+    table = _table(again)[["claim", "verdict", "estimate", "low", "high"]]
+    at_first = _table(first)[["verdict", "estimate", "near_bound"]].add_prefix("first_")
+    stays = table.verdict == at_first.first_verdict
+    return table.join(at_first).assign(stays=stays.map({True: "yes", False: "no"}))
+
+
+def _staying_note(table: pd.DataFrame) -> str:
+    tested = table[table.first_verdict != "not tested"]
+    changed = tested[tested.stays == "no"]
+    note = f"{len(tested) - len(changed)} of the {len(tested)} tested verdicts stay."
+    if len(changed):
+        marked = (changed.first_near_bound == "yes").sum()
+        note += f" Of those that change, {marked} had been marked as near their bound, and {len(changed) - marked} had not."
+    return note
+
+
+def write_claims_again(
+    runs: ResultFiles,
+    runs_again: ResultFiles,
+    corpus: StudyFiles,
+    language: str,
+    pretrained: bool,
+    label: Label,
+    report: list[Path],
+    table1_images: Path | None = None,
+) -> None:
+    """Compares the verdicts of the `runs` with those of `runs_again`, which had other seeds. The rest is as above."""
+    correlations = coordination.read_images(table1_images) if table1_images else coordination.NO_IMAGES
+    first = _model_claims(runs, corpus, correlations, language, pretrained)
+    again = _model_claims(runs_again, corpus, correlations, language, pretrained)
+    table = compared(first, again)
+
+    processor = tables.joined_notes(runs_again.curves, "processor")
+    notes = [*AGAIN_NOTES, _staying_note(table), f"Trained on {processor}."]
+    shown = table.rename(columns=AGAIN_HEADINGS)
+    title = f"The paper's claims, from other seeds ({label.caption})"
     write_report(report, table.assign(**label.columns, processor=processor), title, notes, shown)

@@ -165,6 +165,8 @@ class Table:
         """Empty ones do no harm."""
         width = len(self.header.names)
         extra_counts = (self.widths - width).clip(0)
+        if not extra_counts.any():
+            return
         # The row and the column of each extra cell.
         rows = np.arange(len(self)).repeat(extra_counts)
         first_of_same_row = np.searchsorted(rows, rows)

@@ -3,17 +3,17 @@
 import hashlib
 import json
 import logging
-import os
-from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
+
+import torch
 
 from pipeline import tables
 from pipeline.common.errors import TrialError
 from pipeline.common.files import value_digest, write_json
 from pipeline.corpus.names import Name
+from pipeline.hardware.threads import each_batch
 from pipeline.public.hub import identity_of
 from pipeline.responses.expected import as_names
 from pipeline.responses.listener import Heard, Listener
@@ -45,9 +45,6 @@ def hear_responses(
 
     `timing` says where in a session's audio each trial lies. `matching` and the `fillers` say which words are a name.
     """
-    # Each recording gets one thread, so that the number of cores changes no result.
-    threads = int(os.environ.get("OMP_NUM_THREADS", "1"))
-    os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
     listener = Listener(models, language, Scorer(matching, language, fillers))
     settings = [[identity_of(model) for model in models], language, matching.model_dump(), fillers]
     newly_heard = []
@@ -61,14 +58,8 @@ def hear_responses(
             newly_heard.append(recording.trial)
         return {"trial": recording.trial, **Heard(**json.loads(file.read_bytes()))._asdict()}
 
-    rows = []
-    waiting: deque[Future[dict[str, object]]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for recording in _recordings_to_hear(recordings, expected, timing):
-            waiting.append(pool.submit(hear, recording))
-            if len(waiting) > 2 * threads:  # so that only a few recordings are in memory
-                rows.append(waiting.popleft().result())
-        rows += [future.result() for future in waiting]
+    to_hear = _recordings_to_hear(recordings, expected, timing)
+    rows = list(each_batch(hear, to_hear, torch.device("cpu")))
     log.info("Heard %d recordings, and remembered %d", len(newly_heard), len(rows) - len(newly_heard))
     tables.write_table(heard, rows, tables.HEARD)
 

@@ -8,6 +8,7 @@ import soxr
 import torch
 
 from pipeline.common.errors import GazecapError, TrialError
+from pipeline.hardware.arithmetic import computes_in
 from pipeline.public.hub import loading
 from pipeline.speech.audio import Clip
 
@@ -50,7 +51,7 @@ class Whisper:
                 name,
                 revision=revision,
                 use_safetensors=True,
-                dtype=torch.float32,
+                dtype=computes_in("float32", device),
                 # A shorter window has fewer positions. Their vectors are fixed waves, which are made anew.
                 max_source_positions=window_s * POSITIONS_A_SECOND,
                 ignore_mismatched_sizes=window_s != WINDOW_S,

@@ -190,6 +190,12 @@ TABLES = {
     "claims": _table(
         "claims", "The paper's claims", UP_TO_TRAIN, settings=["effect", "statistics", *LEARNING]
     ),
+    "claims_again": _table(
+        "claims_again",
+        "The claims from other seeds",
+        UP_TO_TRAIN,
+        settings=["effect", "statistics", *LEARNING],
+    ),
     "table2_spread": _table(
         "table2_spread", "Table 2 from other pre-trainings", UP_TO_TRAIN, settings=["effect", *LEARNING]
     ),

@@ -1,7 +1,6 @@
 """The frozen image network. A ResNet runs with batch norm folded in, in channels-last layout."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from pipeline.common.errors import GazecapError
 from pipeline.common.files import file_digest
 from pipeline.gaze.saliency import SIZE
 from pipeline.hardware.arithmetic import computes_in, has_bfloat16
+from pipeline.hardware.threads import loaded_once
 from pipeline.public.hub import weights_file
 from pipeline.settings.learning import Backbone
 from pipeline.vision.detections import GRID_SIDE
@@ -111,7 +111,7 @@ class Encoder:
             "device": device.type,
         }
 
-    @cached_property
+    @loaded_once
     def _layers(self) -> Callable[[Tensor], Tensor]:
         if self.settings.network not in RESNETS:
             return TimmBackbone(self.settings.network, self.weights, self.device, self.dtype)

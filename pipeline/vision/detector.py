@@ -1,6 +1,5 @@
 """Regions from DETR: its 36 most confident detections, each with class scores, box and appearance."""
 
-from functools import cached_property
 from itertools import groupby
 from typing import Any
 
@@ -12,6 +11,7 @@ from pipeline.common.errors import GazecapError
 from pipeline.common.files import file_digest
 from pipeline.corpus.categories import CLASS_COUNT
 from pipeline.hardware.arithmetic import computes_in
+from pipeline.hardware.threads import loaded_once
 from pipeline.public.hub import loading, weights_file
 from pipeline.vision.backbone import normalised, resized
 from pipeline.vision.detections import REGION_COUNT, describe_detections
@@ -39,7 +39,7 @@ class Detector:
             "device": device.type,
         }
 
-    @cached_property
+    @loaded_once
     def _network(self) -> Any:
         from transformers import DetrForObjectDetection, logging
 

@@ -25,7 +25,9 @@ WORDS_A_SHARD = 256
 PICTURES_A_SHARD = 32
 
 
-def write_word_vectors(trials: Path, network: str, precision: str, device: str, features: Path, cache: Path) -> None:
+def write_word_vectors(
+    trials: Path, network: str, precision: str, device: str, features: Path, cache: Path
+) -> None:
     """`features` gets the `network`'s vector of each word that any fold could use.
 
     A vector depends on nothing but its word, and each fold takes only those of its own training split.

@@ -1,7 +1,6 @@
 """SigLIP, which gives pictures and words vectors that are alike where the word fits the picture."""
 
 from contextlib import AbstractContextManager, nullcontext
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from torch.nn import functional as F
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import file_digest
 from pipeline.hardware.arithmetic import computes_in, has_bfloat16
+from pipeline.hardware.threads import loaded_once
 from pipeline.public.hub import loading, weights_file
 from pipeline.vision.padding import MEASURED, PROBES, SteadyPadding
 
@@ -67,19 +67,19 @@ class Siglip:
             return nullcontext()
         return torch.autocast(self.device.type, self._dtype)
 
-    @cached_property
+    @loaded_once
     def _vision(self) -> Any:
         return self._load_network("SiglipVisionModel")
 
-    @cached_property
+    @loaded_once
     def _text(self) -> Any:
         return self._load_network("SiglipTextModel")
 
-    @cached_property
+    @loaded_once
     def _image_processor(self) -> Any:
         return self._load("AutoImageProcessor")
 
-    @cached_property
+    @loaded_once
     def _tokenizer(self) -> Any:
         return self._load("AutoTokenizer")
 
@@ -120,7 +120,7 @@ class Siglip:
         ids = self._tokenizer(words, padding="max_length", max_length=length, truncation=True)["input_ids"]
         return torch.tensor(ids).to(self.device)
 
-    @cached_property
+    @loaded_once
     def _shortcut(self) -> SteadyPadding:
         return SteadyPadding(self._text, self._tokens(PROBES))
 

@@ -4,9 +4,9 @@ from itertools import pairwise, product
 import pytest
 import torch
 
-from benchmarks.plain_decoder import PlainDecoder
 from pipeline.captioning.beam import beam_search, decode
 from pipeline.captioning.vocabulary import END, START
+from pipeline.selftest.plain_decoder import PlainDecoder
 from pipeline.settings.learning import Decoding
 from tests.captioning.toy import BASIC, DESIGNS, batch_of, toy
 

@@ -1,10 +1,10 @@
 import pytest
 import torch
 
-from benchmarks.plain_decoder import PlainDecoder
 from pipeline.captioning.dropout import dropped
 from pipeline.captioning.model import Captioner, Shape
 from pipeline.captioning.surprisal import content_bits
+from pipeline.selftest.plain_decoder import PlainDecoder
 from pipeline.settings import kinds
 from pipeline.settings.load import build, preset
 from tests.captioning.toy import BASIC, DESIGNS, KINDS, batch_of, toy

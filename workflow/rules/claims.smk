@@ -4,9 +4,10 @@ CLAIM_MODELS = [name for name, kind in KINDS.items() if not kind.ours]
 
 
 def claim_runs(name, area, fold):
-    """The file of this name from each run of a fold. The area "untrained" has only no-gaze, without pre-training."""
-    models = CLAIM_MODELS if area == "claims" else "no-gaze"
-    return expand(f"{RUN_FOLDER}/{name}", area=area, fold=fold, model=models, seed=effect_seed(fold))
+    """The file of this name from each run of a fold. An untrained area has only no-gaze, without pre-training."""
+    models = CLAIM_MODELS if area.startswith("claims") else "no-gaze"
+    seed = effect_seed(fold) + SEED_SHIFT[area]
+    return expand(f"{RUN_FOLDER}/{name}", area=area, fold=fold, model=models, seed=seed)
 
 
 def claim_curves(area):
@@ -14,6 +15,16 @@ def claim_curves(area):
     for fold in EFFECT_FOLDS:
         curves += claim_runs("curve.parquet", area, fold)
     return curves
+
+
+def claim_results(area, baseline_area):
+    scores = "artifacts/{area}/{fold}/scores.parquet"
+    return {
+        "scores": expand(scores, area=area, fold=EFFECT_FOLDS),
+        "baseline_scores": expand(scores, area=baseline_area, fold=EFFECT_FOLDS),
+        "curves": claim_curves(area),
+        "baseline_curves": claim_curves(baseline_area),
+    }
 
 
 use rule score as score_claims with:
@@ -25,7 +36,7 @@ use rule score as score_claims with:
         hypotheses=lambda wildcards: claim_runs("hypotheses.parquet", wildcards.area, wildcards.fold),
         recipe=recipe("score_claims"),
     output:
-        scores="artifacts/{area,claims|untrained}/{fold}/scores.parquet",
+        scores="artifacts/{area,claims|untrained|claims_again|untrained_again}/{fold}/scores.parquet",
     params:
         scoring=AREAS["claims"].scoring,
         neighbours=0,
@@ -33,13 +44,7 @@ use rule score as score_claims with:
 
 rule claims:
     input:
-        **fields(
-            "runs",
-            scores=expand("artifacts/claims/{fold}/scores.parquet", fold=EFFECT_FOLDS),
-            baseline_scores=expand("artifacts/untrained/{fold}/scores.parquet", fold=EFFECT_FOLDS),
-            curves=claim_curves("claims"),
-            baseline_curves=claim_curves("untrained"),
-        ),
+        **fields("runs", **claim_results("claims", "untrained")),
         **fields("corpus", trials=TRIALS, images=IMAGES, boxes=SHOWN_BOXES, vectors=MAIN_VECTORS),
         table1_images=when(HAS_BOXES, "reports/table1_images.csv"),
         recipe=recipe("claims"),
@@ -53,6 +58,20 @@ rule claims:
     log: "logs/reports/claims.log"
     resources: **needs(2000)
     shell: RUN
+
+
+use rule claims as claims_again with:
+    input:
+        **fields("runs", **claim_results("claims", "untrained")),
+        **fields("runs_again", **claim_results("claims_again", "untrained_again")),
+        **fields("corpus", trials=TRIALS, images=IMAGES, boxes=SHOWN_BOXES, vectors=MAIN_VECTORS),
+        table1_images=when(HAS_BOXES, "reports/table1_images.csv"),
+        recipe=recipe("claims_again"),
+    output:
+        report=report_files("claims_again"),
+    params:
+        call=steps.paper.claims_report.write_claims_again,
+    log: "logs/reports/claims_again.log"
 
 
 use rule score as score_again with:

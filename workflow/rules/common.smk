@@ -32,9 +32,6 @@ min_version("9.27")
 gc.freeze()  # Snakemake's libraries leave no garbage, and searching them for it takes a tenth of a short run
 gc.set_threshold(NEW_OBJECTS_BEFORE_COLLECTING)
 
-# Without these, glibc returns each large tensor to the system and has to fault it in again, page by page.
-ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": "268435456", "MALLOC_TRIM_THRESHOLD_": "536870912", "THP_MEM_ALLOC_ENABLE": "1"}
-
 
 @contextmanager
 def plain_errors():
@@ -70,7 +67,7 @@ with plain_errors():
     CALL = read_invocation(workflow)
     forget_servers()
     if CALL.runs_jobs_here:
-        start_python(ALLOCATOR)  # first of all, so that it loads while the jobs are planned
+        start_python(machine.ALLOCATOR)  # first of all, so that it loads while the jobs are planned
     # Before the settings and the sheet are read, since a user may well commit after a mistake in those.
     if workflow.is_main_process:
         ensure_rules()
@@ -119,7 +116,7 @@ if CALL.local and not CALL.limits_rate:
 
 # By a variable, or Snakemake would take python3.11 in place of python for changed code.
 os.environ["GAZECAP_PYTHON"] = sys.executable
-PYTHON = " ".join(f"{name}={size}" for name, size in ALLOCATOR.items()) + ' "$GAZECAP_PYTHON" -P'
+PYTHON = " ".join(f"{name}={size}" for name, size in machine.ALLOCATOR.items()) + ' "$GAZECAP_PYTHON" -P'
 RUN = PYTHON + " -m pipeline.flow.preloading.job {input.recipe:q} {log:q} {rule} {resources.cpu}"
 
 

@@ -22,6 +22,10 @@ AGAIN = {f"again{step}": reseeded(S, step) for step in range(1, S.effect.folds)}
 with plain_errors():
     AREAS = {"models": S, "controls": S, "claims": under_protocol(S), **AGAIN}
     AREAS["untrained"] = without_pretraining(AREAS["claims"])
+AREAS["claims_again"] = AREAS["claims"]
+AREAS["untrained_again"] = AREAS["untrained"]
+# The claims' runs come in two sets. The seeds of the second go on where those of the first end.
+SEED_SHIFT = {"claims": 0, "untrained": 0, "claims_again": S.effect.folds, "untrained_again": S.effect.folds}
 TRAINING_RULES = {"train", "train_held_out", "variant_train"}  # they have many jobs, which all load PyTorch
 PAPER_HIDDEN = 1024
 MODEL_SCALE = max(S.model.hidden / PAPER_HIDDEN, 0.25)
@@ -50,6 +54,13 @@ def checkpoint_of(settings):
     if key == pretraining_settings(S).key:
         return PRETRAINED
     return f"artifacts/variants/pretrained/{key}.safetensors"
+
+
+def pretraining_of_fold(area, fold):
+    """Each fold of the claims has a pre-training of its own, so that the intervals allow for the chance in that."""
+    if area in SEED_SHIFT and fold in EFFECT_FOLDS:
+        return reseeded(AREAS[area], SEED_SHIFT[area] + EFFECT_FOLDS.index(fold))
+    return AREAS[area]
 
 
 def gaze_of(run):
@@ -136,7 +147,7 @@ rule train:
         trials=TRIALS,
         **FOLD_TEXT,
         regions=REGIONS,
-        pretrained=lambda w: checkpoint_of(AREAS[w.area]),
+        pretrained=lambda w: checkpoint_of(pretraining_of_fold(w.area, w.fold)),
         **gaze_fields(lambda w: gaze_files(AREAS[w.area], w.model, VISION)),
         **prior_fields(lambda w: prior_files(AREAS[w.area], w.model, VISION)),
         recipe=recipe("train"),

@@ -21,8 +21,11 @@ def training_variants():
 
 def pretrainings():
     """The settings of every pre-training that some run starts from, by their key."""
+    starts = [*TRAINING_VARIANTS.values(), *AREAS.values()]
+    for fold in EFFECT_FOLDS:
+        starts += [pretraining_of_fold("claims", fold), pretraining_of_fold("claims_again", fold)]
     by_key = {}
-    for settings in [*TRAINING_VARIANTS.values(), *AREAS.values()]:
+    for settings in starts:
         pretraining = pretraining_settings(settings)
         by_key[pretraining.key] = pretraining
     return by_key

@@ -1,0 +1,167 @@
+"""Runs the checks within a time limit, and puts what they found into lines of text."""
+
+import logging
+import multiprocessing
+import os
+import platform
+import statistics
+import time
+import traceback
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from functools import partial
+from typing import NamedTuple
+
+import torch
+from tabulate import tabulate
+
+from pipeline import __version__
+from pipeline.hardware import machine
+from pipeline.hardware.arithmetic import device_name, training_precision
+from pipeline.hardware.devices import claim
+from pipeline.selftest import checks
+from pipeline.selftest.checks import Effort, Outcome
+from pipeline.selftest.generated import PAPER, Size
+from pipeline.selftest.hours import Speeds, preset_hours
+
+log = logging.getLogger(__name__)
+LIMIT_S = 570  # with starting up, that is under ten minutes
+EFFORT = Effort(rounds=5, enough_s=20)
+GPU_MEMORY_MB = 8000
+
+
+class Check(NamedTuple):
+    """It passes if its difference from the CPU's result is at most `allowed`."""
+
+    name: str
+    unit: str
+    run: Callable[[Size, torch.device, Effort], Outcome]
+    allowed: float
+
+
+FEATURES = Check("masked features", "pictures/s", checks.masked_features, allowed=0.001)
+TRAINING = Check("training step", "captions/s", checks.training, allowed=0.01)
+BEAM = Check(
+    "beam search", "captions/s", checks.beam, allowed=1 / checks.COMPARED
+)  # rounding may break one tie
+MIXED_TRAINING = Check(
+    "training step in bfloat16", "captions/s", partial(checks.training, precision="auto"), allowed=0.2
+)
+
+
+def _on_device(check: Check, size: Size, kind: str) -> Outcome:
+    with claim(kind, GPU_MEMORY_MB) as device:
+        return check.run(size, device, EFFORT)
+
+
+def _in_own_process(check: Check, size: Size, kind: str, limit_s: float) -> Outcome:
+    """So that its peak memory is its own, and so that a driver that crashes or hangs costs only this check."""
+    others = multiprocessing.active_children()
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        try:
+            return process.submit(_on_device, check, size, kind).result(limit_s)
+        except (TimeoutError, KeyboardInterrupt):
+            for child in multiprocessing.active_children():
+                if child not in others:
+                    child.kill()
+            raise
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, TimeoutError):
+        return "the ten minutes are over. Try it when the machine is idle, or with --small"
+    if isinstance(error, BrokenExecutor):
+        return "its process was killed, perhaps for lack of memory. Try --small"
+    return traceback.format_exception_only(error)[-1].strip().splitlines()[0]
+
+
+def _number(value: float) -> str:
+    """With three digits that count, and without an exponent for a large one."""
+    return f"{float(f'{value:.3g}'):,g}"
+
+
+def _outcome_lines(check: Check, outcome: Outcome) -> list[str]:
+    rates = outcome.rates
+    ratios = rates.ratios
+    spread = (
+        f"{min(ratios):.1f} to {max(ratios):.1f} in {len(ratios)} rounds" if len(ratios) > 1 else "one round"
+    )
+    return [
+        f"difference from the CPU's plain version: {outcome.difference:.2g} (allowed: {check.allowed:g})",
+        f"{_number(rates.our_median)} {check.unit}, against the plain version's {_number(rates.their_median)}: "
+        f"{statistics.median(ratios):.1f} times as fast ({spread})",
+        f"peak memory: {outcome.peak_mb:,} MB",
+    ]
+
+
+def _machine_lines(device: torch.device, size: Size) -> list[str]:
+    settings = size.settings()
+    name = device_name(device)
+    if device.type == "cuda":
+        memory_mb = torch.cuda.get_device_properties(device).total_memory // machine.BYTES_A_MB
+        name += f", {memory_mb:,} MB, CUDA {torch.version.cuda}, cuDNN {torch.backends.cudnn.version()}"
+    threads = torch.get_num_threads()
+    return [
+        f"gazecap {__version__}, PyTorch {torch.__version__}, Python {platform.python_version()}, {platform.platform()}",
+        f"Machine: {machine.processor()}, threads: {threads}, memory: {machine.memory_mb():,} MB",
+        f"Device: {device.type}, {name}",
+        f"All pictures, captions and weights are GENERATED: a {settings.backbone.network}, and gaze-2seq with "
+        f"{settings.model.hidden:,} units and {size.words:,} words.",
+        "",
+    ]
+
+
+def _hours_lines(passed: dict[Check, Outcome], size: Size) -> list[str]:
+    if size != PAPER:
+        return [
+            "These networks are smaller than the paper's, so they do not tell how long its preset would take."
+        ]
+    speeds = Speeds(
+        pictures=passed[FEATURES].rates.our_median,
+        trained_captions=passed[TRAINING].rates.our_median,
+        written_captions=passed[BEAM].rates.our_median,
+    )
+    rows = []
+    for hours in preset_hours(size.settings(), speeds):
+        rows.append([hours.part, _number(hours.least), _number(hours.most)])
+    headings = ["Hours for the paper preset", "Earliest stop", "All epochs"]
+    table = tabulate(rows, headings, disable_numparse=True, colalign=("left", "right", "right"))
+    return [
+        table,
+        "That is for one job at a time, at the rates above. It leaves out aligning, scoring and reading files.",
+    ]
+
+
+def run_checks(kind: str, size: Size, show: Callable[[str], None]) -> bool:
+    """Whether all passed on this `kind` of device. Each line is shown as soon as it is known."""
+    deadline = time.monotonic() + LIMIT_S
+    with claim(kind, GPU_MEMORY_MB) as device:
+        show("\n".join(_machine_lines(device, size)))
+        wanted = [FEATURES, TRAINING, BEAM]
+        if training_precision(device, "auto") == "bfloat16":  # the default models train so on this GPU
+            wanted.append(MIXED_TRAINING)
+
+    os.environ.update(machine.ALLOCATOR)  # for the checks' processes, as for the workflow's jobs
+    passed = {}
+    for check in wanted:
+        try:
+            outcome = _in_own_process(check, size, kind, max(deadline - time.monotonic(), 0))
+        except Exception as error:  # a driver can raise anything, and the other checks still say something
+            show(f"FAILED  {check.name}: {_cause(error)}")
+            if error.__cause__:  # the traceback from the check's own process, for a bug report
+                log.warning("%s", error.__cause__)
+            continue
+        if outcome.difference <= check.allowed:  # which NaN is not
+            passed[check] = outcome
+            show(f"ok      {check.name}")
+        else:
+            show(f"FAILED  {check.name}: its result is not the CPU's")
+        for line in _outcome_lines(check, outcome):
+            show(f"          {line}")
+
+    show("")
+    if len(passed) < len(wanted):
+        show("Do not start a long job on this device. Please send this output with a bug report.")
+        return False
+    show("\n".join(_hours_lines(passed, size)))
+    return True
