@@ -45,7 +45,7 @@ def onednn_is_faster() -> bool:
     """At float32 products. PyTorch's usual library is Intel's MKL, which runs at half speed on AMD's AVX-512."""
     if not (machine.is_amd() and _has_avx512_bfloat16()):
         return False
-    # oneDNN takes up its leave to round only on Intel's AMX. If that ever changes, this notices it.
+    # oneDNN does that rounding only with Intel's AMX instructions. If that ever changes, this notices it.
     numbers = torch.full((PROBE_SIZE, PROBE_SIZE), FINER_THAN_BFLOAT16)
     with _through_onednn(), torch.autocast("cpu", enabled=False):
         return torch.equal(numbers @ torch.eye(PROBE_SIZE), numbers)

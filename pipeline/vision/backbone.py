@@ -19,7 +19,7 @@ from pipeline.hardware.threads import loaded_once
 from pipeline.public.hub import weights_file
 from pipeline.settings.learning import Backbone
 from pipeline.vision.detections import GRID_SIDE
-from pipeline.vision.folding import PictureByPicture, with_norms_folded
+from pipeline.vision.folding import InPairs, tuned_for
 from pipeline.vision.timm_backbone import TimmBackbone, default_weights
 
 # Of red, green and blue in ImageNet's pictures.
@@ -115,12 +115,12 @@ class Encoder:
     def _layers(self) -> Callable[[Tensor], Tensor]:
         if self.settings.network not in RESNETS:
             return TimmBackbone(self.settings.network, self.weights, self.device, self.dtype)
-        network = with_norms_folded(load_resnet(self.settings))
+        network = tuned_for(load_resnet(self.settings), self.device)
         *convolutions, _average_pool, _classifier = network.children()
         if self.device.type == "cpu":
             # The early layers' maps are large, and the late layers' weights, which a whole batch should share.
             *early, third_stage, fourth_stage = convolutions
-            convolutions = [PictureByPicture(*early), third_stage, fourth_stage]
+            convolutions = [InPairs(*early), third_stage, fourth_stage]
         layers: Any = nn.Sequential(*convolutions)  # PyTorch's types do not know `memory_format` here
         return layers.to(self.device, self.dtype, memory_format=torch.channels_last)
 

@@ -15,7 +15,7 @@ from pipeline.hardware.threads import loaded_once
 from pipeline.public.hub import loading, weights_file
 from pipeline.vision.backbone import normalised, resized
 from pipeline.vision.detections import REGION_COUNT, describe_detections
-from pipeline.vision.folding import with_norms_folded
+from pipeline.vision.folding import tuned_for
 
 # Of a picture as the network gets it, in pixels.
 SHORT_SIDE = 480
@@ -53,7 +53,7 @@ class Detector:
             raise GazecapError(
                 f"regions.detector: {self.name} is not a DETR with COCO's {CLASS_COUNT} classes"
             )
-        return with_norms_folded(network.eval()).to(self.device, memory_format=torch.channels_last)
+        return tuned_for(network.eval(), self.device).to(self.device, memory_format=torch.channels_last)
 
     @staticmethod
     def prepare(picture: Image.Image) -> np.ndarray:

@@ -5,31 +5,17 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 from torch.nn.utils.fusion import fuse_conv_bn_weights
 
 DEFAULT_EPS = 1e-5  # DETR's own batch norm does not say which it uses
 
 
-class Pointwise(nn.Module):
-    """A 1×1 convolution as a matrix product. On one thread, PyTorch would take a slow way for the convolution."""
-
-    def __init__(self, conv: nn.Conv2d) -> None:
-        super().__init__()
-        self.weight = nn.Parameter(conv.weight.flatten(1), requires_grad=False)
-        self.bias = conv.bias
-
-    def forward(self, maps: Tensor) -> Tensor:
-        features_last = maps.permute(0, 2, 3, 1).contiguous()
-        return F.linear(features_last, self.weight, self.bias).permute(0, 3, 1, 2)
-
-
-class PictureByPicture(nn.Sequential):
-    """Layers whose maps fit a CPU's cache for one picture, but not for a batch."""
+class InPairs(nn.Sequential):
+    """Layers whose maps fit a CPU's cache for two pictures, but not for a batch."""
 
     def forward(self, batch: Tensor) -> Tensor:
         through_layers = super().forward
-        return torch.cat([through_layers(picture) for picture in batch.split(1)])
+        return torch.cat([through_layers(pair) for pair in batch.split(2)])
 
 
 def _fold_norms(module: Any) -> None:
@@ -43,15 +29,21 @@ def _fold_norms(module: Any) -> None:
             setattr(module, norm_name, nn.Identity())
 
 
-def _replace_pointwise(module: nn.Module) -> None:
-    for name, child in list(module.named_children()):
-        if isinstance(child, nn.Conv2d) and child.kernel_size == child.stride == (1, 1):
-            setattr(module, name, Pointwise(child))
+def _give_to_onednn(conv: nn.Conv2d) -> None:
+    """On one thread, PyTorch takes a slower way for a small batch's 1×1 convolution, unless that is dilated.
+
+    Dilation spreads a kernel's cells apart. With only one cell, that changes nothing.
+    """
+    if conv.kernel_size == (1, 1):
+        conv.dilation = (2, 2)
 
 
-def with_norms_folded(network: Any) -> Any:
-    """Each batch norm becomes part of the convolution before it, and each 1×1 convolution a matrix product."""
+def tuned_for(network: Any, device: torch.device) -> Any:
+    """Each batch norm becomes part of the convolution before it, and each convolution takes the device's fast way."""
+    is_x86 = device.type == "cpu" and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+    has_onednn = is_x86 and torch.backends.mkldnn.is_available()
     for module in list(network.modules()):
         _fold_norms(module)
-        _replace_pointwise(module)
+        if has_onednn and isinstance(module, nn.Conv2d):
+            _give_to_onednn(module)
     return network

@@ -1,6 +1,7 @@
 """SigLIP, which gives pictures and words vectors that are alike where the word fits the picture."""
 
 from contextlib import AbstractContextManager, nullcontext
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,7 @@ class Siglip:
         is_mixed = precision != "float32" and has_bfloat16(device)
         precision = "bfloat16" if is_mixed else "float32"
         self._dtype = computes_in(precision, device)
+        self._tokenizing = Lock()  # a call changes the tokenizer's settings, so threads take turns
         self.name = name
         self.device = device
         self.batch_size = CPU_BATCH if device.type == "cpu" else GPU_BATCH
@@ -117,7 +119,9 @@ class Siglip:
     def _tokens(self, words: list[str]) -> torch.Tensor:
         """The network reads its result off the last place, so a shorter padding makes it useless."""
         length = self._text.config.max_position_embeddings
-        ids = self._tokenizer(words, padding="max_length", max_length=length, truncation=True)["input_ids"]
+        tokenizer = self._tokenizer
+        with self._tokenizing:
+            ids = tokenizer(words, padding="max_length", max_length=length, truncation=True)["input_ids"]
         return torch.tensor(ids).to(self.device)
 
     @loaded_once

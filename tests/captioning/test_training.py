@@ -15,7 +15,8 @@ from pipeline.captioning.standins import StandIns, balanced
 from pipeline.captioning.trainer import fit
 from pipeline.captioning.vocabulary import Vocabulary
 from pipeline.common.errors import GazecapError
-from pipeline.hardware.devices import available, mixed_precision
+from pipeline.hardware.arithmetic import mixed_precision
+from pipeline.hardware.devices import available
 from pipeline.migration.checkpoints import open_checkpoint
 from pipeline.settings.learning import Decoding, Fitting
 from tests.captioning.toy import toy
@@ -84,7 +85,7 @@ def test_a_model_learns_its_captions_and_survives_its_checkpoint(device):
     )
 
 
-def test_uniform_shuffling_mixes_lengths_and_float32_turns_mixed_precision_off():
+def test_uniform_shuffling_mixes_lengths_and_float32_turns_mixed_precision_off(monkeypatch):
     examples = replace(toy("no-gaze")[1], encoded=[[1, *[4] * n, 3] for n in (1, 1, 1, 40, 40, 40)])
 
     def mixed(uniform):
@@ -92,6 +93,7 @@ def test_uniform_shuffling_mixes_lengths_and_float32_turns_mixed_precision_off()
         return np.mean([len(set(next(batches).live_counts)) > 1 for batches in epochs])
 
     assert (mixed(False), mixed(True)) == (0, pytest.approx(0.9, abs=0.1))  # 18 of the 20 ways to deal them
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda _: "a card")
     assert isinstance(mixed_precision(torch.device("cuda"), "float32"), nullcontext)
 
 

@@ -14,7 +14,7 @@ from pipeline.captioning.beam import decode
 from pipeline.captioning.prior import weighted_rows
 from pipeline.captioning.surprisal import content_bits
 from pipeline.common.errors import GazecapError
-from pipeline.hardware import devices, machine, slots
+from pipeline.hardware import arithmetic, devices, machine, slots
 from pipeline.settings.learning import Backbone, Decoding, Training
 from pipeline.vision import backbone
 from tests.captioning.toy import BASIC, toy
@@ -39,7 +39,7 @@ def test_the_weights_of_a_fake_gpu_are_updated(device):
 
 @pytest.mark.parametrize("kind", BASIC)
 def test_training_and_decoding_on_a_pretend_gpu_equal_the_cpu_s(kind, monkeypatch):
-    monkeypatch.setattr(devices, "has_bfloat16", lambda _: False)
+    monkeypatch.setattr(arithmetic, "has_bfloat16", lambda _: False)
     # Adam's first steps go by a gradient's sign, which rounding can turn.
     monkeypatch.setattr(
         adam, "adam", lambda ws, gs, *_, **__: [w.sub_(0.1 * g) for w, g in zip(ws, gs, strict=True)]

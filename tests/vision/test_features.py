@@ -1,5 +1,6 @@
 import base64
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from pipeline.vision.bottom_up import read_bottom_up, read_with_boxes
 from pipeline.vision.cache import FeatureCache
 from pipeline.vision.detections import describe_detections, detection_boxes, grid_boxes
 from pipeline.vision.detector import Detector
+from pipeline.vision.folding import InPairs, tuned_for
 from pipeline.vision.region_weights import region_weights
 from tests.documents import settings_in
 
@@ -170,7 +172,7 @@ def test_the_cache_computes_once_resumes_and_survives_a_cut_shard():
 
         encoded.clear()
         cache = FeatureCache(Path(".gazecap/cache"), {"weights": recipe})
-        cache.fill(((str(key), lambda key=key: key) for key in keys), encode, 1, 2)
+        cache.fill(((str(key), lambda key=key: key) for key in keys), encode, 1, 2, CPU)
         return [cache[str(key)][0] for key in keys]
 
     with pytest.raises(KeyboardInterrupt):
@@ -210,19 +212,30 @@ def test_bottom_up_features_from_a_tsv_or_its_zip():
         list(read_bottom_up(Path("f.tsv"), {"2"}))
 
 
-def test_features_do_not_depend_on_the_number_of_threads():
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_the_cached_features_are_the_same_bytes_on_any_number_of_cores(random_resnet, precision):
+    rng, before = np.random.default_rng(0), torch.get_num_threads()
+    pictures = [(str(n), partial(np.copy, rng.random((64, 64, 3), "f4"))) for n in range(23)]
+    settings, found = Backbone(architecture="resnet18", weights=str(random_resnet), precision=precision), []
+    for threads in (1, 2, 5):
+        torch.set_num_threads(threads)
+        encoder, cache = Encoder(settings, CPU), FeatureCache(Path(str(threads)), {})
+        cache.fill(pictures, encoder.pool, 3, 7, CPU)
+        found.append({shard.name for shard in cache.folder.iterdir()})  # a shard's name is its checksum
+        assert torch.get_num_threads() == threads
+    torch.set_num_threads(before)
+    assert found[0] == found[1] == found[2] and len(found[0]) == 4
+    np.testing.assert_allclose(cache["22"], encoder.pool([pictures[22][1]()])[0], rtol=0.05, atol=0.05)
+
+
+@pytest.mark.parametrize("stride", [1, 2])
+def test_a_tuned_block_equals_torchvision_s(stride):
     from torchvision.models.resnet import Bottleneck
 
-    from pipeline.vision.folding import with_norms_folded
-
     torch.manual_seed(0)
-    block, before = Bottleneck(512, 128).eval().requires_grad_(False), torch.get_num_threads()
-    maps = torch.rand(2, 512, 14, 14).contiguous(memory_format=torch.channels_last)
-    plain, found = block(maps), []
-    with_norms_folded(block)
-    for threads in (1, 2):
-        torch.set_num_threads(threads)
-        found.append(block(maps))
-    torch.set_num_threads(before)
-    torch.testing.assert_close(found[0], plain)
-    assert torch.equal(*found)
+    shortcut = torch.nn.Sequential(torch.nn.Conv2d(256, 512, 1, stride), torch.nn.BatchNorm2d(512))
+    block = Bottleneck(256, 128, stride, shortcut).requires_grad_(False)
+    maps = torch.rand(5, 256, 13, 14).contiguous(memory_format=torch.channels_last)
+    block(maps)  # gives batch norm something to fold
+    expected = block.eval()(maps)
+    torch.testing.assert_close(InPairs(tuned_for(block, CPU))(maps), expected)

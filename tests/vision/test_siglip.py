@@ -20,7 +20,7 @@ PICTURE = Image.fromarray(np.random.default_rng(0).integers(0, 256, (40, 60, 3),
 def test_the_vectors_equal_the_whole_model_s(random_siglip):
     import transformers
 
-    ours, words = Siglip(str(random_siglip), CPU), ["hond", "dubbeldekkerbus"]
+    ours, words = Siglip(str(random_siglip), CPU, "float32"), ["hond", "dubbeldekkerbus"]
     theirs = transformers.SiglipModel.from_pretrained(random_siglip)(
         transformers.AutoTokenizer.from_pretrained(random_siglip)(
             words, padding="max_length", max_length=64, return_tensors="pt"
@@ -46,8 +46,24 @@ def test_a_map_pools_the_patches_that_it_covers(random_siglip):
     head = transformers.SiglipVisionModel.from_pretrained(random_siglip).head
     alone = torch.nn.functional.normalize(head(torch.from_numpy(patches[None, 0, 2:]))).detach()
     np.testing.assert_allclose(
-        Siglip(str(random_siglip), CPU).pooled(patches, top_right), alone, atol=50 * UNSEEN
+        Siglip(str(random_siglip), CPU, "float32").pooled(patches, top_right), alone, atol=50 * UNSEEN
     )
+
+
+@pytest.mark.parametrize("has_it", [False, True])
+def test_bfloat16_is_used_only_where_the_device_has_it_and_stays_close(random_siglip, monkeypatch, has_it):
+    monkeypatch.setattr("pipeline.vision.siglip.has_bfloat16", lambda _: has_it)
+    exact, auto = (Siglip(str(random_siglip), CPU, precision) for precision in ("float32", "auto"))
+    assert (exact.recipe["precision"], auto.recipe["precision"]) == (
+        "float32",
+        "bfloat16" if has_it else "float32",
+    )
+    for vectors in (
+        lambda s: s.words(["hond", "kat"]),
+        lambda s: s.pooled(s.patches([s.prepare(PICTURE)])[0]),
+    ):
+        assert (vectors(exact) * vectors(auto)).sum(axis=1).min() > 0.999
+        assert np.array_equal(vectors(exact), vectors(auto)) != has_it
 
 
 def test_another_kind_of_network_is_refused(random_resnet):
@@ -55,7 +71,7 @@ def test_another_kind_of_network_is_refused(random_resnet):
     Path("other/model.safetensors").symlink_to(random_resnet)
     Path("other/config.json").write_text('{"model_type": "resnet"}')
     with pytest.raises(GazecapError, match=r"prior\.model: other is not a SigLIP"):
-        Siglip("other", CPU).words(["hond"])
+        Siglip("other", CPU, "float32").words(["hond"])
 
 
 @pytest.mark.slow
@@ -68,7 +84,7 @@ def test_the_real_network_knows_what_is_in_a_picture_in_several_languages(didec)
     }
     said = pd.read_parquet(didec.trials).explode("words")
     content = pd.read_parquet(didec.images).set_index("image").content
-    siglip = Siglip(Prior().model, CPU)
+    siglip = Siglip(Prior().model, CPU, "auto")
     pictures = [
         siglip.prepare(decode(content[said.image[said.words == word].mode()[0]])) for word in words["nl"]
     ]
@@ -97,7 +113,7 @@ def test_the_shortcut_through_the_padding_stays_close_and_ignores_a_word_s_compa
         "rode",
         "zee",
     ]
-    siglip = Siglip(Prior().model, CPU)
+    siglip = Siglip(Prior().model, CPU, "float32")
     ours = siglip.words(words)
     np.testing.assert_allclose(siglip.words(words[1:2]), ours[1:2], atol=1e-5)
     monkeypatch.setattr("pipeline.vision.siglip.MEASURED", ())

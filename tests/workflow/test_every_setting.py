@@ -28,7 +28,8 @@ RULES = {
     "corrections.gaze": "gaze_shifts", "corrections.checked": "audit_pages", "own_models": "train", "own_captions": "score",
     "responses": "hear", "responses.role": "expected_names", "responses.codes": "said", "corrections.responses": "said",
     "corrections.second_coder": "coder_agreement",
-    "prior": "train", "prior.model": "prior_words", "min_spoken_count": "prepare_fold", "effect.test_images": "prepare_fold",
+    "prior": "train", "prior.model": "prior_words", "prior.precision": "prior_words",
+    "min_spoken_count": "prepare_fold", "effect.test_images": "prepare_fold",
 }  # fmt: skip
 RAW = {"gaze": "samples", "alignments": "computed", "didec.audio": "a"}
 FILES = RAW | {"coco.source": "files", "coco.train": ["a"], "coco.val": ["a"]}

@@ -22,7 +22,7 @@ if S.prior.model:
         log: "logs/prior/words.log"
         priority: 2
         threads: VISION_THREADS
-        resources: **needs(3000, 60, VISION_THREADS, gpu=True)
+        resources: **needs(VISION_MB, 60, VISION_THREADS, gpu=True)
         shell: RUN
 
     rule prior_pictures:
@@ -39,7 +39,7 @@ if S.prior.model:
         log: "logs/prior/pictures.log"
         priority: 1
         threads: VISION_THREADS
-        resources: **needs(3000, 120, VISION_THREADS, gpu=True)
+        resources: **needs(VISION_MB, 120, VISION_THREADS, gpu=True)
         shell: RUN
 
     rule prior_views:

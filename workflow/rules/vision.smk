@@ -14,6 +14,7 @@ MOST_VISION_THREADS = 8
 # One core is left for pre-training, which runs beside the features and uses only one.
 SPARE_CORES = max(CORES - 1, 1)
 VISION_THREADS = min(SPARE_CORES, MOST_VISION_THREADS) if CALL.local else CLUSTER_CORES
+VISION_MB = 2500 + 500 * VISION_THREADS  # each thread has a batch of its own
 # The grid is not masked, so that setting must not rerun it.
 GRID_BACKBONE = S.backbone.model_copy(update={"masking": "features"})
 REGION_BACKBONE = GRID_BACKBONE if S.regions.source == "grid" else None
@@ -52,7 +53,7 @@ rule masked_features:
         device=S.device,
     log: "logs/masked_features.log"
     threads: VISION_THREADS
-    resources: **needs(3000, 480, VISION_THREADS, gpu=True)
+    resources: **needs(VISION_MB, 480, VISION_THREADS, gpu=True)
     shell: RUN
 
 
@@ -72,7 +73,7 @@ rule regions:
     log: "logs/regions.log"
     priority: 2
     threads: VISION_THREADS
-    resources: **needs(3000, 120, VISION_THREADS, gpu=True)
+    resources: **needs(VISION_MB, 120, VISION_THREADS, gpu=True)
     shell: RUN
 
 
@@ -106,5 +107,5 @@ rule coco_regions:
         folder=S.coco.images,
     log: "logs/coco_regions.log"
     threads: VISION_THREADS
-    resources: **needs(3000, 2880, VISION_THREADS, gpu=True)
+    resources: **needs(VISION_MB, 2880, VISION_THREADS, gpu=True)
     shell: RUN
