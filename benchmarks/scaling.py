@@ -223,6 +223,7 @@ def features_without_network(images: Path, maps: Path, masked: Path) -> None:
         lambda batch: rng.random((len(batch), 2048), "f4"),
         encoder.batch_size,
         SHARD_SIZE,
+        encoder.device,
     )
     write_masked_features(images, maps, Backbone(masking="pixels"), "cpu", masked, SCRATCH)
 

@@ -1,6 +1,7 @@
 """Jobs that start from a process with the libraries loaded are the same as any other, and nothing outlives its run."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -53,6 +54,18 @@ def test_the_outputs_and_the_records_are_those_of_a_plain_process(project, tmp_p
     (long := tmp_path / ("long" * 25)).mkdir()
     snakemake(project, TARGET, "--forcerun", "collect_words", "word_gaze", env={"TMPDIR": str(long)})
     assert digests(project, "artifacts/aligned/**/*") == preloaded and not list(long.glob("gazecap-*"))
+
+
+def test_a_training_finds_pytorch_loaded_and_gives_the_same_bytes(project, tmp_path):
+    run = "artifacts/models/main/gaze-seq/seed1"
+    imports = {"PYTHONPROFILEIMPORTTIME": "1"}  # each process then lists what it imports
+    output = snakemake(project, "--force", f"{run}/by_ssd.safetensors", env=imports)
+    # The list has what `import torch` names, but not the name that the server gives to importlib.
+    assert re.findall(r"(?m)\| +(torch|torch\.version)$", output) == ["torch.version"]
+    preloaded = digests(project, f"{run}/**/*")
+    (long := tmp_path / ("long" * 25)).mkdir()
+    snakemake(project, "--force", f"{run}/by_ssd.safetensors", env={"TMPDIR": str(long)})
+    assert digests(project, f"{run}/**/*") == preloaded
 
 
 @pytest.mark.parametrize("whom", ["snakemake", "the job's stand-in"])

@@ -8,6 +8,7 @@ import pytest
 
 from pipeline.paper import evidence
 from pipeline.paper.claims import GAZE, Claim, caption_claims, coordination_claims, score_claims
+from pipeline.paper.claims_report import compared
 from pipeline.paper.coordination import NO_IMAGES, STRICTEST, correlations
 from pipeline.paper.evidence import Runs
 from pipeline.paper.spread import spread
@@ -44,6 +45,52 @@ def generated(rng, gains=None, caption=lambda model, image, speaker: "een hond",
 )
 def test_the_rule(interval, above, below, verdict):
     assert Claim("", "", Estimate(0, *interval, 0), above=above, below=below).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("interval", "above", "below", "is_near"),
+    [
+        ((0.9, 5), 0, inf, True),
+        ((1.1, 5), 0, inf, False),
+        ((-0.9, 3.1), 0, inf, True),
+        ((-1.1, 2.9), 0, inf, False),
+        ((-3.5, 0.4), 0, inf, True),
+        ((-0.2, 0.9), -1, 1, True),
+        ((-0.5, 0.5), -1, 1, False),
+        ((0, 0), 0, inf, True),
+        ((0, 0), -inf, 1, False),
+        ((nan, nan), 0, inf, False),
+    ],
+)
+def test_which_verdicts_are_near_their_bound(interval, above, below, is_near):
+    assert Claim("", "", Estimate(0, *interval, 0), above=above, below=below).is_near_bound == is_near
+
+
+def test_two_sets_of_seeds_are_compared_claim_by_claim():
+    def claims(*lows):
+        return [Claim(str(n), "", Estimate(low + 2, low, low + 4, 0), above=0) for n, low in enumerate(lows)]
+
+    table = compared(claims(3, 0.5, -2), claims(2, -0.5, -5))
+    assert table[["first_verdict", "first_near_bound", "verdict", "stays"]].to_numpy().tolist() == [
+        ["held", "no", "held", "yes"],
+        ["held", "yes", "not shown", "no"],
+        ["not shown", "no", "did not hold", "no"],
+    ]
+
+
+def test_luck_in_pre_training_decides_no_claim_if_each_fold_has_its_own():
+    """A pre-training may suit one model better than another, on all images alike."""
+    rng = np.random.default_rng(2)
+    runs = Runs(generated(rng))
+    fold = runs.cider.index.get_level_values("fold").astype(int)
+
+    def decided(pretrainings):
+        luck = rng.normal(0, 0.5, (pretrainings, len(MODELS)))[fold % pretrainings]
+        runs.cider = runs.cider * 0 + rng.normal(size=runs.cider.shape) + luck
+        return next(score_claims(runs, None)).verdict != "not shown"
+
+    assert np.mean([decided(1) for _ in range(50)]) > 0.5
+    assert np.mean([decided(5) for _ in range(400)]) < 0.08
 
 
 def test_planted_differences_in_the_scores_get_their_verdicts():

@@ -17,7 +17,10 @@ HERE = Path()
 def test_each_run_starts_from_the_pre_training_that_its_report_promises():
     create(HERE, Settings())
     snakemake(
-        HERE, *(f"reports/{name}.csv" for name in ("gaze_effect", "claims", "table2_spread")), "-n", "-q"
+        HERE,
+        *(f"reports/{name}.csv" for name in ("gaze_effect", "claims_again", "table2_spread")),
+        "-n",
+        "-q",
     )
     jobs = [read_json(path)["job"] for path in HERE.glob(".gazecap/recipes/*/*.json")]
     pretrainings = {
@@ -36,6 +39,12 @@ def test_each_run_starts_from_the_pre_training_that_its_report_promises():
 
     assert [runs(f"recorded/effect{fold}/")[1] for fold in range(1, 6)] == [{0}, {1}, {2}, {3}, {4}]
     assert [runs(f"/again{step}/")[1] for step in range(1, 5)] == [{1}, {2}, {3}, {4}]
+    for area, shift in (("claims", 0), ("claims_again", 5)):
+        for fold in range(1, 6):
+            found, pretraining_seeds = runs(f"/{area}/effect{fold}/")
+            found += runs(f"/{area.replace('claims', 'untrained')}/effect{fold}/")[0]
+            assert (len(found), pretraining_seeds) == (8, {shift + fold - 1})
+            assert {job["settings"]["seed"] for job in found} == {shift + fold}
     assert (len(runs("/untrained/")[0]), runs("/untrained/")[1], len(runs("/claims/")[0])) == (5, set(), 35)
     for job in runs("/claims/")[0]:
         settings = job["settings"]["settings"]
@@ -52,7 +61,7 @@ def test_each_run_starts_from_the_pre_training_that_its_report_promises():
 def test_a_study_gets_a_verdict_on_what_it_can_test(random_resnet):
     small = {"backbone.weights": str(random_resnet), "coco.source": "none", "pretraining.regions": "none"}
     make_demo(study := Path("study"), 6, 4, small | {"effect.folds": 3})
-    snakemake(study, "reports/claims.csv")
+    snakemake(study, "reports/claims.csv", "reports/claims_again.csv")
     table = pd.read_csv(study / "reports/claims.csv").set_index("claim")
     assert list(table)[:5] == ["verdict", "estimate", "low", "high", "paper"] and set(table.corpus) == {
         "demo (generated)"
@@ -60,3 +69,7 @@ def test_a_study_gets_a_verdict_on_what_it_can_test(random_resnet):
     untested = set(table.index[table.verdict == "not tested"])
     assert untested >= {"The splits have the sizes that are printed", "Pre-training improves no-gaze"}
     assert "gaze-2seq has a better SSD than no-gaze" not in untested
+    again = pd.read_csv(study / "reports/claims_again.csv").set_index("claim")
+    assert again.first_verdict.equals(table.verdict[again.index]) and not again.estimate.equals(
+        again.first_estimate
+    )

@@ -111,35 +111,39 @@ def _collect_children(options: int) -> None:
             pass
 
 
-def _has_ended(still_to_load: list[str]) -> bool:
-    """Whether Snakemake has closed our standard input. The libraries that it names there join those `still_to_load`."""
+def _obey_snakemake() -> bool:
+    """Loads the libraries that it names on our standard input. Returns false once it has closed that."""
     ready, _, _ = select.select([sys.stdin], [], [], 0)
     if not ready:
-        return False
-    names = os.read(sys.stdin.fileno(), select.PIPE_BUF).decode().split()
-    still_to_load.extend(names)
-    return not names
+        return True
+    libraries = os.read(sys.stdin.fileno(), select.PIPE_BUF).decode().split()
+    for library in libraries:
+        with suppress(Exception):  # each job that needs it then meets the fault itself, and reports it
+            importlib.import_module(library)
+    gc.freeze()
+    return bool(libraries)
 
 
 def serve(listener: socket.socket) -> bool:
     """Returns true in each job, and false in the server once Snakemake has ended."""
-    still_to_load = list(LATER_LIBRARIES)
     for library in LIBRARIES:
-        if _has_ended(still_to_load):  # it had nothing to do
+        if not _obey_snakemake():  # it had nothing to do
             return False
         importlib.import_module(library)
     _use_libraries_once()
+    still_to_load = list(LATER_LIBRARIES)
     while True:
         gc.freeze()  # or a job's garbage collector would touch these objects, and so copy their memory
         ready, _, _ = select.select([listener, sys.stdin], [], [], 0 if still_to_load else None)
-        if _has_ended(still_to_load):
+        if not _obey_snakemake():
             listener.close()
             _collect_children(0)
             return False
-        if listener not in ready:
+        if listener in ready:
+            if _fork_job(listener):
+                return True
+        elif still_to_load:
             importlib.import_module(still_to_load.pop(0))
-        elif _fork_job(listener):
-            return True
         _collect_children(os.WNOHANG)
 
 
