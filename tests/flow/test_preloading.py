@@ -59,7 +59,8 @@ def test_the_outputs_and_the_records_are_those_of_a_plain_process(project, tmp_p
 def test_a_training_finds_pytorch_loaded_and_gives_the_same_bytes(project, tmp_path):
     run = "artifacts/models/main/gaze-seq/seed1"
     imports = {"PYTHONPROFILEIMPORTTIME": "1"}  # each process then lists what it imports
-    output = snakemake(project, "--force", f"{run}/by_ssd.safetensors", env=imports)
+    (project / run / "_provenance/curve.parquet.json").unlink()
+    output = snakemake(project, f"{run}/by_ssd.safetensors", env=imports)
     # The list has what `import torch` names, but not the name that the server gives to importlib.
     assert re.findall(r"(?m)\| +(torch|torch\.version)$", output) == ["torch.version"]
     preloaded = digests(project, f"{run}/**/*")
