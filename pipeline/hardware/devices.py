@@ -89,7 +89,7 @@ def available(setting: str) -> str:
     return "cpu"
 
 
-def _make_cuda_repeatable() -> None:
+def make_cuda_repeatable() -> None:
     torch.use_deterministic_algorithms(True, warn_only=True)
     # Or cuDNN would compute float32 in TF32, which has 10 bits of precision in place of 23.
     cudnn: Any = torch.backends.cudnn  # PyTorch has no types for these two
@@ -108,6 +108,6 @@ def claim(setting: str, memory_mb: int = 2 * slots.SLOT_MB) -> Iterator[torch.de
     with ExitStack() as held:
         gpu = slots.wait_for_room(candidates, memory_mb, held)
         if kind == "cuda":
-            _make_cuda_repeatable()
+            make_cuda_repeatable()
             held.enter_context(torch.cuda.device(gpu))
         yield gpu

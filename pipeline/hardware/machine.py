@@ -14,6 +14,7 @@ from pipeline.common.errors import GazecapError
 
 KB_A_MB = 1 << 10
 BYTES_A_MB = 1 << 20
+MOST_VISION_THREADS = 8  # of a job that encodes pictures
 # For a process's environment. Without them, glibc returns each large tensor to the system, and faults it in again.
 ALLOCATOR = {
     "MALLOC_MMAP_THRESHOLD_": "268435456",

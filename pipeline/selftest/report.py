@@ -18,7 +18,7 @@ from tabulate import tabulate
 from pipeline import __version__
 from pipeline.hardware import machine
 from pipeline.hardware.arithmetic import device_name, training_precision
-from pipeline.hardware.devices import claim
+from pipeline.hardware.devices import make_cuda_repeatable, usable_gpus
 from pipeline.selftest import checks
 from pipeline.selftest.checks import Effort, Outcome
 from pipeline.selftest.generated import PAPER, Size
@@ -27,7 +27,6 @@ from pipeline.selftest.hours import Speeds, preset_hours
 log = logging.getLogger(__name__)
 LIMIT_S = 570  # with starting up, that is under ten minutes
 EFFORT = Effort(rounds=5, enough_s=20)
-GPU_MEMORY_MB = 8000
 
 
 class Check(NamedTuple):
@@ -49,9 +48,22 @@ MIXED_TRAINING = Check(
 )
 
 
-def _on_device(check: Check, size: Size, kind: str) -> Outcome:
-    with claim(kind, GPU_MEMORY_MB) as device:
-        return check.run(size, device, EFFORT)
+def _first_device(kind: str) -> torch.device:
+    """Unlike a job, this does not wait until other jobs leave room on a GPU."""
+    if kind == "cpu":
+        return torch.device("cpu")
+    return next(gpu for gpu in usable_gpus().usable if gpu.type == kind)
+
+
+def _as_a_job(check: Check, size: Size, kind: str) -> Outcome:
+    """With the settings and the threads that the workflow would give this work."""
+    device = _first_device(kind)
+    if kind == "cuda":
+        torch.cuda.set_device(device)
+        make_cuda_repeatable()
+    job_threads = machine.MOST_VISION_THREADS if check == FEATURES else size.settings().training.threads
+    torch.set_num_threads(min(job_threads, torch.get_num_threads()))
+    return check.run(size, device, EFFORT)
 
 
 def _in_own_process(check: Check, size: Size, kind: str, limit_s: float) -> Outcome:
@@ -59,7 +71,7 @@ def _in_own_process(check: Check, size: Size, kind: str, limit_s: float) -> Outc
     others = multiprocessing.active_children()
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         try:
-            return process.submit(_on_device, check, size, kind).result(limit_s)
+            return process.submit(_as_a_job, check, size, kind).result(limit_s)
         except (TimeoutError, KeyboardInterrupt):
             for child in multiprocessing.active_children():
                 if child not in others:
@@ -100,10 +112,9 @@ def _machine_lines(device: torch.device, size: Size) -> list[str]:
     if device.type == "cuda":
         memory_mb = torch.cuda.get_device_properties(device).total_memory // machine.BYTES_A_MB
         name += f", {memory_mb:,} MB, CUDA {torch.version.cuda}, cuDNN {torch.backends.cudnn.version()}"
-    threads = torch.get_num_threads()
     return [
         f"gazecap {__version__}, PyTorch {torch.__version__}, Python {platform.python_version()}, {platform.platform()}",
-        f"Machine: {machine.processor()}, threads: {threads}, memory: {machine.memory_mb():,} MB",
+        f"Machine: {machine.processor()}, cores: {machine.cores()}, memory: {machine.memory_mb():,} MB",
         f"Device: {device.type}, {name}",
         f"All pictures, captions and weights are GENERATED: a {settings.backbone.network}, and gaze-2seq with "
         f"{settings.model.hidden:,} units and {size.words:,} words.",
@@ -135,11 +146,11 @@ def _hours_lines(passed: dict[Check, Outcome], size: Size) -> list[str]:
 def run_checks(kind: str, size: Size, show: Callable[[str], None]) -> bool:
     """Whether all passed on this `kind` of device. Each line is shown as soon as it is known."""
     deadline = time.monotonic() + LIMIT_S
-    with claim(kind, GPU_MEMORY_MB) as device:
-        show("\n".join(_machine_lines(device, size)))
-        wanted = [FEATURES, TRAINING, BEAM]
-        if training_precision(device, "auto") == "bfloat16":  # the default models train so on this GPU
-            wanted.append(MIXED_TRAINING)
+    device = _first_device(kind)
+    show("\n".join(_machine_lines(device, size)))
+    wanted = [FEATURES, TRAINING, BEAM]
+    if training_precision(device, "auto") == "bfloat16":  # the default models train so on this GPU
+        wanted.append(MIXED_TRAINING)
 
     os.environ.update(machine.ALLOCATOR)  # for the checks' processes, as for the workflow's jobs
     passed = {}
