@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.timing import Inputs, Row, in_fresh_process, report_files
+from benchmarks.timing import Inputs, Row, report_files
 from pipeline.common.errors import GazecapError
 from pipeline.hardware.machine import cores
+from pipeline.selftest.isolation import in_fresh_process
 from pipeline.settings.load import load_settings
 from pipeline.writing.summaries import write_report
 

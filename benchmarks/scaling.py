@@ -13,11 +13,12 @@ import pandas as pd
 from pydantic import validate_call
 
 from benchmarks.enlarged import at, enlarge
-from benchmarks.timing import in_fresh_process, report_files
+from benchmarks.timing import report_files
 from pipeline import tables
 from pipeline.common.files import PARTIAL_PREFIX
 from pipeline.hardware.machine import peak_memory_mb
 from pipeline.layout import SCRATCH
+from pipeline.selftest.isolation import in_fresh_process
 from pipeline.settings.gaze import Screen
 from pipeline.settings.learning import Backbone
 from pipeline.settings.load import build, preset

@@ -1,18 +1,14 @@
 """What every benchmark shares."""
 
-import multiprocessing
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from pipeline.common.errors import GazecapError
 from pipeline.selftest.turns import Rates, Work
 from pipeline.settings.learning import Backbone
 
 ROUNDS = 7
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -47,12 +43,6 @@ def repeated(work: Callable[[], object], units: int, times: int) -> Work:
             work()
 
     return Work(run, units * times)
-
-
-def in_fresh_process(work: Callable[..., Result], *arguments: object) -> Result:
-    """So that the peak memory is that of this work alone."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(work, *arguments).result()
 
 
 def require_agreement(stage: str, agrees: object) -> None:

@@ -54,7 +54,13 @@ def read_word_gaze(path: Path, trial: str) -> pd.DataFrame:
     """One trial's rows of reports/word_gaze.csv, with the columns of a `Fixation`."""
     rows = read_sheet(path, {"position": [], "x_px": [], "y_px": []}, {"duration_s": [], "trial": []})
     chosen = _chosen_trial(path, rows, trial)
-    gaze = pd.DataFrame([_fixation(row) for row in rows if row["trial"] == chosen])
+    rows = [row for row in rows if row["trial"] == chosen]
+    if not any(row["x_px"] or row["y_px"] for row in rows):
+        raise GazecapError(
+            f"{path}: this trial's gaze has no x_px and y_px, as gaze that is known only by object or area has none. "
+            "A caption needs positions; give a tracker's file, or a table with position, x_px and y_px"
+        )
+    gaze = pd.DataFrame([_fixation(row) for row in rows])
     has_valid_positions = gaze.position.isin(range(AFTER_LAST_WORD, MAX_WORDS)).all()
     if not (has_valid_positions and (gaze.duration_s > 0).all()):
         raise GazecapError(f"{path}: a position counts words from 0, and a duration_s is above 0")

@@ -8,10 +8,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--device",
         choices=["auto", "cpu", "cuda", "mps"],
-        help="the device to try; default: the project's setting device, or else auto",
+        help="the device to try; default: in a project's top folder its setting, and elsewhere auto",
     )
     parser.add_argument(
-        "--small", action="store_true", help="small networks, which need 1 GB of memory and half a minute"
+        "--small",
+        action="store_true",
+        help="small networks, which need about 1 GB of memory and half a minute",
     )
     parser.epilog = (
         "It needs no project, corpus or download, and ends within ten minutes. "
@@ -20,12 +22,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from pipeline.hardware.devices import available
     from pipeline.selftest.generated import PAPER, SMALL
     from pipeline.selftest.report import run_checks
     from pipeline.settings.load import settings_for_command
 
-    kind = available(args.device or settings_for_command({}).device)
+    device = args.device or settings_for_command({}).device
     size = SMALL if args.small else PAPER
-    all_passed = run_checks(kind, size, partial(print, flush=True))
+    all_passed = run_checks(device, size, partial(print, flush=True))
     return 0 if all_passed else 1

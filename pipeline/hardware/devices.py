@@ -79,7 +79,7 @@ def available(setting: str) -> str:
     kinds = [gpu.type for gpu in gpus.usable]
     if setting != "auto":
         if setting not in kinds:
-            cause = gpus.problem or "PyTorch finds none here"
+            cause = gpus.problem or "PyTorch finds no such GPU here. Use a machine that has one"
             raise GazecapError(f"device is {setting}, but {cause}. Or set it to cpu.")
         return setting
     if kinds:

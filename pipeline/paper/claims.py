@@ -12,7 +12,7 @@ from pipeline.metrics.examples import PAPER_EXAMPLES
 from pipeline.metrics.vectors import WordVectors
 from pipeline.paper import coordination, evidence, published
 from pipeline.paper.captions import counts_objects, is_disfluent, is_repetitive
-from pipeline.paper.evidence import MISSING, Runs, lead, over_images
+from pipeline.paper.evidence import MISSING, Runs, over_images
 from pipeline.significance import Estimate, of_mean
 
 NO_GAZE = "no-gaze"
@@ -134,8 +134,8 @@ def _scores_better(text: str, runs: Runs, metric: str, models: list[str], rivals
     measure = f"{METRIC_NAMES[metric]}, {_mean_of(models)} − {_mean_of(rivals)}"
     paper = _printed_score(metric, models) - _printed_score(metric, rivals)
     if metric == "ssd":
-        return Claim(text, measure, lead(runs.ssd, models, rivals), paper, below=0)
-    return Claim(text, measure, lead(runs.cider, models, rivals), paper, above=0)
+        return Claim(text, measure, runs.lead(runs.ssd, models, rivals), paper, below=0)
+    return Claim(text, measure, runs.lead(runs.cider, models, rivals), paper, above=0)
 
 
 def score_claims(runs: Runs, baseline: Runs | None) -> Iterator[Claim]:
@@ -149,7 +149,7 @@ def score_claims(runs: Runs, baseline: Runs | None) -> Iterator[Claim]:
     yield Claim(
         "Keeping the regions' mean beside the gaze does not help",
         measure="CIDEr, the three +mean models − the three without",
-        estimate=lead(runs.cider, [f"{model}+mean" for model in GAZE], GAZE),
+        estimate=runs.lead(runs.cider, [f"{model}+mean" for model in GAZE], GAZE),
         below=CIDER_MARGIN,
     )
     yield Claim(
@@ -174,7 +174,7 @@ def _length_claim(runs: Runs) -> Claim:
     return Claim(
         "Gaze hardly changes the captions' length",
         measure=f"words a caption, {_mean_of([AGG, SEQ2])} − no-gaze",
-        estimate=lead(runs.words.map(len), [AGG, SEQ2], [NO_GAZE]),
+        estimate=runs.lead(runs.words.map(len), [AGG, SEQ2], [NO_GAZE]),
         paper=printed_with_gaze - printed["mean_length", NO_GAZE],
         above=-LENGTH_MARGIN,
         below=LENGTH_MARGIN,
@@ -201,10 +201,12 @@ def _variety_claims(runs: Runs, correlated: set[str]) -> Iterator[Claim]:
         paper=100 * (printed["distinct_share_group_a", SEQ2] - printed["distinct_share_group_b", SEQ2]),
         above=0,
     )
+
+    more_words = of_mean(runs.vocabulary(SEQ2) - runs.vocabulary(NO_GAZE))
     yield Claim(
         "gaze-2seq has a larger vocabulary than no-gaze",
         measure="distinct words in a fold's captions, gaze-2seq − no-gaze",
-        estimate=of_mean(runs.vocabulary(SEQ2) - runs.vocabulary(NO_GAZE)),
+        estimate=runs.unless_alike(more_words, [SEQ2, NO_GAZE]),
         paper=printed["vocabulary", SEQ2] - printed["vocabulary", NO_GAZE],
         above=0,
     )
@@ -214,13 +216,13 @@ def _wording_claims(runs: Runs, sizes: pd.DataFrame) -> Iterator[Claim]:
     yield Claim(
         "Gaze models name smaller objects",
         measure=f"box size of the objects named, in % of the picture, {_mean_of([AGG, SEQ2])} − no-gaze",
-        estimate=lead(sizes, [AGG, SEQ2], [NO_GAZE]),
+        estimate=runs.lead(sizes, [AGG, SEQ2], [NO_GAZE]),
         below=0,
     )
     yield Claim(
         'Gaze makes a model say "uh"',
         measure=f"% of captions with a filler, {_mean_of([AGG, SEQ2])} − no-gaze",
-        estimate=lead(runs.percent(is_disfluent), [AGG, SEQ2], [NO_GAZE]),
+        estimate=runs.lead(runs.percent(is_disfluent), [AGG, SEQ2], [NO_GAZE]),
         above=0,
     )
 
@@ -230,7 +232,7 @@ def _wording_claims(runs: Runs, sizes: pd.DataFrame) -> Iterator[Claim]:
     yield Claim(
         "gaze-2seq compresses a repetition into a number",
         measure=f"% of captions with a numeral where no-gaze repeats a word, gaze-2seq − {_mean_of([AGG, SEQ])}",
-        estimate=lead(counting, [SEQ2], [AGG, SEQ]),
+        estimate=runs.lead(counting, [SEQ2], [AGG, SEQ]),
         above=0,
     )
 

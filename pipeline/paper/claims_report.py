@@ -17,7 +17,8 @@ NOTES = [
     "The table shows which claims of Takmaz et al. (2020) hold when they are tested by the paper's own method.",
     "Each claim says where a quantity lies. It held if the quantity's 95% interval lies wholly there, and did not hold "
     "if it lies wholly elsewhere. If the interval reaches both, the claim is not shown. A claim is not tested if the "
-    "corpus or the settings lack what it needs. Each is judged by itself, with no correction for their number.",
+    "corpus or the settings lack what it needs, or if the models that it compares wrote the same captions. "
+    "Each is judged by itself, with no correction for their number.",
     "A verdict is near its bound if an end of the interval is within a quarter of the interval's width of that bound. "
     "Other seeds, or a processor that rounds differently, can easily turn such a verdict.",
     "Most claims are about a direction, so one can hold although the paper's value is outside the interval.",
@@ -63,10 +64,11 @@ class ClaimRow(NamedTuple):
     paper: float
     measure: str
     rule: str
-    near_bound: str  # yes or no
+    near_bound: str  # yes or no, and empty if the claim is not tested
 
 
 def _row(claim: Claim) -> ClaimRow:
+    near_bound = "yes" if claim.is_near_bound else "no"
     return ClaimRow(
         claim=claim.text,
         verdict=claim.verdict,
@@ -76,7 +78,7 @@ def _row(claim: Claim) -> ClaimRow:
         paper=claim.paper,
         measure=claim.measure,
         rule=claim.rule,
-        near_bound="yes" if claim.is_near_bound else "no",
+        near_bound="" if claim.verdict == "not tested" else near_bound,
     )
 
 
@@ -120,13 +122,14 @@ def write_claims(
     corpus: StudyFiles,
     language: str,
     pretrained: bool,
+    own_settings: list[str],
     label: Label,
     report: list[Path],
     table1_images: Path | None = None,
 ) -> None:
     """Judges each claim by the `runs` on the `corpus`. All but the baseline had pre-training if `pretrained`.
 
-    `table1_images` has Table 1's result for each image.
+    `table1_images` has Table 1's result for each image. The notes `own_settings` say what became of the project's.
     """
     correlations = coordination.read_images(table1_images) if table1_images else coordination.NO_IMAGES
     trials = tables.read_table(corpus.trials, ["image", "split"])
@@ -139,7 +142,7 @@ def write_claims(
     table = _table(claims)
 
     processor = tables.joined_notes(runs.curves, "processor")
-    notes = [*NOTES, _training_note(runs), f"Trained on {processor}."]
+    notes = [*NOTES, *own_settings, _training_note(runs), f"Trained on {processor}."]
     shown = table[READING_ORDER].rename(columns=HEADINGS)
     title = f"The paper's claims ({label.caption})"
     write_report(report, table.assign(**label.columns, processor=processor), title, notes, shown)
@@ -150,7 +153,8 @@ def compared(first: list[Claim], again: list[Claim]) -> pd.DataFrame:
     table = _table(again)[["claim", "verdict", "estimate", "low", "high"]]
     at_first = _table(first)[["verdict", "estimate", "near_bound"]].add_prefix("first_")
     stays = table.verdict == at_first.first_verdict
-    return table.join(at_first).assign(stays=stays.map({True: "yes", False: "no"}))
+    in_words = stays.map({True: "yes", False: "no"}).mask(at_first.first_verdict == "not tested", "")
+    return table.join(at_first).assign(stays=in_words)
 
 
 def _staying_note(table: pd.DataFrame) -> str:
@@ -169,6 +173,7 @@ def write_claims_again(
     corpus: StudyFiles,
     language: str,
     pretrained: bool,
+    own_settings: list[str],
     label: Label,
     report: list[Path],
     table1_images: Path | None = None,
@@ -180,7 +185,7 @@ def write_claims_again(
     table = compared(first, again)
 
     processor = tables.joined_notes(runs_again.curves, "processor")
-    notes = [*AGAIN_NOTES, _staying_note(table), f"Trained on {processor}."]
+    notes = [*AGAIN_NOTES, _staying_note(table), *own_settings, f"Trained on {processor}."]
     shown = table.rename(columns=AGAIN_HEADINGS)
     title = f"The paper's claims, from other seeds ({label.caption})"
     write_report(report, table.assign(**label.columns, processor=processor), title, notes, shown)

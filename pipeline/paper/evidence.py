@@ -36,6 +36,21 @@ class Runs:
         self.cider = wide["cider", "cider"].astype(float)
         self.captions = wide["caption", "ssd"]
         self.words = self.captions.map(str.split)
+        self._of_both_checkpoints = wide["caption"]
+
+    def unless_alike(self, estimate: Estimate, models: Sequence[str]) -> Estimate:
+        """Models that have learned too little may all write the same. A difference of exactly 0 then shows nothing."""
+        for metric in ("ssd", "cider"):
+            distinct_captions = self._of_both_checkpoints[metric][list(models)].nunique(axis=1)
+            if (distinct_captions > 1).any():
+                return estimate
+        return MISSING if estimate.low == estimate.high else estimate
+
+    def lead(self, table: pd.DataFrame, models: Sequence[str], rivals: Sequence[str]) -> Estimate:
+        """The models' mean in the `table` minus the rivals', on the trials for which all have a value."""
+        of_models = table[list(models)].mean(axis=1, skipna=False)
+        of_rivals = table[list(rivals)].mean(axis=1, skipna=False)
+        return self.unless_alike(over_images(of_models - of_rivals), [*models, *rivals])
 
     def percent(self, test: Callable[[list[str]], bool]) -> pd.DataFrame:
         """100 for each caption that passes the test and 0 for the others, so that a mean is a percentage."""
@@ -56,13 +71,6 @@ def over_images(values: pd.Series) -> Estimate:
     images = values.dropna().groupby(["fold", "image"]).agg(["mean", "size"])
     folds = images.index.get_level_values("fold").to_numpy()
     return across_folds(images["mean"].to_numpy(float), images["size"].to_numpy(), folds)
-
-
-def lead(table: pd.DataFrame, models: Sequence[str], rivals: Sequence[str]) -> Estimate:
-    """The models' mean minus the rivals', on the trials for which all have a value."""
-    of_models = table[list(models)].mean(axis=1, skipna=False)
-    of_rivals = table[list(rivals)].mean(axis=1, skipna=False)
-    return over_images(of_models - of_rivals)
 
 
 def between_groups(values: pd.Series, in_first: np.ndarray) -> Estimate:

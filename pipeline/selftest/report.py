@@ -1,32 +1,35 @@
 """Runs the checks within a time limit, and puts what they found into lines of text."""
 
 import logging
-import multiprocessing
 import os
 import platform
 import statistics
 import time
 import traceback
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor
 from functools import partial
 from typing import NamedTuple
 
+import psutil
 import torch
 from tabulate import tabulate
 
 from pipeline import __version__
 from pipeline.hardware import machine
 from pipeline.hardware.arithmetic import device_name, training_precision
-from pipeline.hardware.devices import make_cuda_repeatable, usable_gpus
+from pipeline.hardware.devices import available, make_cuda_repeatable, usable_gpus
 from pipeline.selftest import checks
 from pipeline.selftest.checks import Effort, Outcome
 from pipeline.selftest.generated import PAPER, Size
 from pipeline.selftest.hours import Speeds, preset_hours
+from pipeline.selftest.isolation import in_fresh_process
 
 log = logging.getLogger(__name__)
 LIMIT_S = 570  # with starting up, that is under ten minutes
 EFFORT = Effort(rounds=5, enough_s=20)
+BUSY_PERCENT = 40  # of all the cores' time
+BUSY_PROBE_S = 0.5
 
 
 class Check(NamedTuple):
@@ -66,30 +69,19 @@ def _as_a_job(check: Check, size: Size, kind: str) -> Outcome:
     return check.run(size, device, EFFORT)
 
 
-def _in_own_process(check: Check, size: Size, kind: str, limit_s: float) -> Outcome:
-    """So that its peak memory is its own, and so that a driver that crashes or hangs costs only this check."""
-    others = multiprocessing.active_children()
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        try:
-            return process.submit(_as_a_job, check, size, kind).result(limit_s)
-        except (TimeoutError, KeyboardInterrupt):
-            for child in multiprocessing.active_children():
-                if child not in others:
-                    child.kill()
-            raise
-
-
-def _cause(error: Exception) -> str:
+def _cause(error: Exception, size: Size) -> str:
+    smaller = " --small needs less." if size == PAPER else ""
     if isinstance(error, TimeoutError):
-        return "the ten minutes are over. Try it when the machine is idle, or with --small"
+        return f"the ten minutes are over. Try it when the machine is idle.{smaller}"
     if isinstance(error, BrokenExecutor):
-        return "its process was killed, perhaps for lack of memory. Try --small"
+        return f"its process crashed or was killed, perhaps for lack of memory.{smaller}"
     return traceback.format_exception_only(error)[-1].strip().splitlines()[0]
 
 
-def _number(value: float) -> str:
-    """With three digits that count, and without an exponent for a large one."""
-    return f"{float(f'{value:.3g}'):,g}"
+def _number(value: float, digits: int = 3) -> str:
+    """With so many digits that count, and without an exponent for a large one."""
+    rounded = float(f"{value:.{digits}g}")
+    return f"{rounded:,g}"
 
 
 def _outcome_lines(check: Check, outcome: Outcome) -> list[str]:
@@ -106,15 +98,29 @@ def _outcome_lines(check: Check, outcome: Outcome) -> list[str]:
     ]
 
 
-def _machine_lines(device: torch.device, size: Size) -> list[str]:
+def _machine_lines() -> list[str]:
+    python = platform.python_version()
+    lines = [
+        f"gazecap {__version__}, PyTorch {torch.__version__}, Python {python}, {platform.platform()}",
+        f"Machine: {machine.processor()}, cores: {machine.cores()}, memory: {machine.memory_mb():,} MB",
+        f"NVIDIA cards that the driver lists: {machine.nvidia_cards()}. This PyTorch's CUDA: {torch.version.cuda or 'none'}",
+    ]
+    if psutil.cpu_percent(interval=BUSY_PROBE_S) > BUSY_PERCENT:
+        lines.append(
+            "Other programs are keeping this machine busy, so the rates and hours below may be far off."
+        )
+    return lines
+
+
+def _device_lines(device: torch.device, setting: str, size: Size) -> list[str]:
     settings = size.settings()
     name = device_name(device)
     if device.type == "cuda":
         memory_mb = torch.cuda.get_device_properties(device).total_memory // machine.BYTES_A_MB
-        name += f", {memory_mb:,} MB, CUDA {torch.version.cuda}, cuDNN {torch.backends.cudnn.version()}"
+        name += f", {memory_mb:,} MB, cuDNN {torch.backends.cudnn.version()}"
+    if setting == "auto" and device.type == "cpu":
+        name += ", since the device is auto and no GPU can be used"
     return [
-        f"gazecap {__version__}, PyTorch {torch.__version__}, Python {platform.python_version()}, {platform.platform()}",
-        f"Machine: {machine.processor()}, cores: {machine.cores()}, memory: {machine.memory_mb():,} MB",
         f"Device: {device.type}, {name}",
         f"All pictures, captions and weights are GENERATED: a {settings.backbone.network}, and gaze-2seq with "
         f"{settings.model.hidden:,} units and {size.words:,} words.",
@@ -134,20 +140,22 @@ def _hours_lines(passed: dict[Check, Outcome], size: Size) -> list[str]:
     )
     rows = []
     for hours in preset_hours(size.settings(), speeds):
-        rows.append([hours.part, _number(hours.least), _number(hours.most)])
+        rows.append([hours.part, _number(hours.least, digits=2), _number(hours.most, digits=2)])
     headings = ["Hours for the paper preset", "Earliest stop", "All epochs"]
     table = tabulate(rows, headings, disable_numparse=True, colalign=("left", "right", "right"))
     return [
         table,
-        "That is for one job at a time, at the rates above. It leaves out aligning, scoring and reading files.",
+        "These are rough, and for one job at a time. They leave out aligning, scoring and reading files.",
     ]
 
 
-def run_checks(kind: str, size: Size, show: Callable[[str], None]) -> bool:
-    """Whether all passed on this `kind` of device. Each line is shown as soon as it is known."""
+def run_checks(setting: str, size: Size, show: Callable[[str], None]) -> bool:
+    """Whether all passed on the device that this `setting` stands for. Each line is shown as soon as it is known."""
     deadline = time.monotonic() + LIMIT_S
+    show("\n".join(_machine_lines()))  # first, since a report of a GPU that is not found needs them too
+    kind = available(setting)
     device = _first_device(kind)
-    show("\n".join(_machine_lines(device, size)))
+    show("\n".join(_device_lines(device, setting, size)))
     wanted = [FEATURES, TRAINING, BEAM]
     if training_precision(device, "auto") == "bfloat16":  # the default models train so on this GPU
         wanted.append(MIXED_TRAINING)
@@ -156,9 +164,10 @@ def run_checks(kind: str, size: Size, show: Callable[[str], None]) -> bool:
     passed = {}
     for check in wanted:
         try:
-            outcome = _in_own_process(check, size, kind, max(deadline - time.monotonic(), 0))
+            left_s = max(deadline - time.monotonic(), 0)
+            outcome = in_fresh_process(_as_a_job, check, size, kind, limit_s=left_s)
         except Exception as error:  # a driver can raise anything, and the other checks still say something
-            show(f"FAILED  {check.name}: {_cause(error)}")
+            show(f"FAILED  {check.name}: {_cause(error, size)}")
             if error.__cause__:  # the traceback from the check's own process, for a bug report
                 log.warning("%s", error.__cause__)
             continue
@@ -175,4 +184,6 @@ def run_checks(kind: str, size: Size, show: Callable[[str], None]) -> bool:
         show("Do not start a long job on this device. Please send this output with a bug report.")
         return False
     show("\n".join(_hours_lines(passed, size)))
+    where = "the CPU. No GPU was tried" if kind == "cpu" else str(device)
+    show(f"All {len(passed)} checks passed on {where}.")
     return True

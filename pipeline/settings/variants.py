@@ -10,6 +10,7 @@ from pipeline.settings.project import Settings
 from pipeline.settings.runs import KEY_LENGTH, PretrainingSettings, RunSettings
 
 SWEEPABLE = ("model", "pretraining", "training", "decoding")
+MODEL_SECTIONS = (*SWEEPABLE, "scoring")
 MAX_VARIANTS = 500
 # The least that a model without pre-training gets.
 UNTRAINED_EPOCHS = 50
@@ -91,6 +92,29 @@ def under_protocol(settings: Settings) -> Settings:
     if settings.preset in PRESETS:
         return settings
     return changed(settings, preset("protocol"), "the protocol preset")
+
+
+def protocol_notes(settings: Settings) -> list[str]:
+    """Which of the project's own choices for the models the claims keep, and which the protocol overrules."""
+    if settings.preset in PRESETS:
+        return [f"The models have this project's settings, with the preset {settings.preset}."]
+    defaults = flat(Settings().model_dump(mode="json"))
+    used = flat(under_protocol(settings).model_dump(mode="json"))
+    kept = []
+    overruled = []
+    for name, own in flat(settings.model_dump(mode="json")).items():
+        if name.partition(".")[0] not in MODEL_SECTIONS or own == defaults[name]:
+            continue
+        if own == used[name]:
+            kept.append(f"{name} is {own}")
+        else:
+            overruled.append(f"{name} is {used[name]}, and not {own}")
+    notes = []
+    if kept:
+        notes.append(f"These of the project's own settings are kept: {'; '.join(kept)}.")
+    if overruled:
+        notes.append(f"The preset protocol overrules these: {'; '.join(overruled)}.")
+    return notes
 
 
 def without_pretraining(settings: Settings) -> Settings:

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,9 +7,11 @@ import torch
 
 from pipeline.captioning.batches import BLACK
 from pipeline.captioning.function_words import unrelated_to_images, without_gaze
+from pipeline.captioning.given_gaze import read_word_gaze
 from pipeline.captioning.inputs import Gaze, map_sequence, other_speakers
 from pipeline.captioning.model import Captioner, Shape
 from pipeline.captioning.vocabulary import SPECIALS, Vocabulary
+from pipeline.common.errors import GazecapError
 from pipeline.settings.kinds import CONTROLS, KINDS
 from pipeline.settings.learning import Model
 
@@ -78,3 +82,10 @@ def test_both_rules_find_didec_s_function_words(didec):
 
 def test_with_one_description_an_image_no_word_is_called_a_function_word():
     assert unrelated_to_images(list(map(str, range(99))), [["a", "dog"]] * 99) == set()
+
+
+def test_gaze_without_positions_is_refused_for_what_it_is():
+    Path("gaze.csv").write_text("trial,position,x_px,y_px\na,0,,\na,1,,\nb,0,5,6\n")
+    with pytest.raises(GazecapError, match="known only by object or area"):
+        read_word_gaze(Path("gaze.csv"), "a")
+    assert read_word_gaze(Path("gaze.csv"), "b").x_px.tolist() == [5]

@@ -12,6 +12,8 @@ from pipeline.paper.claims_report import compared
 from pipeline.paper.coordination import NO_IMAGES, STRICTEST, correlations
 from pipeline.paper.evidence import Runs
 from pipeline.paper.spread import spread
+from pipeline.settings.load import build
+from pipeline.settings.variants import protocol_notes
 from pipeline.significance import Estimate
 from tests.helpers import random_vectors
 
@@ -138,6 +140,21 @@ def test_planted_differences_in_the_captions_get_their_verdicts():
     claims = list(caption_claims(runs, set(map(str, range(20))), sizes))
     assert [claim.estimate.mean for claim in claims] == pytest.approx([0, 3, 37.5, 4, -39, 50, 100, 0])
     assert [claim.verdict for claim in claims] == ["held"] * 7 + ["did not hold"]
+
+
+def test_models_that_write_the_same_captions_decide_no_comparison():
+    scores = generated(np.random.default_rng(0)).assign(ssd=5.0, cider=0.0)
+    runs = Runs(scores)
+    claims = [*score_claims(runs, None), *caption_claims(runs, set(), runs.cider)]
+    tested = [claim.text for claim in claims if claim.verdict != "not tested"]
+    assert tested == ["gaze-2seq gives an image several captions", "All models repeat themselves"]
+    assert set(compared(claims, claims).query("verdict == 'not tested'").stays) == {""}
+
+
+def test_the_notes_say_which_own_settings_the_protocol_keeps_and_overrules():
+    assert protocol_notes(build({}, "")) == []
+    kept, overruled = protocol_notes(build({"training.epochs": 3, "model.hidden": 16, "seeds": [9]}, ""))
+    assert kept.endswith(": model.hidden is 16.") and overruled.endswith(": training.epochs is 6, and not 3.")
 
 
 def test_without_areas_the_claims_on_coordination_are_not_tested():

@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -21,7 +22,7 @@ from pipeline.selftest.hours import Speeds, preset_hours
 from pipeline.selftest.turns import Work, in_turns
 from pipeline.vision import backbone
 from tests.hardware.pretend_gpu import pretend_gpu
-from tests.helpers import sh
+from tests.helpers import ENVIRONMENT, sh
 
 ONCE = Effort(rounds=1, enough_s=0)
 
@@ -33,6 +34,24 @@ def test_the_command_needs_no_project_and_no_download_and_leaves_nothing():
     assert re.findall(r"(?m)^ok +(.*)", output) == ["masked features", "training step", "beam search"]
     assert output.count("times as fast") == output.count("peak memory") == 3
     assert "GENERATED" in output and "Hours" not in output and not list(Path().iterdir())
+    assert output.endswith("All 3 checks passed on the CPU. No GPU was tried.\n")
+
+
+def test_a_missing_gpu_is_told_with_the_versions(capsys):
+    missing = "mps" if available("auto") == "cuda" else "cuda"
+    assert main(["selftest", "--device", missing]) == 2
+    output, errors = capsys.readouterr()
+    assert torch.__version__ in output and f"device is {missing}, but" in errors
+
+
+def test_a_check_s_process_ends_when_the_self_test_is_killed():
+    script = "from pipeline.selftest.isolation import *; in_fresh_process(exec, 'print(flush=True); import time; time.sleep(600)')"
+    parent = subprocess.Popen([sys.executable, "-c", script], env=ENVIRONMENT, stdout=subprocess.PIPE)
+    parent.stdout.readline()
+    parent.kill()
+    assert (
+        parent.communicate(timeout=60)[0] == b""
+    )  # the pipe closes only when the check's process has gone too
 
 
 @pytest.mark.slow
@@ -108,8 +127,7 @@ def test_a_fault_costs_only_its_own_check_and_the_time_is_limited(monkeypatch, c
     output = capsys.readouterr().out
     assert "masked features: RuntimeError: CUDA error: out of memory\n" in output
     assert (
-        "training step: its process was killed" in output
-        and "beam search: the ten minutes are over" in output
+        "training step: its process crashed" in output and "beam search: the ten minutes are over" in output
     )
     assert "Hours" not in output and "bug report" in output
 

@@ -1,5 +1,7 @@
 """The paper's claims, and how far Table 2 moves by chance."""
 
+from pipeline.settings.variants import protocol_notes
+
 CLAIM_MODELS = [name for name, kind in KINDS.items() if not kind.ours]
 
 
@@ -54,6 +56,7 @@ rule claims:
         call=steps.paper.claims_report.write_claims,
         language=S.language,
         pretrained=AREAS["claims"].pretraining.regions != "none",
+        own_settings=literal(protocol_notes(S)),
         label=LABEL.model_copy(update={"prior": bool(AREAS["claims"].prior.model)}),
     log: "logs/reports/claims.log"
     resources: **needs(2000)
@@ -66,6 +69,7 @@ use rule claims as claims_again with:
         **fields("runs_again", **claim_results("claims_again", "untrained_again")),
         **fields("corpus", trials=TRIALS, images=IMAGES, boxes=SHOWN_BOXES, vectors=MAIN_VECTORS),
         table1_images=when(HAS_BOXES, "reports/table1_images.csv"),
+        raw="reports/claims.csv",  # so that the two tables are always of the same runs
         recipe=recipe("claims_again"),
     output:
         report=report_files("claims_again"),
