@@ -1,7 +1,7 @@
 """The three kinds of work that the `paper` preset does. Each is compared with its plain version on the CPU, and timed."""
 
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -30,6 +30,9 @@ COMPARED = 8  # pictures or captions, which is all that the plain version comput
 CAPTION_STEPS = 10  # random weights never end a caption, so it stops where the paper's captions do
 CAPTIONS_ON_CPU = 32
 BATCHES_ON_GPU = 4  # of pictures. A CPU gets one for each thread
+STEPS_ON_GPU = (
+    10  # of training in a round, so that one batch is built while another is in use. A CPU takes one
+)
 
 
 class Effort(NamedTuple):
@@ -139,6 +142,7 @@ def training(size: Size, device: torch.device, effort: Effort, precision: str = 
     examples = generated.examples(size, settings.batch_size)
     all_rows = np.arange(len(examples))
     few_rows = all_rows[:: len(examples) // COMPARED]
+    steps = 1 if device == CPU else STEPS_ON_GPU
 
     model = generated.captioner(size, precision).to(device)
     optimizer = Adam(model.parameters(), settings.learning_rate)
@@ -148,12 +152,16 @@ def training(size: Size, device: torch.device, effort: Effort, precision: str = 
         with mixed_precision(device, precision):
             return model(few)
 
-    def ours() -> float:
-        return train_step(model, optimizer, _batch(examples, all_rows, device), settings).item()
+    def batches() -> Iterator[Batch]:
+        rng = np.random.default_rng(0)
+        return on_device((examples.batch(all_rows, rng) for _ in range(steps)), device)
 
-    found = _learning(
-        our_losses, model.embedding, partial(train_step, model, optimizer, few, without_dropout)
-    )
+    def ours() -> float:
+        losses = [train_step(model, optimizer, batch, settings) for batch in batches()]
+        return losses[-1].item()  # which waits until the device has finished
+
+    our_first_step = partial(train_step, model, optimizer, few, without_dropout)
+    found = _learning(our_losses, model.embedding, our_first_step)
     ours()
     peak_mb = _peak_mb(device)
 
@@ -169,10 +177,12 @@ def training(size: Size, device: torch.device, effort: Effort, precision: str = 
         plain_optimizer = torch.optim.Adam(plain.to(device).parameters(), settings.learning_rate)
         plain_step(plain, plain_optimizer, few, settings)
 
-    def theirs() -> float:
-        return plain_step(plain, plain_optimizer, _batch(examples, all_rows, device), settings)
+    def theirs() -> None:
+        for batch in batches():
+            plain_step(plain, plain_optimizer, batch, settings)
 
-    rates = in_turns(Work(ours, len(examples)), Work(theirs, len(examples)), *effort)
+    captions = steps * len(examples)
+    rates = in_turns(Work(ours, captions), Work(theirs, captions), *effort)
     return Outcome(float(difference), rates, peak_mb)
 
 

@@ -102,6 +102,7 @@ def test_each_check_keeps_the_two_devices_apart(check, monkeypatch):
     monkeypatch.setattr(batches, "prefetched", iter)  # another thread would not know the device
     monkeypatch.setattr(backbone, "GPU_BATCH", 8)
     monkeypatch.setattr(checks, "BATCHES_ON_GPU", 1)
+    monkeypatch.setattr(checks, "STEPS_ON_GPU", 2)
     with pretend_gpu() as device:
         assert check.run(SMALL, device, ONCE).difference <= check.allowed
 
