@@ -18,6 +18,7 @@ OUTSIDE_DOCS = {
     "README.md": "index.md",
     "CHANGELOG.md": "changelog.md",
     "reports/table2.csv": "table2.csv",
+    "reports/claims_again.csv": "claims_again.csv",
 }
 # The path in [text](path#anchor). A web address has a colon, and does not match.
 LINKED_PATH = re.compile(r"(?<=\]\()[^():#\s]+(?=[#)])")

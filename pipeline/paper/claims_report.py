@@ -150,7 +150,7 @@ def write_claims(
 
 def compared(first: list[Claim], again: list[Claim]) -> pd.DataFrame:
     """A row for each claim, as it came out `again`, and beside that as it did at `first`."""
-    table = _table(again)[["claim", "verdict", "estimate", "low", "high"]]
+    table = _table(again)[["claim", "verdict", "estimate", "low", "high", "near_bound"]]
     at_first = _table(first)[["verdict", "estimate", "near_bound"]].add_prefix("first_")
     stays = table.verdict == at_first.first_verdict
     in_words = stays.map({True: "yes", False: "no"}).mask(at_first.first_verdict == "not tested", "")
