@@ -57,7 +57,9 @@ def test_the_page_of_claims_and_their_count_are_the_table_s():
 def test_the_count_of_verdicts_that_stay_is_the_table_s():
     again, first = table("claims_again").set_index("claim"), table("claims").set_index("claim")
     assert again.first_estimate.equals(first.estimate[again.index])
-    sentence = f"Of the {len(again)} claims about the models, {(again.stays == 'yes').sum()} keep their verdict"
+    sentence = (
+        f"Of the {len(again)} claims about the models, {(again.stays == 'yes').sum()} keep their verdict"
+    )
     assert sentence in " ".join((ROOT / "docs/results.md").read_text().split())
 
 
