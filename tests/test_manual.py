@@ -63,7 +63,8 @@ def small_manual(tmp_path):
     (tmp_path / "docs").mkdir()
     (tmp_path / "reports").mkdir()
     shutil.copytree(ROOT / "manual", tmp_path / "manual")
-    shutil.copy(ROOT / "reports/table2.csv", tmp_path / "reports")
+    for name in ("table2", "claims_again"):
+        shutil.copy(ROOT / f"reports/{name}.csv", tmp_path / "reports")
     settings = (ROOT / "mkdocs.yml").read_text().partition("\nnav:")[0]
     (tmp_path / "mkdocs.yml").write_text(f"{settings}\nnav: [index.md, page.md, changelog.md]\n")
     (tmp_path / "README.md").write_text("# Start\n\n[a](docs/page.md#whispers-drafts) [b](CHANGELOG.md)\n")

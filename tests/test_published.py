@@ -4,6 +4,7 @@ import hashlib
 import io
 import re
 import subprocess
+from collections import Counter
 
 import pandas as pd
 import pytest
@@ -25,7 +26,7 @@ def table(name):
 def test_the_lock_pins_the_committed_tables():
     stages = parse_yaml(committed("reports/dvc.lock").decode(), "the lock")["stages"]
     pinned = {out["path"]: out["md5"] for stage in stages.values() for out in stage["outs"]}
-    del pinned["reports/table3.csv"]  # which quotes speakers
+    del pinned["artifacts/done/table3.json"]  # that table quotes speakers, so DVC holds it
     assert "reports/table2.csv" in pinned
     assert {name: hashlib.md5(committed(name)).hexdigest() for name in pinned} == pinned
 
@@ -49,7 +50,7 @@ def test_the_reference_rows_are_the_readme_s():
 def test_the_page_of_claims_and_their_count_are_the_table_s():
     claims, page = table("claims"), re.sub(" +", " ", (ROOT / "docs/claims.md").read_text())
     assert all(f"{row.claim} | {row.verdict} |" in page for row in claims.itertuples())
-    counts = claims.verdict.value_counts()
+    counts = Counter(claims.verdict)
     sentence = f"{counts['held']} held, {counts['did not hold']} did not hold, and {counts['not shown']} are not shown"
     assert f"Of the {len(claims)} claims, {sentence}" in (ROOT / "docs/results.md").read_text()
 

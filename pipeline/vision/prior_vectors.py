@@ -28,7 +28,7 @@ PICTURES_A_SHARD = 32
 def write_word_vectors(
     trials: Path, network: str, precision: str, device: str, features: Path, cache: Path
 ) -> None:
-    """`features` gets the `network`'s vector of each word that any fold could use.
+    """`features` gets the `network`'s vector of each word that any fold could use, computed in this `precision`.
 
     A vector depends on nothing but its word, and each fold takes only those of its own training split.
     """
@@ -50,7 +50,10 @@ def write_word_vectors(
 def write_picture_vectors(
     images: Path, network: str, precision: str, device: str, features: Path, patches: Path, cache: Path
 ) -> None:
-    """`features` gets the `network`'s vector of each picture, and `patches` the vectors that it is pooled from."""
+    """`features` gets the `network`'s vector of each picture, and `patches` the vectors that it is pooled from.
+
+    They are computed in this `precision`.
+    """
     stimuli = tables.read_table(images, ["image", "sha256"])
     with claim(device) as processor:
         siglip = Siglip(network, processor, precision)
