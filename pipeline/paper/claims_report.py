@@ -178,7 +178,10 @@ def write_claims_again(
     report: list[Path],
     table1_images: Path | None = None,
 ) -> None:
-    """Compares the verdicts of the `runs` with those of `runs_again`, which had other seeds. The rest is as above."""
+    """Compares the verdicts of the `runs` with those of `runs_again`, which had other seeds.
+
+    `corpus`, `pretrained`, `own_settings` and `table1_images` are as in `write_claims`.
+    """
     correlations = coordination.read_images(table1_images) if table1_images else coordination.NO_IMAGES
     first = _model_claims(runs, corpus, correlations, language, pretrained)
     again = _model_claims(runs_again, corpus, correlations, language, pretrained)
