@@ -13,7 +13,7 @@ BOTTOM_UP = S.regions.bottom_up if S.regions.source == "bottom-up" else None
 # One core is left for pre-training, which runs beside the features and uses only one.
 SPARE_CORES = max(CORES - 1, 1)
 VISION_THREADS = min(SPARE_CORES, machine.MOST_VISION_THREADS) if CALL.local else CLUSTER_CORES
-VISION_MB = 2500 + 500 * VISION_THREADS  # each thread has a batch of its own
+VISION_MB = 2800 + 200 * VISION_THREADS  # each thread has a batch of its own
 # The grid is not masked, so that setting must not rerun it.
 GRID_BACKBONE = S.backbone.model_copy(update={"masking": "features"})
 REGION_BACKBONE = GRID_BACKBONE if S.regions.source == "grid" else None
