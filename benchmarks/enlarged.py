@@ -72,9 +72,11 @@ def _one_participant(trials: pd.DataFrame, rng: np.random.Generator) -> None:
     fixations = np.column_stack([FIXATION_STARTS, FIXATION_STARTS + FIXATION_S, places])
     Path("gaze").mkdir()
     Path("gaze.txt").write_text(smi_export(fixations, "a.jpg", rng))
+    Path("voices").mkdir()
     for trial in trials.trial:
+        os.link("a.wav", f"voices/{trial}.wav")  # a name of its own, or the aligner would align it only once
         os.link("gaze.txt", f"gaze/{trial}.txt")
     area = {"left_px": 0.0, "top_px": 0.0, "shown_width_px": 1000.0, "shown_height_px": 1000.0}
-    files = PLAIN | {"audio": "a.wav", "gaze": "gaze/" + trials.trial + ".txt"}
+    files = PLAIN | {"audio": "voices/" + trials.trial + ".wav", "gaze": "gaze/" + trials.trial + ".txt"}
     rows = trials.assign(words=[said] * len(trials), **files, **area)
     tables.write_table(at("participant"), rows, tables.RECORDINGS)
