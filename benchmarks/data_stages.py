@@ -2,6 +2,7 @@
 
 import tempfile
 import warnings
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -125,16 +126,17 @@ def ssd(inputs: Inputs) -> list[Row]:
     def ours() -> list[np.ndarray]:
         return [all_pairs(group, vectors) for group in groups]
 
-    def theirs() -> list[float]:
+    def theirs(images: int) -> list[float]:
         distances = []
-        for group in groups[:PLAIN_SSD_IMAGES]:
+        for group in groups[:images]:
             distances += [plain.ssd(one, other, vectors) for one, other in combinations(group, 2)]
         return distances
 
     found = np.concatenate([matrix[np.triu_indices(len(matrix), 1)] for matrix in ours()])
     peak_mb = peak_memory_mb()
-    expected = theirs()
-    require_agreement("ssd", np.allclose(found[: len(expected)], expected, rtol=0, atol=1e-6))
-    rates = in_turns(repeated(ours, len(found), 3), Work(theirs, len(expected)), ROUNDS)
-    note = f"all {len(found)} pairs within an image, of which the loops get the first {len(expected)}"
+    require_agreement("ssd", np.allclose(found, theirs(len(groups)), rtol=0, atol=1e-6))
+    timed_pairs = len(theirs(PLAIN_SSD_IMAGES))
+    plain_work = Work(partial(theirs, PLAIN_SSD_IMAGES), timed_pairs)
+    rates = in_turns(repeated(ours, len(found), 3), plain_work, ROUNDS)
+    note = f"all {len(found)} pairs within an image, of which the loops are timed on the first {timed_pairs}"
     return [Row("ssd", "word-by-word loops", rates, "pairs/s", peak_mb, note)]

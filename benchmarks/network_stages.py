@@ -29,10 +29,9 @@ from pipeline.selftest.plain_decoder import PlainDecoder
 from pipeline.selftest.turns import Work, in_turns
 from pipeline.vision.backbone import Encoder, load_resnet, normalised
 from pipeline.vision.detections import REGION_COUNT
-from pipeline.vision.masked import masked_inputs
+from pipeline.vision.masked import Loader, masked_inputs
 from pipeline.vision.store import BLACK_KEY
 
-Loader = Callable[[], np.ndarray]
 MASKED_IMAGES = 256  # a shard of the cache
 PLAIN_IMAGES = 64  # the plain loop takes as long for one word as for another
 PEER_BATCH = 4  # its fastest, of 1, 4, 8 and 16
@@ -81,7 +80,7 @@ def _onnx_runtime(network: torch.nn.Module) -> Callable[[list[np.ndarray]], np.n
 
 
 def _require_same_features(stage: str, ours: np.ndarray, theirs: np.ndarray) -> None:
-    cosines = torch.cosine_similarity(torch.from_numpy(ours[: len(theirs)]), torch.from_numpy(theirs))
+    cosines = torch.cosine_similarity(torch.from_numpy(ours), torch.from_numpy(theirs))
     require_agreement(stage, cosines.min() > LEAST_COSINE)
 
 
@@ -90,13 +89,14 @@ def features(inputs: Inputs) -> list[Row]:
     device = torch.device(available(inputs.device))
     loaders = _first_masked_images(inputs)
     encoder = Encoder(inputs.backbone.model_copy(update={"precision": "float32"}), device)
-    ours = Work(partial(in_batches, encoder.pool, loaders, encoder.batch_size, device), len(loaders))
-    found = in_batches(encoder.pool, loaders, encoder.batch_size, device)
+    encode_all = partial(in_batches, encoder.pool, loaders, encoder.batch_size, device)
+    ours = Work(encode_all, len(loaders))
+    found = encode_all()
     peak_mb = peak_memory_mb()
 
     network = load_resnet(inputs.backbone).to(device)
     few = loaders[:PLAIN_IMAGES]
-    _require_same_features("features", found, one_by_one(network, few, device))
+    _require_same_features("features", found, one_by_one(network, loaders, device))
     by_image = in_turns(ours, Work(partial(one_by_one, network, few, device), len(few)), ROUNDS)
 
     word_count = tables.read_table(inputs.trials).words.map(len).sum()
