@@ -81,9 +81,14 @@ def training_precision(device: torch.device, setting: str) -> str:
     return "bfloat16"
 
 
-def mixed_precision(device: torch.device, setting: str) -> AbstractContextManager[object]:
-    """For training and decoding. bfloat16 has float32's range, so it needs no loss scaling."""
-    dtype = computes_in(training_precision(device, setting), device)
+def products_in(dtype: torch.dtype, device: torch.device) -> AbstractContextManager[object]:
+    """Within this block, a network of float32 multiplies in that type."""
     if dtype == torch.float32:
         return nullcontext()
     return torch.autocast(device.type, dtype)
+
+
+def mixed_precision(device: torch.device, setting: str) -> AbstractContextManager[object]:
+    """For training and decoding. bfloat16 has float32's range, so it needs no loss scaling."""
+    dtype = computes_in(training_precision(device, setting), device)
+    return products_in(dtype, device)

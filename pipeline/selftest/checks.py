@@ -30,9 +30,8 @@ COMPARED = 8  # pictures or captions, which is all that the plain version comput
 CAPTION_STEPS = 10  # random weights never end a caption, so it stops where the paper's captions do
 CAPTIONS_ON_CPU = 32
 BATCHES_ON_GPU = 4  # of pictures. A CPU gets one for each thread
-STEPS_ON_GPU = (
-    10  # of training in a round, so that one batch is built while another is in use. A CPU takes one
-)
+# Of training in a round, so that one batch is built while another is in use. A CPU takes one.
+STEPS_ON_GPU = 10
 
 
 class Effort(NamedTuple):

@@ -14,14 +14,14 @@ from pipeline.captioning.inputs import region_source
 from pipeline.captioning.model import Captioner, Shape
 from pipeline.captioning.vocabulary import END, START
 from pipeline.gaze.saliency import Canvas, from_cells, scaled, to_cells
+from pipeline.public.didec import PLACEMENT
 from pipeline.settings.kinds import KINDS
 from pipeline.settings.load import build, preset
-from pipeline.settings.project import Settings
+from pipeline.settings.project import PAPER_PX_PER_DEGREE, Settings
 from pipeline.vision.backbone import normalised, resized
 from pipeline.vision.detections import REGION_COUNT
 
-STIMULUS_PX = (1267, 950)  # DIDEC's, as is the blur
-SIGMA_PX = 44
+STIMULUS_PX = (int(PLACEMENT["shown_width_px"]), int(PLACEMENT["shown_height_px"]))
 FIXATIONS_A_MAP = 3
 BLOTCHES = 12  # along a side of a picture
 BRANCH_SCALE = 0.2
@@ -58,7 +58,7 @@ def picture(rng: np.random.Generator) -> np.ndarray:
 def gaze_map(rng: np.random.Generator) -> np.ndarray:
     """That of a few fixations, as it is stored."""
     x, y = rng.uniform(0, STIMULUS_PX, (FIXATIONS_A_MAP, 2)).T
-    blurred = Canvas(*STIMULUS_PX, SIGMA_PX).points(x, y, np.ones(FIXATIONS_A_MAP))
+    blurred = Canvas(*STIMULUS_PX, PAPER_PX_PER_DEGREE).points(x, y, np.ones(FIXATIONS_A_MAP))
     return from_cells(to_cells(scaled(blurred)))
 
 

@@ -1,6 +1,5 @@
 """SigLIP, which gives pictures and words vectors that are alike where the word fits the picture."""
 
-from contextlib import AbstractContextManager, nullcontext
 from threading import Lock
 from typing import Any
 
@@ -12,7 +11,7 @@ from torch.nn import functional as F
 
 from pipeline.common.errors import GazecapError
 from pipeline.common.files import file_digest
-from pipeline.hardware.arithmetic import computes_in, has_bfloat16
+from pipeline.hardware.arithmetic import computes_in, has_bfloat16, products_in
 from pipeline.hardware.threads import loaded_once
 from pipeline.public.hub import loading, weights_file
 from pipeline.vision.padding import MEASURED, PROBES, SteadyPadding
@@ -64,11 +63,6 @@ class Siglip:
                 layer.to(self._dtype)  # once, and not for every batch
         return network.to(self.device)
 
-    def _in_precision(self) -> AbstractContextManager[object]:
-        if self._dtype == torch.float32:
-            return nullcontext()
-        return torch.autocast(self.device.type, self._dtype)
-
     @loaded_once
     def _vision(self) -> Any:
         return self._load_network("SiglipVisionModel")
@@ -94,7 +88,7 @@ class Siglip:
         pixels = torch.from_numpy(np.stack(prepared)).to(self.device)
         network = self._vision
         embedded = network.embeddings(pixels)
-        with self._in_precision():
+        with products_in(self._dtype, self.device):
             encoded = network.encoder(inputs_embeds=embedded).last_hidden_state
         return network.post_layernorm(encoded).half().cpu().numpy()
 
@@ -132,7 +126,7 @@ class Siglip:
     def words(self, words: list[str]) -> np.ndarray:
         """Unit vectors."""
         ids = self._tokens(words)
-        with self._in_precision():
+        with products_in(self._dtype, self.device):
             vectors = self._by_shortcut(ids) if self.name in MEASURED else self._text(ids).pooler_output
         return F.normalize(vectors.float()).cpu().numpy()
 

@@ -56,7 +56,7 @@ rule claims:
         call=steps.paper.claims_report.write_claims,
         language=S.language,
         pretrained=AREAS["claims"].pretraining.regions != "none",
-        own_settings=literal(protocol_notes(S)),
+        own_settings=lambda _: protocol_notes(S),
         label=LABEL.model_copy(update={"prior": bool(AREAS["claims"].prior.model)}),
     log: "logs/reports/claims.log"
     resources: **needs(2000)
